@@ -1,0 +1,135 @@
+package finding
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// A Collector gathers a Result from many goroutines. Its zero value is ready for use.
+type Collector struct {
+	// Ignore, if set, picks the findings that are counted but not reported.
+	Ignore func(Finding) bool
+	// ListChecked keeps the name of every object, for reports that list those that passed.
+	ListChecked bool
+
+	mu                  sync.Mutex
+	objects             int
+	checked             []Checked
+	findings, ignored   []Finding
+	skipped, incomplete []Gap
+	deliveries          map[Target]int
+	upgrades            []Upgrade
+}
+
+// Add records findings. Those that differ only in their targets become one.
+func (c *Collector) Add(findings ...Finding) {
+	for _, found := range findings {
+		if c.Ignore != nil && c.Ignore(found) {
+			c.AddIgnored(found)
+		} else {
+			c.locked(func() { c.findings = append(c.findings, found) })
+		}
+	}
+}
+
+// AddIgnored counts a finding that the user asked not to see.
+func (c *Collector) AddIgnored(found Finding) {
+	c.locked(func() { c.ignored = append(c.ignored, found) })
+}
+
+// Check counts an object as looked at.
+func (c *Collector) Check(checked Checked) {
+	c.locked(func() {
+		c.objects++
+		if c.ListChecked {
+			c.checked = append(c.checked, checked)
+		}
+	})
+}
+
+// Skip records something that was left out on purpose. Repeats are listed once.
+func (c *Collector) Skip(source, reason string) {
+	c.locked(func() { c.skipped = append(c.skipped, Gap{source, reason}) })
+}
+
+// Incomplete records something that could not be checked. Repeats are listed once.
+func (c *Collector) Incomplete(source, reason string) {
+	c.locked(func() { c.incomplete = append(c.incomplete, Gap{source, reason}) })
+}
+
+// Deliver lists member as part of a fleet, and adds to the number of objects that it gets.
+func (c *Collector) Deliver(member Target, objects int) {
+	c.locked(func() {
+		if c.deliveries == nil {
+			c.deliveries = map[Target]int{}
+		}
+		c.deliveries[member] += objects
+	})
+}
+
+// Upgrade records how far a cluster can move.
+func (c *Collector) Upgrade(upgrade Upgrade) {
+	c.locked(func() { c.upgrades = append(c.upgrades, upgrade) })
+}
+
+func (c *Collector) locked(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+// Result returns what has been gathered, in an order that concurrency does not affect.
+func (c *Collector) Result() Result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	result := Result{
+		Summary:    Summary{Objects: c.objects, Ignored: len(merged(c.ignored))},
+		Findings:   merged(c.findings),
+		Skipped:    distinct(c.skipped),
+		Incomplete: distinct(c.incomplete),
+		Upgrades:   slices.SortedFunc(slices.Values(c.upgrades), func(a, b Upgrade) int { return a.Compare(b.Target) }),
+		Checked: slices.SortedFunc(slices.Values(c.checked), func(a, b Checked) int {
+			return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.File, b.File), a.Object.Compare(b.Object))
+		}),
+	}
+	total, byTarget := map[Severity]int{}, map[Severity]map[Target]int{Error: {}, Warning: {}, Info: {}}
+	for _, found := range result.Findings {
+		total[found.Severity]++
+		for _, target := range found.Targets {
+			byTarget[found.Severity][target]++
+		}
+	}
+	result.Summary.Errors, result.Summary.Warnings, result.Summary.Infos = total[Error], total[Warning], total[Info]
+	for _, member := range slices.SortedFunc(maps.Keys(c.deliveries), Target.Compare) {
+		result.Members = append(result.Members, Member{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})
+	}
+	return result
+}
+
+func merged(findings []Finding) []Finding {
+	slices.SortFunc(findings, Compare)
+	result := []Finding{}
+	for _, found := range findings {
+		if last := len(result) - 1; last >= 0 && Compare(result[last], found) == 0 {
+			result[last].Targets = append(result[last].Targets, found.Targets...)
+			continue
+		}
+		found.Targets = slices.Clone(found.Targets)
+		result = append(result, found)
+	}
+	for i := range result {
+		slices.SortFunc(result[i].Targets, Target.Compare)
+		result[i].Targets = slices.Compact(result[i].Targets)
+	}
+	return result
+}
+
+func distinct(gaps []Gap) []Gap {
+	gaps = append([]Gap{}, gaps...)
+	slices.SortFunc(gaps, func(a, b Gap) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Reason, b.Reason))
+	})
+	return slices.Compact(gaps)
+}

@@ -1,0 +1,97 @@
+package finding
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Document is a decoded object. Its values are nil, bool, int64, float64, string, []any and
+// map[string]any. Documents share their parts, so nothing modifies one in place: use Set and Delete.
+type Document = map[string]any
+
+// Get returns the value at p within root, and whether there is one.
+func (p Path) Get(root any) (any, bool) {
+	for _, step := range p {
+		var found bool
+		if root, found = step.get(root); !found {
+			return nil, false
+		}
+	}
+	return root, true
+}
+
+func (s Step) get(parent any) (any, bool) {
+	switch parent := parent.(type) {
+	case map[string]any:
+		value, found := parent[s.Key]
+		return value, found && !s.IsIndex
+	case []any:
+		if s.IsIndex && s.Index >= 0 && s.Index < len(parent) {
+			return parent[s.Index], true
+		}
+	}
+	return nil, false
+}
+
+// Field returns the value under keys, or the zero value if it is absent or of another type.
+func Field[T any](root any, keys ...string) T {
+	for _, key := range keys {
+		root, _ = Step{Key: key}.get(root)
+	}
+	value, _ := root.(T)
+	return value
+}
+
+// Set returns a copy of doc with value at p, which must not be empty. It creates missing
+// maps on the way, but no list items. Only the maps and lists along p are copied.
+func (p Path) Set(doc Document, value any) Document { return Field[Document](p.set(doc, value)) }
+
+func (p Path) set(node, value any) any {
+	if len(p) == 0 {
+		return value
+	}
+	child, found := p[0].get(node)
+	if list, _ := node.([]any); p[0].IsIndex {
+		if !found {
+			return node
+		}
+		list = slices.Clone(list)
+		list[p[0].Index] = p[1:].set(child, value)
+		return list
+	}
+	fields := maps.Clone(Field[Document](node))
+	if fields == nil {
+		fields = Document{}
+	}
+	fields[p[0].Key] = p[1:].set(child, value)
+	return fields
+}
+
+// Delete returns a copy of doc without the value at p, or doc itself if there is none.
+// The items after a deleted one move up.
+func (p Path) Delete(doc Document) Document {
+	if _, found := p.Get(doc); !found || len(p) == 0 {
+		return doc
+	}
+	parent, _ := p.Parent().Get(doc)
+	if list, isList := parent.([]any); isList {
+		return p.Parent().Set(doc, slices.Delete(slices.Clone(list), p.Last().Index, p.Last().Index+1))
+	}
+	fields := maps.Clone(Field[Document](parent))
+	delete(fields, p.Last().Key)
+	return p.Parent().Set(doc, fields)
+}
+
+// ObjectOf returns the name that doc gives itself; its generateName if it has no name.
+func ObjectOf(doc Document) Object {
+	name := Field[string](doc, "metadata", "name")
+	if name == "" {
+		name = Field[string](doc, "metadata", "generateName")
+	}
+	return Object{
+		APIVersion: Field[string](doc, "apiVersion"),
+		Kind:       Field[string](doc, "kind"),
+		Namespace:  Field[string](doc, "metadata", "namespace"),
+		Name:       name,
+	}
+}

@@ -1,0 +1,184 @@
+// Package finding holds the words that every other package shares: the rules,
+// what they find, the path to a field, and the result of a run.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, as reports spell them.
+const (
+	Error   Severity = "error"   // the API server or Karmada would refuse it
+	Warning Severity = "warning" // it is applied, but something is lost, idle or deprecated
+	Info    Severity = "info"    // nothing is wrong
+)
+
+// A Finding is one thing to tell the user about one place.
+type Finding struct {
+	Rule     *Rule    `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Message says what is there and what is wanted. It never holds a Secret's value.
+	Message string `json:"message"`
+	// Hint says what to do next.
+	Hint   string `json:"hint,omitempty"`
+	Object Object `json:"object,omitzero"`
+	// Path is the field at fault in Object; empty for the object as a whole.
+	Path Path `json:"path,omitempty"`
+	// Location is the line to edit: in the policy when an override is to blame. Nil for live objects.
+	Location *Location `json:"location,omitempty"`
+	Targets  []Target  `json:"targets,omitempty"`
+	Override *Override `json:"override,omitempty"`
+	// Origin is set when a scan found this in a record of what was applied, not in the stored object.
+	Origin *Origin `json:"origin,omitempty"`
+	// Onset is set when the release that the object runs on today is known and differs from the target.
+	Onset Onset `json:"onset,omitempty"`
+	// Mend is the edit at Location, when the slip has only one possible meaning.
+	Mend *Mend `json:"-"`
+}
+
+// An Object names a Kubernetes object.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// String gives "Deployment shop/web".
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return strings.TrimSpace(o.Kind + " " + o.Name)
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+// Group returns the API group, which is empty for the core API.
+func (o Object) Group() string {
+	if group, _, found := strings.Cut(o.APIVersion, "/"); found {
+		return group
+	}
+	return ""
+}
+
+// Compare orders objects by namespace, kind, name and apiVersion.
+func (o Object) Compare(other Object) int {
+	return cmp.Or(cmp.Compare(o.Namespace, other.Namespace), cmp.Compare(o.Kind, other.Kind),
+		cmp.Compare(o.Name, other.Name), cmp.Compare(o.APIVersion, other.APIVersion))
+}
+
+// A Location is a place in a file. Line and Column start at 1.
+type Location struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+// String gives "file:line:column".
+func (l Location) String() string { return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column) }
+
+// Compare orders locations as a reader meets them.
+func (l Location) Compare(other Location) int {
+	return cmp.Or(cmp.Compare(l.File, other.File), cmp.Compare(l.Line, other.Line), cmp.Compare(l.Column, other.Column))
+}
+
+// A Target is a cluster that a finding holds for. Cluster is empty for a bare release.
+type Target struct {
+	Cluster string `json:"cluster,omitempty"`
+	Version string `json:"version"`
+}
+
+// Compare orders targets by name, then by release.
+func (t Target) Compare(other Target) int {
+	return cmp.Or(cmp.Compare(t.Cluster, other.Cluster),
+		cmp.Compare(len(t.Version), len(other.Version)), cmp.Compare(t.Version, other.Version))
+}
+
+// An Override is the step of a Karmada policy that is to blame for a finding.
+type Override struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// Path leads to the step within the policy.
+	Path Path `json:"path"`
+}
+
+// An Origin is a cluster's record of what was applied to it.
+type Origin struct {
+	Type OriginType `json:"type"`
+	// Name is the field manager, or the Helm release as namespace/name.
+	Name string `json:"name,omitempty"`
+}
+
+// OriginType tells the records of what was applied apart.
+type OriginType string
+
+// The records that a scan reads.
+const (
+	LastApplied  OriginType = "last-applied"
+	FieldManager OriginType = "field-manager"
+	HelmRelease  OriginType = "helm-release"
+)
+
+// Onset tells what is broken already from what an upgrade breaks.
+type Onset string
+
+// The onsets.
+const (
+	Already   Onset = "already"
+	OnUpgrade Onset = "upgrade"
+)
+
+// A Mend is a small edit to the map entry or list item that starts at a finding's location.
+type Mend struct {
+	Action MendAction
+	// Text is the new key for RenameKey and the new value for ReplaceValue.
+	Text string
+}
+
+// MendAction says what a Mend does.
+type MendAction int
+
+// The edits that a Mend can ask for.
+const (
+	QuoteValue MendAction = iota + 1 // keep the scalar's text, and make it a string
+	UnquoteValue
+	RenameKey
+	ReplaceValue
+)
+
+// Compare gives findings their fixed order in a report. It returns 0 for
+// findings that differ only in their targets.
+func Compare(a, b Finding) int {
+	if order := cmp.Or(valueOf(a.Location).Compare(valueOf(b.Location)), a.Object.Compare(b.Object)); order != 0 {
+		return order
+	}
+	return cmp.Or(a.Path.Compare(b.Path), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Severity, b.Severity),
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Hint, b.Hint), slices.Compare(a.cause(), b.cause()))
+}
+
+func (f Finding) cause() []string {
+	override, origin := valueOf(f.Override), valueOf(f.Origin)
+	return []string{override.Kind, override.Namespace, override.Name, override.Path.String(), string(origin.Type), origin.Name, string(f.Onset)}
+}
+
+func valueOf[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+// Count gives "1 item" or "3 items".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,90 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Path leads from the root of a document to one of its values. Its methods never modify it.
+type Path []Step
+
+// A Step is a map key or, when IsIndex is set, a list index.
+type Step struct {
+	Key     string
+	Index   int
+	IsIndex bool
+}
+
+// NewPath returns the path through the given map keys.
+func NewPath(keys ...string) Path { return Path(nil).Child(keys...) }
+
+// Child returns the path that goes on through the given map keys.
+func (p Path) Child(keys ...string) Path {
+	child := append(make(Path, 0, len(p)+len(keys)), p...)
+	for _, key := range keys {
+		child = append(child, Step{Key: key})
+	}
+	return child
+}
+
+// Item returns the path to an item of the list at p.
+func (p Path) Item(index int) Path { return p.Join(Path{{Index: index, IsIndex: true}}) }
+
+// Join returns p followed by rest.
+func (p Path) Join(rest Path) Path { return slices.Concat(p, rest) }
+
+// Parent returns p without its last step. The root is its own parent.
+func (p Path) Parent() Path { return slices.Clip(p[:max(len(p)-1, 0)]) }
+
+// Last returns the last step, which is zero for the root.
+func (p Path) Last() Step {
+	if len(p) == 0 {
+		return Step{}
+	}
+	return p[len(p)-1]
+}
+
+// Within reports whether p is ancestor or lies below it.
+func (p Path) Within(ancestor Path) bool {
+	return len(p) >= len(ancestor) && slices.Equal(p[:len(ancestor)], ancestor)
+}
+
+// Name returns the end of the path from its last key, such as "env[0]": what a message calls the field.
+func (p Path) Name() string {
+	for i, step := range slices.Backward(p) {
+		if !step.IsIndex {
+			return step.Key + p[i+1:].String()
+		}
+	}
+	return "the object"
+}
+
+// String gives `spec.containers[0].env` or `metadata.labels["example.com/tier"]`.
+func (p Path) String() string {
+	var text strings.Builder
+	for i, step := range p {
+		switch {
+		case step.IsIndex:
+			text.WriteString("[" + strconv.Itoa(step.Index) + "]")
+		case step.Key == "" || strings.ContainsAny(step.Key, ".[]\" "):
+			text.WriteString("[" + strconv.Quote(step.Key) + "]")
+		case i > 0:
+			text.WriteString("." + step.Key)
+		default:
+			text.WriteString(step.Key)
+		}
+	}
+	return text.String()
+}
+
+// MarshalText writes the path as String does.
+func (p Path) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// Compare orders paths step by step.
+func (p Path) Compare(other Path) int {
+	return slices.CompareFunc(p, other, func(a, b Step) int {
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index))
+	})
+}

@@ -1,0 +1,57 @@
+package finding
+
+// A Result is all that a run has to report. Its lists are in a fixed order and never nil.
+type Result struct {
+	Summary  Summary   `json:"summary"`
+	Findings []Finding `json:"findings"`
+	// Skipped is what was left out on purpose; it does not change the exit code.
+	Skipped []Gap `json:"skipped"`
+	// Incomplete is what should have been checked and could not be.
+	Incomplete []Gap `json:"incomplete"`
+	// Members are the clusters of a Karmada fleet.
+	Members []Member `json:"members,omitempty"`
+	// Upgrades say, after a scan, how far each cluster can move.
+	Upgrades []Upgrade `json:"upgrades,omitempty"`
+	// Checked lists every object, when Collector.ListChecked asked for that.
+	Checked []Checked `json:"-"`
+}
+
+// Summary counts a result.
+type Summary struct {
+	Objects  int `json:"objects"`
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Infos    int `json:"infos"`
+	// Ignored counts the findings that the user's ignores took out.
+	Ignored int `json:"ignored,omitempty"`
+}
+
+// A Gap is something that was not checked.
+type Gap struct {
+	// Source is a file, a kind, a cluster or an object.
+	Source string `json:"source"`
+	Reason string `json:"reason"`
+}
+
+// A Member sums up what one cluster of a fleet gets.
+type Member struct {
+	Target
+	Deliveries int `json:"deliveries"`
+	Errors     int `json:"errors"`
+	Warnings   int `json:"warnings"`
+}
+
+// An Upgrade is the newest release that a cluster can move to with nothing changed.
+type Upgrade struct {
+	Target
+	Newest string `json:"newest"`
+	// Obstacle says what stops the next release; empty if Newest is the newest known.
+	Obstacle string `json:"obstacle,omitempty"`
+}
+
+// Checked is an object that a run looked at.
+type Checked struct {
+	Object Object
+	// File is empty for a live object, and Cluster for one from a file.
+	File, Cluster string
+}

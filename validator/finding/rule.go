@@ -1,0 +1,55 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Rule is one kind of finding. `fleetvet rules`, SARIF and the rule reference all come from it.
+type Rule struct {
+	// ID is stable: users name it in their ignores.
+	ID string
+	// Severity is the usual one. Explanation says when a finding has another.
+	Severity Severity
+	// Summary is one line, in lower case and without a full stop.
+	Summary     string
+	Explanation string
+	// Example is a manifest file on which `fleetvet check`, given ExampleFlags, reports the rule.
+	Example      string
+	ExampleFlags []string
+}
+
+var rules []*Rule
+
+func register(rule Rule) *Rule {
+	rules = append(rules, &rule)
+	return &rule
+}
+
+// Rules returns every rule, ordered by ID.
+func Rules() []*Rule {
+	return slices.SortedFunc(slices.Values(rules), func(a, b *Rule) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// RuleByID returns the rule with that ID, or nil.
+func RuleByID(id string) *Rule {
+	if i := slices.IndexFunc(rules, func(rule *Rule) bool { return rule.ID == id }); i >= 0 {
+		return rules[i]
+	}
+	return nil
+}
+
+// MarshalText writes the rule as its ID.
+func (r *Rule) MarshalText() ([]byte, error) { return []byte(r.ID), nil }
+
+// At starts a finding of this rule about the field at path.
+func (r *Rule) At(path Path, format string, args ...any) Finding {
+	return Finding{Rule: r, Severity: r.Severity, Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint returns the finding with its hint set.
+func (f Finding) WithHint(format string, args ...any) Finding {
+	f.Hint = fmt.Sprintf(format, args...)
+	return f
+}

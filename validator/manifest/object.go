@@ -1,0 +1,49 @@
+// Package manifest reads files into objects as kubectl would, and finds the line of a field.
+package manifest
+
+import "github.com/fleetvet/fleetvet/validator/finding"
+
+// An Object is one Kubernetes object, from a file or from a cluster.
+type Object struct {
+	Ref     finding.Object
+	Content finding.Document
+	// Overlay is the Kustomize overlay that produced the object; empty for a plain file.
+	Overlay string
+	// Source is the text that the object was read from. It is nil for a live object.
+	Source Source
+}
+
+// A Source knows how an object was written. It is safe for concurrent use, and
+// parses for positions only when Locate, Literal or Ignores needs them.
+type Source interface {
+	// Start returns where the object begins, without parsing it again.
+	Start() finding.Location
+	// Locate returns the position of the key or list item at path, or of its nearest parent that exists.
+	Locate(path finding.Path) finding.Location
+	// Literal returns the text of the scalar at path, if it was written without quotes.
+	Literal(path finding.Path) (text string, unquoted bool)
+	// Ignores reports whether a `# fleetvet:ignore` comment covers the rule at path.
+	Ignores(rule *finding.Rule, path finding.Path) bool
+}
+
+// NewObject wraps content that has no source text.
+func NewObject(content finding.Document) *Object {
+	return &Object{Ref: finding.ObjectOf(content), Content: content}
+}
+
+// Report adds a finding whose line to edit is this object's field at path.
+// The finding is about this object too, unless it already names another.
+func (o *Object) Report(to *finding.Collector, path finding.Path, found finding.Finding) {
+	if found.Object == (finding.Object{}) {
+		found.Object = o.Ref
+	}
+	if o.Source != nil {
+		location := o.Source.Locate(path)
+		found.Location = &location
+		if o.Source.Ignores(found.Rule, path) {
+			to.AddIgnored(found)
+			return
+		}
+	}
+	to.Add(found)
+}
