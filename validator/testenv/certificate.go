@@ -1,0 +1,56 @@
+package testenv
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// A Certificate is self-signed, and good for servers on loopback and for clients.
+type Certificate struct {
+	// PEM is the certificate, and so also the CA bundle that trusts it.
+	PEM           []byte
+	File, KeyFile string
+}
+
+func newCertificate(dir string) (Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Certificate{}, err
+	}
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "testenv"},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().AddDate(0, 0, 7),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1)},
+		DNSNames:              []string{"localhost", aggregatedService + ".karmada-system.svc"},
+	}
+	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return Certificate{}, err
+	}
+	private, err := x509.MarshalECPrivateKey(key)
+	if err != nil {
+		return Certificate{}, err
+	}
+	certificate := Certificate{
+		PEM:     pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
+		File:    filepath.Join(dir, "tls.crt"),
+		KeyFile: filepath.Join(dir, "tls.key"),
+	}
+	return certificate, errors.Join(
+		os.WriteFile(certificate.File, certificate.PEM, 0o600),
+		os.WriteFile(certificate.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: private}), 0o600))
+}

@@ -1,0 +1,179 @@
+package testenv
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// A Client is one user's access to a server. It is safe for concurrent use.
+type Client struct {
+	// Config is shared: copy it before changing it.
+	Config *rest.Config
+	// Kubeconfig is the path of a file whose only context is Context.
+	Kubeconfig, Context string
+
+	discovery *discovery.DiscoveryClient
+	dynamic   *dynamic.DynamicClient
+	resources sync.Map
+}
+
+func newClient(dir, contextName string, config *rest.Config) (client *Client, err error) {
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	client = &Client{Config: config, Context: contextName, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	if client.discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+		return nil, err
+	}
+	if client.dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	return client, writeKubeconfig(client.Kubeconfig, contextName, map[string]*Client{contextName: client})
+}
+
+// Kubeconfig writes a file with a context for each client, none of them current, and returns its path.
+func Kubeconfig(t testing.TB, contexts map[string]*Client) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	must(t, writeKubeconfig(path, "", contexts))
+	return path
+}
+
+func writeKubeconfig(path, current string, contexts map[string]*Client) error {
+	file := clientcmdapi.NewConfig()
+	file.CurrentContext = current
+	for name, client := range contexts {
+		file.Clusters[name] = &clientcmdapi.Cluster{Server: client.Config.Host, CertificateAuthorityData: client.Config.CAData}
+		file.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: client.Config.BearerToken}
+		file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+	}
+	return clientcmd.WriteToFile(*file, path)
+}
+
+// Get returns the body of the answer to a GET of path, which may have a query.
+func (c *Client) Get(ctx context.Context, path string) ([]byte, error) {
+	return c.discovery.RESTClient().Get().RequestURI(path).DoRaw(ctx)
+}
+
+func (c *Client) answers(ctx context.Context, paths ...string) func() error {
+	return func() error {
+		for _, path := range paths {
+			if _, err := c.Get(ctx, path); err != nil {
+				return fmt.Errorf("GET %s: %w", path, err)
+			}
+		}
+		return nil
+	}
+}
+
+// Resource returns the endpoint for objects like this one, in its namespace or else in "default".
+// The error is a NotFound if the server lacks the kind.
+func (c *Client) Resource(object *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
+	kind := object.GroupVersionKind()
+	resource, err := c.discover(kind)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := c.dynamic.Resource(kind.GroupVersion().WithResource(resource.Name))
+	switch {
+	case !resource.Namespaced:
+		return endpoint, nil
+	case object.GetNamespace() == "":
+		return endpoint.Namespace(metav1.NamespaceDefault), nil
+	}
+	return endpoint.Namespace(object.GetNamespace()), nil
+}
+
+func (c *Client) discover(kind schema.GroupVersionKind) (metav1.APIResource, error) {
+	if known, found := c.resources.Load(kind); found {
+		return known.(metav1.APIResource), nil
+	}
+	list, err := c.discovery.ServerResourcesForGroupVersion(kind.GroupVersion().String())
+	if err != nil {
+		return metav1.APIResource{}, fmt.Errorf("discover %s: %w", kind, err)
+	}
+	for _, resource := range list.APIResources {
+		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
+			c.resources.Store(kind, resource)
+			return resource, nil
+		}
+	}
+	return metav1.APIResource{}, apierrors.NewNotFound(schema.GroupResource{Resource: "kind"}, kind.String())
+}
+
+// Objects parses YAML or JSON documents.
+func Objects(t testing.TB, manifests string) []*unstructured.Unstructured {
+	t.Helper()
+	var objects []*unstructured.Unstructured
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
+		var object *unstructured.Unstructured
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
+			return objects
+		}
+		must(t, err)
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+}
+
+// Apply creates or updates the objects in manifests, in order, as the field manager "testenv".
+// It waits for the kind of a new CRD to be served.
+func (c *Client) Apply(t testing.TB, manifests string) {
+	t.Helper()
+	for _, object := range Objects(t, manifests) {
+		var refusal error
+		Eventually(t, func() error {
+			endpoint, err := c.Resource(object)
+			if err == nil {
+				_, refusal = endpoint.Apply(t.Context(), object.GetName(), object, metav1.ApplyOptions{FieldManager: "testenv", Force: true})
+			}
+			return err
+		})
+		if refusal != nil {
+			t.Fatalf("apply %s %s: %v", object.GetKind(), object.GetName(), refusal)
+		}
+	}
+}
+
+// Namespace creates a namespace with a fresh name, and returns that.
+func (c *Client) Namespace(t testing.TB) string {
+	t.Helper()
+	name := "test-" + strings.ToLower(rand.Text()[:8])
+	c.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
+	return name
+}
+
+// As returns a client that acts as a ServiceAccount, which it creates if need be. The account has
+// only the rights that the test binds to it.
+func (c *Client) As(t testing.TB, namespace, account string) *Client {
+	t.Helper()
+	c.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %s, name: %s}}", namespace, account))
+	request := Objects(t, "{apiVersion: authentication.k8s.io/v1, kind: TokenRequest, metadata: {name: "+account+"}, spec: {}}")[0]
+	accounts := c.dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"})
+	granted, err := accounts.Namespace(namespace).Create(t.Context(), request, metav1.CreateOptions{}, "token")
+	must(t, err)
+	config := rest.CopyConfig(c.Config)
+	config.BearerToken, _, err = unstructured.NestedString(granted.Object, "status", "token")
+	must(t, err)
+	client, err := newClient(t.TempDir(), c.Context, config)
+	must(t, err)
+	return client
+}

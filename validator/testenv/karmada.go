@@ -1,0 +1,159 @@
+package testenv
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+const (
+	karmadaModule     = "github.com/karmada-io/karmada"
+	karmadaVersion    = "v1.19.2"
+	aggregatedService = "karmada-aggregated-apiserver"
+)
+
+// A Karmada is a control plane: an API server with Karmada's CRDs, aggregated API server, admission
+// webhook, controller manager and scheduler.
+type Karmada struct{ *Server }
+
+// StartKarmada starts a control plane with no members, which stops when the test ends. The options
+// are those of its API server; the context is "karmada" by default.
+func StartKarmada(t testing.TB, options Options) *Karmada {
+	t.Helper()
+	module, err := downloadModule(t.Context(), karmadaModule+"@"+karmadaVersion)
+	must(t, err)
+	options.Context = cmp.Or(options.Context, "karmada")
+	k := &Karmada{Start(t, options)}
+	for _, namespace := range []string{"karmada-system", "karmada-cluster"} {
+		k.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
+	}
+	k.installCRDs(t, module.Dir)
+	k.startAggregatedAPI(t)
+	k.startWebhook(t, module.Dir)
+	k.startComponent(t, "controller-manager", "--leader-elect=false", "--cluster-status-update-frequency=2s",
+		"--metrics-bind-address=0", "--health-probe-bind-address=0")
+	k.startComponent(t, "scheduler", "--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	return k
+}
+
+func (k *Karmada) startComponent(t testing.TB, name string, flags ...string) {
+	t.Helper()
+	program, err := installed(name, "karmada-"+karmadaVersion, func(dir string) error {
+		command := []string{"env", "GOBIN=" + filepath.Join(dir, "bin"), "go", "install", "-ldflags=-s"}
+		for _, component := range []string{"aggregated-apiserver", "webhook", "controller-manager", "scheduler"} {
+			command = append(command, karmadaModule+"/cmd/"+component+"@"+karmadaVersion)
+		}
+		_, err := run(t.Context(), dir, command...)
+		return err
+	})
+	must(t, err)
+	must(t, k.processes.start(program, append(flags, "--kubeconfig="+k.Kubeconfig)...))
+}
+
+func (k *Karmada) installCRDs(t testing.TB, source string) {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join(source, "charts", "karmada", "_crds", "bases", "*", "*.yaml"))
+	must(t, err)
+	var collections []string
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(t, err)
+		k.Apply(t, string(text))
+		for _, crd := range Objects(t, string(text)) {
+			plural, group, _ := strings.Cut(crd.GetName(), ".")
+			versions, _, err := unstructured.NestedSlice(crd.Object, "spec", "versions")
+			must(t, err)
+			collections = append(collections, fmt.Sprintf("/apis/%s/%s/%s", group, versions[0].(map[string]any)["name"], plural))
+		}
+	}
+	must(t, k.processes.await(t.Context(), k.answers(t.Context(), collections...)))
+}
+
+// The service's ExternalName leads to loopback, where no kube-proxy is needed. Members let a caller
+// of the cluster proxy in only if a ClusterRoleBinding names it, even one who may do anything.
+const aggregatedAPI = `
+{apiVersion: v1, kind: Service, metadata: {name: %[1]s, namespace: karmada-system}, spec: {type: ExternalName, externalName: 127.0.0.1}}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1alpha1.cluster.karmada.io}
+spec: {group: cluster.karmada.io, version: v1alpha1, groupPriorityMinimum: 2000, versionPriority: 10,
+  service: {name: %[1]s, namespace: karmada-system, port: %[2]s}, caBundle: %[3]s}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: testenv-proxy}
+rules: [{apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: ["*"]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: testenv-proxy}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: testenv-proxy}
+subjects: [{kind: User, name: admin}, {kind: Group, name: "system:masters"}]
+`
+
+func (k *Karmada) startAggregatedAPI(t testing.TB) {
+	t.Helper()
+	ports, err := freePorts(1)
+	must(t, err)
+	k.startComponent(t, "aggregated-apiserver", append(k.servingFlags(ports[0]),
+		"--authentication-kubeconfig="+k.Kubeconfig, "--authorization-kubeconfig="+k.Kubeconfig)...)
+	must(t, k.processes.await(t.Context(), listens(ports[0])))
+	k.Apply(t, fmt.Sprintf(aggregatedAPI, aggregatedService, ports[0], base64.StdEncoding.EncodeToString(k.Certificate.PEM)))
+	must(t, k.processes.await(t.Context(), k.answers(t.Context(), "/apis/cluster.karmada.io/v1alpha1/clusters")))
+}
+
+func (k *Karmada) startWebhook(t testing.TB, source string) {
+	t.Helper()
+	ports, err := freePorts(1)
+	must(t, err)
+	k.startComponent(t, "webhook", "--bind-address=127.0.0.1", "--secure-port="+ports[0],
+		"--cert-dir="+filepath.Dir(k.Certificate.File), "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	must(t, k.processes.await(t.Context(), listens(ports[0])))
+	configuration, err := os.ReadFile(filepath.Join(source, "artifacts", "deploy", "webhook-configuration.yaml"))
+	must(t, err)
+	k.Apply(t, strings.NewReplacer(
+		"{{caBundle}}", base64.StdEncoding.EncodeToString(k.Certificate.PEM),
+		"karmada-webhook.karmada-system.svc:443", "127.0.0.1:"+ports[0],
+		"timeoutSeconds: 3\n", "timeoutSeconds: 30\n",
+	).Replace(string(configuration)))
+}
+
+const pushMember = `
+{apiVersion: v1, kind: Secret, metadata: {name: %[1]s, namespace: karmada-cluster}, stringData: {token: %[3]q, caBundle: %[4]q}}
+---
+apiVersion: cluster.karmada.io/v1alpha1
+kind: Cluster
+metadata: {name: %[1]s}
+spec: {id: %[1]s, syncMode: Push, apiEndpoint: %[2]q,
+  secretRef: {name: %[1]s, namespace: karmada-cluster}, impersonatorSecretRef: {name: %[1]s, namespace: karmada-cluster}}
+`
+
+// Join adds the cluster behind member in Push mode, with labels, which may be nil.
+// It returns when the member is ready and its cluster proxy answers.
+func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[string]string) {
+	t.Helper()
+	objects := Objects(t, fmt.Sprintf(pushMember, name, member.Config.Host, member.Config.BearerToken, member.Config.CAData))
+	objects[1].SetLabels(labels)
+	for _, object := range objects {
+		endpoint, err := k.Resource(object)
+		must(t, err)
+		_, err = endpoint.Create(t.Context(), object, metav1.CreateOptions{})
+		must(t, err)
+	}
+	path := "/apis/cluster.karmada.io/v1alpha1/clusters/" + name
+	must(t, k.processes.await(t.Context(), func() error {
+		cluster, err := k.Get(t.Context(), path)
+		if err == nil && !strings.Contains(string(cluster), `"reason":"ClusterReady"`) {
+			return fmt.Errorf("member %s is not ready: %s", name, cluster)
+		}
+		return cmp.Or(err, k.answers(t.Context(), path+"/proxy/version")())
+	}))
+}
