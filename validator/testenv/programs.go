@@ -116,8 +116,11 @@ func buildAPIServer(ctx context.Context, dir, version string) error {
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte(strings.Join(goMod, "\n")), 0o600); err != nil {
 		return err
 	}
-	stamp := fmt.Sprintf("-ldflags=-s -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
-		"k8s.io/component-base/version", version, strings.Split(version, ".")[1])
+	stamp := "-ldflags=-s"
+	// Up to 1.27, /version is answered from client-go's copy.
+	for _, holder := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		stamp += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", holder, version, strings.Split(version, ".")[1])
+	}
 	_, err = run(ctx, dir, "go", "build", "-mod=mod", stamp, "-o", "bin/kube-apiserver", apiserverMain)
 	return err
 }
