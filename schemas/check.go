@@ -1,0 +1,207 @@
+package schemas
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-openapi/jsonpointer"
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+// A Problem is a way in which a value goes against its schema.
+type Problem int
+
+// The problems. Check finds the first three, and CheckConstraints the rest.
+const (
+	UnknownKey Problem = iota
+	WrongType
+	DeprecatedField
+	MissingKey
+	NotInEnum
+	OtherConstraint
+)
+
+// A Violation is one problem at one value.
+type Violation struct {
+	Problem Problem
+	// Keys lead to the value; list indexes are in decimal.
+	Keys []string
+	// Detail is the note on a deprecated field, the choices of an enum, or what a constraint asks.
+	Detail string
+}
+
+// Check returns the unknown keys, wrong types and deprecated fields of a document, ordered by their keys.
+func (k *Kind) Check(doc map[string]any) ([]Violation, error) {
+	root, err := k.root()
+	if err != nil {
+		return nil, err
+	}
+	// Whether a key and a type are right does not depend on anything else in the document,
+	// so jsonschema is asked only about documents with a pair that it has not passed before.
+	var violations []Violation
+	allPassedBefore := true
+	walk := walker{keys: make([]string, 0, 16), visit: func(keys []string, schema *Schema, value any) {
+		if schema == nil || schema.accepted.Load()&typeBit(value) == 0 {
+			allPassedBefore = false
+		}
+		if schema != nil && schema.Deprecated != "" && value != nil {
+			violations = append(violations, Violation{DeprecatedField, slices.Clone(keys), schema.Deprecated})
+		}
+	}}
+	walk.walk(root, doc)
+	if allPassedBefore {
+		return sorted(violations), nil
+	}
+	refused, err := violationsOf(k.structure, root, doc)
+	if err == nil && len(refused) == 0 {
+		walk.visit = func(_ []string, schema *Schema, value any) {
+			if schema != nil {
+				schema.accepted.Or(typeBit(value))
+			}
+		}
+		walk.walk(root, doc)
+	}
+	return sorted(append(violations, refused...)), err
+}
+
+// CheckConstraints applies the rest of the schema: required keys, enums, formats and bounds.
+// It is for kinds that have no server rules, which know better than the published schemas.
+func (k *Kind) CheckConstraints(doc map[string]any) ([]Violation, error) {
+	root, err := k.root()
+	if err != nil {
+		return nil, err
+	}
+	violations, err := violationsOf(k.whole, root, withoutNulls(doc))
+	return sorted(slices.DeleteFunc(violations, func(v Violation) bool { return v.Problem <= WrongType })), err
+}
+
+func typeBit(value any) uint32 {
+	switch value := value.(type) {
+	case nil:
+		return 1 << 0
+	case map[string]any:
+		return 1 << 1
+	case []any:
+		return 1 << 2
+	case string:
+		return 1 << 3
+	case bool:
+		return 1 << 4
+	case int64:
+		return 1 << 5
+	case float64:
+		if value != float64(int64(value)) {
+			return 1 << 6
+		}
+	}
+	return 0 // rare enough to ask about every time
+}
+
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, child := range value {
+			if child != nil {
+				fields[key] = withoutNulls(child)
+			}
+		}
+		return fields
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutNulls(item)
+		}
+		return items
+	}
+	return value
+}
+
+func sorted(violations []Violation) []Violation {
+	slices.SortStableFunc(violations, func(a, b Violation) int { return slices.Compare(a.Keys, b.Keys) })
+	return violations
+}
+
+func violationsOf(compiled func() (*jsonschema.Schema, error), root *Schema, doc any) ([]Violation, error) {
+	schema, err := compiled()
+	if err != nil {
+		return nil, err
+	}
+	var refusal *jsonschema.ValidationError
+	if err := schema.Validate(doc); !errors.As(err, &refusal) {
+		return nil, err
+	}
+	return explain(refusal, root, doc), nil
+}
+
+// explain turns jsonschema's tree of errors into one violation for each value at fault.
+func explain(refusal *jsonschema.ValidationError, root *Schema, doc any) (violations []Violation) {
+	keyword := path.Base(refusal.KeywordLocation)
+	isChoice := refusal.Message == "anyOf failed" || refusal.Message == "oneOf failed"
+	if len(refusal.Causes) > 0 && !isChoice {
+		for _, cause := range refusal.Causes {
+			violations = append(violations, explain(cause, root, doc)...)
+		}
+		return violations
+	}
+	keys := pointerKeys(refusal.InstanceLocation)
+	switch keyword {
+	case "type":
+		return []Violation{{Problem: WrongType, Keys: keys}}
+	case "enum":
+		choices := strings.NewReplacer("value must be one of ", "", "value must be ", "", ", <nil>", "").Replace(refusal.Message)
+		return []Violation{{NotInEnum, keys, choices}}
+	case "additionalProperties", "required":
+		if violations = keysAtFault(keyword, keys, root, doc); violations != nil {
+			return violations
+		}
+	case "anyOf", "oneOf", "not":
+		return []Violation{{OtherConstraint, keys, "must fit the schema's " + keyword + " rule"}}
+	}
+	return []Violation{{OtherConstraint, keys, refusal.Message}}
+}
+
+// keysAtFault names the unknown or missing keys of a map, which jsonschema gives only as prose.
+func keysAtFault(keyword string, keys []string, root *Schema, doc any) (violations []Violation) {
+	schema, fields := root.At(keys...), mapAt(doc, keys)
+	if schema == nil {
+		return nil
+	}
+	problem, suspects := UnknownKey, slices.Collect(maps.Keys(fields))
+	if keyword == "required" {
+		problem, suspects = MissingKey, schema.Required
+	}
+	for _, key := range suspects {
+		if _, present := fields[key]; !present || problem == UnknownKey && schema.Field(key) == nil {
+			violations = append(violations, Violation{Problem: problem, Keys: append(slices.Clip(keys), key)})
+		}
+	}
+	return violations
+}
+
+func mapAt(node any, keys []string) map[string]any {
+	for _, key := range keys {
+		if items, isList := node.([]any); isList {
+			index, _ := strconv.Atoi(key)
+			node = items[index]
+		} else {
+			node = field[any](node, key)
+		}
+	}
+	fields, _ := node.(map[string]any)
+	return fields
+}
+
+func pointerKeys(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	for i, key := range keys {
+		key, _ = url.PathUnescape(key) // jsonschema escaped it, so this cannot fail
+		keys[i] = jsonpointer.Unescape(key)
+	}
+	return keys
+}

@@ -1,0 +1,68 @@
+package schemas
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// PublishedURL is where Kubernetes publishes each release's OpenAPI.
+const PublishedURL = "https://raw.githubusercontent.com/kubernetes/kubernetes/release-{release}/api/openapi-spec/swagger.json"
+
+const (
+	downloadTimeout = time.Minute
+	maxDownload     = 128 << 20
+	// betasOffSince is the release from which new beta APIs are off by default.
+	betasOffSince Release = 24
+)
+
+// download returns a release that is outside the catalog.
+func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
+	address := strings.ReplaceAll(s.PublishedURL, "{release}", release.String())
+	snapshot, err := s.Cache.load("kubernetes-"+release.String(), func() (*Snapshot, error) {
+		text, err := fetch(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		return readOpenAPI(text)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no Kubernetes %s at %s; %s to %s are built in", release, address, Oldest, Newest)
+	} else if err != nil {
+		return nil, fmt.Errorf("the schemas of Kubernetes %s are not built in, as %s to %s are, and could not be downloaded: %w\n"+
+			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err, address)
+	}
+	// The published document lists every API, whether or not it is on by default.
+	for i, api := range snapshot.APIs {
+		snapshot.APIs[i].OffByDefault = strings.Contains(api.Version(), "alpha") ||
+			strings.Contains(api.Version(), "beta") && release >= betasOffSince
+	}
+	return newSet(release, snapshot.kinds(), karmadaKinds{}), nil
+}
+
+// fetch returns what is at a URL. The error wraps [fs.ErrNotExist] if nothing is.
+func fetch(ctx context.Context, address string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+		return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDownload))
+	case http.StatusNotFound:
+		return nil, fmt.Errorf("%s: %w", request.URL.Redacted(), fs.ErrNotExist)
+	}
+	return nil, fmt.Errorf("%s: %s", request.URL.Redacted(), response.Status)
+}

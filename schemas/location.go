@@ -1,0 +1,170 @@
+package schemas
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// A Location is a place that the user named to find schemas in.
+type Location struct {
+	// whole is set when the location holds all of a cluster's built-in kinds.
+	whole     *Set
+	kinds     kindMap
+	templates []*pathTemplate
+}
+
+var (
+	snapshotMarker = regexp.MustCompile(`^\s*\{\s*"format":\s*"` + snapshotFormat)
+	openAPIMarker  = regexp.MustCompile(`(?m)(^|")(swagger|openapi)"?\s*:\s*["']?[23]\.`)
+)
+
+// OpenLocation reads a snapshot, an OpenAPI document, a file or folder of CRDs, or a kubeconform
+// template or folder of JSON Schemas. The address is a path or an HTTP URL.
+func OpenLocation(ctx context.Context, address string) (Location, error) {
+	location := Location{kinds: kindMap{}}
+	if err := location.open(ctx, address); err != nil {
+		return Location{}, fmt.Errorf("schema location %s: %w", address, err)
+	}
+	return location, nil
+}
+
+func (l *Location) open(ctx context.Context, address string) (err error) {
+	switch {
+	case address == "default": // kubeconform's word for what the catalog holds
+		return nil
+	case strings.Contains(address, "{{"):
+		l.templates, err = parseTemplates(address)
+		return err
+	case isURL(address) && !isDocumentName(address):
+		l.templates, err = parseTemplates(folderLayouts(address)...)
+		return err
+	}
+	if info, err := os.Stat(address); err == nil && info.IsDir() {
+		return l.openFolder(address)
+	}
+	text, err := readText(ctx, address)
+	if err != nil {
+		return err
+	}
+	return l.openFile(text)
+}
+
+func (l *Location) openFile(text []byte) (err error) {
+	var snapshot *Snapshot
+	switch {
+	case snapshotMarker.Match(text):
+		snapshot, err = DecodeSnapshot(text)
+	case openAPIMarker.Match(text) && !bytes.Contains(text, []byte("openAPIV3Schema:")):
+		if text, err = yaml.ToJSON(text); err == nil {
+			snapshot, err = readOpenAPI(text)
+		}
+	default:
+		if err = l.addCRDs(text); err == nil && len(l.kinds) == 0 {
+			err = errors.New("it is not a snapshot or an OpenAPI document, and holds no CRD")
+		}
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	l.kinds = snapshot.kinds()
+	if l.kinds[kindKey{"v1", "Pod"}] != nil && l.kinds[kindKey{"apps/v1", "Deployment"}] != nil {
+		l.whole = newSet(snapshot.Release, l.kinds)
+	}
+	return nil
+}
+
+// openFolder reads the CRDs below a folder now, and leaves its JSON Schemas until a kind is asked for.
+func (l *Location) openFolder(folder string) (err error) {
+	if l.templates, err = parseTemplates(folderLayouts(folder)...); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !isDocumentName(name) || schemaFileName.MatchString(name) {
+			return err
+		}
+		text, err := readText(context.Background(), filepath.Join(folder, name))
+		if err == nil && bytes.Contains(text, []byte("CustomResourceDefinition")) {
+			err = l.addCRDs(text)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
+	})
+}
+
+func (l *Location) addCRDs(text []byte) error {
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
+	for {
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("it is cut off or corrupt: %w", err)
+		}
+		var doc any
+		if len(raw) > 0 {
+			if err := utiljson.Unmarshal(raw, &doc); err != nil {
+				return err
+			}
+		}
+		for _, item := range append(field[[]any](doc, "items"), doc) {
+			if crd, _ := item.(map[string]any); IsCRD(crd) {
+				l.kinds.addCRD(crd)
+			}
+		}
+	}
+}
+
+// standsFor reports whether the location takes the place of the catalog for a release.
+func (l Location) standsFor(release Release) bool {
+	return l.whole != nil && (l.whole.Release == 0 || l.whole.Release == release)
+}
+
+func (l Location) source(ctx context.Context, release Release) Source {
+	switch {
+	case l.whole != nil && !l.standsFor(release):
+		return l.whole.Extensions()
+	case l.templates != nil:
+		return newSet(release, l.kinds, &templateSource{ctx: ctx, templates: l.templates, release: release})
+	}
+	return l.kinds
+}
+
+func isURL(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+}
+
+func isDocumentName(name string) bool {
+	return slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// readText returns a file or URL as UTF-8. The error wraps [fs.ErrNotExist] if nothing is there.
+func readText(ctx context.Context, address string) (text []byte, err error) {
+	if isURL(address) {
+		text, err = fetch(ctx, address)
+	} else {
+		text, err = os.ReadFile(address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	return text, err
+}

@@ -1,0 +1,153 @@
+package schemas
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+const (
+	snapshotFormat  = "fleetvet-schemas"
+	snapshotVersion = 1
+)
+
+// A Snapshot is a cluster's schemas as plain data, to be saved or turned into a Set.
+type Snapshot struct {
+	Release     Release                    `json:"release,omitempty"`
+	APIs        []API                      `json:"apis"`
+	Definitions map[string]json.RawMessage `json:"definitions"`
+	CRDs        []map[string]any           `json:"crds,omitempty"`
+	// Unread holds, by group version, what the cluster could not tell. It is not saved.
+	Unread map[string]error `json:"-"`
+}
+
+// snapshotFile is the envelope of a saved snapshot or a cache entry.
+type snapshotFile struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	// SHA256 is the digest of Schemas as compact JSON, so that line ends and indentation may change.
+	SHA256  string          `json:"sha256"`
+	Schemas json.RawMessage `json:"schemas"`
+}
+
+// Set returns the snapshot's kinds.
+func (s *Snapshot) Set() *Set {
+	set := newSet(s.Release, s.kinds())
+	set.Unread = s.Unread
+	return set
+}
+
+func (s *Snapshot) kinds() kindMap {
+	kinds, shared := kindMap{}, definitionsIn(s.Definitions)
+	for _, crd := range s.CRDs {
+		kinds.addCRD(crd)
+	}
+	for _, api := range s.APIs {
+		if custom := kinds[kindKey{api.APIVersion, api.Kind}]; custom != nil {
+			custom.Verbs = api.Verbs
+		} else {
+			kinds.add(definedKind(api, shared))
+		}
+	}
+	return kinds
+}
+
+// keep returns the snapshot with only the wanted APIs, in a fixed order, and the definitions that they need.
+func (s *Snapshot) keep(wanted func(API) bool) (*Snapshot, error) {
+	kept := &Snapshot{Release: s.Release, Definitions: map[string]json.RawMessage{}, Unread: s.Unread}
+	shared := definitionsIn(s.Definitions)
+	for _, api := range s.APIs {
+		if !wanted(api) {
+			continue
+		}
+		kept.APIs = append(kept.APIs, api)
+		if api.Definition == "" {
+			continue
+		}
+		if _, err := shared.link(&Schema{Ref: api.Definition}); err != nil {
+			return nil, fmt.Errorf("%s: %w", api, err)
+		}
+	}
+	for name := range maps.Keys(shared.unpacked) {
+		kept.Definitions[name] = s.Definitions[name]
+	}
+	for _, crd := range s.CRDs {
+		if wanted(API{APIVersion: field[string](crd["spec"], "group") + "/"}) {
+			kept.CRDs = append(kept.CRDs, trimCRD(crd))
+		}
+	}
+	slices.SortFunc(kept.APIs, func(a, b API) int { return cmp.Compare(a.String(), b.String()) })
+	return kept, nil
+}
+
+// Encode returns the snapshot as a file. The same schemas always give the same bytes.
+func (s *Snapshot) Encode() ([]byte, error) {
+	trimmed, err := s.keep(func(API) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return trimmed.encode()
+}
+
+func (s *Snapshot) encode() ([]byte, error) {
+	schemas, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(snapshotFile{snapshotFormat, snapshotVersion, digest(schemas), schemas})
+	return append(text, '\n'), err
+}
+
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+// DecodeSnapshot reads what Encode wrote. It refuses a file that is cut off or changed.
+func DecodeSnapshot(text []byte) (*Snapshot, error) {
+	var file snapshotFile
+	if err := json.Unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf("the snapshot is cut off or corrupt: %w", err)
+	}
+	switch {
+	case file.Format != snapshotFormat:
+		return nil, errors.New("not a snapshot of schemas")
+	case file.Version != snapshotVersion:
+		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads version %d", file.Version, snapshotVersion)
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, file.Schemas); err != nil || digest(compact.Bytes()) != file.SHA256 {
+		return nil, errors.New("the snapshot is corrupt: its content does not match its checksum")
+	}
+	snapshot := &Snapshot{}
+	if err := utiljson.Unmarshal(file.Schemas, snapshot); err != nil {
+		return nil, fmt.Errorf("the snapshot is corrupt: %w", err)
+	}
+	return snapshot, nil
+}
+
+// WriteFile replaces a file in one step, so that no reader sees half of it.
+func WriteFile(name string, text []byte) error {
+	temporary, err := os.CreateTemp(filepath.Dir(name), ".fleetvet-*")
+	if err != nil {
+		return err
+	}
+	_, err = temporary.Write(text)
+	if err = errors.Join(err, temporary.Close(), os.Chmod(temporary.Name(), 0o644)); err == nil {
+		err = os.Rename(temporary.Name(), name)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temporary.Name()))
+	}
+	return nil
+}
