@@ -3,6 +3,7 @@ package finding
 import (
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // A Document is a decoded object. Its values are nil, bool, int64, float64, string, []any and
@@ -31,6 +32,21 @@ func (s Step) get(parent any) (any, bool) {
 		}
 	}
 	return nil, false
+}
+
+// PathIn returns the path that keys take through root, where a key is an index if it meets a list.
+func PathIn(root any, keys []string) Path {
+	path := make(Path, len(keys))
+	for i, key := range keys {
+		path[i].Key = key
+		if _, isList := root.([]any); isList {
+			if index, err := strconv.Atoi(key); err == nil {
+				path[i] = Step{Index: index, IsIndex: true}
+			}
+		}
+		root, _ = path[i].get(root)
+	}
+	return path
 }
 
 // Field returns the value under keys, or the zero value if it is absent or of another type.

@@ -61,6 +61,17 @@ func (p Path) Name() string {
 	return "the object"
 }
 
+// Keys returns each step as text, an index in decimal.
+func (p Path) Keys() []string {
+	keys := make([]string, len(p))
+	for i, step := range p {
+		if keys[i] = step.Key; step.IsIndex {
+			keys[i] = strconv.Itoa(step.Index)
+		}
+	}
+	return keys
+}
+
 // String gives `spec.containers[0].env` or `metadata.labels["example.com/tier"]`.
 func (p Path) String() string {
 	var text strings.Builder

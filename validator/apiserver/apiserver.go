@@ -1,0 +1,165 @@
+// Package apiserver gives the API server's own verdict on creating an object. It runs
+// Kubernetes' defaulting and validation, and corrects them for older releases.
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage/names"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// Release is the minor release of the imported rules.
+const Release = 37
+
+// What the server would make up is fixed here, so that a run's output is too.
+const (
+	standInUID        = "00000000-0000-4000-8000-000000000000"
+	standInNameSuffix = "xxxxx"
+)
+
+var standInTime = metav1.NewTime(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
+
+// Rules are what the server does when it is asked to create one version of one kind.
+// They are safe for concurrent use.
+type Rules struct {
+	kind    schema.GroupVersionKind
+	request context.Context
+	// decode returns the object that validation sees, with defaults, and the faults that it had to leave out.
+	decode func(finding.Document) (runtime.Object, []finding.Finding, error)
+	// admit completes and validates the object.
+	admit    func(context.Context, runtime.Object) field.ErrorList
+	strategy rest.RESTCreateStrategy // nil for a kind that is not stored
+}
+
+func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Rules {
+	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
+		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
+	})
+	rules := &Rules{kind: kind, strategy: strategy}
+	rules.request = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
+	rules.admit = rules.beforeCreate
+	return rules
+}
+
+// An Outcome is the answer of the imported rules, from which that of any release follows.
+type Outcome struct {
+	rules    *Rules
+	doc      finding.Document
+	object   runtime.Object
+	unread   []finding.Finding
+	refusals field.ErrorList
+	warnings []string
+}
+
+// Create runs the rules on a document, which it does not modify.
+// The error says that they could not be run, and is no verdict.
+func (r *Rules) Create(doc finding.Document) (outcome *Outcome, err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			outcome, err = nil, fmt.Errorf("the server's own validation crashed on it, as a real server's would: %v", recovered)
+		}
+	}()
+	outcome = &Outcome{rules: r, doc: doc}
+	if outcome.object, outcome.unread, err = r.decode(doc); err != nil {
+		return nil, err
+	}
+	ctx := r.request
+	if r.strategy != nil {
+		ctx = request.WithNamespace(ctx, fillMetadata(outcome.object, r.strategy.NamespaceScoped()))
+	}
+	outcome.refusals = r.admit(ctx, outcome.object)
+	for _, refusal := range outcome.refusals {
+		// These are faults of the rules, not of the object.
+		if refusal.Type == field.ErrorTypeInternal || strings.Contains(refusal.Detail, "rule compile") {
+			return nil, fmt.Errorf("the server's rules could not be run: %s", refusal.Detail)
+		}
+	}
+	if r.strategy != nil && len(outcome.refusals) == 0 {
+		outcome.warnings = r.strategy.WarningsOnCreate(ctx, outcome.object)
+	}
+	return outcome, nil
+}
+
+// beforeCreate is rest.BeforeCreate up to its verdict, which it keeps as a list.
+func (r *Rules) beforeCreate(ctx context.Context, object runtime.Object) field.ErrorList {
+	r.strategy.PrepareForCreate(ctx, object)
+	return rest.ValidateCreate(ctx, object, r.strategy)
+}
+
+// fillMetadata does what kubectl and the server's handler do to metadata, and returns the namespace.
+// A dumped object keeps its UID, from which a Job's selector was made.
+func fillMetadata(object runtime.Object, namespaced bool) string {
+	metadata, err := meta.Accessor(object)
+	if err != nil {
+		return ""
+	}
+	uid := metadata.GetUID()
+	rest.WipeObjectMetaSystemFields(metadata)
+	if uid == "" {
+		uid = standInUID
+	}
+	metadata.SetUID(uid)
+	metadata.SetCreationTimestamp(standInTime)
+	metadata.SetManagedFields(nil)
+	if prefix := metadata.GetGenerateName(); prefix != "" && metadata.GetName() == "" {
+		metadata.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + standInNameSuffix)
+	}
+	switch {
+	case !namespaced:
+		metadata.SetNamespace("")
+	case metadata.GetNamespace() == "":
+		metadata.SetNamespace(metav1.NamespaceDefault)
+	}
+	return metadata.GetNamespace()
+}
+
+// Findings returns the verdict of a release. The document must be without the fields that are Gated there.
+func (o *Outcome) Findings(release int) []finding.Finding {
+	refused, tolerated := o.refusalsOn(release)
+	findings := append(wordRefusals(o.doc, refused), tolerated...)
+	if len(o.unread) > 0 {
+		return append(Independent(o.doc, findings, o.unread), o.unread...)
+	}
+	for _, warning := range o.warnings {
+		if appliesTo(release, warning) {
+			findings = append(findings, wordWarning(o.doc, warning))
+		}
+	}
+	return append(findings, o.nodePortWarnings()...)
+}
+
+// Stored returns the object as the server would hand it back in apiVersion, which
+// must be of the same group. For a custom resource only the apiVersion itself is converted.
+func (o *Outcome) Stored(apiVersion string) (finding.Document, error) {
+	object := o.object.DeepCopyObject()
+	if o.rules.strategy != nil {
+		o.rules.strategy.Canonicalize(object)
+	}
+	if _, isCustom := object.(runtime.Unstructured); !isCustom {
+		version := schema.GroupVersion{Group: o.rules.kind.Group, Version: apiVersion[strings.LastIndexByte(apiVersion, '/')+1:]}
+		var err error
+		if object, err = scheme().UnsafeConvertToVersion(object, version); err != nil {
+			return nil, err
+		}
+		scheme().Default(object) // as when it is read back from storage
+	}
+	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, err
+	}
+	stored["apiVersion"] = apiVersion
+	return finding.NewPath("metadata", "resourceVersion").Set(stored, "1"), nil
+}

@@ -1,0 +1,134 @@
+package apiserver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// Custom returns the rules that a CRD gives to one version of its kind. It does not judge the CRD itself.
+func Custom(crd finding.Document, version string) (rules *Rules, err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			rules, err = nil, fmt.Errorf("the server's own code crashed on its CRD: %v", recovered)
+		}
+	}()
+	definition, err := decodeCRD(crd, version)
+	if err != nil {
+		return nil, err
+	}
+	props, subresources := &apiextensions.JSONSchemaProps{}, &apiextensions.CustomResourceSubresources{}
+	if declared, _ := apiextensions.GetSchemaForVersion(definition, version); declared != nil && declared.OpenAPIV3Schema != nil {
+		props = declared.OpenAPIV3Schema
+	}
+	if declared, _ := apiextensions.GetSubresourcesForVersion(definition, version); declared != nil {
+		subresources = declared
+	}
+	validator, _, err := validation.NewSchemaValidator(props)
+	if err != nil {
+		return nil, err
+	}
+	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil || !*definition.Spec.PreserveUnknownFields}
+	// A CRD that does not prune need not have a structural schema.
+	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {
+		return nil, err
+	}
+	if decoder.structural != nil {
+		if err := defaulting.PruneDefaults(decoder.structural); err != nil {
+			return nil, err
+		}
+	}
+	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
+	rules = newRules(kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+		definition.Spec.Scope == apiextensions.NamespaceScoped, kind, validator, nil, decoder.structural,
+		subresources.Status, subresources.Scale, nil))
+	rules.decode = decoder.decode
+	return rules, nil
+}
+
+// decodeCRD decodes a CRD without its other versions, each of which may be large.
+func decodeCRD(crd finding.Document, version string) (*apiextensions.CustomResourceDefinition, error) {
+	if versions := finding.Field[[]any](crd, "spec", "versions"); len(versions) > 1 {
+		crd = finding.NewPath("spec", "versions").Set(crd, slices.DeleteFunc(slices.Clone(versions), func(entry any) bool {
+			return finding.Field[string](entry, "name") != version
+		}))
+	}
+	object := finding.ObjectOf(crd)
+	decoded, _, err := newRules(schema.FromAPIVersionAndKind(object.APIVersion, object.Kind), nil).decodeBuiltIn(crd)
+	if err != nil {
+		return nil, fmt.Errorf("read its CRD: %w", err)
+	}
+	definition, _ := decoded.(*apiextensions.CustomResourceDefinition)
+	return definition, nil
+}
+
+// A customDecoder does to a custom resource what the server does before it validates one.
+type customDecoder struct {
+	structural *structuralschema.Structural
+	prunes     bool
+}
+
+func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.Finding, error) {
+	fields := runtime.DeepCopyJSON(doc)
+	unread, err := readMetadata(fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	var unknown []string
+	if d.prunes {
+		unknown = pruning.PruneWithOptions(fields, d.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
+	}
+	refusal, unknownMetadata := objectmeta.CoerceWithOptions(nil, fields, d.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	if refusal != nil {
+		unread = append(unread, wordRefusals(doc, field.ErrorList{refusal})...)
+	}
+	for _, name := range append(unknown, unknownMetadata...) {
+		path, _ := resolve(doc, name)
+		unread = append(unread, finding.UnknownField.At(path, "unknown field %q", path.Last().Key))
+	}
+	defaulting.Default(fields, d.structural)
+	return &unstructured.Unstructured{Object: fields}, unread, nil
+}
+
+// readMetadata passes a resource's own metadata through its Go type.
+func readMetadata(fields finding.Document) ([]finding.Finding, error) {
+	holder, unread, err := decodeReadable(finding.Document{"metadata": fields["metadata"]}, func(doc finding.Document) (runtime.Object, error) {
+		holder := &metav1.PartialObjectMetadata{}
+		return holder, unmarshalInto(doc, holder)
+	})
+	if err != nil {
+		return nil, err
+	}
+	decoded, _ := holder.(*metav1.PartialObjectMetadata)
+	return unread, objectmeta.SetObjectMeta(fields, &decoded.ObjectMeta)
+}
+
+// MetadataFaults returns what any server refuses in the metadata of any kind.
+func MetadataFaults(doc finding.Document) []finding.Finding {
+	object := &unstructured.Unstructured{Object: finding.Document{"metadata": runtime.DeepCopyJSONValue(doc["metadata"])}}
+	if strings.HasSuffix(finding.ObjectOf(doc).Kind, "Review") {
+		return nil // a review is answered and not stored, so it needs no name
+	}
+	fillMetadata(object, true)
+	anyName := func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+	return wordRefusals(doc, metavalidation.ValidateObjectMetaAccessor(object, true, anyName, field.NewPath("metadata")))
+}
