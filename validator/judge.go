@@ -1,0 +1,174 @@
+package validator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/upgrade"
+)
+
+// A Mode says how an object reaches the server, which decides what can be wrong with it.
+type Mode int
+
+const (
+	// Written is a strict create, as by kubectl.
+	Written Mode = iota
+	// Delivered is Karmada's create on a member, which drops the fields that it does not have.
+	Delivered
+	// Stored is an object that a server already holds. One of a built-in kind may rightly fail create rules.
+	Stored
+	// Applied is a record of what a client once sent. Only removed and deprecated APIs and fields matter.
+	Applied
+)
+
+// A Verdict is what one set of schemas says of one document. Its findings have no location or targets yet.
+type Verdict struct {
+	Findings []finding.Finding
+	// Incomplete and Skipped say what was not checked, if anything.
+	Incomplete, Skipped finding.Gap
+	// Outcome is the server's answer; nil if its rules were not run.
+	Outcome *apiserver.Outcome
+}
+
+// Refused reports whether the verdict holds an error.
+func (v Verdict) Refused() bool {
+	return slices.ContainsFunc(v.Findings, func(found finding.Finding) bool { return found.Severity == finding.Error })
+}
+
+// A Judge says what servers would say of documents. It remembers each kind's compiled
+// rules. Its zero value is ready, and it is safe for concurrent use.
+type Judge struct {
+	// IgnoreMissingSchemas makes a kind with no schema skipped, not incomplete.
+	IgnoreMissingSchemas bool
+
+	builtIn     memo[[2]string, *apiserver.Rules]
+	custom      memo[*schemas.Kind, customRules]
+	deprecation memo[kindOnRelease, []finding.Finding]
+	fieldAges   memo[string, []schemas.Release]
+	definitions definitions
+}
+
+type kindOnRelease struct {
+	kind    *schemas.Kind
+	release schemas.Release
+}
+
+// Verdicts judges a document against each set, and does the work that they have in common once.
+func (j *Judge) Verdicts(doc finding.Document, mode Mode, sets ...*schemas.Set) []Verdict {
+	h := hearing{judge: j, doc: doc, object: finding.ObjectOf(doc), mode: mode}
+	verdicts := make([]Verdict, len(sets))
+	for i, set := range sets {
+		if first := slices.Index(sets, set); first < i {
+			verdicts[i] = verdicts[first]
+			continue
+		}
+		verdicts[i] = h.verdict(set)
+		for k := range verdicts[i].Findings {
+			verdicts[i].Findings[k].Object = h.object
+		}
+	}
+	return verdicts
+}
+
+// A hearing is the judging of one document.
+type hearing struct {
+	judge    *Judge
+	doc      finding.Document
+	object   finding.Object
+	mode     Mode
+	outcomes []sharedOutcome
+	// reportsEchoes keeps the faults that follow from others, to list every field that must change.
+	reportsEchoes bool
+}
+
+func (h *hearing) api() schemas.API {
+	return schemas.API{APIVersion: h.object.APIVersion, Kind: h.object.Kind}
+}
+
+func (h *hearing) kindGap(format string, args ...any) finding.Gap {
+	return finding.Gap{Source: h.api().String(), Reason: fmt.Sprintf(format, args...)}
+}
+
+func (h *hearing) verdict(set *schemas.Set) Verdict {
+	kind, err := set.Lookup(h.object.APIVersion, h.object.Kind)
+	if err != nil {
+		return Verdict{Incomplete: h.kindGap("its schema could not be read: %v", err)}
+	}
+	if kind != nil && kind.Custom != nil && h.judge.isRefusedCRD(kind.Custom.CRD, set) {
+		return Verdict{Incomplete: h.kindGap("the server would refuse its CRD, %s", finding.ObjectOf(kind.Custom.CRD).Name)}
+	}
+	if kind == nil || !kind.Served() {
+		return h.unserved(set, kind)
+	}
+	verdict := h.served(set, kind)
+	if h.mode == Stored {
+		return verdict // the version that an object is listed by says nothing of how it was applied
+	}
+	for _, found := range h.judge.deprecation.get(kindOnRelease{kind, set.Release}, func() []finding.Finding {
+		if found, isDeprecated := upgrade.Deprecated(set, kind); isDeprecated {
+			return []finding.Finding{found}
+		}
+		return nil
+	}) {
+		verdict.Findings = append(verdict.Findings, h.withMigration(set, found))
+	}
+	return verdict
+}
+
+// unserved is step 1, for a kind that the target lacks.
+func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
+	found, isWrong := upgrade.Unserved(set, h.api(), kind)
+	switch {
+	case h.mode == Applied && (!isWrong || found.Rule == finding.UnknownKind):
+		return Verdict{}
+	case !isWrong && h.judge.IgnoreMissingSchemas:
+		return Verdict{Skipped: h.kindGap("no schema")}
+	case !isWrong:
+		gap := h.kindGap("no schema: add its CRD to the input, or give --schema-location or --context")
+		if meant := upgrade.Closest(set, h.api()); meant != nil {
+			gap.Reason += "; or did you mean " + meant.String() + "?"
+		}
+		return Verdict{Incomplete: gap}
+	case h.mode == Stored && upgrade.Successor(set, h.object.APIVersion, h.object.Kind) != nil:
+		return Verdict{} // the server converts what it stores
+	}
+	return Verdict{Findings: []finding.Finding{h.withMigration(set, found)}}
+}
+
+// withMigration adds to a finding about an old apiVersion which fields its successor would refuse.
+func (h *hearing) withMigration(set *schemas.Set, found finding.Finding) finding.Finding {
+	successor := upgrade.Successor(set, h.object.APIVersion, h.object.Kind)
+	// A field manager's record holds no values to judge.
+	if successor == nil || found.Rule == finding.UnknownKind || h.mode == Applied && finding.Field[any](h.doc, "metadata", "name") == nil {
+		return found
+	}
+	moved := hearing{judge: h.judge, doc: finding.NewPath("apiVersion").Set(h.doc, successor.APIVersion), object: h.object, mode: Written}
+	moved.object.APIVersion, moved.reportsEchoes = successor.APIVersion, true
+	verdict := moved.served(set, successor)
+	var fields []string
+	for _, fault := range verdict.Findings {
+		if name := anyIndex(fault.Path); fault.Severity == finding.Error && !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+	}
+	switch {
+	case len(fields) > 0:
+		found.Hint += ", and change " + strings.Join(fields, ", ")
+	case verdict.Incomplete == finding.Gap{}:
+		found.Hint += ", under which the object is valid as it stands"
+	}
+	return found
+}
+
+// anyIndex writes a path so that it stands for every item of its lists.
+func anyIndex(path finding.Path) string {
+	path = slices.Clone(path)
+	for i := range path {
+		path[i].Index = 0
+	}
+	return strings.ReplaceAll(path.String(), "[0]", "[]")
+}

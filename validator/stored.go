@@ -1,0 +1,43 @@
+package validator
+
+import (
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// StoredForm returns a document as a server holds it once created: in the preferred version, with
+// the defaults of that release. verdict is the Written verdict of set on doc, and not Refused.
+// Without an Outcome nothing is known of defaults, and the document comes back as it is.
+func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.Set) (finding.Document, error) {
+	object := finding.ObjectOf(doc)
+	if verdict.Outcome == nil {
+		return doc, nil
+	}
+	kind := set.Preferred(object.Group(), object.Kind)
+	if kind == nil {
+		var err error
+		if kind, err = set.Lookup(object.APIVersion, object.Kind); err != nil {
+			return nil, err
+		}
+	}
+	stored, err := verdict.Outcome.Stored(kind.APIVersion)
+	if err != nil {
+		return nil, err
+	}
+	// The imported code sets the newest release's defaults, some of them in fields that this one lacks.
+	violations, err := kind.Check(stored)
+	if err != nil {
+		return nil, err
+	}
+	for _, violation := range violations {
+		if violation.Problem == schemas.UnknownKey {
+			stored = finding.PathIn(stored, violation.Keys).Delete(stored)
+		}
+	}
+	if rules, _ := j.rulesOf(kind); rules != nil {
+		for _, found := range rules.Gated(stored, int(set.Release)) {
+			stored = found.Path.Delete(stored)
+		}
+	}
+	return stored, nil
+}

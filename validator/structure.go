@@ -1,0 +1,150 @@
+package validator
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/upgrade"
+)
+
+var (
+	statusPath   = finding.NewPath("status")
+	metadataPath = finding.NewPath("metadata")
+)
+
+// A structure is the result of step 2: the faults in a document's keys and
+// types, and the document without them, on which step 3 can look for others.
+type structure struct {
+	findings []finding.Finding
+	mended   finding.Document
+	// changed lists every path at which mended differs from the document.
+	changed []finding.Path
+	// guessed holds the paths of values that were put right, and lost the faults that could only be left out.
+	guessed []finding.Path
+	lost    []finding.Finding
+}
+
+func (s *structure) drop(path finding.Path) {
+	s.changed = append(s.changed, path)
+	if path.Last().IsIndex {
+		s.mended = path.Set(s.mended, nil) // the items after it keep their numbers
+	} else {
+		s.mended = path.Delete(s.mended)
+	}
+}
+
+// refuse records a fault, with where its value was meant to go and what it was meant to be, if that is clear.
+func (s *structure) refuse(found finding.Finding, meantPath finding.Path, meant any) {
+	s.findings = append(s.findings, found)
+	s.drop(found.Path)
+	if meantPath == nil {
+		s.lost = append(s.lost, found)
+		return
+	}
+	s.mended = meantPath.Set(s.mended, meant)
+	s.guessed = append(s.guessed, meantPath)
+}
+
+// without returns the later step's findings less those that this step has already said, or caused.
+func (s *structure) without(later []finding.Finding, keepEchoes bool) []finding.Finding {
+	if len(s.findings) == 0 {
+		return later
+	}
+	if !keepEchoes {
+		later = apiserver.Independent(s.mended, later, s.lost)
+	}
+	return slices.DeleteFunc(later, func(found finding.Finding) bool {
+		return slices.ContainsFunc(s.guessed, found.Path.Within) || slices.ContainsFunc(s.findings, func(earlier finding.Finding) bool {
+			return slices.Equal(earlier.Path, found.Path) && (earlier.Severity == finding.Error || found.Severity != finding.Error)
+		})
+	})
+}
+
+// checkStructure is step 2.
+func (h *hearing) checkStructure(set *schemas.Set, kind *schemas.Kind) (*structure, error) {
+	violations, err := kind.Check(h.doc)
+	if err != nil {
+		return nil, err
+	}
+	shape := &structure{mended: h.doc}
+	root, _ := kind.Schema() // Check has read it
+	for _, violation := range violations {
+		path := finding.PathIn(h.doc, violation.Keys)
+		switch violation.Problem {
+		case schemas.DeprecatedField:
+			if h.reportsDeprecated(path) {
+				shape.findings = append(shape.findings, finding.DeprecatedField.At(path, "%s is deprecated", path.Name()).WithHint("%s", violation.Detail))
+			}
+		case schemas.UnknownKey:
+			h.unknownKey(shape, set, root, path)
+		case schemas.WrongType:
+			if h.mode == Applied || path.Within(statusPath) && kind.Custom != nil && kind.Custom.HasStatus {
+				shape.drop(path) // the server discards a new resource's status unread
+			} else {
+				h.wrongType(shape, root.At(violation.Keys...), path)
+			}
+		default:
+		}
+	}
+	return shape, nil
+}
+
+// reportsDeprecated leaves out the deprecated fields that a server itself fills in.
+func (h *hearing) reportsDeprecated(path finding.Path) bool {
+	if h.mode == Stored || h.mode == Delivered || path.Within(statusPath) || path.Within(metadataPath) {
+		return false
+	}
+	value, _ := path.Get(h.doc)
+	mirrored, _ := path.Parent().Child("serviceAccountName").Get(h.doc)
+	return value != "" && value != false && (path.Last().Key != "serviceAccount" || mirrored == nil)
+}
+
+func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.Schema, path finding.Path) {
+	key := path.Last().Key
+	releases := h.judge.fieldAges.get(h.api().String()+" "+anyIndex(path), func() []schemas.Release {
+		return upgrade.FieldReleases(h.api(), path.Keys())
+	})
+	if len(releases) == 0 {
+		if h.mode == Applied {
+			return
+		}
+		value, _ := path.Get(h.doc)
+		found, meantPath := suggestField(root, shape.mended, path)
+		shape.refuse(found, meantPath, value)
+		return
+	}
+	found := finding.UnknownField.At(path, "%s is not a field before Kubernetes %s", key, releases[0])
+	if last := releases[len(releases)-1]; last < set.Release {
+		found = finding.RemovedField.At(path, "%s was removed in Kubernetes %s", key, last+1).WithHint("delete it")
+	} else if releases[0] <= set.Release {
+		found.Message = key + " is not a field on this target, though it is in other releases"
+	}
+	value, _ := path.Get(h.doc)
+	switch {
+	case h.mode == Written:
+		shape.refuse(found, nil, nil)
+	case h.mode == Applied && found.Rule == finding.RemovedField:
+		shape.findings = append(shape.findings, found)
+	case h.mode != Applied:
+		shape.drop(path)
+		if value != nil && !path.Within(statusPath) {
+			shape.findings = append(shape.findings, finding.DroppedField.At(path, "%s, so it is dropped", found.Message))
+		}
+	}
+}
+
+func (h *hearing) wrongType(shape *structure, wanted *schemas.Schema, path finding.Path) {
+	value, _ := path.Get(h.doc)
+	if wanted == nil {
+		shape.refuse(finding.WrongType.At(path, "%s may not be %s", path.Name(), h.object.Describe(path, value)), nil, nil)
+		return
+	}
+	found, meant := suggestType(h.object, path, wanted, value)
+	if meant == nil {
+		shape.refuse(found, nil, nil)
+	} else {
+		shape.refuse(found, path, meant)
+	}
+}

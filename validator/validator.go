@@ -1,0 +1,156 @@
+// Package validator runs objects past targets, and traces each finding to the line or override behind it.
+package validator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// A Target is a cluster as far as validation cares.
+type Target struct {
+	// Cluster is empty for a bare release.
+	Cluster string
+	Schemas *schemas.Set
+	// Today is what the cluster serves now, when Schemas is the release that it may move to; else nil.
+	Today *schemas.Set
+}
+
+// Name returns the target as findings name it.
+func (t Target) Name() finding.Target {
+	return finding.Target{Cluster: t.Cluster, Version: t.Schemas.Release.String()}
+}
+
+// Options are the user's choices that every command shares.
+type Options struct {
+	Store *schemas.Store
+	// Releases replace each cluster's own release, if there are any.
+	Releases []schemas.Release
+	// SourceRelease is the release that files run on today; zero if the user did not say.
+	SourceRelease schemas.Release
+	// ControlPlane is the release of Karmada's API server, for files; zero for the default.
+	ControlPlane         schemas.Release
+	IgnoreMissingSchemas bool
+}
+
+// A Validator reports what targets say of objects. It is safe for concurrent use.
+type Validator struct {
+	options Options
+	judge   *Judge
+	to      *finding.Collector
+}
+
+// New returns a validator that reports to the collector.
+func New(options Options, to *finding.Collector) *Validator {
+	return &Validator{options: options, judge: &Judge{IgnoreMissingSchemas: options.IgnoreMissingSchemas}, to: to}
+}
+
+// Targets returns what to check against for one cluster, or with a nil live for none: each release
+// that the user chose, or else the cluster itself, or else the default release.
+func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.Set) (targets []Target, err error) {
+	store, releases := v.options.Store, v.options.Releases
+	var today *schemas.Set
+	if live != nil {
+		today = store.Extend(ctx, live)
+	} else if v.options.SourceRelease != 0 {
+		if today, err = store.Release(ctx, v.options.SourceRelease); err != nil {
+			return nil, err
+		}
+	}
+	if len(releases) == 0 && live != nil {
+		releases = []schemas.Release{live.Release}
+	} else if len(releases) == 0 {
+		releases = []schemas.Release{store.DefaultRelease()}
+	}
+	for _, release := range releases {
+		if today != nil && today.Release == release {
+			targets = append(targets, Target{Cluster: cluster, Schemas: today})
+			continue
+		}
+		set, err := store.Release(ctx, release)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			set = set.With(today.Extensions())
+		}
+		targets = append(targets, Target{Cluster: cluster, Schemas: set, Today: today})
+	}
+	return targets, nil
+}
+
+// Findings returns what the targets say of a document, with their names, and reports what they could not check.
+// Findings that several targets share come once for each; the collector joins them.
+func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) (findings []finding.Finding) {
+	sets := make([]*schemas.Set, len(targets))
+	for i, target := range targets {
+		sets[i] = target.Schemas
+	}
+	for i, verdict := range v.judge.Verdicts(doc, mode, sets...) {
+		v.reportGaps(verdict)
+		var today []finding.Finding
+		if targets[i].Today != nil && len(verdict.Findings) > 0 {
+			today = v.judge.Verdicts(doc, mode, targets[i].Today)[0].Findings
+		}
+		for _, found := range verdict.Findings {
+			found.Targets = []finding.Target{targets[i].Name()}
+			if targets[i].Today != nil {
+				found.Onset = onsetOf(found, today)
+			}
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}
+
+func onsetOf(found finding.Finding, today []finding.Finding) finding.Onset {
+	if slices.ContainsFunc(today, func(other finding.Finding) bool {
+		return other.Severity == found.Severity && slices.Equal(other.Path, found.Path)
+	}) {
+		return finding.Already
+	}
+	return finding.OnUpgrade
+}
+
+func (v *Validator) reportGaps(verdict Verdict) {
+	if gap := verdict.Incomplete; gap != (finding.Gap{}) {
+		v.to.Incomplete(gap.Source, gap.Reason)
+	}
+	if gap := verdict.Skipped; gap != (finding.Gap{}) {
+		v.to.Skip(gap.Source, gap.Reason)
+	}
+}
+
+// report adds a finding about an object's own field, at that field's line.
+func (v *Validator) report(object *manifest.Object, found finding.Finding) {
+	object.Report(v.to, found.Path, explainLiteral(object, found.Path, found))
+}
+
+// explainLiteral tells, where it is the cause, that YAML read the unquoted text at path as something else.
+func explainLiteral(object *manifest.Object, path finding.Path, found finding.Finding) finding.Finding {
+	value, _ := path.Get(object.Content)
+	if object.Source == nil || found.Severity != finding.Error || found.Object.Conceals(found.Path) {
+		return found
+	}
+	switch value.(type) {
+	case bool, int64, float64:
+	default:
+		return found
+	}
+	text, unquoted := object.Source.Literal(path)
+	if !unquoted {
+		return found
+	}
+	if found.Mend != nil && found.Mend.Action == finding.QuoteValue {
+		found.Hint += ": " + finding.Quote(text)
+	}
+	if text != finding.Quote(value) {
+		found.Hint = strings.TrimSuffix(fmt.Sprintf("YAML reads the unquoted %s as %s; %s", text, found.Object.Describe(found.Path, value), found.Hint), "; ")
+	}
+	return found
+}
