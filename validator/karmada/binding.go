@@ -1,0 +1,36 @@
+package karmada
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// bound reads the shares of a template from its binding on a live control plane.
+func (f *Fleet) bound(binding, doc finding.Document) []share {
+	scheduled, replicas := f.listedIn(items(binding, "spec", "clusters"))
+	shares := []share{{members: scheduled}}
+	if _, isWorkload := replicasOf(doc); isWorkload {
+		divided := text(binding, "spec", "placement", "replicaScheduling", "replicaSchedulingType") == "Divided"
+		shares = f.sharesOf(scheduled, replicas, divided, doc)
+	}
+	var required Set
+	for _, parent := range items(binding, "spec", "requiredBy") {
+		members, _ := f.listedIn(items(parent, "clusters"))
+		required = required.Or(members)
+	}
+	return append(shares, share{members: required.Minus(scheduled)})
+}
+
+// listedIn reads a binding's list of clusters: the members, and the replicas by member index.
+func (f *Fleet) listedIn(clusters []any) (Set, []int64) {
+	isListed, replicas := make([]bool, len(f.members)), make([]int64, len(f.members))
+	for _, cluster := range clusters {
+		byName := func(m *Member, name string) int { return cmp.Compare(m.Name, name) }
+		if i, found := slices.BinarySearchFunc(f.members, text(cluster, "name"), byName); found {
+			isListed[i], replicas[i] = true, finding.Field[int64](cluster, "replicas")
+		}
+	}
+	return f.Where(func(m *Member) bool { return isListed[m.Index] }), replicas
+}

@@ -1,0 +1,207 @@
+package karmada
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// Options say how to deliver. The zero value behaves as Karmada does, and records nothing.
+type Options struct {
+	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
+	CreateMissingParents bool
+	Survey               *Survey
+}
+
+// A Delivery is what some members get of one template, all by the same steps.
+type Delivery struct {
+	Members Set
+	// Content is the object that is sent, less Karmada's own labels and annotations. It holds
+	// stand-ins for values that the control plane allocates: see [Delivery.Predicted].
+	Content finding.Document
+	// Last is the object after the last step that changed it.
+	Last *Revision
+	// Failure is set if an override cannot be applied, and so nothing is sent.
+	Failure *Note
+	// Mistyped says that Failure comes from a value of the wrong type. Content is then the object
+	// that Karmada could not decode, and its schema says better what is wrong. Otherwise Content is nil on failure.
+	Mistyped bool
+	// Notes tell of what Karmada does to this delivery in silence.
+	Notes []Note
+
+	// Doubts say why Karmada may send something else, or nothing.
+	Doubts []Note
+
+	draft *draft
+}
+
+// Predicted returns Content without the values that the control plane picks, such as node ports.
+func (d Delivery) Predicted() finding.Document { return d.draft.withoutAssumed(d.Content) }
+
+// Unchanged returns what Predicted would be with the template's own replicas and no override.
+func (d Delivery) Unchanged() finding.Document {
+	return d.draft.withoutAssumed(finished(d.draft.content))
+}
+
+func (d *draft) withoutAssumed(doc finding.Document) finding.Document {
+	for _, guess := range d.assumed {
+		if value, _ := guess.path.Get(doc); reflect.DeepEqual(value, guess.value) {
+			doc = guess.path.Delete(doc)
+		}
+	}
+	return doc
+}
+
+// A run takes one template through the overrides.
+type run struct {
+	Options
+	fleet    *Fleet
+	template Template
+	ref      finding.Object
+	// stored is the template before any step.
+	stored finding.Document
+}
+
+// A branch is some members on their way through the overrides, with all steps so far in common.
+type branch struct {
+	members  Set
+	last     *Revision
+	remarks  []func(finding.Document) *Note
+	failure  *Note
+	mistyped bool
+}
+
+// Deliver returns what the members get of the template, and notes on its placement.
+// The cost grows with the number of deliveries, not of members.
+func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, notes []Note) {
+	d := newDraft(t)
+	r := &run{Options: options, fleet: f, template: t, ref: finding.ObjectOf(d.content)}
+	placed := f.place(t, d.content, r.Survey)
+	if placed.policy != nil {
+		d.claim(placed.policy.ref)
+	} else if !f.placed && !isNamespace(r.ref) {
+		d.claim(finding.Object{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
+	}
+	r.stored = d.content
+	r.Survey.pass(f, r.ref, d.content, placed.doubts)
+
+	clusterWide := r.rules("", d.content)
+	for _, each := range placed.shares {
+		if each.members == NoMembers {
+			continue
+		}
+		for _, b := range r.tier(branch{members: each.members, last: &Revision{Content: each.revise(d.content)}}, clusterWide) {
+			// Namespaced policies are matched against what the cluster-wide ones made.
+			var namespaced []*rule
+			if namespace := text(b.last.Content, "metadata", "namespace"); namespace != "" && b.failure == nil {
+				namespaced = r.rules(namespace, b.last.Content)
+			}
+			for _, done := range r.tier(b, namespaced) {
+				delivery := r.finish(done)
+				delivery.draft, delivery.Doubts = d, placed.doubts
+				deliveries = append(deliveries, delivery)
+			}
+		}
+	}
+	for i := range placed.notes {
+		placed.notes[i].Object = r.ref
+	}
+	return deliveries, placed.notes
+}
+
+// rules returns the rules of one tier that select doc, in the order in which they run.
+func (r *run) rules(namespace string, doc finding.Document) (rules []*rule) {
+	matches := r.fleet.overrides.matching(namespace, doc, r.Survey)
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(a.specificity, b.specificity), cmp.Compare(a.policy.ref.Name, b.policy.ref.Name))
+	})
+	for _, m := range matches {
+		rules = append(rules, m.policy.rules...)
+	}
+	return rules
+}
+
+// tier runs the rules, and splits a branch wherever a rule is for only some of its members.
+func (r *run) tier(start branch, rules []*rule) []branch {
+	branches := []branch{start}
+	for _, rule := range rules {
+		for i := range len(branches) {
+			b := branches[i]
+			targeted := b.members.And(rule.target.members)
+			if targeted == NoMembers {
+				continue
+			}
+			r.Survey.use(rule.part)
+			if b.failure != nil {
+				continue
+			}
+			if targeted != b.members {
+				b.members = b.members.Minus(targeted)
+				branches = append(branches, b)
+			}
+			b.members = targeted
+			branches[i] = r.applyRule(b, rule)
+		}
+	}
+	return branches
+}
+
+func (r *run) applyRule(b branch, rule *rule) branch {
+	for _, step := range rule.steps {
+		did := step.overrider.apply(step, b.last, r)
+		if did.idle != nil {
+			r.Survey.idle(step.part, r.about(did.idle, b.members))
+		} else {
+			r.Survey.use(step.part)
+		}
+		if did.failure != nil {
+			b.failure, b.mistyped = did.failure, did.mistyped
+			return b
+		}
+		b.remarks = append(slices.Clip(b.remarks), did.remarks...)
+		if did.content != nil {
+			b.last = &Revision{did.content, step, b.last, did.wrote, b.last.patched || step.Patch != nil}
+		}
+	}
+	if text(b.last.Content, "kind") == "" && b.last.Step != nil {
+		b.failure = b.last.Blame(finding.OverrideFailed.At(finding.NewPath("kind"), "the override leaves an object with no kind"))
+	}
+	return b
+}
+
+// about completes a note on the template.
+func (r *run) about(note *Note, members Set) Note {
+	complete := *note
+	complete.Object, complete.Members = r.ref, slices.Collect(r.fleet.In(members))
+	return complete
+}
+
+func (r *run) finish(b branch) Delivery {
+	d := Delivery{Members: b.members, Last: b.last}
+	if b.failure == nil && b.last.patched && text(b.last.Content, "kind") == "Job" {
+		// Karmada decodes a Job in order to prune it.
+		if err := decodeWorkload(b.last.Content); err != nil {
+			b.failure, b.mistyped = b.last.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
+		}
+	}
+	if b.failure == nil || b.mistyped {
+		d.Content = b.last.Sent()
+	}
+	if b.failure != nil {
+		failure := r.about(b.failure, b.members)
+		d.Failure, d.Mistyped = &failure, b.mistyped
+		return d
+	}
+	notes := r.surprises(b.last)
+	for _, remark := range b.remarks {
+		notes = append(notes, remark(b.last.Content))
+	}
+	for _, note := range notes {
+		if note != nil {
+			d.Notes = append(d.Notes, r.about(note, b.members))
+		}
+	}
+	return d
+}

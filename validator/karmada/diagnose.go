@@ -1,0 +1,140 @@
+package karmada
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// flatMaps are the fields whose keys often hold a slash, and whose values are never maps.
+var flatMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests"}
+
+// diagnose says why the patch cannot be applied. json-patch's own errors can quote values, so none is used.
+// If the document is the text of a field, within is that field.
+func (p Patch) diagnose(t trail, ref finding.Object, within finding.Path) finding.Finding {
+	fail := func(path finding.Path, reason string) finding.Finding {
+		if within != nil {
+			return finding.OverrideFailed.At(within, "cannot %s %s in the text of %s: %s", p.Operator, p.Path, within, reason)
+		}
+		return finding.OverrideFailed.At(path, "cannot %s %s: %s", p.Operator, p.Path, reason)
+	}
+	parent := t.path.Name()
+	if len(t.path) == 0 && within != nil {
+		parent = "it"
+	}
+	switch {
+	case p.Path == "":
+		return finding.OverrideFailed.At(within, "cannot %s the whole document: the path is empty", p.Operator)
+	case !strings.HasPrefix(p.Path, "/"):
+		return p.Unrooted()
+	case t.rest[0] == "":
+		return p.meaning(fail(t.path, "the path has a slash too many"), Pointer(slices.DeleteFunc(p.Tokens(), func(token string) bool { return token == "" })))
+	}
+	switch node := t.node.(type) {
+	case []any:
+		return p.diagnoseIndex(t, fail(t.path, parent+" is a list of "+finding.Count(len(node), "item")))
+	case finding.Document:
+		return p.diagnoseKey(t, fail(t.path.Child(t.rest[0]), parent+" has no "+finding.Quote(t.rest[0])), within == nil)
+	}
+	if within != nil {
+		return fail(t.path, parent+" is neither a map nor a list")
+	}
+	found := fail(t.path, parent+" is "+ref.Describe(t.path, t.node)+", which has no fields")
+	if len(t.path) > 1 && slices.Contains(flatMaps, t.path.Parent().Last().Key) {
+		return p.Escaped(found, len(t.path)-1)
+	}
+	return found
+}
+
+func (p Patch) diagnoseIndex(t trail, found finding.Finding) finding.Finding {
+	list, token := items(t.node), t.rest[0]
+	switch named := slices.IndexFunc(list, func(item any) bool { return text(item, "name") == token }); {
+	case named >= 0:
+		return found.WithHint("pick an item by its index, not its name: %s is at %d", finding.Quote(token), named)
+	case p.Operator == Add && len(t.rest) == 1:
+		return found.WithHint("use - to append, or an index from 0 to %d", len(list))
+	case token == "-":
+		return found.WithHint("use -1 for the last item: - only appends")
+	case len(list) == 0:
+		return found.WithHint("add an item first")
+	case len(list) == 1:
+		return found.WithHint("use index 0")
+	}
+	return found.WithHint("use an index from 0 to %d", len(list)-1)
+}
+
+func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) finding.Finding {
+	node, key, depth := fields(t.node), t.rest[0], len(t.path)
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(node)), func(other string) bool { return other == key })
+	_, joinedExists := node[strings.Join(t.rest, "/")]
+	switch closest := finding.Closest(key, keys); {
+	case len(t.rest) > 1 && (joinedExists || inObject && slices.Contains(flatMaps, t.path.Last().Key)):
+		return p.Escaped(found, depth)
+	case strings.EqualFold(closest, key):
+		return p.Renamed(found, depth, closest)
+	case closest != "" && (p.Operator != Add || !slices.Contains(flatMaps, key)):
+		return found.WithHint("did you mean %s?", finding.Quote(closest))
+	case p.Operator == Replace:
+		return found.WithHint("use operator: add, which sets a field whether it exists or not")
+	case p.Operator == Remove:
+		return found.WithHint("select only the objects that have it, or add it just before the remove")
+	case p.Operator != Add || len(t.rest) == 1:
+		return found
+	}
+
+	noun, empty := "map", "{}"
+	if _, err := strconv.Atoi(t.rest[1]); err == nil && !slices.Contains(flatMaps, key) || t.rest[1] == "-" {
+		noun, empty = "list", "[]"
+	}
+	if !inObject {
+		return found.WithHint("add the %s first, with the value %s", noun, empty)
+	}
+	found = finding.MissingParent.At(found.Path, "cannot add %s: the %s %s does not exist, and add does not create it", p.Path, noun, found.Path)
+	if slices.Contains(flatMaps, key) && len(t.rest) > 2 {
+		return p.Escaped(found, depth+1)
+	}
+	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first would wipe the %s wherever it exists", key, noun, empty, noun)
+}
+
+// meaning gives the finding the one path that the patch can have meant.
+func (p Patch) meaning(found finding.Finding, pointer string) finding.Finding {
+	found.Mend = &finding.Mend{Action: finding.ReplaceValue, Text: pointer}
+	return found.WithHint("write the path as %s", pointer)
+}
+
+// Unrooted is the finding for a path that fails for lack of a leading slash.
+func (p Patch) Unrooted() finding.Finding {
+	return p.meaning(finding.OverrideFailed.At(nil, "cannot %s %s: a path must start with a slash", p.Operator, p.Path), "/"+p.Path)
+}
+
+// Escaped mends a path whose tokens from depth on are one key with a slash in it.
+func (p Patch) Escaped(found finding.Finding, depth int) finding.Finding {
+	tokens := p.Tokens()
+	found = p.meaning(found, Pointer(append(tokens[:depth:depth], strings.Join(tokens[depth:], "/"))))
+	return found.WithHint("write a slash within a key as ~1: %s", found.Mend.Text)
+}
+
+// Renamed mends a path whose token at depth should be key.
+func (p Patch) Renamed(found finding.Finding, depth int, key string) finding.Finding {
+	tokens := p.Tokens()
+	tokens[depth] = key
+	return p.meaning(found, Pointer(tokens))
+}
+
+// misnamed explains a field that the patch's path created and that should not be there.
+func (p Patch) misnamed(found finding.Finding, mend *finding.Mend, before finding.Document) finding.Finding {
+	first, _, _ := strings.Cut(p.Path, "/")
+	switch tokens := p.Tokens(); {
+	case before[first] != nil:
+		found.Message += ": Karmada skips what precedes the first slash of a path"
+		return p.meaning(found, "/"+p.Path)
+	case tokens[len(tokens)-1] == "":
+		return p.meaning(found, strings.TrimRight(p.Path, "/"))
+	case mend != nil && mend.Action == finding.RenameKey:
+		return p.Renamed(found, len(tokens)-1, mend.Text)
+	}
+	return found
+}

@@ -1,0 +1,179 @@
+// Package karmada predicts what Karmada v1.19 sends to each member cluster. It takes Clusters,
+// policies and stored templates as plain data, and does no I/O.
+//
+// Build a [Fleet] once, then pass each template to [Fleet.Deliver], from any number of goroutines.
+// A [Survey] gathers what can be said only once every template has passed.
+package karmada
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+const (
+	clusterAPI = "cluster.karmada.io/v1alpha1"
+	policyAPI  = "policy.karmada.io/v1alpha1"
+	configAPI  = "config.karmada.io/v1alpha1"
+
+	defaultNamespace = "default"
+)
+
+// IsCluster reports whether the object describes a member.
+func IsCluster(ref finding.Object) bool { return ref.APIVersion == clusterAPI && ref.Kind == "Cluster" }
+
+// IsPolicy reports whether the object is one of the four kinds of policy.
+func IsPolicy(ref finding.Object) bool { return IsOverridePolicy(ref) || isPropagationPolicy(ref) }
+
+// IsOverridePolicy reports whether the object is an OverridePolicy or a ClusterOverridePolicy.
+func IsOverridePolicy(ref finding.Object) bool {
+	return ref.APIVersion == policyAPI && (ref.Kind == "OverridePolicy" || ref.Kind == "ClusterOverridePolicy")
+}
+
+func isPropagationPolicy(ref finding.Object) bool {
+	return ref.APIVersion == policyAPI && (ref.Kind == "PropagationPolicy" || ref.Kind == "ClusterPropagationPolicy")
+}
+
+// Shapes reports whether the object is among those that a fleet is built from.
+func Shapes(ref finding.Object) bool { return IsCluster(ref) || IsPolicy(ref) || isInterpreter(ref) }
+
+// A Fleet is a set of members with the policies that serve them. It is immutable.
+type Fleet struct {
+	members []*Member
+	all     Set
+	// inferred is set when no Cluster is known, and the members come from the policies.
+	inferred bool
+	standIns Set
+
+	policies     map[finding.Object]*Policy
+	interpreters []*manifest.Object
+	// placed is set when the input says where templates go, even if by a policy that is refused.
+	placed       bool
+	dependencies bool
+
+	propagation, overrides index
+}
+
+// New builds the fleet that the objects describe, and ignores those that do not shape one. Of two
+// objects with the same name the later counts. The refused policies, which the control plane
+// would not store, have no effect, except that a refused propagation policy places nothing.
+func New(objects, refused []*manifest.Object) *Fleet {
+	f := &Fleet{policies: map[finding.Object]*Policy{}}
+	f.placed = slices.ContainsFunc(refused, func(policy *manifest.Object) bool { return isPropagationPolicy(policy.Ref) })
+	members := map[string]*Member{}
+	for _, object := range objects {
+		switch {
+		case IsCluster(object.Ref):
+			members[object.Ref.Name] = newMember(object)
+		case isInterpreter(object.Ref):
+			f.interpreters = append(f.interpreters, object)
+		case IsPolicy(object.Ref):
+			if policy, err := parsePolicy(object); err == nil {
+				f.policies[policy.ref] = policy
+			}
+		}
+	}
+	if f.inferred = len(members) == 0; f.inferred {
+		members = inferMembers(f.Policies())
+	}
+	f.members = slices.SortedFunc(maps.Values(members), func(a, b *Member) int { return cmp.Compare(a.Name, b.Name) })
+	for i, member := range f.members {
+		member.Index = i
+	}
+	f.all = f.Where(func(*Member) bool { return true })
+	f.standIns = f.Where(func(member *Member) bool { return member.standIn })
+	for _, policy := range f.policies {
+		policy.bind(f)
+	}
+	f.index()
+	return f
+}
+
+// With returns the fleet in which the policy is added, or replaces the one of the same name.
+// The members stay the same, and so sets and the other policies carry over.
+func (f *Fleet) With(object *manifest.Object) *Fleet {
+	policy, err := parsePolicy(object)
+	if err != nil {
+		return f
+	}
+	changed := *f
+	changed.policies = maps.Clone(f.policies)
+	changed.policies[policy.ref] = policy
+	policy.bind(&changed)
+	changed.index()
+	return &changed
+}
+
+func (f *Fleet) index() {
+	f.propagation, f.overrides, f.dependencies = index{}, make(index, len(f.policies)), false
+	for _, policy := range f.policies {
+		if policy.propagation == nil {
+			f.overrides.add(policy)
+			continue
+		}
+		f.propagation.add(policy)
+		f.placed = true
+		f.dependencies = f.dependencies || policy.propagation.PropagateDeps
+	}
+}
+
+// Members returns the members by name, each at its Index. The slice must not be modified.
+func (f *Fleet) Members() []*Member { return f.members }
+
+// Policies returns the policies in effect, in a fixed order.
+func (f *Fleet) Policies() []*Policy {
+	return slices.SortedFunc(maps.Values(f.policies), func(a, b *Policy) int { return a.ref.Compare(b.ref) })
+}
+
+// Policy returns the policy in effect that has the object's name, or nil.
+func (f *Fleet) Policy(object *manifest.Object) *Policy { return f.policies[policyRef(object)] }
+
+// A Note is a finding together with the line to edit and the members that it holds for.
+type Note struct {
+	finding.Finding
+	// Policy is the object to edit, or nil for the template. At is the field there.
+	Policy *manifest.Object
+	At     finding.Path
+	// Step is the one that Override names, if any.
+	Step    *Step
+	Members []*Member
+}
+
+// listed words up to a handful of names: "a, b and c".
+func listed(names []string) string {
+	const most = 6
+	if len(names) > most {
+		names = append(slices.Clone(names[:most-1]), finding.Count(len(names)-most+1, "other"))
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
+
+// didYouMean adds the hint that word is a slip for one of the candidates, if it looks like one.
+func didYouMean(found finding.Finding, word string, candidates []string) finding.Finding {
+	if closest := finding.Closest(word, candidates); closest != "" {
+		return found.WithHint("did you mean %s?", finding.Quote(closest))
+	}
+	return found
+}
+
+func items(root any, keys ...string) []any { return finding.Field[[]any](root, keys...) }
+
+func text(root any, keys ...string) string { return finding.Field[string](root, keys...) }
+
+func fields(root any, keys ...string) finding.Document {
+	return finding.Field[finding.Document](root, keys...)
+}
+
+func texts(root any, keys ...string) (result []string) {
+	for _, item := range items(root, keys...) {
+		result = append(result, text(item))
+	}
+	return result
+}

@@ -1,0 +1,61 @@
+package karmada
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// The kinds whose replicas and dependencies Karmada reads with scripts that it bundles, by group.
+var (
+	bundledReplicas = map[string][]string{
+		"apps.kruise.io": {"BroadcastJob", "CloneSet", "StatefulSet", "UnitedDeployment"},
+		"argoproj.io":    {"Workflow"},
+		"ray.io":         {"RayService"},
+	}
+	bundledDependencies = map[string][]string{
+		"apps.kruise.io":              {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet", "StatefulSet", "UnitedDeployment"},
+		"argoproj.io":                 {"Workflow"},
+		"helm.toolkit.fluxcd.io":      {"HelmRelease"},
+		"kubeflow.org":                {"PyTorchJob", "TFJob"},
+		"kustomize.toolkit.fluxcd.io": {"Kustomization"},
+		"ray.io":                      {"RayJob", "RayService"},
+		"source.toolkit.fluxcd.io":    {"Bucket", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"},
+	}
+)
+
+func isInterpreter(ref finding.Object) bool {
+	return ref.APIVersion == configAPI && (ref.Kind == "ResourceInterpreterCustomization" || ref.Kind == "ResourceInterpreterWebhookConfiguration")
+}
+
+// interpreted says which resource interpreter can change what members get of this kind, or returns "".
+func (f *Fleet) interpreted(ref finding.Object, p *propagation) string {
+	scripts, hooks := []string{"replicaResource", "replicaRevision"}, []string{"InterpretReplica", "ReviseReplica"}
+	if p.PropagateDeps {
+		scripts, hooks = append(scripts, "dependencyInterpretation"), append(hooks, "InterpretDependency")
+	}
+	for _, interpreter := range f.interpreters {
+		spec := fields(interpreter.Content, "spec")
+		scripted := text(spec, "target", "apiVersion") == ref.APIVersion && text(spec, "target", "kind") == ref.Kind &&
+			slices.ContainsFunc(scripts, func(script string) bool { return fields(spec, "customizations", script) != nil })
+		if scripted || slices.ContainsFunc(items(interpreter.Content, "webhooks"), func(webhook any) bool { return hooksInto(webhook, ref, hooks) }) {
+			return interpreter.Ref.String() + " decides the replicas or dependencies of each " + ref.Kind
+		}
+	}
+	if p.Placement.ReplicaScheduling.divides() && slices.Contains(bundledReplicas[ref.Group()], ref.Kind) ||
+		p.PropagateDeps && slices.Contains(bundledDependencies[ref.Group()], ref.Kind) {
+		return "a script that comes with Karmada decides the replicas or dependencies of each " + ref.Kind
+	}
+	return ""
+}
+
+func hooksInto(webhook any, ref finding.Object, operations []string) bool {
+	version := ref.APIVersion[strings.LastIndex(ref.APIVersion, "/")+1:]
+	return slices.ContainsFunc(items(webhook, "rules"), func(rule any) bool {
+		covers := func(key string, wanted ...string) bool {
+			return slices.ContainsFunc(texts(rule, key), func(value string) bool { return value == "*" || slices.Contains(wanted, value) })
+		}
+		return covers("operations", operations...) && covers("apiGroups", ref.Group()) && covers("apiVersions", version) && covers("kinds", ref.Kind)
+	})
+}

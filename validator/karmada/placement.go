@@ -1,0 +1,268 @@
+package karmada
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// propagation is what a propagation policy decides, worked out for one fleet.
+type propagation struct {
+	*policySpec
+	// terms are tried in order. Each is an affinity followed by its overflow affinities.
+	terms   [][]*boundAffinity
+	weights []*boundAffinity
+	// eligible holds the members that pass the filters which do not depend on the template.
+	eligible Set
+}
+
+func (p *Policy) newPropagation() *propagation {
+	result, placement := &propagation{policySpec: &p.spec}, p.spec.Placement
+	placing := func(written *affinity, at finding.Path) *boundAffinity {
+		a := p.addAffinity(written, at)
+		a.places = true
+		return a
+	}
+	for i, written := range placement.ClusterAffinities {
+		term := []*boundAffinity{placing(written, placementPath.Child("clusterAffinities").Item(i))}
+		for j, overflow := range term[0].Overflow {
+			term = append(term, placing(overflow, term[0].at.Child("overflowAffinities").Item(j)))
+		}
+		result.terms = append(result.terms, term)
+	}
+	if len(result.terms) == 0 {
+		result.terms = [][]*boundAffinity{{placing(placement.ClusterAffinity, placementPath.Child("clusterAffinity"))}}
+	}
+	if scheduling := placement.ReplicaScheduling; scheduling != nil && scheduling.Weights != nil {
+		for i, entry := range scheduling.Weights.Static {
+			at := schedulingPath.Child("weightPreference", "staticWeightList").Item(i).Child("targetCluster")
+			result.weights = append(result.weights, p.addAffinity(entry.TargetCluster, at))
+		}
+	}
+	p.spec.PropagateDeps = p.spec.PropagateDeps || slices.ContainsFunc(p.Selectors, func(s *Selector) bool {
+		return s.APIVersion == "multicluster.x-k8s.io/v1alpha1" && s.Kind == "ServiceImport"
+	})
+	return result
+}
+
+func (p *propagation) bind(f *Fleet) {
+	p.eligible = f.Where(func(m *Member) bool {
+		return m.Cluster == nil || !m.deleted && m.toleratedBy(p.Placement.ClusterTolerations) &&
+			!slices.ContainsFunc(p.Placement.SpreadConstraints, func(c spreadConstraint) bool {
+				return c.Field != "" && c.Field != clusterField && len(m.properties[c.Field]) == 0
+			})
+	})
+}
+
+// A placement is where one template goes.
+type placement struct {
+	// policy is the one that claims the template, if any does.
+	policy *Policy
+	shares []share
+	// notes are about the template, and doubts about the policy, whatever template it places.
+	notes, doubts []Note
+}
+
+func (p *placement) members() (all Set) {
+	for _, each := range p.shares {
+		all = all.Or(each.members)
+	}
+	return all
+}
+
+// Placed returns the members that the template goes to, or may go to, without running any override.
+func (f *Fleet) Placed(t Template) Set { return f.place(t, newDraft(t).content, nil).members() }
+
+func (f *Fleet) place(t Template, doc finding.Document, survey *Survey) *placement {
+	ref := finding.ObjectOf(doc)
+	placed := &placement{policy: f.claimant(ref, doc, survey)}
+	switch reason := neverPropagated(ref, doc); {
+	case t.Binding != nil:
+		placed.shares = f.bound(t.Binding, doc)
+	case reason != "":
+		if placed.policy != nil && !isKarmadas(ref) {
+			placed.notes = append(placed.notes, Note{Finding: finding.NotPlaced.At(nil, "%s selects it, but %s", placed.policy.ref, reason)})
+		}
+		return &placement{notes: placed.notes}
+	case placed.policy != nil:
+		f.schedule(placed, t, doc)
+	case !f.placed && !isNamespace(ref):
+		placed.shares = []share{{members: f.all.Minus(t.Lacking)}}
+		placed.passOver(f, ref, t.Lacking)
+	}
+	extra := t.RequiredOn
+	if isNamespace(ref) && ref.Name != defaultNamespace && !isReserved(ref.Name) &&
+		!strings.EqualFold(text(doc, "metadata", "labels", "namespace.karmada.io/skip-auto-propagation"), "true") {
+		extra = f.all
+	}
+	if extra = extra.Minus(placed.members()); extra != NoMembers {
+		placed.shares = append(placed.shares, share{members: extra})
+	}
+	return placed
+}
+
+func isNamespace(ref finding.Object) bool { return ref.APIVersion == "v1" && ref.Kind == "Namespace" }
+
+func isReserved(namespace string) bool {
+	return namespace == "karmada-system" || namespace == "karmada-cluster" ||
+		strings.HasPrefix(namespace, "karmada-es-") || strings.HasPrefix(namespace, "kube-")
+}
+
+func isKarmadas(ref finding.Object) bool {
+	area, isOurs := strings.CutSuffix(ref.Group(), ".karmada.io")
+	return isOurs && slices.Contains([]string{"cluster", "policy", "work", "config", "networking", "autoscaling", "remedy", "apps"}, area)
+}
+
+// neverPropagated says why Karmada leaves the object alone whatever the policies are, or returns "".
+func neverPropagated(ref finding.Object, doc finding.Document) string {
+	switch {
+	case isReserved(ref.Namespace):
+		return "Karmada by default propagates nothing from the namespace " + ref.Namespace
+	case isKarmadas(ref), ref.Group() == "events.k8s.io", ref.APIVersion == "coordination.k8s.io/v1", ref.APIVersion == "v1" && ref.Kind == "Event":
+		return "Karmada never propagates this kind"
+	case text(doc, "metadata", "labels", "resourcetemplate.karmada.io/claimed-by") != "":
+		return "its claimed-by label leaves it to another controller"
+	}
+	return ""
+}
+
+// claimant returns the one propagation policy that takes the template, or nil.
+func (f *Fleet) claimant(ref finding.Object, doc finding.Document, survey *Survey) *Policy {
+	matches := f.propagation.matching("", doc, survey)
+	if ref.Namespace != "" {
+		matches = append(matches, f.propagation.matching(ref.Namespace, doc, survey)...)
+	}
+	if len(matches) == 0 {
+		return nil
+	}
+	// A claim that was made before stays, though a better policy has come since.
+	for _, m := range matches {
+		if text(doc, "metadata", "annotations", strings.ToLower(m.policy.ref.Kind)+".karmada.io/name") == m.policy.ref.Name {
+			return m.policy
+		}
+	}
+	return slices.MinFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(b.policy.ref.Namespace, a.policy.ref.Namespace), cmp.Compare(b.policy.spec.Priority, a.policy.spec.Priority),
+			cmp.Compare(b.specificity, a.specificity), cmp.Compare(a.policy.ref.Name, b.policy.ref.Name))
+	}).policy
+}
+
+func (f *Fleet) schedule(placed *placement, t Template, doc finding.Document) {
+	policy, ref := placed.policy, finding.ObjectOf(doc)
+	for i, name := range policy.spec.DependentOverrides {
+		wanted := policy.ref
+		wanted.Kind, wanted.Name = strings.Replace(wanted.Kind, "Propagation", "Override", 1), name
+		if f.policies[wanted] == nil {
+			placed.refuse(specPath.Child("dependentOverrides").Item(i), "it waits for "+wanted.String()+", which is not in the input")
+			return
+		}
+	}
+	chosen, lacking, obstacle := f.choose(placed, t, doc)
+	placed.passOver(f, ref, lacking)
+	if chosen == NoMembers {
+		if lacking == NoMembers {
+			placed.refuse(placementPath, obstacle)
+		}
+		return
+	}
+	if name := policy.spec.SchedulerName; name != "" && name != "default-scheduler" {
+		placed.doubt(specPath.Child("schedulerName"), "another scheduler decides the placement")
+	}
+	placed.shares = f.divide(placed, chosen, doc)
+	if why := f.interpreted(ref, policy.propagation); why != "" {
+		placed.doubts = append(placed.doubts, policy.note(finding.Unpredictable.At(placementPath, "%s, so the deliveries are checked without its changes", why)))
+	}
+}
+
+// choose returns the members that the scheduler takes or may take, and those that it passes over
+// only for lack of the API. If it takes none, obstacle says why.
+func (f *Fleet) choose(placed *placement, t Template, doc finding.Document) (chosen, lacking Set, obstacle string) {
+	p := placed.policy.propagation
+	_, isWorkload := replicasOf(doc)
+	byCapacity := isWorkload && p.Placement.ReplicaScheduling.byCapacity()
+	for _, term := range p.terms {
+		wanted := term[0].members
+		if byCapacity {
+			for _, overflow := range term[1:] {
+				wanted = wanted.Or(overflow.members)
+			}
+		}
+		candidates := wanted.And(p.eligible)
+		lacking, candidates = lacking.Or(candidates.And(t.Lacking)), candidates.Minus(t.Lacking)
+		switch {
+		case wanted == NoMembers:
+			obstacle = "no member matches the affinity"
+		case candidates == NoMembers:
+			obstacle = "the members that match (" + listed(f.names(wanted)) + ") have a taint that is not tolerated, or lack a field to spread by"
+		default:
+			if obstacle = f.spread(placed, candidates); obstacle == "" {
+				chosen = chosen.Or(candidates)
+			}
+		}
+		// A term may turn out to have no room, or a member with no Cluster to be unfit.
+		if chosen != NoMembers && !byCapacity && !f.inferred {
+			break
+		}
+	}
+	if f.inferred && len(p.terms) > 1 {
+		placed.doubt(placementPath.Child("clusterAffinities"), "which term wins depends on the Clusters, which are not in the input")
+	}
+	return chosen, lacking, obstacle
+}
+
+// spread says why the candidates cannot meet the spread constraints, or returns "".
+func (f *Fleet) spread(placed *placement, candidates Set) (obstacle string) {
+	constraints, scheduling := placed.policy.spec.Placement.SpreadConstraints, placed.policy.spec.Placement.ReplicaScheduling
+	byStaticWeight := scheduling.divides() && !scheduling.byCapacity() && (scheduling.Weights == nil || len(scheduling.Weights.Static) > 0)
+	if len(constraints) == 0 || byStaticWeight {
+		return ""
+	}
+	by := map[string]spreadConstraint{}
+	for _, constraint := range constraints {
+		by[constraint.field()] = constraint
+	}
+	regions := map[string]bool{}
+	for member := range f.In(candidates) {
+		regions[strings.Join(member.properties[regionField], "")] = true
+	}
+	cluster, byCluster := by[clusterField]
+	region, byRegion := by[regionField]
+	switch {
+	case !byCluster:
+		return "the scheduler cannot spread by label"
+	case !byRegion && cluster.MaxGroups == 0:
+		return "a spread constraint with no maxGroups selects no member"
+	case !f.inferred && candidates.Len() < cluster.MinGroups:
+		return "minGroups asks for " + finding.Count(cluster.MinGroups, "member") + ", more than there are to choose from"
+	case !f.inferred && len(regions) < region.MinGroups:
+		return "minGroups asks for " + finding.Count(region.MinGroups, "region") + ", more than there are to choose from"
+	case cluster.MaxGroups < candidates.Len(), byRegion && len(regions) > max(region.MinGroups, 1):
+		placed.doubt(placementPath.Child("spreadConstraints"), "the scheduler picks some of the members by their free capacity")
+	}
+	return ""
+}
+
+func (p *placement) refuse(at finding.Path, reason string) {
+	p.notes = append(p.notes, Note{Finding: finding.NotPlaced.At(nil, "it reaches no member: %s", reason), Policy: p.policy.Object, At: at})
+}
+
+func (p *placement) doubt(at finding.Path, reason string) {
+	p.doubts = append(p.doubts, p.policy.note(finding.Unpredictable.At(at, "%s, so every candidate is checked, with the template's total of replicas", reason)))
+}
+
+func (p *placement) passOver(f *Fleet, ref finding.Object, lacking Set) {
+	if lacking == NoMembers {
+		return
+	}
+	found := PassedOver(ref)
+	p.notes = append(p.notes, Note{Finding: found, At: found.Path, Members: slices.Collect(f.In(lacking))})
+}
+
+// PassedOver is the warning for members that would get the template if they served its API.
+func PassedOver(ref finding.Object) finding.Finding {
+	found := finding.MemberLacksAPI.At(finding.NewPath("apiVersion"), "Karmada silently passes over members that do not serve %s %s", ref.APIVersion, ref.Kind)
+	found.Object = ref
+	return found.WithHint("give them the API, or exclude them in the placement")
+}

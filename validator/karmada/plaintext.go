@@ -1,0 +1,162 @@
+package karmada
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+type plaintextOverrider struct{ Patch }
+
+func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
+	t := follow(before.Content, p.Tokens())
+	after, err := p.applyAlong(t, before.Content, r.CreateMissingParents)
+	if err != nil {
+		return effect{failure: step.Note(step.At.Child("path"), p.diagnose(t, r.ref, nil))}
+	}
+	did := effect{content: after}
+	if len(t.rest) == 0 {
+		return did
+	}
+	if t.rest[0] == "" && len(t.rest) > 1 {
+		found := finding.IdleOverride.At(nil, "the override has no effect: its path starts with two slashes")
+		return effect{remarks: append(did.remarks, always(step.Note(step.At.Child("path"), p.meaning(found, p.Path[1:]))))}
+	}
+	did.wrote = p.target(t)
+	old, existed := did.wrote.Get(before.Content)
+	inserts := p.Operator == Add && did.wrote.Last().IsIndex
+	switch {
+	case p.Operator == Remove || inserts && p.Value != nil:
+	case p.Value == nil:
+		did.remarks = append(did.remarks, p.nulled(step, did.wrote))
+	case existed && reflect.DeepEqual(old, p.Value):
+		return step.unchanged(did.wrote)
+	case existed && p.Operator == Add:
+		did.remarks = append(did.remarks, r.wiped(step, did.wrote, old))
+	}
+	return did
+}
+
+// target returns the field that the patch wrote, with any index counted from the start.
+func (p Patch) target(t trail) finding.Path {
+	last := t.next()
+	if list, isList := t.node.([]any); isList && p.Operator == Add {
+		if t.rest[0] == "-" {
+			last = finding.Step{Index: len(list), IsIndex: true}
+		} else if strings.HasPrefix(t.rest[0], "-") {
+			last.Index++
+		}
+	}
+	return t.path.Join(finding.Path{last}).Child(t.rest[1:]...)
+}
+
+func (p Patch) nulled(step *Step, path finding.Path) func(finding.Document) *Note {
+	return func(final finding.Document) *Note {
+		if value, exists := path.Get(final); !exists || value != nil {
+			return nil
+		}
+		return step.Note(step.At, finding.OverrideLoses.At(path, "%s has no value, so it sets %s to null", p.Operator, path.Name()).
+			WithHint("give it a value, or use operator: remove"))
+	}
+}
+
+// wiped reports what an add overwrote, of a map or list, that no later step brings back.
+func (r *run) wiped(step *Step, path finding.Path, old any) func(finding.Document) *Note {
+	return func(final finding.Document) *Note {
+		now, _ := path.Get(final)
+		lost := r.lost(path, len(path), old, now)
+		if len(lost) == 0 {
+			return nil
+		}
+		noun, hint := "map", "add each key by its own path, such as "+step.Patch.Path+"/KEY"
+		if _, isList := old.([]any); isList {
+			noun, hint = "list", "append each item at "+step.Patch.Path+"/-"
+		}
+		return step.Note(step.At, finding.OverrideWipes.At(path, "add replaces the whole %s at %s, which loses %s", noun, path, listed(lost)).
+			WithHint("%s, or use operator: replace if the loss is meant", hint))
+	}
+}
+
+// lost names what is in old and not in now, by paths that leave out the first depth steps.
+func (r *run) lost(path finding.Path, depth int, old, now any) (names []string) {
+	switch old := old.(type) {
+	case finding.Document:
+		kept, isMap := now.(finding.Document)
+		if !isMap && now != nil {
+			return nil // the wrong type is the fault
+		}
+		for _, key := range slices.Sorted(maps.Keys(old)) {
+			child := path.Child(key)
+			if _, isKept := kept[key]; isKept {
+				names = append(names, r.lost(child, depth, old[key], kept[key])...)
+			} else if !isMark(key) && !r.isDefault(child, old[key]) {
+				names = append(names, finding.Quote(strings.TrimPrefix(Pointer(keysOf(child[depth:len(child)-1]))+"/"+key, "/")))
+			}
+		}
+	case []any:
+		kept, isList := now.([]any)
+		if !isList && now != nil || r.isDefault(path, old) {
+			return nil
+		}
+		for i, item := range old {
+			if !slices.ContainsFunc(kept, func(other any) bool { return isSameItem(item, other) }) {
+				names = append(names, r.itemName(path.Item(i), item))
+			}
+		}
+	}
+	return names
+}
+
+func keysOf(path finding.Path) (keys []string) {
+	for _, step := range path {
+		if step.IsIndex {
+			step.Key = strconv.Itoa(step.Index)
+		}
+		keys = append(keys, step.Key)
+	}
+	return keys
+}
+
+// isDefault reports whether the value came from the control plane, not from the template or an override.
+func (r *run) isDefault(path finding.Path, value any) bool {
+	if _, isPruned := prunedAbove(r.stored, path); isPruned {
+		return true
+	}
+	written := r.template.Written
+	if text(written, "apiVersion") != r.ref.APIVersion || written["stringData"] != nil && path[0].Key == "data" {
+		return false
+	}
+	_, isWritten := path.Get(written)
+	stored, _ := path.Get(r.stored)
+	return !isWritten && reflect.DeepEqual(stored, value)
+}
+
+// isSameItem reports whether now stands for the list item old, which may have defaults filled in.
+func isSameItem(old, now any) bool {
+	if name := text(old, "name"); name != "" {
+		return name == text(now, "name")
+	}
+	if len(fields(old)) == 0 || len(fields(now)) == 0 {
+		return reflect.DeepEqual(old, now)
+	}
+	for key, value := range fields(now) {
+		if before, existed := fields(old)[key]; existed && !reflect.DeepEqual(before, value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *run) itemName(path finding.Path, item any) string {
+	if name := text(item, "name"); name != "" {
+		item = name
+	}
+	if _, isString := item.(string); isString && !r.ref.Conceals(path) {
+		return finding.Quote(item)
+	}
+	return path.Name()
+}

@@ -1,0 +1,151 @@
+package karmada
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+var (
+	specPath      = finding.NewPath("spec")
+	placementPath = specPath.Child("placement")
+)
+
+// A Policy is a propagation or override policy, ready to run.
+type Policy struct {
+	Object *manifest.Object
+	// Selectors is empty for an override policy that applies to every kind.
+	Selectors []*Selector
+
+	// ref has the namespace that the policy ends up in, which is empty for a cluster-wide one.
+	ref  finding.Object
+	spec policySpec
+	// affinities are all that the policy holds, wherever they are.
+	affinities  []*boundAffinity
+	rules       []*rule
+	propagation *propagation
+	parts       int
+}
+
+// A part names a selector, rule or step, the same in every fleet that is built from its policy.
+type part struct {
+	policy *manifest.Object
+	number int
+}
+
+type rule struct {
+	part
+	at     finding.Path
+	target *boundAffinity
+	steps  []*Step
+}
+
+// policyRef names the policy as the control plane will. With no namespace of its own, a policy
+// is taken to be applied to the one that its selectors name, since Karmada admits it to no other.
+func policyRef(object *manifest.Object) finding.Object {
+	ref := object.Ref
+	if strings.HasPrefix(ref.Kind, "Cluster") {
+		ref.Namespace = ""
+		return ref
+	}
+	for _, selector := range items(object.Content, "spec", "resourceSelectors") {
+		ref.Namespace = cmp.Or(ref.Namespace, text(selector, "namespace"))
+	}
+	ref.Namespace = cmp.Or(ref.Namespace, defaultNamespace)
+	return ref
+}
+
+// parsePolicy fails on a field of the wrong type, which the policy's schema reports better.
+func parsePolicy(object *manifest.Object) (*Policy, error) {
+	p := &Policy{Object: object, ref: policyRef(object)}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields(object.Content, "spec"), &p.spec); err != nil {
+		return nil, err
+	}
+	for i, written := range p.spec.ResourceSelectors {
+		p.Selectors = append(p.Selectors, p.newSelector(written, specPath.Child("resourceSelectors").Item(i)))
+	}
+	if isPropagationPolicy(object.Ref) {
+		p.propagation = p.newPropagation()
+		return p, nil
+	}
+	for i, written := range p.spec.OverrideRules {
+		p.addRule(written, specPath.Child("overrideRules").Item(i))
+	}
+	if len(p.rules) == 0 {
+		p.addRule(ruleSpec{p.spec.TargetCluster, p.spec.Overriders}, specPath)
+	}
+	return p, nil
+}
+
+func (p *Policy) newPart() part {
+	p.parts++
+	return part{p.Object, p.parts}
+}
+
+func (p *Policy) addAffinity(written *affinity, at finding.Path) *boundAffinity {
+	a := newAffinity(written, at)
+	p.affinities = append(p.affinities, a)
+	return a
+}
+
+func (p *Policy) addRule(written ruleSpec, at finding.Path) {
+	r := &rule{part: p.newPart(), at: at, target: p.addAffinity(written.TargetCluster, at.Child("targetCluster"))}
+	r.steps = p.newSteps(written.Overriders, at.Child("overriders"))
+	p.rules = append(p.rules, r)
+}
+
+// bind works out, once, which members each part of the policy is about.
+func (p *Policy) bind(f *Fleet) {
+	for _, a := range p.affinities {
+		a.members = f.Where(a.matches)
+	}
+	if p.propagation != nil {
+		p.propagation.bind(f)
+	}
+}
+
+// Select reports whether the policy selects the stored template.
+func (p *Policy) Select(stored finding.Document) bool {
+	ref := finding.ObjectOf(stored)
+	if p.ref.Namespace != "" && p.ref.Namespace != ref.Namespace {
+		return false
+	}
+	return len(p.Selectors) == 0 || slices.ContainsFunc(p.Selectors, func(s *Selector) bool { return s.matches(ref, stored) })
+}
+
+func (p *Policy) note(found finding.Finding) Note {
+	found.Object = p.Object.Ref
+	return Note{Finding: found, Policy: p.Object, At: found.Path}
+}
+
+// PolicyNotes returns what is amiss with a policy of the fleet, whatever the templates are.
+func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
+	var found []finding.Finding
+	for _, a := range p.affinities {
+		found = append(found, f.affinityNotes(a)...)
+	}
+	for _, s := range p.Selectors {
+		if s.Name != "" && s.LabelSelector != nil {
+			found = append(found, finding.UnmatchedSelector.At(s.At.Child("labelSelector"), "Karmada ignores a labelSelector beside a name").
+				WithHint("keep one of the two"))
+		}
+	}
+	topLevel := specPath.Child("overriders")
+	switch {
+	case len(p.spec.OverrideRules) > 0 && len(p.spec.Overriders.Field) > 0:
+		found = append(found, finding.IdleOverride.At(topLevel, "Karmada ignores spec.overriders beside overrideRules").
+			WithHint("move the fieldOverrider into a rule"))
+	case len(p.spec.OverrideRules) == 0 && len(p.rules) > 0 && len(p.rules[0].steps) > 0:
+		found = append(found, finding.TopLevelOverriders.At(topLevel, "spec.overriders and spec.targetCluster are deprecated, and escape some of Karmada's checks").
+			WithHint("move them into an item of spec.overrideRules"))
+	}
+	for _, each := range found {
+		notes = append(notes, p.note(each))
+	}
+	return notes
+}

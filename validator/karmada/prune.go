@@ -1,0 +1,109 @@
+package karmada
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+var prunedMetadata = []string{
+	"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation", "managedFields",
+	"resourceVersion", "selfLink", "uid", "ownerReferences", "finalizers",
+}
+
+// finished returns the overridden object as Karmada sends it, less Karmada's own labels and annotations.
+func finished(overridden finding.Document) finding.Document {
+	doc := maps.Clone(overridden)
+	delete(doc, "status")
+	if metadata := maps.Clone(fields(doc, "metadata")); metadata != nil {
+		for _, key := range prunedMetadata {
+			delete(metadata, key)
+		}
+		for _, key := range []string{"labels", "annotations"} {
+			if entries := unmarked(metadata[key]); len(entries) > 0 {
+				metadata[key] = entries
+			} else {
+				delete(metadata, key)
+			}
+		}
+		doc["metadata"] = metadata
+	}
+	for _, path := range prunedOfKind(doc) {
+		doc = path.Delete(doc)
+	}
+	return doc
+}
+
+// unmarked returns labels or annotations as they are once Karmada has added its own, without those.
+func unmarked(written any) finding.Document {
+	entries := make(finding.Document, len(fields(written)))
+	for key, value := range fields(written) {
+		if !isText(value) {
+			return nil
+		}
+		if !isMark(key) {
+			entries[key] = text(value)
+		}
+	}
+	return entries
+}
+
+func isText(value any) bool {
+	_, isString := value.(string)
+	return isString || value == nil
+}
+
+// prunedOfKind lists what Karmada removes from this kind in particular, in an order fit for deleting.
+func prunedOfKind(doc finding.Document) (paths []finding.Path) {
+	under := func(parent finding.Path, keys ...string) {
+		for _, key := range keys {
+			paths = append(paths, parent.Child(key))
+		}
+	}
+	switch text(doc, "kind") {
+	case "Deployment":
+		under(annotationsPath, "deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history")
+	case "PersistentVolumeClaim":
+		under(annotationsPath, "volume.kubernetes.io/selected-node")
+	case "Job":
+		under(specPath, "ttlSecondsAfterFinished")
+		if !finding.Field[bool](doc, "spec", "manualSelector") {
+			under(jobSelectorPath, jobUIDLabels...)
+			under(podLabelsPath, slices.Concat(jobUIDLabels, jobNameLabels)...)
+		}
+	case "Service":
+		if address, isSet := fields(doc, "spec")["clusterIP"].(string); isSet && address != "None" {
+			under(specPath, "clusterIP", "clusterIPs")
+		}
+	case "Secret":
+		if text(doc, "type") == "kubernetes.io/service-account-token" {
+			under(nil, "data")
+			under(annotationsPath, "kubernetes.io/service-account.uid")
+		}
+	case "ServiceAccount":
+		for i, secret := range slices.Backward(items(doc, "secrets")) {
+			if strings.HasPrefix(text(secret, "name"), text(doc, "metadata", "name")+"-token-") {
+				paths = append(paths, finding.NewPath("secrets").Item(i))
+			}
+		}
+	}
+	return paths
+}
+
+// prunedAbove returns the field that Karmada removes from doc and that holds path, if there is one.
+func prunedAbove(doc finding.Document, path finding.Path) (finding.Path, bool) {
+	switch {
+	case len(path) > 0 && path[0].Key == "status":
+		return path[:1], true
+	case len(path) > 1 && path[0].Key == "metadata" && slices.Contains(prunedMetadata, path[1].Key):
+		return path[:2], true
+	}
+	for _, pruned := range prunedOfKind(doc) {
+		if path.Within(pruned) {
+			return pruned, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,48 @@
+package karmada
+
+import (
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A Revision is the object at one point in its overrides. Deliveries share those that they have in common.
+type Revision struct {
+	Content finding.Document
+	// Step made this revision from Previous. Both are nil before the first step.
+	Step     *Step
+	Previous *Revision
+	// Wrote is the field that Step set or removed, if it was just one.
+	Wrote finding.Path
+
+	// patched is set once a plaintext step has run, the only kind that can leave a wrong type.
+	patched bool
+}
+
+// Sent returns what members would get if no further step ran.
+func (r *Revision) Sent() finding.Document { return finished(r.Content) }
+
+// Blame returns the finding as a note on the line of the policy that made this revision.
+// A mend that the finding has for the object is turned into one for the policy.
+func (r *Revision) Blame(found finding.Finding) *Note {
+	step, mend := r.Step, found.Mend
+	found.Mend = nil
+	if step.Patch == nil {
+		return step.Note(step.valueAt, found)
+	}
+	inValue := len(r.Wrote) > 0 && found.Path.Within(r.Wrote) && step.Patch.Operator != Remove
+	switch {
+	case !inValue:
+		return step.Note(step.At, found)
+	case len(found.Path) == len(r.Wrote) && (found.Rule == finding.UnknownField || mend != nil && mend.Action == finding.RenameKey):
+		return step.Note(step.At.Child("path"), step.Patch.misnamed(found, mend, r.Previous.Content))
+	}
+	found.Mend = mend
+	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)
+}
+
+// lastChange returns the latest revision that changed the value at path, or else the first.
+func (r *Revision) lastChange(path finding.Path) *Revision {
+	for r.Previous != nil && isSame(path, r.Previous.Content, r.Content) {
+		r = r.Previous
+	}
+	return r
+}

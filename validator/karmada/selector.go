@@ -1,0 +1,110 @@
+package karmada
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A Selector is one of a policy's resourceSelectors.
+type Selector struct {
+	selectorSpec
+	// At is the selector's place in its policy.
+	At finding.Path
+
+	part
+	labels    labels.Selector
+	malformed error
+}
+
+// specificity is what Karmada calls implicit priority.
+type specificity int
+
+const (
+	byKind specificity = iota + 1
+	byLabel
+	byName
+)
+
+func (p *Policy) newSelector(written selectorSpec, at finding.Path) *Selector {
+	s := &Selector{selectorSpec: written, At: at, part: p.newPart()}
+	s.Namespace = cmp.Or(s.Namespace, p.ref.Namespace)
+	if s.specificity() == byLabel {
+		s.labels, s.malformed = metav1.LabelSelectorAsSelector(s.LabelSelector)
+	}
+	return s
+}
+
+func (s *Selector) specificity() specificity {
+	switch {
+	case s.Name != "":
+		return byName
+	case s.LabelSelector != nil:
+		return byLabel
+	}
+	return byKind
+}
+
+func (s *Selector) matches(ref finding.Object, doc finding.Document) bool {
+	return s.APIVersion == ref.APIVersion && s.Kind == ref.Kind && s.malformed == nil &&
+		(s.Namespace == "" || s.Namespace == ref.Namespace) && (s.Name == "" || s.Name == ref.Name) &&
+		(s.labels == nil || s.labels.Matches(labelMap(fields(doc, "metadata", "labels"))))
+}
+
+// An index finds the policies that select an object. Its keys hold the namespace of the policy
+// and the kind and name that a selector asks for; all that a policy leaves open is empty.
+type index map[finding.Object][]indexed
+
+type indexed struct {
+	policy *Policy
+	// selector is nil for a policy that has none.
+	selector *Selector
+}
+
+type match struct {
+	policy *Policy
+	specificity
+}
+
+func (x index) add(p *Policy) {
+	if len(p.Selectors) == 0 && p.propagation == nil {
+		key := finding.Object{Namespace: p.ref.Namespace}
+		x[key] = append(x[key], indexed{policy: p})
+	}
+	for _, s := range p.Selectors {
+		key := finding.Object{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: p.ref.Namespace, Name: s.Name}
+		x[key] = append(x[key], indexed{p, s})
+	}
+}
+
+// matching returns the policies of the namespace, or the cluster-wide ones for "", that select doc.
+func (x index) matching(namespace string, doc finding.Document, survey *Survey) (matches []match) {
+	ref := finding.ObjectOf(doc)
+	for _, key := range [...]finding.Object{
+		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace, Name: ref.Name},
+		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace},
+		{Namespace: namespace},
+	} {
+		for _, entry := range x[key] {
+			found := match{entry.policy, byKind}
+			if entry.selector != nil {
+				if !entry.selector.matches(ref, doc) {
+					continue
+				}
+				survey.use(entry.selector.part)
+				found.specificity = entry.selector.specificity()
+			}
+			survey.use(part{policy: entry.policy.Object})
+			if i := slices.IndexFunc(matches, func(m match) bool { return m.policy == entry.policy }); i >= 0 {
+				matches[i].specificity = max(matches[i].specificity, found.specificity)
+			} else {
+				matches = append(matches, found)
+			}
+		}
+	}
+	return matches
+}

@@ -1,0 +1,105 @@
+package karmada
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A Step is the smallest part of an override policy that changes an object.
+type Step struct {
+	Policy *Policy
+	// At is the overrider's entry in the policy, such as spec.overrideRules[0].overriders.plaintext[0].
+	At finding.Path
+	// Patch is set for a plaintext overrider.
+	Patch *Patch
+
+	part
+	// valueAt is where in the policy the value that the step writes is, if it has one.
+	valueAt   finding.Path
+	overrider overrider
+}
+
+// An overrider works out what one step does to before.Content, without modifying it.
+type overrider interface {
+	apply(step *Step, before *Revision, run *run) effect
+}
+
+// An effect is what a step did.
+type effect struct {
+	// content is nil if the step changed nothing or failed.
+	content finding.Document
+	// wrote is the field that the step set or removed, if it was just one.
+	wrote   finding.Path
+	failure *Note
+	// mistyped is set if the failure comes from a value of the wrong type that was there before.
+	mistyped bool
+	// idle says why the step did nothing. It is reported only if the step does nothing anywhere.
+	idle *Note
+	// remarks say what the step lost, given the final object, since a later step may bring it back.
+	remarks []func(final finding.Document) *Note
+}
+
+// newSteps lists a rule's steps in the order in which Karmada runs them.
+func (p *Policy) newSteps(written overridersSpec, at finding.Path) (steps []*Step) {
+	add := func(entry, value finding.Path, does overrider) *Step {
+		steps = append(steps, &Step{Policy: p, At: entry, part: p.newPart(), valueAt: value, overrider: does})
+		return steps[len(steps)-1]
+	}
+	for i, image := range written.Image {
+		entry := at.Child("imageOverrider").Item(i)
+		add(entry, entry.Child("value"), image)
+	}
+	commands := func(list string, overriders []commandSpec) {
+		for i, command := range overriders {
+			entry := at.Child(list + "Overrider").Item(i)
+			if command.Operator != Remove {
+				add(entry, entry.Child("value"), commandOverrider{command, list})
+				continue
+			}
+			for j, word := range command.Value {
+				add(entry, entry.Child("value").Item(j), commandOverrider{commandSpec{command.ContainerName, Remove, []string{word}}, list})
+			}
+		}
+	}
+	commands("command", written.Command)
+	commands("args", written.Args)
+	entries := func(field string, overriders []metadataSpec) {
+		for i, metadata := range overriders {
+			entry := at.Child(field + "Overrider").Item(i)
+			for _, key := range slices.Sorted(maps.Keys(metadata.Value)) {
+				add(entry, entry.Child("value", key), metadataOverrider{metadata.Operator, metadataPath.Child(field, key), metadata.Value[key]})
+			}
+		}
+	}
+	entries("labels", written.Labels)
+	entries("annotations", written.Annotations)
+	for i, field := range written.Field {
+		entry := at.Child("fieldOverrider").Item(i)
+		add(entry, entry, field)
+	}
+	for i, patch := range written.Plaintext {
+		entry := at.Child("plaintext").Item(i)
+		add(entry, entry.Child("value"), plaintextOverrider{patch}).Patch = &written.Plaintext[i]
+	}
+	return steps
+}
+
+// Note blames the step for a finding, whose line to edit is at, in the step's policy.
+func (s *Step) Note(at finding.Path, found finding.Finding) *Note {
+	ref := s.Policy.Object.Ref
+	found.Override = &finding.Override{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Path: s.At}
+	return &Note{Finding: found, Policy: s.Policy.Object, At: at, Step: s}
+}
+
+// unchanged is the effect of a step that writes what is there already.
+func (s *Step) unchanged(path finding.Path) effect {
+	found := finding.IdleOverride.At(path, "the override changes nothing: %s has that value already", path.Name())
+	found.Severity = finding.Info
+	return effect{idle: s.Note(s.valueAt, found)}
+}
+
+func always(note *Note) func(finding.Document) *Note {
+	return func(finding.Document) *Note { return note }
+}

@@ -1,0 +1,57 @@
+package karmada
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// surprises reports what Karmada undoes or loses after the last override.
+func (r *run) surprises(last *Revision) (notes []*Note) {
+	for revision := last; revision.Step != nil; revision = revision.Previous {
+		if _, kept := revision.Wrote.Get(last.Content); !kept || revision.Step.Patch == nil {
+			continue
+		}
+		if pruned, isPruned := prunedAbove(last.Content, revision.Wrote); isPruned {
+			found := finding.IdleOverride.At(revision.Wrote, "the override has no effect: Karmada removes %s after the overrides have run", pruned)
+			notes = append(notes, revision.Step.Note(revision.Step.At.Child("path"), found))
+		}
+	}
+	if !last.patched {
+		return notes
+	}
+	for _, path := range []finding.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"), metadataPath.Child("name")} {
+		if !isSame(path, r.stored, last.Content) {
+			notes = append(notes, last.lastChange(path).Blame(finding.OverrideLoses.At(path,
+				"the override changes %s, so Karmada can no longer collect the object's status", path)))
+		}
+	}
+	return slices.Concat(notes, r.wipedEntries(last, labelsPath), r.wipedEntries(last, annotationsPath))
+}
+
+// wipedEntries reports a value that is not a string among the labels or annotations at path.
+func (r *run) wipedEntries(last *Revision, path finding.Path) (notes []*Note) {
+	value, _ := path.Get(last.Content)
+	entries, isMap := value.(finding.Document)
+	wiped := func(at finding.Path, wanted string, value any) finding.Finding {
+		return finding.MetadataWiped.At(at, "%s must be %s, but the override sets %s: Karmada silently sends none of the %s",
+			at.Name(), wanted, r.ref.Describe(at, value), path.Name())
+	}
+	if !isMap && value != nil && last.lastChange(path).Step != nil {
+		return append(notes, last.lastChange(path).Blame(wiped(path, "a map", value)))
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		cause := last.lastChange(path.Child(key))
+		if isText(entries[key]) || cause.Step == nil {
+			continue
+		}
+		found := wiped(path.Child(key), "a string", entries[key])
+		switch entries[key].(type) {
+		case bool, int64, float64:
+			found.Hint, found.Mend = "put the value in quotes", &finding.Mend{Action: finding.QuoteValue}
+		}
+		notes = append(notes, cause.Blame(found))
+	}
+	return notes
+}

@@ -1,0 +1,159 @@
+package karmada
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A Survey records which parts of the policies have any effect, while templates are delivered.
+// It is safe for concurrent use, and may serve several fleets that share policy objects.
+// Its zero value is ready, and a nil Survey records nothing.
+type Survey struct {
+	used sync.Map // of part
+
+	mu        sync.Mutex
+	templates []finding.Object
+	// idled holds, for a step that did nothing, the note on the first template by name.
+	idled  map[part]Note
+	doubts map[doubt]Note
+}
+
+type doubt struct {
+	part
+	message string
+}
+
+func (s *Survey) use(p part) {
+	if s != nil && !s.isUsed(p) {
+		s.used.Store(p, true)
+	}
+}
+
+func (s *Survey) isUsed(p part) bool {
+	_, used := s.used.Load(p)
+	return used
+}
+
+func (s *Survey) idle(step part, note Note) {
+	if s == nil || s.isUsed(step) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.idled == nil {
+		s.idled = map[part]Note{}
+	}
+	switch first, seen := s.idled[step]; {
+	case seen && first.Object == note.Object && first.Message == note.Message:
+		first.Members = append(first.Members, note.Members...)
+		s.idled[step] = first
+	// Having the value already, on any template, shows that the step is not a slip.
+	case !seen, note.Severity == finding.Info && first.Severity != finding.Info, note.Severity == first.Severity && note.Object.Compare(first.Object) < 0:
+		s.idled[step] = note
+	}
+}
+
+// pass records a template, and the override policies that select it, whether it is placed or not.
+func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts []Note) {
+	if s == nil {
+		return
+	}
+	if ref.Namespace != "" {
+		f.overrides.matching(ref.Namespace, doc, s)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.templates = append(s.templates, ref)
+	for _, note := range doubts {
+		if s.doubts == nil {
+			s.doubts = map[doubt]Note{}
+		}
+		s.doubts[doubt{part{policy: note.Policy}, note.Message}] = note
+	}
+}
+
+// Excuse records a template that cannot be delivered for faults of its own, so that
+// the policies that select it are not said to be idle.
+func (s *Survey) Excuse(f *Fleet, t Template) {
+	doc := newDraft(t).content
+	for _, namespace := range []string{"", t.Ref().Namespace} {
+		f.propagation.matching(namespace, doc, s)
+		for _, m := range f.overrides.matching(namespace, doc, s) {
+			for _, r := range m.policy.rules {
+				s.use(r.part)
+			}
+		}
+	}
+}
+
+// Matched reports whether the selector matched any template.
+func (s *Survey) Matched(selector *Selector) bool { return s.isUsed(selector.part) }
+
+// Selected reports whether the policy selected any template.
+func (s *Survey) Selected(p *Policy) bool { return s.isUsed(part{policy: p.Object}) }
+
+// Notes returns the parts of the policy that came to nothing, and what cannot be predicted of it.
+// Call it once every template has passed. Selectors are left to [Survey.Unmatched].
+func (s *Survey) Notes(p *Policy) (notes []Note) {
+	if p.propagation != nil {
+		for key, note := range s.doubts {
+			if key.policy == p.Object {
+				notes = append(notes, note)
+			}
+		}
+	}
+	for _, r := range p.rules {
+		if !s.isUsed(r.part) && s.Selected(p) && r.target.members != NoMembers && len(r.steps) > 0 {
+			notes = append(notes, p.note(finding.IdleOverride.At(r.at, "the rule never runs: nothing that the policy selects goes to a member that it targets").
+				WithHint("compare its targetCluster with the placement of the propagation policy")))
+		}
+		for _, step := range r.steps {
+			if note, idled := s.idled[step.part]; idled && !s.isUsed(step.part) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+// Unmatched says that a selector of the policy matched nothing, and guesses what it was meant for.
+// With no template in the input there is nothing to say, unless the selector could never match.
+func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
+	switch {
+	case selector.malformed != nil:
+		return []Note{p.note(finding.UnmatchedSelector.At(selector.At.Child("labelSelector"), "the label selector is malformed, so it matches nothing: %v", selector.malformed))}
+	case len(s.templates) == 0:
+		return nil
+	}
+	wanted := finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}
+	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s in the input", wanted.Kind)
+	var names, versions, namespaces []string
+	for _, ref := range s.templates {
+		sameName, sameNamespace := wanted.Name == "" || wanted.Name == ref.Name, wanted.Namespace == "" || wanted.Namespace == ref.Namespace
+		switch {
+		case !strings.EqualFold(ref.Kind, wanted.Kind):
+		case sameName && sameNamespace && (ref.APIVersion != wanted.APIVersion || ref.Kind != wanted.Kind):
+			versions = append(versions, ref.APIVersion+" "+ref.Kind)
+		case sameNamespace:
+			names = append(names, ref.Name)
+		case sameName && wanted.Name != "":
+			namespaces = append(namespaces, ref.Namespace)
+		}
+	}
+	switch {
+	case len(versions) > 0:
+		found.Path = selector.At.Child("apiVersion")
+		found = found.WithHint("select it as %s, which is how the control plane presents it to Karmada", slices.Min(versions))
+	case len(namespaces) > 0:
+		found = found.WithHint("look at the namespace: the policy is for %s, and %s is in %s", finding.Quote(wanted.Namespace), wanted.Name, finding.Quote(slices.Min(namespaces)))
+	case selector.specificity() == byName:
+		found.Path = selector.At.Child("name")
+		found = didYouMean(found, wanted.Name, names)
+	case selector.specificity() == byKind && s.Selected(p):
+		found.Severity = finding.Info // one of several kinds, listed in case there are any
+	}
+	return []Note{p.note(found)}
+}

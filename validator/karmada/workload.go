@@ -1,0 +1,69 @@
+package karmada
+
+import (
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// podSpecPaths says where each built-in kind keeps its pod.
+var podSpecPaths = map[string]finding.Path{
+	"Pod":         specPath,
+	"Deployment":  specPath.Child("template", "spec"),
+	"ReplicaSet":  specPath.Child("template", "spec"),
+	"DaemonSet":   specPath.Child("template", "spec"),
+	"StatefulSet": specPath.Child("template", "spec"),
+	"Job":         specPath.Child("template", "spec"),
+	"CronJob":     specPath.Child("jobTemplate", "spec", "template", "spec"),
+}
+
+func isBuiltInWorkload(ref finding.Object) bool {
+	return podSpecPaths[ref.Kind] != nil && slices.Contains([]string{"", "apps", "batch"}, ref.Group())
+}
+
+// containersPath returns where the image, command and args overriders look for containers, or nil.
+// They go by the name of the kind alone, and do not know CronJob.
+func containersPath(doc finding.Document) finding.Path {
+	if kind := text(doc, "kind"); kind != "CronJob" && podSpecPaths[kind] != nil {
+		return podSpecPaths[kind].Child("containers")
+	}
+	return nil
+}
+
+// unreachable is the effect of an image, command or args overrider on a kind that it does not know.
+// A CronJob has containers that were surely meant; other kinds may be in a wide selection by the way.
+func (s *Step) unreachable(doc finding.Document, hint string) effect {
+	kind := text(doc, "kind")
+	note := s.Note(s.At, finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind).WithHint("%s", hint))
+	if kind == "CronJob" {
+		return effect{remarks: []func(finding.Document) *Note{func(final finding.Document) *Note {
+			if !isSame(podSpecPaths[kind].Child("containers"), doc, final) {
+				return nil // another step sees to them
+			}
+			return note
+		}}}
+	}
+	return effect{idle: note}
+}
+
+// decodeWorkload decodes doc into the built-in type of its kind's name, as Karmada does.
+func decodeWorkload(doc finding.Document) error {
+	typed := map[string]runtime.Object{
+		"Pod": &corev1.Pod{}, "Deployment": &appsv1.Deployment{}, "ReplicaSet": &appsv1.ReplicaSet{},
+		"DaemonSet": &appsv1.DaemonSet{}, "StatefulSet": &appsv1.StatefulSet{}, "Job": &batchv1.Job{},
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(doc, typed[text(doc, "kind")])
+}
+
+// isSame reports whether two documents hold the same at path.
+func isSame(path finding.Path, a, b finding.Document) bool {
+	inA, _ := path.Get(a)
+	inB, _ := path.Get(b)
+	return reflect.DeepEqual(inA, inB)
+}
