@@ -1,0 +1,152 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitReport struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suite junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Cases []*junitCase `xml:"testcase"`
+}
+
+// A junitCase is an object, a document that is none, or a gap.
+// It has at most one failure, since Jenkins reads no more.
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Time    int           `xml:"time,attr"`
+	Failure *junitOutcome `xml:"failure"`
+	Error   *junitOutcome `xml:"error"`
+	Skipped *junitOutcome `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+
+	findings []finding.Finding
+}
+
+type junitOutcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+func writeJUnit(w io.Writer, result finding.Result, options Options) error {
+	suite := junitSuite{Name: "fleetvet"}
+	uses := map[string]int{}
+	add := func(source, name, file string) *junitCase {
+		// GitLab keeps only the first case of a name, and Jenkins cuts a class name at its last dot.
+		if uses[name]++; uses[name] > 1 {
+			name = fmt.Sprintf("%s #%d", name, uses[name])
+		}
+		c := &junitCase{Class: Plain(strings.ReplaceAll(cmp.Or(source, "cluster"), ".", "_")), Name: Plain(name), File: Plain(file)}
+		suite.Cases = append(suite.Cases, c)
+		return c
+	}
+	cases := caseIndex{byFile: map[finding.Checked]*junitCase{}, byObject: map[finding.Object][]*junitCase{}}
+	for _, checked := range result.Checked {
+		cases.put(checked, add(cmp.Or(checked.File, checked.Cluster), checked.Object.String(), checked.File))
+	}
+	for _, found := range result.Findings {
+		key := subjectOf(found)
+		c := cases.find(key)
+		if c == nil {
+			c = add(cmp.Or(key.File, key.Cluster), cmp.Or(found.Object.String(), key.File, found.Rule.ID), key.File)
+			cases.byFile[key] = c
+		}
+		c.findings = append(c.findings, found)
+	}
+	for _, c := range suite.Cases {
+		if c.judge(options.WarningsFail); c.Failure != nil {
+			suite.Failures++
+		}
+	}
+	for _, gap := range result.Incomplete {
+		add("incomplete", gap.Source, "").Error = &junitOutcome{Message: Plain(gap.Reason), Type: "incomplete", Text: Plain(gap.Reason)}
+	}
+	for _, gap := range result.Skipped {
+		add("skipped", gap.Source, "").Skipped = &junitOutcome{Message: Plain(gap.Reason), Text: Plain(gap.Reason)}
+	}
+	if len(suite.Cases) == 0 {
+		add("fleetvet", "nothing to report", "") // Jenkins fails on a report with no cases.
+	}
+	suite.Tests, suite.Errors, suite.Skipped = len(suite.Cases), len(result.Incomplete), len(result.Skipped)
+	text, err := xml.MarshalIndent(junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	return err
+}
+
+func subjectOf(found finding.Finding) finding.Checked {
+	subject := finding.Checked{Object: found.Object}
+	if found.Location != nil {
+		subject.File = found.Location.File
+	} else if len(found.Targets) > 0 {
+		subject.Cluster = found.Targets[0].Cluster
+	}
+	return subject
+}
+
+// A caseIndex finds the case of the object that a finding is about.
+type caseIndex struct {
+	byFile   map[finding.Checked]*junitCase
+	byObject map[finding.Object][]*junitCase
+}
+
+func (x caseIndex) put(checked finding.Checked, c *junitCase) {
+	x.byFile[checked] = c
+	x.byObject[checked.Object] = append(x.byObject[checked.Object], c)
+}
+
+// find falls back on the object alone, since the line to edit may be in a policy or a patch.
+func (x caseIndex) find(subject finding.Checked) *junitCase {
+	if c := x.byFile[subject]; c != nil {
+		return c
+	}
+	if cases := x.byObject[subject.Object]; len(cases) > 0 {
+		return cases[0]
+	}
+	return nil
+}
+
+// judge turns the case's findings into its failure, or into its output if none of them fails the run.
+func (c *junitCase) judge(warningsFail bool) {
+	var texts []string
+	for _, found := range c.findings {
+		heading := fmt.Sprintf("%s [%s] ", found.Severity, found.Rule.ID)
+		if found.Location != nil {
+			heading = Plain(found.Location.String()) + ": " + heading
+		}
+		texts = append(texts, heading+fullText(found))
+		if c.Failure == nil && (found.Severity == finding.Error || warningsFail && found.Severity == finding.Warning) {
+			c.Failure = &junitOutcome{Message: Plain(found.Message), Type: found.Rule.ID}
+		}
+	}
+	if text := strings.Join(texts, "\n\n"); c.Failure != nil {
+		c.Failure.Text = text
+	} else {
+		c.Output = text
+	}
+}

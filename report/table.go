@@ -1,0 +1,210 @@
+package report
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+const (
+	gutter = "  "
+	// narrowestMessage is the room that messages need to stand beside their places rather than under them.
+	narrowestMessage = 72
+)
+
+// The terminal's styles, as SGR parameters.
+const (
+	bold  = "1"
+	faint = "2"
+)
+
+var labelStyles = map[string]string{"error": "1;31", "warning": "1;33", "info": "1;36", "incomplete": "1;35", "skipped": faint}
+
+// A table lays a result out for a terminal or a log.
+type table struct {
+	Options
+	out bytes.Buffer
+}
+
+func writeTable(w io.Writer, result finding.Result, options Options) error {
+	t := table{Options: options}
+	if err := t.entries(entries(result)); err != nil {
+		return err
+	}
+	if err := t.members(result.Members); err != nil {
+		return err
+	}
+	for _, upgrade := range result.Upgrades {
+		t.out.WriteString(t.lines(upgradeLine(upgrade), t.Width, "") + "\n")
+	}
+	t.out.WriteString(t.lines(summary(result), t.Width, bold) + "\n")
+	_, err := t.out.WriteTo(w)
+	return err
+}
+
+func (t *table) entries(all []*entry) error {
+	labelWidth, placeWidth := 0, 0
+	for _, e := range all {
+		labelWidth = max(labelWidth, len(e.label))
+		places, count := e.shown()
+		for _, at := range places {
+			placeWidth = max(placeWidth, width(Plain(at.location)), width(Plain(at.object)), len(count))
+		}
+	}
+	room := t.Width - labelWidth - len(gutter)
+	beside := room - placeWidth - len(gutter)
+	// Each entry is a table of its own, so that one long line does not pad all the others.
+	for _, e := range all {
+		row := []string{t.paint(e.label, labelStyles[e.label]) + strings.Repeat(" ", labelWidth-len(e.label))}
+		widths := tw.NewMapper[int, int]().Set(0, labelWidth+len(gutter))
+		if beside >= narrowestMessage {
+			row = append(row, t.places(e, 1), t.text(e, beside))
+			widths.Set(1, placeWidth+len(gutter))
+		} else {
+			row = []string{row[0], strings.TrimPrefix(t.places(e, room)+"\n"+t.text(e, room), "\n")}
+		}
+		if err := t.render([][]string{row}, widths); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// places lists where an entry holds. A location is never cut or wrapped, so that it stays a link.
+func (t *table) places(e *entry, room int) string {
+	var lines []string
+	places, count := e.shown()
+	for _, at := range places {
+		location, object := Plain(at.location), Plain(at.object)
+		separator := gutter
+		if t.Width > 0 && width(location+gutter+object) > room {
+			separator = "\n"
+		}
+		if location == "" || object == "" {
+			separator = ""
+		}
+		lines = append(lines, t.paint(location, bold)+separator+object)
+	}
+	if count != "" {
+		lines = append(lines, count)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (t *table) text(e *entry, room int) string {
+	lines := []string{t.lines(e.text[0], room, "")}
+	for _, detail := range e.text[1:] {
+		style := faint
+		if strings.HasPrefix(detail, "hint: ") {
+			style = ""
+		}
+		lines = append(lines, t.lines(detail, room, style))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (t *table) members(members []finding.Member) error {
+	if len(members) == 0 {
+		return nil
+	}
+	rows := [][]string{{"MEMBER", "VERSION", "OBJECTS", "ERRORS", "WARNINGS"}}
+	count := func(n int, label string) string {
+		if n == 0 {
+			return "0"
+		}
+		return t.paint(strconv.Itoa(n), labelStyles[label])
+	}
+	for _, member := range members {
+		rows = append(rows, []string{Plain(member.Cluster), Plain(member.Version), strconv.Itoa(member.Deliveries),
+			count(member.Errors, "error"), count(member.Warnings, "warning")})
+	}
+	return t.render(rows, nil)
+}
+
+// render writes rows with no borders, then an empty line. Their cells are wrapped already.
+func (t *table) render(rows [][]string, widths tw.Mapper[int, int]) error {
+	var text bytes.Buffer
+	writer := tablewriter.NewTable(&text,
+		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
+			Borders:  tw.BorderNone,
+			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
+		})),
+		tablewriter.WithPadding(tw.Padding{Right: gutter, Overwrite: true}),
+		tablewriter.WithRowAutoWrap(tw.WrapNone),
+		tablewriter.WithTrimSpace(tw.Off),
+		tablewriter.WithColumnWidths(widths),
+	)
+	if err := writer.Bulk(rows); err != nil {
+		return err
+	}
+	if err := writer.Render(); err != nil {
+		return err
+	}
+	for line := range strings.Lines(text.String()) {
+		// GitHub's runner takes a line that starts with "::" for a command.
+		if strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = strings.Replace(line, "::", `\::`, 1)
+		}
+		t.out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	t.out.WriteByte('\n')
+	return nil
+}
+
+// lines returns text made safe, wrapped to room if the width is known, and styled.
+func (t *table) lines(text string, room int, style string) string {
+	lines := []string{Plain(text)}
+	if t.Width > 0 {
+		lines = Wrap(lines[0], room, "  ")
+	}
+	for i, line := range lines {
+		lines[i] = t.paint(line, style)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (t *table) paint(text, style string) string {
+	if !t.Color || style == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// Wrap breaks text into lines of at most room columns, and puts indent before all but the first.
+// A word that fits no line, such as the path of a field, is broken after a dot or a slash if it has one.
+func Wrap(text string, room int, indent string) []string {
+	var lines []string
+	line := ""
+	for i, word := range strings.Split(text, " ") {
+		pieces := []string{word}
+		if width(indent+word) > room {
+			pieces = strings.Split(strings.NewReplacer(".", ".\n", "/", "/\n").Replace(word), "\n")
+		}
+		for j, piece := range pieces {
+			space := ""
+			if i > 0 && j == 0 {
+				space = " "
+			}
+			if line != "" && piece != "" && width(line+space+piece) > room {
+				lines, line, space = append(lines, line), indent, ""
+			}
+			line += space + piece
+		}
+	}
+	return append(lines, line)
+}
+
+func width(text string) int {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return twwidth.Width(text)
+	}
+	return len(text)
+}

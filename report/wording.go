@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// mostMembersNamed is how many members of one release a line names before it counts the rest.
+const mostMembersNamed = 8
+
+// details returns what there is to say about a finding besides its place and message, as "label: text" lines.
+func details(found finding.Finding) []string {
+	var lines []string
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+": "+text)
+		}
+	}
+	add("field", found.Path.String())
+	if override := found.Override; override != nil {
+		add("by", finding.Object{Kind: override.Kind, Namespace: override.Namespace, Name: override.Name}.String())
+	}
+	add("from", origin(found.Origin))
+	add("on", targets(found.Targets))
+	add("when", map[finding.Onset]string{finding.Already: "already today", finding.OnUpgrade: "after the upgrade"}[found.Onset])
+	add("hint", found.Hint)
+	return lines
+}
+
+// fullText returns all that a finding says but its location, for the formats that carry one text.
+func fullText(found finding.Finding) string {
+	lines := append([]string{found.Message}, details(found)...)
+	if object := found.Object.String(); object != "" {
+		lines[0] = object + ": " + found.Message
+	}
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func origin(record *finding.Origin) string {
+	switch {
+	case record == nil:
+		return ""
+	case record.Type == finding.HelmRelease:
+		return "the Helm release " + record.Name
+	case record.Type == finding.FieldManager:
+		return "the field manager " + record.Name
+	}
+	return "the last-applied annotation"
+}
+
+// targets gives "Kubernetes 1.29, 1.34" for bare releases and "ap, eu (1.29); dc (1.34)" for clusters.
+func targets(all []finding.Target) string {
+	var releases, versions, parts []string
+	clusters := map[string][]string{}
+	for _, target := range all {
+		if target.Cluster == "" {
+			releases = append(releases, target.Version)
+			continue
+		}
+		if !slices.Contains(versions, target.Version) {
+			versions = append(versions, target.Version)
+		}
+		clusters[target.Version] = append(clusters[target.Version], target.Cluster)
+	}
+	if len(releases) > 0 {
+		parts = append(parts, "Kubernetes "+strings.Join(releases, ", "))
+	}
+	for _, version := range versions {
+		names := clusters[version]
+		part := strings.Join(names[:min(len(names), mostMembersNamed)], ", ")
+		if len(names) > mostMembersNamed {
+			part += fmt.Sprintf(" and %d more", len(names)-mostMembersNamed)
+		}
+		if version != "" {
+			part += " (" + version + ")"
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// summary returns the closing line.
+func summary(result finding.Result) string {
+	counts := result.Summary
+	parts := []string{finding.Count(counts.Errors, "error"), finding.Count(counts.Warnings, "warning")}
+	for _, other := range []struct {
+		count int
+		label string
+	}{{counts.Infos, "info"}, {counts.Ignored, "ignored"}, {len(result.Skipped), "skipped"}, {len(result.Incomplete), "incomplete"}} {
+		if other.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", other.count, other.label))
+		}
+	}
+	return finding.Count(counts.Objects, "object") + " checked: " + strings.Join(parts, ", ")
+}
+
+func upgradeLine(upgrade finding.Upgrade) string {
+	line := cmp.Or(upgrade.Cluster, "The cluster") + " (" + upgrade.Version + ")"
+	switch {
+	case upgrade.Newest != upgrade.Version:
+		line += " can move to " + upgrade.Newest + " with nothing changed"
+	case upgrade.Obstacle == "":
+		line += " is on the newest release known"
+	default:
+		line += " cannot move to the next release yet"
+	}
+	if upgrade.Obstacle != "" {
+		line += "; " + upgrade.Obstacle
+	}
+	return line
+}

@@ -1,0 +1,61 @@
+package finding
+
+// The rules for what goes wrong before a document is an object.
+var (
+	InvalidSyntax = register(Rule{
+		ID:       "invalid-syntax",
+		Severity: Error,
+		Summary:  "a document is not YAML or JSON that kubectl can read",
+		Explanation: "kubectl stops at such a document. Common causes are a tab used as indentation, a template " +
+			"that was never rendered, and a quote or bracket left open. The file's other documents are still checked.",
+		Example: `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+`,
+	})
+	MissingKind = register(Rule{
+		ID:       "missing-kind",
+		Severity: Error,
+		Summary:  "an object lacks or misspells apiVersion or kind",
+		Explanation: "Without both, kubectl cannot tell where to send the object. A document that does not " +
+			"otherwise look like a Kubernetes object is listed as skipped instead.",
+		Example: `apiversion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+`,
+	})
+	RepeatedKey = register(Rule{
+		ID:       "repeated-key",
+		Severity: Warning,
+		Summary:  "a map has the same key twice",
+		Explanation: "kubectl keeps the last value and drops the others without a word. " +
+			"Overriding a key that a << merge brought in is not a repeat.",
+		Example: `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data:
+  level: debug
+  level: info
+`,
+	})
+	UnreadText = register(Rule{
+		ID:       "unread-text",
+		Severity: Warning,
+		Summary:  "kubectl never reads the text after the end of a document",
+		Explanation: "kubectl splits a file only at lines that start with ---. What stands between " +
+			"a ... line and the next --- is dropped without a word, so it is neither applied nor checked.",
+		Example: `apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+...
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: billing
+`,
+	})
+)

@@ -1,0 +1,97 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// keptLimit is how much input stays in memory, so that it need not be read twice.
+const keptLimit = 24 << 20
+
+// A file is text that can be read again and again.
+type file struct {
+	name string
+	size int64
+	open func() (io.ReadCloser, error)
+	// named is set when the user asked for this very file, not for a folder that holds it.
+	named bool
+	// piped is set for text that has no lines on disk to point at.
+	piped bool
+	// documents is the file after its first reading, if there was room.
+	documents []document
+}
+
+func diskFile(path string, size int64) *file {
+	return &file{name: path, size: size, open: func() (io.ReadCloser, error) { return os.Open(path) }}
+}
+
+func memoryFile(name string, text []byte) *file {
+	return pipedFile(name, bytes.NewReader(text), int64(len(text)))
+}
+
+func pipedFile(name string, text io.ReaderAt, size int64) *file {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(text, 0, size)), nil }
+	return &file{name: name, size: size, open: open, named: true, piped: true}
+}
+
+// spool takes in a stream that can be read only once.
+func spool(name string, stream io.Reader) (*file, error) {
+	head, err := io.ReadAll(io.LimitReader(stream, keptLimit))
+	if err != nil || len(head) < keptLimit {
+		return memoryFile(name, head), err
+	}
+	overflow, err := namelessFile()
+	if err != nil {
+		return nil, fmt.Errorf("keep input of over %d MB in a temporary file: %w", keptLimit>>20, err)
+	}
+	size, err := io.Copy(overflow, io.MultiReader(bytes.NewReader(head), stream))
+	return pipedFile(name, overflow, size), err
+}
+
+// Decode returns a file's text as kubectl sees it: UTF-8, unless a byte order mark says otherwise.
+func Decode(raw io.Reader) io.Reader {
+	return transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// split calls emit with each of the file's documents, in order.
+func (f *file) split(emit func(document)) error {
+	raw, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = raw.Close() }()
+	if f.size > batchSize {
+		return splitText(f, bufio.NewReaderSize(Decode(bufio.NewReaderSize(raw, batchSize)), batchSize), emit)
+	}
+	return splitText(f, bufio.NewReader(Decode(raw)), emit)
+}
+
+// splitOnce is split, from memory if there was room for the file at its first reading.
+func (f *file) splitOnce(kept *atomic.Int64, emit func(document)) error {
+	if f.documents != nil {
+		for _, doc := range f.documents {
+			emit(doc)
+		}
+		return nil
+	}
+	if kept.Add(f.size) > keptLimit {
+		kept.Add(-f.size)
+		return f.split(emit)
+	}
+	var documents []document
+	err := f.split(func(doc document) {
+		documents = append(documents, doc)
+		emit(doc)
+	})
+	if err == nil {
+		f.documents = documents
+	}
+	return err
+}

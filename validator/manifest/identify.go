@@ -1,0 +1,122 @@
+package manifest
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+const notKubernetes = "not a Kubernetes object"
+
+// toolGroups are the API groups of files that a tool reads itself and no cluster serves.
+var toolGroups = map[string]string{
+	"apiserver.k8s.io":                     "kube-apiserver",
+	"audit.k8s.io":                         "kube-apiserver",
+	"backstage.io":                         "Backstage",
+	"chainsaw.kyverno.io":                  "Chainsaw",
+	"cli.kyverno.io":                       "the Kyverno CLI",
+	"config.kubernetes.io":                 "Kustomize",
+	"ctlptl.dev":                           "ctlptl",
+	"eksctl.io":                            "eksctl",
+	"k3d.io":                               "k3d",
+	"kind.sigs.k8s.io":                     "kind",
+	"kind.x-k8s.io":                        "kind",
+	"kpt.dev":                              "kpt",
+	"kubeadm.k8s.io":                       "kubeadm",
+	"kuttl.dev":                            "KUTTL",
+	"skaffold":                             "Skaffold",
+	"tanka.dev":                            "Tanka",
+	"test.gatekeeper.sh":                   "gator",
+	"vendir.k14s.io":                       "vendir",
+	"viaduct.ai":                           "KSOPS",
+	"krew.googlecontainertools.github.com": "krew",
+}
+
+// whySkipped returns the reason for which a document is not for a cluster, or "" if it is.
+func whySkipped(object *Object, inList bool) string {
+	ref, content := object.Ref, object.Content
+	localConfig := finding.Field[any](content, "metadata", "annotations", "config.kubernetes.io/local-config")
+	switch group := ref.Group(); {
+	case finding.Field[string](content, "sops", "mac") != "" || finding.Field[string](content, "sops", "version") != "":
+		return "encrypted with SOPS: pipe `sops decrypt` in"
+	case toolGroups[group] != "":
+		return "configuration for " + toolGroups[group]
+	case ref.APIVersion == "builtin" || group == "kustomize.config.k8s.io":
+		return "configuration for Kustomize"
+	case strings.HasSuffix(group, ".config.k8s.io"):
+		return "configuration for a Kubernetes component"
+	case ref.Kind == "Config" && (ref.APIVersion == "v1" || ref.APIVersion == ""):
+		return "a kubeconfig"
+	case localConfig != nil && localConfig != "false":
+		return "marked config.kubernetes.io/local-config"
+	case !inList && !isMeantAsObject(object):
+		return notKubernetes
+	}
+	return ""
+}
+
+// identityShapes tell the values of apiVersion and kind from what other tools keep under those keys.
+var identityShapes = sync.OnceValue(func() map[string]*regexp.Regexp {
+	return map[string]*regexp.Regexp{
+		"apiVersion": regexp.MustCompile(`^([\w.-]+/)?v\d+\w*$`),
+		"kind":       regexp.MustCompile(`^[A-Z][A-Za-z0-9]+$`),
+	}
+})
+
+// isMeantAsObject reports whether a document has two of the three marks of an object: apiVersion, kind and a body.
+func isMeantAsObject(object *Object) bool {
+	content := object.Content
+	hasBody := content["metadata"] != nil || content["spec"] != nil || content["items"] != nil
+	if object.Ref.APIVersion != "" && object.Ref.Kind != "" && hasBody {
+		return true
+	}
+	marks := 0
+	for field := range identityShapes() {
+		if keyMeantAs(field, content) != "" {
+			marks++
+		}
+	}
+	_, hasAPIVersion := content["apiVersion"]
+	_, hasKind := content["kind"]
+	if hasAPIVersion && hasKind {
+		marks++
+	}
+	return marks >= 2 || marks == 1 && hasBody
+}
+
+// keyMeantAs returns the key that is field or a slip for it, and holds the kind of value that field does.
+func keyMeantAs(field string, content finding.Document) string {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(content)), func(key string) bool {
+		return !identityShapes()[field].MatchString(finding.Field[string](content, key))
+	})
+	return finding.Closest(field, keys)
+}
+
+// missingIdentity says what is wrong with the apiVersion and kind of an object that lacks one.
+func missingIdentity(object *Object) []finding.Finding {
+	if object.Content == nil {
+		return []finding.Finding{finding.MissingKind.At(nil, "an item of a List must be an object")}
+	}
+	var findings []finding.Finding
+	for _, field := range []string{"apiVersion", "kind"} {
+		path := finding.NewPath(field)
+		value, isSet := object.Content[field]
+		if finding.Field[string](value) != "" {
+			continue
+		}
+		found := finding.MissingKind.At(path, "%s is missing", field).WithHint("add %s at the top level of the object", field)
+		if key := keyMeantAs(field, object.Content); isSet {
+			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, object.Ref.Describe(path, value))
+		} else if key != "" {
+			found = finding.MissingKind.At(finding.NewPath(key), "%s is missing, and %s is not a field", field, finding.Quote(key)).
+				WithHint("did you mean %q?", field)
+			found.Mend = &finding.Mend{Action: finding.RenameKey, Text: field}
+		}
+		findings = append(findings, found)
+	}
+	return findings
+}

@@ -1,0 +1,149 @@
+package manifest
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// batchSize is how much of a large file's text one worker takes at a time.
+const batchSize = 64 << 10
+
+// Options say how to read the paths given to Open.
+type Options struct {
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// IgnoredPaths leave out the files and folders whose slash-separated path they match.
+	IgnoredPaths []*regexp.Regexp
+}
+
+// An Input is a set of files that can be read any number of times, one reading after the other.
+type Input struct {
+	files               []*file
+	skipped, incomplete []finding.Gap
+	// kept counts the bytes of small files that stay in memory between readings.
+	kept atomic.Int64
+}
+
+// Open finds the files under paths, and takes in standard input if one of them is "-".
+// It fails only for a path that does not exist; what cannot be read is reported by Each.
+func Open(paths []string, options Options) (*Input, error) {
+	walk := walker{options: options, input: &Input{}, seen: map[string]bool{}}
+	for _, path := range paths {
+		if err := walk.add(path); err != nil {
+			return nil, err
+		}
+	}
+	return walk.input, nil
+}
+
+// Each calls visit with every object, from many goroutines at once and in no fixed order.
+// What reading itself finds goes to the collector, which may be nil. The only error is the context's.
+func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*Object)) error {
+	r := newReader(to, visit)
+	for _, gap := range in.skipped {
+		r.to.Skip(gap.Source, gap.Reason)
+	}
+	for _, gap := range in.incomplete {
+		r.to.Incomplete(gap.Source, gap.Reason)
+	}
+	return in.read(ctx, r)
+}
+
+// Mentioning is a cheap and silent Each: it parses only the documents whose text holds one of words.
+// It may visit other objects too, such as the rest of a small List.
+func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Object)) error {
+	r := newReader(nil, visit)
+	needles := make([][]byte, len(words))
+	for i, word := range words {
+		needles[i] = []byte(word)
+	}
+	r.wants = func(text []byte) bool {
+		return slices.ContainsFunc(needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
+	}
+	return in.read(ctx, r)
+}
+
+// Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
+// Findings go to the collector, which may be nil, under name or the name in a "# Source:" comment.
+func Parse(name string, text []byte, to *finding.Collector) []*Object {
+	var objects []*Object
+	r := newReader(to, func(object *Object) { objects = append(objects, object) })
+	r.inOrder = true
+	f := memoryFile(name, text)
+	r.failed(f, f.split(r.read))
+	return objects
+}
+
+func (in *Input) read(ctx context.Context, r *reader) error {
+	workers := startPool(ctx)
+	for _, f := range in.files {
+		if f.size > batchSize {
+			in.stream(ctx, f, r, workers)
+			continue
+		}
+		workers.run(func() { r.failed(f, f.splitOnce(&in.kept, r.read)) })
+	}
+	workers.wait()
+	return ctx.Err()
+}
+
+// stream shares the documents of one large file among the workers.
+func (in *Input) stream(ctx context.Context, f *file, r *reader, workers *pool) {
+	var batch []document
+	size := 0
+	flush := func() {
+		documents := batch
+		batch, size = nil, 0
+		workers.run(func() {
+			for _, doc := range documents {
+				r.read(doc)
+			}
+		})
+	}
+	r.failed(f, f.splitOnce(&in.kept, func(doc document) {
+		if ctx.Err() != nil || !r.wants(doc.text) {
+			return
+		}
+		batch = append(batch, doc)
+		if size += len(doc.text); size >= batchSize {
+			flush()
+		}
+	}))
+	flush()
+}
+
+// A pool runs tasks on one goroutine per core. They are long-lived because validation needs deep stacks.
+type pool struct {
+	tasks   chan func()
+	workers sync.WaitGroup
+}
+
+func startPool(ctx context.Context) *pool {
+	cores := runtime.GOMAXPROCS(0)
+	p := &pool{tasks: make(chan func(), 4*cores)}
+	for range cores {
+		p.workers.Go(func() {
+			for task := range p.tasks {
+				if ctx.Err() == nil {
+					task()
+				}
+			}
+		})
+	}
+	return p
+}
+
+func (p *pool) run(task func()) { p.tasks <- task }
+
+func (p *pool) wait() {
+	close(p.tasks)
+	p.workers.Wait()
+}

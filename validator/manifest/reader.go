@@ -1,0 +1,173 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A reader turns documents into objects, and reports those that are none.
+type reader struct {
+	to    *finding.Collector
+	visit func(*Object)
+	// wants picks the texts that are worth parsing.
+	wants func(text []byte) bool
+	// silent is set when nobody reads the findings, so that none is worked out.
+	silent bool
+	// inOrder keeps all work on the caller's goroutine.
+	inOrder bool
+}
+
+func newReader(to *finding.Collector, visit func(*Object)) *reader {
+	r := &reader{to: to, visit: visit, wants: func([]byte) bool { return true }}
+	if to == nil {
+		r.to, r.silent = &finding.Collector{}, true
+	}
+	return r
+}
+
+func (r *reader) failed(f *file, err error) {
+	if err != nil {
+		r.to.Incomplete(f.name, unreadable(err))
+	}
+}
+
+func (r *reader) read(doc document) {
+	if !r.wants(doc.text) {
+		return
+	}
+	source := &textSource{doc: &parsed{document: doc}}
+	value, repeats, err := source.doc.decode()
+	if err != nil {
+		r.refuse(source, err)
+		return
+	}
+	if doc.unread > 0 && (doc.file.named || mentionsKubernetes(doc.text)) {
+		found := finding.UnreadText.At(nil, "kubectl reads nothing between ... and the next ---").
+			WithHint("put a --- line before this one")
+		r.reportAt(source, doc.place(doc.unread, 1), found)
+	}
+	if value != nil {
+		r.object(value, source, doc.list, repeats)
+	}
+}
+
+// refuse reports a document that could not be decoded.
+func (r *reader) refuse(source *textSource, err error) {
+	if r.silent {
+		return
+	}
+	doc := source.doc
+	var limit limitError
+	if errors.As(err, &limit) {
+		r.to.Incomplete(fmt.Sprintf("%s:%d", doc.at.File, doc.at.Line), limit.Error())
+		return
+	}
+	fault := doc.explain(err)
+	switch {
+	case fault.limit != "":
+		r.refuse(source, fault.limit)
+	case doc.isForeign(err):
+		r.to.Skip(doc.at.File, notKubernetes)
+	default:
+		found := finding.InvalidSyntax.At(nil, "%s", fault.message)
+		found.Hint = fault.hint
+		r.reportAt(source, doc.place(fault.line, fault.column), found)
+	}
+}
+
+// reportAt adds a finding whose location no path leads to.
+func (r *reader) reportAt(source *textSource, location finding.Location, found finding.Finding) {
+	if found.Location = &location; source.Ignores(found.Rule, found.Path) {
+		r.to.AddIgnored(found)
+	} else {
+		r.to.Add(found)
+	}
+}
+
+// object visits value, or each item of it. list is the List that holds it, if any.
+func (r *reader) object(value any, source *textSource, list *finding.Object, repeats bool) {
+	content, _ := value.(finding.Document)
+	if list != nil && content != nil && content["kind"] == nil && content["apiVersion"] == nil && list.Kind != "List" && list.Kind != "" {
+		content = maps.Clone(content)
+		content["apiVersion"], content["kind"] = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
+	}
+	object := NewObject(content)
+	object.Source = source
+	if reason := whySkipped(object, list != nil && list.Kind != ""); reason != "" {
+		r.to.Skip(source.doc.at.File, reason)
+		return
+	}
+	items, isList := content["items"]
+	if _, isSlice := items.([]any); items != nil && !isSlice && !strings.HasSuffix(object.Ref.Kind, "List") {
+		isList = false
+	}
+	// kubectl asks a List only for its kind.
+	if object.Ref.Kind == "" || object.Ref.APIVersion == "" && !isList {
+		for _, found := range missingIdentity(object) {
+			object.Report(r.to, found.Path, found)
+		}
+		return
+	}
+	if repeats && !r.silent {
+		r.repeatedKeys(object, source, isList)
+	}
+	if isList {
+		r.items(object, source, repeats)
+	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(content) > 3 {
+		r.visit(object)
+	}
+}
+
+func (r *reader) items(list *Object, source *textSource, repeats bool) {
+	path := finding.NewPath("items")
+	items, isSlice := list.Content["items"].([]any)
+	if value := list.Content["items"]; value != nil && !isSlice {
+		list.Report(r.to, path, finding.InvalidSyntax.At(path, "items must be a list, but it is %s",
+			finding.Object{Kind: "Secret"}.Describe(path, value)).WithHint("start each item with \"- \""))
+	}
+	for i, item := range items {
+		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref, repeats)
+	}
+}
+
+// repeatedKeys warns of each value that a later one with the same key replaces.
+func (r *reader) repeatedKeys(object *Object, source *textSource, isList bool) {
+	var walk func(node *yaml.Node, path finding.Path)
+	walk = func(node *yaml.Node, path finding.Path) {
+		if node.Kind == yaml.SequenceNode {
+			for i, item := range node.Content {
+				walk(item, path.Item(i))
+			}
+			return
+		}
+		earlier := map[string]int{}
+		for i := 0; i+1 < len(node.Content); i += 2 {
+			key, name := node.Content[i], nameOf(node.Content[i])
+			if isMerge(key) {
+				continue
+			}
+			if before, repeated := earlier[name]; repeated {
+				lost := source.doc.place(node.Content[before].Line, 1)
+				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost", finding.Quote(name),
+					object.Ref.Describe(path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
+				found.Object = object.Ref
+				r.reportAt(source, source.doc.place(key.Line, key.Column), found)
+			}
+			earlier[name] = i
+			if value := node.Content[i+1]; len(value.Content) > 0 && (!isList || len(path) > 0 || name != "items") {
+				walk(value, path.Child(name))
+			}
+		}
+	}
+	if entry, inList := source.entry(nil); inList {
+		walk(entry.Value, nil)
+	} else if root := source.doc.root(); root != nil && len(source.prefix) == 0 {
+		walk(root, nil)
+	}
+}

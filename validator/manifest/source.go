@@ -1,0 +1,74 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A textSource is the Source of an object that stands in a document as it is.
+type textSource struct {
+	doc *parsed
+	// prefix leads from the document's root to the object: empty unless it is in a List.
+	prefix finding.Path
+}
+
+func (s *textSource) trail(path finding.Path) []Entry {
+	return Trail(s.doc.root(), s.prefix.Join(path))
+}
+
+// entry returns what is written at path itself.
+func (s *textSource) entry(path finding.Path) (Entry, bool) {
+	if trail := s.trail(path); len(trail) > 0 && len(trail) == len(s.prefix)+len(path) {
+		return trail[len(trail)-1], true
+	}
+	return Entry{}, false
+}
+
+func (s *textSource) Start() finding.Location { return s.Locate(nil) }
+
+func (s *textSource) Locate(path finding.Path) finding.Location {
+	if len(s.prefix)+len(path) > 0 {
+		if trail := s.trail(path); len(trail) > 0 {
+			key := trail[len(trail)-1].Key
+			return s.doc.place(key.Line, key.Column)
+		}
+	}
+	line, column, _ := firstContent(s.doc.text)
+	return s.doc.place(line, column)
+}
+
+func (s *textSource) Literal(path finding.Path) (string, bool) {
+	if entry, found := s.entry(path); found && !s.doc.isJSON && isPlain(entry.Value) {
+		return entry.Value.Value, true
+	}
+	return "", false
+}
+
+var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*fleetvet:ignore[ \t]+([^\r\n]*)`)
+
+// Ignores looks at the comments before the document, and beside or right above each field on the way to path.
+func (s *textSource) Ignores(rule *finding.Rule, path finding.Path) bool {
+	if !bytes.Contains(s.doc.text, []byte("fleetvet:ignore")) {
+		return false
+	}
+	lines := bytes.Split(s.doc.text, []byte("\n"))
+	names := func(line []byte) bool {
+		match := ignoreComment.FindSubmatch(line)
+		return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(string(match[1]), ",", " ")), rule.ID)
+	}
+	if first, _, _ := firstContent(s.doc.text); slices.ContainsFunc(lines[:first-1], names) {
+		return true
+	}
+	return slices.ContainsFunc(s.trail(path), func(entry Entry) bool {
+		last := min(entry.Key.Line, len(lines)) - 1
+		first := last
+		for first > 0 && bytes.HasPrefix(bytes.TrimSpace(lines[first-1]), []byte("#")) {
+			first--
+		}
+		return slices.ContainsFunc(lines[first:last+1], names)
+	})
+}

@@ -1,0 +1,164 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A document is the text of one YAML document, JSON value or item of a large List. It is never modified.
+type document struct {
+	file *file
+	// at is where text begins. It names the template, for what Helm rendered.
+	at     finding.Location
+	text   []byte
+	isJSON bool
+	// list is the List that the text is an item of.
+	list *finding.Object
+	// fault is why the text is not to be parsed.
+	fault error
+	// notJSON is the fault of a text that began like JSON, in case it is not YAML either.
+	notJSON error
+	// unread is the line of text that follows a "..." marker, or 0.
+	unread int
+}
+
+// place turns a line and column within the text into a location in the file.
+func (d *document) place(line, column int) finding.Location {
+	if line == 1 {
+		column += d.at.Column - 1
+	}
+	return finding.Location{File: d.at.File, Line: d.at.Line + line - 1, Column: column}
+}
+
+// firstContent returns where the text begins once comments and blank lines are passed, and the rest of it.
+func firstContent(text []byte) (line, column int, rest []byte) {
+	line = 1
+	for content := range bytes.Lines(text) {
+		if !isBlank(content) {
+			indent := len(content) - len(bytes.TrimLeft(content, " \t"))
+			return line, indent + 1, text[indent:]
+		}
+		line, text = line+1, text[len(content):]
+	}
+	return 1, 1, nil
+}
+
+func isBlank(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
+}
+
+// splitText cuts a stream into documents where kubectl does.
+func splitText(f *file, text *bufio.Reader, emit func(document)) error {
+	start := document{file: f, at: finding.Location{File: f.name, Line: 1, Column: 1}}
+	head, _ := text.Peek(4096)
+	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
+		return splitJSON(start, text, emit)
+	}
+	return splitYAML(start, text, emit)
+}
+
+// A yamlSplitter gathers lines into documents.
+type yamlSplitter struct {
+	doc  document
+	text bytes.Buffer
+	// ended is set between a "..." line and the next document.
+	ended bool
+	emit  func(document)
+}
+
+// splitYAML cuts at lines that start with "---". The first document begins as start says.
+func splitYAML(start document, text *bufio.Reader, emit func(document)) error {
+	s := yamlSplitter{doc: start, emit: emit}
+	number, startsLine := start.at.Line, true
+	for {
+		line, err := text.ReadSlice('\n')
+		if !startsLine || !s.marker(line, number) {
+			s.write(line)
+		}
+		switch startsLine = err == nil; {
+		case startsLine:
+			number++
+		case errors.Is(err, io.EOF):
+			s.flush()
+			return nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return err
+		}
+	}
+}
+
+// marker acts on a line that begins or ends a document, and reports whether it is thereby dealt with.
+func (s *yamlSplitter) marker(line []byte, number int) bool {
+	if rest, found := bytes.CutPrefix(line, []byte("---")); found {
+		s.flush()
+		s.doc = document{file: s.doc.file, at: finding.Location{File: s.doc.file.name, Line: number, Column: 1}}
+		switch {
+		case !isBlank(rest):
+			s.doc.fault = &syntaxError{line: 1, column: 1, message: "kubectl allows nothing but a comment after ---",
+				hint: "move the rest of the line to a line of its own"}
+			return false
+		case !bytes.HasSuffix(line, []byte("\n")):
+			s.write([]byte("#")) // The rest of a very long comment follows.
+		default:
+			s.doc.at.Line++
+		}
+		return true
+	}
+	if s.ended && s.doc.unread == 0 && !isBlank(line) && !endsDocument(line) {
+		s.doc.unread = number - s.doc.at.Line + 1
+	}
+	s.ended = s.ended || endsDocument(line)
+	return false
+}
+
+func endsDocument(line []byte) bool {
+	rest, found := bytes.CutPrefix(line, []byte("..."))
+	return found && isBlank(rest)
+}
+
+func (s *yamlSplitter) write(line []byte) {
+	switch {
+	case s.ended || errors.Is(s.doc.fault, errYAMLSize):
+	case s.text.Len()+len(line) > maxYAMLSize:
+		s.doc.fault = errYAMLSize
+		s.text.Reset()
+	default:
+		if s.text.Cap() == 0 {
+			s.text.Grow(2048) // Doubling from here ends at the limit, not beyond it.
+		}
+		s.text.Write(line)
+	}
+}
+
+func (s *yamlSplitter) flush() {
+	doc, text := s.doc, s.text.Bytes()
+	s.text.Reset()
+	s.ended = false
+	if _, _, content := firstContent(text); content == nil && doc.fault == nil && doc.unread == 0 {
+		return
+	}
+	doc.text = append(make([]byte, 0, len(text)+1), text...)
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		// kubectl ends the last line too, which a block scalar shows.
+		doc.text = append(doc.text, '\n')
+	}
+	if doc.file.piped {
+		doc.nameAfterTemplate()
+	}
+	s.emit(doc)
+}
+
+// nameAfterTemplate makes the lines of what Helm rendered count from its "# Source:" comment.
+func (d *document) nameAfterTemplate() {
+	if rest, found := bytes.CutPrefix(d.text, []byte("# Source: ")); found {
+		name, text, _ := bytes.Cut(rest, []byte("\n"))
+		d.text, d.at = text, finding.Location{File: strings.TrimSpace(string(name)), Line: 1, Column: 1}
+		d.unread = max(d.unread-1, 0)
+	}
+}

@@ -1,0 +1,225 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// largeList is the size from which the items of a List are read one by one.
+const largeList = 1 << 20
+
+// A jsonSplitter cuts a stream of JSON values into documents, and a large List into its items.
+type jsonSplitter struct {
+	file    *file
+	window  *window
+	decoder *json.Decoder
+	emit    func(document)
+	// streaming is set once the value being read has turned out to be a large List.
+	streaming bool
+}
+
+// splitJSON reads text that begins with "{". Like kubectl, it goes on as YAML if the first or second value is not JSON.
+func splitJSON(start document, text io.Reader, emit func(document)) error {
+	w := &window{source: text, at: start.at}
+	s := jsonSplitter{file: start.file, window: w, decoder: json.NewDecoder(w), emit: emit}
+	for count := 0; ; count++ {
+		s.streaming = false
+		err := s.value()
+		switch {
+		case err == nil:
+			continue
+		case errors.Is(err, io.EOF) && len(bytes.TrimSpace(w.held.Bytes())) == 0:
+			return nil
+		case w.failure != nil:
+			return w.failure
+		}
+		broken := document{file: s.file, at: w.at, text: w.held.Bytes(), isJSON: true, fault: errJSONSize}
+		if !errors.Is(err, errJSONSize) {
+			broken.fault = s.syntaxError(err)
+			if count <= 1 && !s.streaming {
+				rest := document{file: s.file, at: w.at, notJSON: broken.fault}
+				return splitYAML(rest, bufio.NewReader(io.MultiReader(&w.held, text)), emit)
+			}
+		}
+		emit(broken)
+		return nil
+	}
+}
+
+// skipped takes any JSON value and keeps nothing of it.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
+func (s *jsonSplitter) value() error {
+	if !s.decoder.More() || s.next() != '{' {
+		if err := s.decoder.Decode(&skipped{}); err != nil {
+			return err
+		}
+		s.emit(s.cut(s.decoder.InputOffset()))
+		return nil
+	}
+	if _, err := s.decoder.Token(); err != nil {
+		return err
+	}
+	var list finding.Object
+	var waiting []document
+	for s.decoder.More() {
+		key, err := s.decoder.Token()
+		if err != nil {
+			return err
+		}
+		switch {
+		case key == "apiVersion":
+			list.APIVersion, err = s.text()
+		case key == "kind":
+			list.Kind, err = s.text()
+		case key == "items" && s.decoder.More() && s.next() == '[':
+			waiting, err = s.items(list)
+		default:
+			err = s.decoder.Decode(&skipped{})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := s.decoder.Token(); err != nil {
+		return err
+	}
+	if whole := s.cut(s.decoder.InputOffset()); !s.streaming {
+		s.emit(whole)
+	}
+	for _, item := range waiting {
+		item.list = &list
+		s.emit(item)
+	}
+	return nil
+}
+
+// next returns the first byte of the value that the decoder is about to read, if it has been read ahead.
+func (s *jsonSplitter) next() byte {
+	if rest := bytes.TrimLeft(s.window.from(s.decoder.InputOffset()), ": \t\r\n"); len(rest) > 0 {
+		return rest[0]
+	}
+	return 0
+}
+
+func (s *jsonSplitter) text() (string, error) {
+	var value any
+	err := s.decoder.Decode(&value)
+	return finding.Field[string](value), err
+}
+
+// items reads the items of list, and emits them if they are many.
+// It returns those that have to wait for the list's own kind, which may follow them.
+func (s *jsonSplitter) items(list finding.Object) (waiting []document, err error) {
+	if _, err := s.decoder.Token(); err != nil {
+		return nil, err
+	}
+	type span struct {
+		start, end int64
+		hasKind    bool
+	}
+	var pending []span
+	for start := s.decoder.InputOffset(); s.decoder.More(); start = s.decoder.InputOffset() {
+		var item struct{ Kind json.RawMessage }
+		if err := s.decoder.Decode(&item); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
+			return nil, err
+		}
+		pending = append(pending, span{start, s.decoder.InputOffset(), item.Kind != nil})
+		if s.streaming = s.streaming || s.decoder.InputOffset()-s.window.offset > largeList; !s.streaming {
+			continue
+		}
+		for _, item := range pending {
+			s.window.advance(item.start)
+			doc := s.cut(item.end)
+			if doc.list = &list; item.hasKind || list.Kind != "" && list.APIVersion != "" {
+				s.emit(doc)
+			} else {
+				waiting = append(waiting, doc)
+			}
+		}
+		pending = pending[:0]
+	}
+	_, err = s.decoder.Token()
+	return waiting, err
+}
+
+// cut returns the value that ends at an offset in the stream, and lets go of it.
+func (s *jsonSplitter) cut(end int64) document {
+	w := s.window
+	held := w.held.Bytes()[:end-w.offset]
+	w.advance(end - int64(len(bytes.TrimLeft(held, ", \t\r\n"))))
+	doc := document{file: s.file, at: w.at, isJSON: true}
+	doc.text = bytes.Clone(w.advance(end))
+	return doc
+}
+
+// syntaxError places the decoder's error within the text that is held.
+func (s *jsonSplitter) syntaxError(err error) *syntaxError {
+	held := s.window.held.Bytes()
+	offset := len(held) - len(s.window.from(s.decoder.InputOffset()))
+	// The decoder's own offsets leave out what it has read as tokens, so the rest is read again.
+	rest := bytes.TrimLeft(held[offset:], ":, \t\r\n")
+	message, hint := "invalid JSON: unexpected character", "look for a missing or extra comma, quote or bracket"
+	var syntax *json.SyntaxError
+	switch {
+	case !errors.As(err, &syntax):
+		offset, message, hint = len(bytes.TrimRight(held, " \t\r\n")), "invalid JSON: the text ends early", "close every bracket and quote"
+	case bytes.Contains([]byte(err.Error()), []byte("exceeded max depth")):
+		return &syntaxError{limit: errDepth}
+	case errors.As(json.NewDecoder(bytes.NewReader(rest)).Decode(&skipped{}), &syntax):
+		offset = len(held) - len(rest) + int(syntax.Offset) - 1
+	default:
+		offset = len(held) - len(rest)
+	}
+	at := after(finding.Location{Line: 1, Column: 1}, held[:offset])
+	return &syntaxError{line: at.Line, column: at.Column, message: message, hint: hint}
+}
+
+// A window holds what has been read from a stream and not yet been cut off.
+type window struct {
+	source io.Reader
+	held   bytes.Buffer
+	// offset and at say where held begins.
+	offset  int64
+	at      finding.Location
+	failure error
+}
+
+func (w *window) Read(buffer []byte) (int, error) {
+	if w.held.Len() >= maxJSONSize {
+		return 0, errJSONSize
+	}
+	n, err := w.source.Read(buffer[:min(len(buffer), batchSize, maxJSONSize-w.held.Len())])
+	w.held.Write(buffer[:n])
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.failure = err
+	}
+	return n, err
+}
+
+func (w *window) from(offset int64) []byte { return w.held.Bytes()[offset-w.offset:] }
+
+// advance lets go of the text before offset, and returns it until the next Read.
+func (w *window) advance(offset int64) []byte {
+	passed := w.held.Next(int(offset - w.offset))
+	w.offset, w.at = offset, after(w.at, passed)
+	return passed
+}
+
+// after returns the location that follows text, which begins at start.
+func after(start finding.Location, text []byte) finding.Location {
+	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
+		start.Line, start.Column = start.Line+bytes.Count(text, []byte("\n")), 1
+		text = text[last+1:]
+	}
+	start.Column += utf8.RuneCount(text)
+	return start
+}
