@@ -1,0 +1,30 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LINTER_VERSION := v2.15.0
+LINTER := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetvet-tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
+
+.PHONY: build test e2e bench lint catalog
+
+build:
+	go build -ldflags '-s -X main.version=$(VERSION)' -o bin/fleetvet ./cmd/fleetvet
+
+# The first run builds kube-apiserver and etcd from their Go modules.
+test:
+	go test -timeout 30m ./...
+
+# Needs micromamba, for old servers and helm.
+e2e:
+	go test -tags e2e -timeout 60m -run '^TestE2E' ./...
+
+bench:
+	go test -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v ./cmd/fleetvet
+
+lint: $(LINTER)
+	go vet -tags e2e,bench ./...
+	$(LINTER) run
+
+$(LINTER):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+# Pulls one release (RELEASE=1.34, or karmada) from real servers into the built-in catalog.
+catalog:
+	go test -timeout 30m ./schemas -run '^TestCatalog$$' -release $(RELEASE) -update

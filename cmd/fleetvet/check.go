@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+type checkOptions struct {
+	streams
+	target targetFlags
+	output outputFlags
+}
+
+func newCheckCommand(std streams) *cobra.Command {
+	o := &checkOptions{streams: std}
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Check files, folders or standard input",
+		Long: `Check says what the API server would say of each object in the given files and folders,
+or on standard input for "-". Karmada Clusters and policies among them form a fleet,
+and what each member would get is checked too.`,
+		Example: `  fleetvet check manifests/
+  fleetvet check -t 1.29,1.34 -o json deploy.yaml
+  helm template shop ./chart | fleetvet check -`,
+		Args: needsPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
+	}
+	o.target.registerForFiles(cmd)
+	o.output.register(cmd)
+	return cmd
+}
+
+func needsPaths(_ *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return errors.New(`name the files or folders to read, "." for this one, or "-" for standard input`)
+	}
+	return nil
+}
+
+func (o *checkOptions) run(ctx context.Context, paths []string) error {
+	collector, err := o.output.collector()
+	if err != nil {
+		return err
+	}
+	options, err := o.target.options(ctx, o.streams)
+	if err != nil {
+		return err
+	}
+	v := validator.New(options, collector)
+	targets, err := v.Targets(ctx, "", nil)
+	if err != nil {
+		return err
+	}
+	input, err := manifest.Open(paths, manifest.Options{Stdin: o.in})
+	if err != nil {
+		return err
+	}
+	if err := v.Check(ctx, input, targets); err != nil {
+		return err
+	}
+	return o.output.finish(o.streams, collector.Result())
+}

@@ -1,0 +1,90 @@
+// Command fleetvet says, before anything is applied, what each cluster's API server will say.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// An exitCode ends a command whose report has said all there is to say. Any other error is exitUsage.
+type exitCode int
+
+const (
+	exitFindings   exitCode = 1
+	exitUsage      exitCode = 2
+	exitIncomplete exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// An incompleteError is a failure of something other than the command line, such as an unreachable cluster.
+type incompleteError struct{ error }
+
+func (e incompleteError) Unwrap() error { return e.error }
+
+// streams are a command's standard streams. out carries the report alone.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func (s streams) warn(err error) { fmt.Fprintln(s.err, "fleetvet:", err) }
+
+func main() {
+	tuneCollector()
+	std := streams{os.Stdin, os.Stdout, os.Stderr}
+	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
+}
+
+func exitCodeOf(std streams, err error) exitCode {
+	if err == nil {
+		return 0
+	}
+	if code, isCode := errors.AsType[exitCode](err); isCode {
+		return code
+	}
+	std.warn(err)
+	if _, isIncomplete := errors.AsType[incompleteError](err); isIncomplete {
+		return exitIncomplete
+	}
+	return exitUsage
+}
+
+func newRootCommand(std streams) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fleetvet",
+		Short: "Say what each cluster's API server will say, before anything is applied",
+		Long: `fleetvet says what each cluster's API server will say about your Kubernetes objects,
+Karmada's per-cluster overrides included, and which line to change.
+
+Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 something could not be checked.`,
+		Example: `  fleetvet check manifests/
+  fleetvet check -t 1.29,1.34 manifests/
+  fleetvet scan --context prod`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fleetvet"}
+	}
+	root.SetIn(std.in)
+	root.SetOut(std.out)
+	root.SetErr(std.err)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		newCheckCommand(std),
+		newSchemasCommand(std),
+		newVersionCommand(std),
+	)
+	return root
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in scripts and docs")
+
+// TestScripts runs testdata/script. Scripts have the commands below, and $TESTDATA.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptParams(filepath.Join(repository, "testdata", "script")))
+}
+
+func scriptParams(folder string) testscript.Params {
+	return testscript.Params{
+		Dir:           folder,
+		UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("TESTDATA", filepath.Join(repository, "testdata"))
+			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
+			env.Setenv("FLEETVET_OPENAPI_URL", "http://127.0.0.1:1/{release}") // nothing listens there
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "want": want, "serve": serve},
+	}
+}
+
+// exits CODE PROGRAM ARG... is exec with an exact exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// serve DIR serves a folder on loopback, at $SERVER.
+func serve(ts *testscript.TestScript, _ bool, args []string) {
+	server := httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	ts.Defer(server.Close)
+	ts.Setenv("SERVER", server.URL)
+}
+
+// jsonReport is the JSON report as a user's program would read it.
+type jsonReport struct {
+	Summary  struct{ Objects, Errors, Warnings, Infos int }
+	Findings []struct {
+		Rule, Severity, Message, Hint, Path, Onset string
+		Object                                     struct{ APIVersion, Kind, Namespace, Name string }
+		Location                                   struct {
+			File         string
+			Line, Column int
+		}
+		Targets []struct{ Cluster, Version string }
+	}
+	Skipped, Incomplete []struct{ Source, Reason string }
+}
+
+var wantComment = regexp.MustCompile("want ([a-z-]+)(?: `([^`]*)`)?")
+
+// want ARG... FILE runs `fleetvet check` and holds the findings to FILE's comments. A line that causes one
+// ends in "# want RULE `REGEXP`", which is matched against "message (hint)". A missing finding fails the
+// test, and so does an extra one or anything incomplete.
+func want(ts *testscript.TestScript, _ bool, args []string) {
+	_ = ts.Exec("fleetvet", append([]string{"check", "-o", "json"}, args...)...) // the report tells
+	var report jsonReport
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
+	file := args[len(args)-1]
+	var faults []string
+	unmatched := report.Findings
+	for i, line := range strings.Split(ts.ReadFile(file), "\n") {
+		_, comment, _ := strings.Cut(line, "# ")
+		for _, wanted := range wantComment.FindAllStringSubmatch(comment, -1) {
+			match := -1
+			for k, found := range unmatched {
+				if found.Location.File == file && found.Location.Line == i+1 && found.Rule == wanted[1] &&
+					regexp.MustCompile(wanted[2]).MatchString(found.Message+" ("+found.Hint+")") {
+					match = k
+				}
+			}
+			if match < 0 {
+				faults = append(faults, fmt.Sprintf("%s:%d: missing: %s", file, i+1, wanted[0]))
+			} else {
+				unmatched = slices.Delete(unmatched, match, match+1)
+			}
+		}
+	}
+	for _, found := range unmatched {
+		faults = append(faults, fmt.Sprintf("%s:%d: unexpected: %s `%s (%s)`", found.Location.File, found.Location.Line, found.Rule, found.Message, found.Hint))
+	}
+	for _, gap := range report.Incomplete {
+		faults = append(faults, "incomplete: "+gap.Source+": "+gap.Reason)
+	}
+	if faults != nil {
+		ts.Fatalf("%s", strings.Join(faults, "\n"))
+	}
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
+)
+
+// targetFlags say what to check against.
+type targetFlags struct {
+	releases, locations  []string
+	source, controlPlane string
+	ignoreMissingSchemas bool
+}
+
+// registerSchemas adds the flags that choose schemas.
+func (f *targetFlags) registerSchemas(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&f.releases, "target-kubernetes-version", "t", nil,
+		"Kubernetes `releases`, such as 1.34 or 1.29,1.34 (default: each cluster's own, or else "+schemas.Newest.String()+")")
+	cmd.Flags().StringArrayVar(&f.locations, "schema-location", nil,
+		"`path` or URL of CRDs, a snapshot, an OpenAPI document or a kubeconform template; repeatable")
+}
+
+// register adds the flags of every command that judges objects.
+func (f *targetFlags) register(cmd *cobra.Command) {
+	f.registerSchemas(cmd)
+	cmd.Flags().BoolVar(&f.ignoreMissingSchemas, "ignore-missing-schemas", false, "list kinds with no schema as skipped, not as incomplete")
+}
+
+// registerForFiles also adds the flags that say what a live cluster would tell by itself.
+func (f *targetFlags) registerForFiles(cmd *cobra.Command) {
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.source, "source-kubernetes-version", "", "the `release` in use today, to tell what is broken already from what -t breaks")
+	cmd.Flags().StringVar(&f.controlPlane, "control-plane-version", "", "the `release` of Karmada's API server (default "+schemas.Newest.String()+")")
+}
+
+func (f *targetFlags) options(ctx context.Context, std streams) (options validator.Options, err error) {
+	options.IgnoreMissingSchemas = f.ignoreMissingSchemas
+	options.Store = &schemas.Store{Cache: schemaCache(std), PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
+	for _, text := range f.releases {
+		release, err := schemas.ParseRelease(text)
+		if err != nil {
+			return options, err
+		}
+		if !slices.Contains(options.Releases, release) {
+			options.Releases = append(options.Releases, release)
+		}
+	}
+	if options.SourceRelease, err = optionalRelease(f.source); err != nil {
+		return options, fmt.Errorf("--source-kubernetes-version: %w", err)
+	}
+	if options.ControlPlane, err = optionalRelease(f.controlPlane); err != nil {
+		return options, fmt.Errorf("--control-plane-version: %w", err)
+	}
+	for _, address := range f.locations {
+		location, err := schemas.OpenLocation(ctx, address)
+		if err != nil {
+			return options, err
+		}
+		options.Store.Locations = append(options.Store.Locations, location)
+	}
+	return options, nil
+}
+
+func optionalRelease(text string) (schemas.Release, error) {
+	if text == "" {
+		return 0, nil
+	}
+	return schemas.ParseRelease(text)
+}
+
+// schemaCache keeps nothing for a user who has no cache folder.
+func schemaCache(std streams) schemas.Cache {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return schemas.Cache{}
+	}
+	return schemas.Cache{Dir: filepath.Join(folder, "fleetvet"), Warn: std.warn}
+}

@@ -1,0 +1,101 @@
+package validator
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// Check checks every object of the input against the targets.
+// The error is for a run that cannot go on; all else goes to the collector.
+func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []Target) error {
+	setting, err := readSetting(ctx, input)
+	if err != nil {
+		return err
+	}
+	targets = withKinds(targets, v.define(setting.crds))
+	return v.each(ctx, input, setting, func(object *manifest.Object) {
+		for _, found := range v.Findings(object.Content, Written, targets) {
+			v.report(object, found)
+		}
+	})
+}
+
+// each visits the input's objects concurrently, counts them, and reports those that come twice.
+func (v *Validator) each(ctx context.Context, input *manifest.Input, setting *setting, visit func(*manifest.Object)) error {
+	var seen duplicates
+	var visited atomic.Bool
+	err := input.Each(ctx, v.to, func(object *manifest.Object) {
+		visited.Store(true)
+		v.to.Check(finding.Checked{Object: object.Ref, File: object.Source.Start().File})
+		seen.add(object)
+		visit(setting.known(object))
+	})
+	seen.report(v.to)
+	if err == nil && !visited.Load() {
+		v.to.Incomplete("input", "it holds no Kubernetes object")
+	}
+	return err
+}
+
+// A setting is the part of the input that bears on other objects, and so is read first.
+type setting struct {
+	crds []*manifest.Object
+}
+
+func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
+	var mu sync.Mutex
+	s := &setting{}
+	err := input.Mentioning(ctx, []string{"CustomResourceDefinition"}, func(object *manifest.Object) {
+		mu.Lock()
+		defer mu.Unlock()
+		if schemas.IsCRD(object.Content) {
+			s.crds = append(s.crds, object)
+		}
+	})
+	slices.SortFunc(s.crds, compareObjects)
+	return s, err
+}
+
+func compareObjects(a, b *manifest.Object) int {
+	return cmp.Or(cmp.Compare(a.Overlay, b.Overlay), a.Source.Start().Compare(b.Source.Start()), a.Ref.Compare(b.Ref))
+}
+
+// known returns the setting's own copy of a CRD, on which work may have been done already.
+func (s *setting) known(object *manifest.Object) *manifest.Object {
+	if schemas.IsCRD(object.Content) {
+		if i, found := slices.BinarySearchFunc(s.crds, object, compareObjects); found {
+			return s.crds[i]
+		}
+	}
+	return object
+}
+
+// define returns the kinds that the input's CRDs add; none if there are no CRDs.
+func (v *Validator) define(crds []*manifest.Object) []schemas.Source {
+	if len(crds) == 0 {
+		return nil
+	}
+	docs := make([]finding.Document, len(crds))
+	for i, crd := range crds {
+		docs[i] = crd.Content
+	}
+	return []schemas.Source{v.judge.Define(docs...)}
+}
+
+func withKinds(targets []Target, kinds []schemas.Source) []Target {
+	targets = slices.Clone(targets)
+	for i := range targets {
+		targets[i].Schemas = targets[i].Schemas.With(kinds...)
+		if targets[i].Today != nil {
+			targets[i].Today = targets[i].Today.With(kinds...)
+		}
+	}
+	return targets
+}
