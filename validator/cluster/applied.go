@@ -1,0 +1,150 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+
+// versionFollowers are the field managers that no user pins to an apiVersion: the control plane's own,
+// which are upgraded with it, and the kubectl commands that use whatever the server prefers.
+var versionFollowers = map[string]bool{
+	"kube-apiserver": true, "kube-controller-manager": true, "kube-scheduler": true, "kube-aggregator": true,
+	"cloud-controller-manager": true, "kubelet": true, "kube-proxy": true, "kubeadm": true, "k3s": true,
+	"api-priority-and-fairness-config-consumer-v1": true, "api-priority-and-fairness-config-producer-v1": true,
+	"clusterrole-aggregation-controller": true, "before-first-apply": true, "ancient-changes": true,
+
+	"karmada-controller-manager": true, "karmada-scheduler": true, "karmada-descheduler": true, "karmada-agent": true,
+
+	"kubectl-edit": true, "kubectl-label": true, "kubectl-annotate": true, "kubectl-rollout": true, "kubectl-set": true,
+	"kubectl-last-applied": true,
+}
+
+// lastApplied returns what kubectl last applied to the object, or nil.
+func lastApplied(stored *manifest.Object) (*manifest.Object, error) {
+	text := finding.Field[string](stored.Content, "metadata", "annotations", lastAppliedAnnotation)
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	var content finding.Document
+	if utiljson.Unmarshal([]byte(text), &content) != nil {
+		// The parser's words might quote a Secret.
+		return nil, errors.New("its last-applied annotation is not an object in JSON")
+	}
+	applied := manifest.NewObject(content)
+	// Controllers copy annotations to what they make, as from a DaemonSet to its ControllerRevisions.
+	if applied.Ref.Kind != stored.Ref.Kind || applied.Ref.APIVersion == "" {
+		return nil, nil
+	}
+	applied.Ref.Namespace, applied.Ref.Name = stored.Ref.Namespace, stored.Ref.Name
+	return applied, nil
+}
+
+// currentWrites returns the latest write of each manager that a user may have pinned to an apiVersion.
+// A manager that has moved on leaves its entry for the old version behind.
+func currentWrites(writes []write, listedAs string) (current []write) {
+	for _, entry := range writes {
+		if versionFollowers[entry.manager] || entry.subresource == "scale" || entry.apiVersion == "" {
+			continue
+		}
+		switch i := slices.IndexFunc(current, func(other write) bool { return other.manager == entry.manager }); {
+		case i < 0:
+			current = append(current, entry)
+		case entry.follows(current[i], listedAs):
+			current[i] = entry
+		}
+	}
+	return current
+}
+
+// follows guesses, between writes of the same second, that the manager moved forward.
+func (w write) follows(other write, preferred string) bool {
+	if w.time == other.time && (w.apiVersion == preferred) != (other.apiVersion == preferred) {
+		return w.apiVersion == preferred
+	}
+	return cmp.Or(cmp.Compare(w.time, other.time),
+		version.CompareKubeAwareVersionStrings(path.Base(w.apiVersion), path.Base(other.apiVersion))) > 0
+}
+
+// isKubectlManifest reports whether a last-applied annotation, if there is one, supersedes this write.
+func (w write) isKubectlManifest() bool {
+	return w.operation == "Update" && slices.Contains([]string{"kubectl", "kubectl-client-side-apply", "kubectl-create"}, w.manager)
+}
+
+// isHelm covers the command and the tools that embed it. Older ones did not give their name.
+func (w write) isHelm() bool {
+	return strings.Contains(w.manager, "helm") || w.manager == "Go-http-client"
+}
+
+// sent returns what the manager is known to have sent. That is the fields of a server-side apply, if
+// they are in the stored object's version. The fields of an update include the server's defaults.
+func (w write) sent(stored *manifest.Object) *manifest.Object {
+	content := finding.Document{}
+	if w.operation == "Apply" && w.apiVersion == stored.Ref.APIVersion && len(w.fields) > 0 {
+		content = ownedFields(stored.Content, w.fields)
+	}
+	content["apiVersion"], content["kind"] = w.apiVersion, stored.Ref.Kind
+	sent := &manifest.Object{Ref: stored.Ref, Content: content}
+	sent.Ref.APIVersion = w.apiVersion
+	return sent
+}
+
+// owned returns the part of value that a field set names. A list keeps its length, with null
+// for others' items, so that paths stay those of the stored object.
+func owned(value any, set finding.Document) any {
+	if len(set) == 0 {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		return ownedFields(value, set)
+	case []any:
+		return ownedItems(value, set)
+	}
+	return value
+}
+
+func ownedFields(fields, set finding.Document) finding.Document {
+	part := finding.Document{}
+	for key := range set {
+		name, isField := strings.CutPrefix(key, "f:")
+		if value, exists := fields[name]; isField && exists {
+			part[name] = owned(value, finding.Field[finding.Document](set, key))
+		}
+	}
+	return part
+}
+
+func ownedItems(items []any, set finding.Document) []any {
+	part := make([]any, len(items))
+	for key := range set {
+		var identity finding.Document
+		if text, isKeyed := strings.CutPrefix(key, "k:"); !isKeyed || utiljson.Unmarshal([]byte(text), &identity) != nil {
+			continue
+		}
+		if i := slices.IndexFunc(items, func(item any) bool { return hasFields(item, identity) }); i >= 0 {
+			part[i] = owned(items[i], finding.Field[finding.Document](set, key))
+		}
+	}
+	return part
+}
+
+func hasFields(item any, wanted finding.Document) bool {
+	for name, value := range wanted {
+		if !reflect.DeepEqual(finding.Field[any](item, name), value) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"sync"
+
+	jsoniter "github.com/json-iterator/go"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// The parser's own errors quote the text around the fault, which may be a Secret's.
+var errMalformed = errors.New("the answer is cut short, or is not a list in JSON")
+
+var parsers = sync.Pool{New: func() any { return jsoniter.Parse(jsoniter.ConfigDefault, nil, 32<<10) }}
+
+// An item is one object of a list, with its managedFields taken out of the content.
+type item struct {
+	content finding.Document
+	writes  []write
+}
+
+// A write is an entry of managedFields.
+type write struct {
+	manager, operation, apiVersion, subresource, time string
+	// fields is what a server-side apply set.
+	fields finding.Document
+}
+
+// decodePage passes on each whole item as it arrives, so that a page of large objects is never
+// held in memory, and returns the token for the next page.
+func decodePage(body io.Reader, each func(item)) (next string, err error) {
+	source := &failureKeeper{Reader: body}
+	parser := parsers.Get().(*jsoniter.Iterator).Reset(source)
+	defer parsers.Put(parser)
+	parser.Error = nil
+	hasItems := false
+	whole := parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
+		switch key {
+		case "metadata":
+			next = finding.Field[string](decodeValue(parser), "continue")
+		case "items":
+			hasItems = true
+			parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
+				if decoded := decodeItem(parser); parser.Error == nil {
+					each(decoded)
+				}
+				return parser.Error == nil
+			})
+		default:
+			parser.Skip()
+		}
+		return parser.Error == nil
+	})
+	switch {
+	case source.failure != nil:
+		return "", source.failure
+	case !whole || !hasItems || parser.Error != nil:
+		return "", errMalformed
+	}
+	return next, nil
+}
+
+type failureKeeper struct {
+	io.Reader
+	failure error
+}
+
+func (k *failureKeeper) Read(buffer []byte) (int, error) {
+	n, err := k.Reader.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		k.failure = err
+	}
+	return n, err
+}
+
+func decodeItem(parser *jsoniter.Iterator) item {
+	decoded := item{content: finding.Document{}}
+	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
+		if key == "metadata" && parser.WhatIsNext() == jsoniter.ObjectValue {
+			decoded.content[key], decoded.writes = decodeMetadata(parser)
+		} else {
+			decoded.content[key] = decodeValue(parser)
+		}
+		return parser.Error == nil
+	})
+	return decoded
+}
+
+func decodeMetadata(parser *jsoniter.Iterator) (metadata finding.Document, writes []write) {
+	metadata = finding.Document{}
+	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
+		if key != "managedFields" {
+			metadata[key] = decodeValue(parser)
+			return parser.Error == nil
+		}
+		return parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
+			writes = append(writes, decodeWrite(parser))
+			return parser.Error == nil
+		})
+	})
+	return metadata, writes
+}
+
+func decodeWrite(parser *jsoniter.Iterator) (entry write) {
+	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
+		switch {
+		case key == "manager":
+			entry.manager = parser.ReadString()
+		case key == "operation":
+			entry.operation = parser.ReadString()
+		case key == "apiVersion":
+			entry.apiVersion = parser.ReadString()
+		case key == "subresource":
+			entry.subresource = parser.ReadString()
+		case key == "time":
+			entry.time = parser.ReadString()
+		case key == "fieldsV1" && entry.operation != "Update": // half the bytes of a typical object
+			entry.fields = finding.Field[finding.Document](decodeValue(parser))
+		default:
+			parser.Skip()
+		}
+		return parser.Error == nil
+	})
+	return entry
+}
+
+// decodeValue differs from the parser's own Read in that whole numbers become int64.
+func decodeValue(parser *jsoniter.Iterator) any {
+	switch parser.WhatIsNext() {
+	case jsoniter.ObjectValue:
+		fields := finding.Document{}
+		parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
+			fields[key] = decodeValue(parser)
+			return parser.Error == nil
+		})
+		return fields
+	case jsoniter.ArrayValue:
+		list := []any{}
+		parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
+			list = append(list, decodeValue(parser))
+			return parser.Error == nil
+		})
+		return list
+	case jsoniter.NumberValue:
+		number := parser.ReadNumber()
+		if whole, err := number.Int64(); err == nil {
+			return whole
+		}
+		fraction, err := strconv.ParseFloat(string(number), 64)
+		if err != nil {
+			parser.ReportError("decodeValue", "bad number")
+		}
+		return fraction
+	default:
+		return parser.Read()
+	}
+}

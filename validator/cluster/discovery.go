@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+)
+
+// A Resource is a collection that a cluster can list, at the version that the cluster prefers for it.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind       string
+	ShortNames []string
+	Namespaced bool
+	// Creatable tells what users write from views, such as metrics.
+	Creatable bool
+}
+
+// String gives "deployments.apps".
+func (r Resource) String() string { return r.GroupResource().String() }
+
+func (r Resource) path(namespace string) string {
+	path := "/apis/" + r.Group + "/" + r.Version
+	if r.Group == "" {
+		path = "/api/" + r.Version
+	}
+	if namespace != "" {
+		path += "/namespaces/" + namespace
+	}
+	return path + "/" + r.Resource
+}
+
+func (r Resource) isEvent() bool {
+	return r.Resource == "events" && (r.Group == "" || r.Group == "events.k8s.io")
+}
+
+// isAlias reports whether Kubernetes serves the very same objects in another group.
+func (r Resource) isAlias() bool { return r.Group == "extensions" || r.Group == "events.k8s.io" }
+
+// An API is a cluster with what its discovery says.
+type API struct {
+	*Cluster
+	// Resources are in the server's order of priority.
+	Resources []Resource
+	// unanswered holds the group versions whose resources are unknown, with the reason.
+	unanswered map[schema.GroupVersion]error
+}
+
+// Discover asks the cluster what it serves. A group that does not answer is no error here: Walk reports it.
+func (c *Cluster) Discover(ctx context.Context) (*API, error) {
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.client)
+	if err != nil {
+		return nil, err
+	}
+	api := &API{Cluster: c}
+	groups, lists, err := discovery.ServerGroupsAndResourcesWithContext(ctx, client)
+	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
+		api.unanswered = partial.Groups
+	} else if err != nil {
+		return nil, fmt.Errorf("discover its APIs: %w", withoutURL(err))
+	}
+	served := map[string][]metav1.APIResource{}
+	for _, list := range lists {
+		served[list.GroupVersion] = list.APIResources
+	}
+	seen := map[schema.GroupResource]bool{}
+	for _, group := range groups {
+		for _, version := range slices.Insert(group.Versions, 0, group.PreferredVersion) {
+			for _, found := range served[version.GroupVersion] {
+				name := schema.GroupResource{Group: group.Name, Resource: found.Name}
+				if seen[name] || strings.Contains(found.Name, "/") || !slices.Contains(found.Verbs, "list") {
+					continue
+				}
+				seen[name] = true
+				api.Resources = append(api.Resources, Resource{
+					GroupVersionResource: name.WithVersion(version.Version), Kind: found.Kind, ShortNames: found.ShortNames,
+					Namespaced: found.Namespaced, Creatable: slices.Contains(found.Verbs, "create"),
+				})
+			}
+		}
+	}
+	return api, nil
+}
+
+// Resource returns the resource of a kind, and whether the cluster serves it.
+func (a *API) Resource(group, kind string) (Resource, bool) {
+	i := slices.IndexFunc(a.Resources, func(r Resource) bool { return r.Group == group && r.Kind == kind })
+	if i < 0 {
+		return Resource{}, false
+	}
+	return a.Resources[i], true
+}

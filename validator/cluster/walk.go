@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// backlog is how many objects may wait between decoding and visiting.
+const backlog = 32
+
+// A Visitor receives what a walk reads, on several goroutines at once.
+type Visitor struct {
+	// Stored gets each object once, at the cluster's preferred version and without managedFields.
+	Stored func(*manifest.Object)
+	// Applied gets each record of what a client sent, at the version that it used. That of a
+	// field manager may hold no more than apiVersion and kind. If Applied is nil, no record is read.
+	Applied func(*manifest.Object, finding.Origin)
+}
+
+// Walk reads all that can be both listed and created, and that a valid filter picks. What it cannot
+// read, it lists as incomplete in gaps, and goes on with the rest.
+func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) {
+	w := &walk{API: a, filter: filter, gaps: gaps, visit: visit}
+	ctx, w.abandon = context.WithCancelCause(ctx)
+	defer w.abandon(nil)
+	w.reportBlindSpots(ctx)
+	if visit.Applied != nil {
+		w.readHelm(ctx)
+	}
+	w.readObjects(ctx)
+	if ctx.Err() != nil {
+		gaps.Incomplete(a.Name, "not read to the end: "+context.Cause(ctx).Error())
+	}
+}
+
+// List passes on each object of one resource, one at a time, from one namespace or for "" from all.
+func (a *API) List(ctx context.Context, resource Resource, namespace string, each func(*manifest.Object)) error {
+	return a.list(ctx, listing{resource: resource, namespace: namespace}, seenObjects{}, func(listed item) {
+		each(manifest.NewObject(listed.content))
+	})
+}
+
+type walk struct {
+	*API
+	filter  Filter
+	gaps    *finding.Collector
+	visit   Visitor
+	abandon context.CancelCauseFunc
+	// releases has the namespace/name of each Helm release that was read.
+	releases sync.Map
+}
+
+func (w *walk) incomplete(source, reason string) { w.gaps.Incomplete(w.Name+": "+source, reason) }
+
+// reportBlindSpots names what the user means to have read, and no list will show to be missing.
+func (w *walk) reportBlindSpots(ctx context.Context) {
+	mayHideKinds := len(w.filter.SelectKinds) == 0
+	for _, pattern := range w.filter.SelectKinds {
+		served := slices.ContainsFunc(w.Resources, func(r Resource) bool { return r.Creatable && Patterns{pattern}.match(r.names()...) })
+		if !served {
+			w.incomplete(pattern, "the cluster serves no such kind that can be both listed and created")
+		}
+		mayHideKinds = mayHideKinds || !served || isWild(pattern)
+	}
+	for version, cause := range w.unanswered {
+		if mayHideKinds && !w.filter.IgnoreKinds.match("."+version.Group) {
+			w.incomplete(version.String(), fmt.Sprintf("this API does not answer, so its objects are unknown (--ignore-kinds '*.%s' leaves it out): %v", version.Group, withoutURL(cause)))
+		}
+	}
+	for _, namespace := range w.filter.namedNamespaces() {
+		if refusedWith(w.probe(ctx, "/api/v1/namespaces/"+namespace), http.StatusNotFound) {
+			w.incomplete("namespace "+namespace, "it does not exist")
+		}
+	}
+}
+
+// families groups the wanted resources by kind, since several groups may serve the same objects.
+func (w *walk) families() map[string][]Resource {
+	families := map[string][]Resource{}
+	wanted := func(r Resource) bool { return r.Creatable && w.filter.wantsKind(r) }
+	for _, resource := range w.Resources {
+		original := func(r Resource) bool { return r.Resource == resource.Resource && !r.isAlias() && wanted(r) }
+		if wanted(resource) && (!resource.isAlias() || !slices.ContainsFunc(w.Resources, original)) {
+			families[resource.Kind] = append(families[resource.Kind], resource)
+		}
+	}
+	return families
+}
+
+func (w *walk) readObjects(ctx context.Context) {
+	items := make(chan item, backlog)
+	var visitors sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		visitors.Go(func() {
+			for listed := range items {
+				w.visitItem(listed)
+			}
+		})
+	}
+	var lists errgroup.Group
+	lists.SetLimit(requestsInFlight)
+	for _, family := range w.families() {
+		lists.Go(func() error {
+			seen := seenObjects{}
+			for _, resource := range family {
+				for _, namespace := range w.filter.scopes(resource) {
+					l := listing{resource, namespace, w.filter.Selector}
+					w.read(ctx, l.String(), l, seen, func(listed item) { items <- listed })
+				}
+			}
+			return nil
+		})
+	}
+	_ = lists.Wait()
+	close(items)
+	visitors.Wait()
+}
+
+// read lists the objects in the wanted namespaces, and reports a failure under the name source.
+func (w *walk) read(ctx context.Context, source string, l listing, seen seenObjects, each func(item)) {
+	err := w.list(ctx, l, seen, func(listed item) {
+		if w.filter.wantsNamespace(finding.Field[string](listed.content, "metadata", "namespace")) {
+			each(listed)
+		}
+	})
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	if _, isRefusal := errors.AsType[*refusal](err); !isRefusal {
+		// If the whole cluster is gone, each of the remaining lists would wait to find that out.
+		if down := w.probe(ctx, "/version"); down != nil && !refusedWith(down, http.StatusForbidden) {
+			w.abandon(fmt.Errorf("it stopped answering: %w", down))
+			return
+		}
+	}
+	w.incomplete(source, "cannot be listed: "+err.Error())
+}
+
+func (w *walk) visitItem(listed item) {
+	stored := manifest.NewObject(listed.content)
+	w.visit.Stored(stored)
+	if w.visit.Applied == nil {
+		return
+	}
+	applied, err := lastApplied(stored)
+	if err != nil {
+		w.incomplete(stored.Ref.String(), err.Error())
+	} else if applied != nil {
+		w.visit.Applied(applied, finding.Origin{Type: finding.LastApplied})
+	}
+	for _, entry := range currentWrites(listed.writes, stored.Ref.APIVersion) {
+		// The annotation and the release tell more, and are up to date even if the last apply changed no field.
+		if applied != nil && entry.isKubectlManifest() || entry.isHelm() && w.readReleaseOf(stored) {
+			continue
+		}
+		w.visit.Applied(entry.sent(stored), finding.Origin{Type: finding.FieldManager, Name: entry.manager})
+	}
+}
