@@ -39,7 +39,7 @@ func isWild(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 // Validate returns an error for a filter that a user must have mistyped.
 func (f Filter) Validate() error {
-	for _, pattern := range slices.Concat(f.SelectNamespaces, f.IgnoreNamespaces, f.SelectKinds, f.IgnoreKinds) {
+	for _, pattern := range f.patterns() {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("%q: %w", pattern, err)
 		}
@@ -54,6 +54,12 @@ func (f Filter) Validate() error {
 	}
 	return nil
 }
+
+func (f Filter) patterns() Patterns {
+	return slices.Concat(f.SelectNamespaces, f.IgnoreNamespaces, f.SelectKinds, f.IgnoreKinds)
+}
+
+func (f Filter) picksAll() bool { return f.Selector == "" && len(f.patterns()) == 0 }
 
 func (r Resource) names() []string {
 	names := append([]string{r.Kind, r.Resource}, r.ShortNames...)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,7 +18,7 @@ import (
 )
 
 const (
-	pageSize      = "500"
+	pageSize      = 500
 	longestStatus = 64 << 10
 )
 
@@ -106,8 +107,8 @@ func (l listing) String() string {
 	return l.resource.String() + " in " + l.namespace
 }
 
-func (l listing) page(token string) string {
-	query := url.Values{"limit": {pageSize}}
+func (l listing) page(token string, limit int) string {
+	query := url.Values{"limit": {strconv.Itoa(limit)}}
 	if l.selector != "" {
 		query.Set("labelSelector", l.selector)
 	}
@@ -121,11 +122,11 @@ func (l listing) page(token string) string {
 // list can be asked for again, and list does that for as long as it brings anything new.
 func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each func(item)) error {
 	apiVersion, kind := any(l.resource.GroupVersion().String()), any(l.resource.Kind)
-	token, setbacks := "", 0
+	token, limit, setbacks := "", pageSize, 0
 	for {
 		var next string
 		before := len(seen)
-		err := c.get(ctx, l.page(token), func(body io.Reader) (err error) {
+		err := c.get(ctx, l.page(token, limit), func(body io.Reader) (err error) {
 			next, err = decodePage(body, func(listed item) {
 				listed.content["apiVersion"], listed.content["kind"] = apiVersion, kind // built-in lists leave them out
 				if seen.add(listed.content) {
@@ -149,7 +150,9 @@ func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each fu
 		case refusedWith(err, http.StatusGone):
 			// The server offers a token that goes on in newer data. Without one, this starts over.
 			token = refused.status.Continue
-		case isRefusal, errors.Is(err, errTimeout) && !advanced:
+		case errors.Is(err, errTimeout) && advanced:
+			limit = (len(seen) - before + 1) / 2 // half of what came in the time allowed
+		case isRefusal, errors.Is(err, errTimeout) && limit == pageSize:
 			return err
 		}
 		if setbacks++; setbacks == attempts || pause(ctx, backoff(setbacks)) != nil {

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,8 +29,9 @@ type Visitor struct {
 }
 
 // Walk reads all that can be both listed and created, and that a valid filter picks. What it cannot
-// read, it lists as incomplete in gaps, and goes on with the rest.
-func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) {
+// read, it lists as incomplete in gaps, and goes on with the rest. It reports whether it left out
+// nothing but events.
+func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (whole bool) {
 	w := &walk{API: a, filter: filter, gaps: gaps, visit: visit}
 	ctx, w.abandon = context.WithCancelCause(ctx)
 	defer w.abandon(nil)
@@ -41,6 +43,7 @@ func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, 
 	if ctx.Err() != nil {
 		gaps.Incomplete(a.Name, "not read to the end: "+context.Cause(ctx).Error())
 	}
+	return ctx.Err() == nil && !w.hasGaps.Load() && filter.picksAll()
 }
 
 // List passes on each object of one resource, one at a time, from one namespace or for "" from all.
@@ -58,9 +61,13 @@ type walk struct {
 	abandon context.CancelCauseFunc
 	// releases has the namespace/name of each Helm release that was read.
 	releases sync.Map
+	hasGaps  atomic.Bool
 }
 
-func (w *walk) incomplete(source, reason string) { w.gaps.Incomplete(w.Name+": "+source, reason) }
+func (w *walk) incomplete(source, reason string) {
+	w.hasGaps.Store(true)
+	w.gaps.Incomplete(w.Name+": "+source, reason)
+}
 
 // reportBlindSpots names what the user means to have read, and no list will show to be missing.
 func (w *walk) reportBlindSpots(ctx context.Context) {
