@@ -129,19 +129,24 @@ func (k *Karmada) startWebhook(t testing.TB, source string) {
 const pushMember = `
 {apiVersion: v1, kind: Secret, metadata: {name: %[1]s, namespace: karmada-cluster}, stringData: {token: %[3]q, caBundle: %[4]q}}
 ---
+{apiVersion: v1, kind: Secret, metadata: {name: %[1]s-impersonator, namespace: karmada-cluster}, stringData: {token: %[5]q}}
+---
 apiVersion: cluster.karmada.io/v1alpha1
 kind: Cluster
 metadata: {name: %[1]s}
 spec: {id: %[1]s, syncMode: Push, apiEndpoint: %[2]q,
-  secretRef: {name: %[1]s, namespace: karmada-cluster}, impersonatorSecretRef: {name: %[1]s, namespace: karmada-cluster}}
+  secretRef: {name: %[1]s, namespace: karmada-cluster}, impersonatorSecretRef: {name: %[1]s-impersonator, namespace: karmada-cluster}}
 `
 
 // Join adds the cluster behind member in Push mode, with labels, which may be nil.
 // It returns when the member is ready and its cluster proxy answers.
 func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[string]string) {
 	t.Helper()
-	objects := Objects(t, fmt.Sprintf(pushMember, name, member.Config.Host, member.Config.BearerToken, member.Config.CAData))
-	objects[1].SetLabels(labels)
+	// The proxy acts as this account, which Karmada allows to impersonate the proxy's callers.
+	member.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: karmada-cluster}}")
+	impersonator := member.As(t, "karmada-cluster", "karmada-impersonator")
+	objects := Objects(t, fmt.Sprintf(pushMember, name, member.Config.Host, member.Config.BearerToken, member.Config.CAData, impersonator.Config.BearerToken))
+	objects[len(objects)-1].SetLabels(labels)
 	for _, object := range objects {
 		endpoint, err := k.Resource(object)
 		must(t, err)
