@@ -106,6 +106,9 @@ func upgradeLine(upgrade finding.Upgrade) string {
 	switch {
 	case upgrade.Newest != upgrade.Version:
 		line += " can move to " + upgrade.Newest + " with nothing changed"
+		if upgrade.Partial {
+			line += " in the part that was scanned"
+		}
 	case upgrade.Obstacle == "":
 		line += " is on the newest release known"
 	default:

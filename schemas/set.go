@@ -87,6 +87,26 @@ func (s *Set) Extensions() Source {
 	return extensions
 }
 
+// MovedTo returns what a live cluster would serve on the release of next. It keeps its extensions,
+// and the flags that turn on an API which is off by default.
+func (s *Set) MovedTo(next *Set) *Set {
+	turnedOn := kindMap{}
+	for kind := range next.Kinds() {
+		if !kind.OffByDefault || !s.Release.InCatalog() {
+			continue
+		}
+		served, _ := s.Lookup(kind.APIVersion, kind.Kind)
+		if usual, _ := Catalog(s.Release).Lookup(kind.APIVersion, kind.Kind); served != nil && usual != nil && usual.OffByDefault {
+			on := *kind
+			on.OffByDefault = false
+			turnedOn.add(&on)
+		}
+	}
+	moved := next.With(s.Extensions(), turnedOn)
+	moved.Unread = s.Unread
+	return moved
+}
+
 // Served reports whether a cluster with default flags accepts objects of this kind.
 func (k *Kind) Served() bool { return !k.OffByDefault && (k.Custom == nil || k.Custom.Served) }
 

@@ -122,6 +122,10 @@ func (h *hearing) verdict(set *schemas.Set) Verdict {
 // unserved is step 1, for a kind that the target lacks.
 func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
 	found, isWrong := upgrade.Unserved(set, h.api(), kind)
+	if current := set.Preferred(h.object.Group(), h.object.Kind); h.mode == Applied && kind == nil && current != nil && current.Custom != nil {
+		// The version was once applied, so it is no slip of the pen.
+		found = finding.RemovedAPI.At(found.Path, "%s is not served: its CRD no longer has that version", h.api()).WithHint("use %s", current.APIVersion)
+	}
 	switch {
 	case h.mode == Applied && (!isWrong || found.Rule == finding.UnknownKind):
 		return Verdict{}

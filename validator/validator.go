@@ -77,7 +77,7 @@ func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.S
 			return nil, err
 		}
 		if live != nil {
-			set = set.With(today.Extensions())
+			set = today.MovedTo(set)
 		}
 		targets = append(targets, Target{Cluster: cluster, Schemas: set, Today: today})
 	}

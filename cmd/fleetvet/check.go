@@ -12,8 +12,9 @@ import (
 
 type checkOptions struct {
 	streams
-	target targetFlags
-	output outputFlags
+	target  targetFlags
+	output  outputFlags
+	cluster clusterFlags
 }
 
 func newCheckCommand(std streams) *cobra.Command {
@@ -26,12 +27,14 @@ or on standard input for "-". Karmada Clusters and policies among them form a fl
 and what each member would get is checked too.`,
 		Example: `  fleetvet check manifests/
   fleetvet check -t 1.29,1.34 -o json deploy.yaml
+  fleetvet check --context prod manifests/
   helm template shop ./chart | fleetvet check -`,
 		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
 	o.target.registerForFiles(cmd)
 	o.output.register(cmd)
+	o.cluster.register(cmd)
 	return cmd
 }
 
@@ -52,7 +55,7 @@ func (o *checkOptions) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	v := validator.New(options, collector)
-	targets, err := v.Targets(ctx, "", nil)
+	targets, err := o.cluster.targets(ctx, v)
 	if err != nil {
 		return err
 	}

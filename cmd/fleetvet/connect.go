@@ -8,29 +8,70 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/cluster"
 )
 
 // clusterFlags choose a live cluster.
-type clusterFlags struct{ kubeconfig, context string }
+type clusterFlags struct{ kubeconfig, context, requestTimeout string }
 
 func (f *clusterFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file`, as in kubectl")
+	f.registerConnection(cmd)
 	cmd.Flags().StringVar(&f.context, "context", "", "the kubeconfig context of a live `cluster`")
+}
+
+func (f *clusterFlags) registerConnection(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file`, as in kubectl")
+	cmd.Flags().StringVar(&f.requestTimeout, "request-timeout", "30s", "the longest `time` that one request to a cluster may take; 0 for no limit")
 }
 
 // given reports whether the user asked for a live cluster.
 func (f *clusterFlags) given() bool { return f.kubeconfig != "" || f.context != "" }
 
-func (f *clusterFlags) pull(ctx context.Context, cache schemas.Cache) (*schemas.Snapshot, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+func (f *clusterFlags) finder() (cluster.Kubeconfig, error) {
+	timeout, err := clientcmd.ParseTimeout(f.requestTimeout)
+	if err != nil || timeout < 0 {
+		return cluster.Kubeconfig{}, fmt.Errorf("--request-timeout %s: write a time like 30s or 2m", f.requestTimeout)
+	}
+	return cluster.Kubeconfig{Path: f.kubeconfig, RequestTimeout: timeout}, nil
+}
+
+func (f *clusterFlags) open() (*cluster.Cluster, error) {
+	finder, err := f.finder()
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := schemas.Pull(ctx, config, cache)
+	return finder.Open(f.context)
+}
+
+func (f *clusterFlags) pull(ctx context.Context, cache schemas.Cache) (*schemas.Snapshot, error) {
+	chosen, err := f.open()
 	if err != nil {
-		return nil, incompleteError{fmt.Errorf("cluster at %s: %w", config.Host, err)}
+		return nil, err
 	}
-	return snapshot, nil
+	snapshot, err := schemas.Pull(ctx, chosen.Config, cache)
+	return snapshot, unreadable(chosen, err)
+}
+
+// targets returns what to check files against: the live cluster, if the user asked for one.
+func (f *clusterFlags) targets(ctx context.Context, v *validator.Validator) ([]validator.Target, error) {
+	if !f.given() {
+		return v.Targets(ctx, "", nil)
+	}
+	chosen, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	live, err := v.Connect(ctx, chosen)
+	if err != nil {
+		return nil, unreadable(chosen, err)
+	}
+	return v.Targets(ctx, live.Name, live.Schemas)
+}
+
+func unreadable(chosen *cluster.Cluster, err error) error {
+	if err == nil {
+		return nil
+	}
+	return incompleteError{fmt.Errorf("%s cannot be read: %w", chosen.Name, err)}
 }

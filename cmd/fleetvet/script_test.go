@@ -72,7 +72,9 @@ type jsonReport struct {
 			File         string
 			Line, Column int
 		}
-		Targets []struct{ Cluster, Version string }
+		Targets  []struct{ Cluster, Version string }
+		Origin   struct{ Type, Name string }
+		Override struct{ Name string }
 	}
 	Skipped, Incomplete []struct{ Source, Reason string }
 }

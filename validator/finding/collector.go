@@ -49,6 +49,12 @@ func (c *Collector) Check(checked Checked) {
 	})
 }
 
+// Objects returns how many objects have been looked at so far.
+func (c *Collector) Objects() (count int) {
+	c.locked(func() { count = c.objects })
+	return count
+}
+
 // Skip records something that was left out on purpose. Repeats are listed once.
 func (c *Collector) Skip(source, reason string) {
 	c.locked(func() { c.skipped = append(c.skipped, Gap{source, reason}) })

@@ -47,6 +47,8 @@ type Upgrade struct {
 	Newest string `json:"newest"`
 	// Obstacle says what stops the next release; empty if Newest is the newest known.
 	Obstacle string `json:"obstacle,omitempty"`
+	// Partial says that a filter or a fault kept some of the cluster from the scan.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Checked is an object that a run looked at.

@@ -1,0 +1,89 @@
+//go:build e2e
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/fleetvet/fleetvet/validator/testenv"
+)
+
+// runPeer runs kubectl or helm against a server.
+func runPeer(t *testing.T, client *testenv.Client, environment []string, program string, args ...string) {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Env = append(environment, "KUBECONFIG="+client.Kubeconfig, "HOME="+t.TempDir())
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
+	}
+}
+
+func writeChart(t *testing.T, template string) string {
+	t.Helper()
+	chart := filepath.Dir(writeTemp(t, "Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}"))
+	must(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+	must(t, os.WriteFile(filepath.Join(chart, "templates", "all.yaml"), []byte(template), 0o600))
+	return chart
+}
+
+func TestE2EScanOfAFresh129(t *testing.T) {
+	t.Parallel()
+	server := testenv.Start(t, testenv.Options{Release: "1.29", Flags: []string{"--runtime-config=networking.k8s.io/v1alpha1=true", "--feature-gates=MultiCIDRServiceAllocator=true"}})
+	scan(t, server.Client, "--fail-on=warning").expect(0)
+	// The alpha API that its flags turn on is no obstacle, and neither is what the control plane wrote as v1beta3.
+	scan(t, server.Client, "-t", "1.30,1.37", "--fail-on=warning").expect(0)
+	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.29\) can move to 1.37 with nothing changed\n`)
+}
+
+func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
+	t.Parallel()
+	server := testenv.Start(t, testenv.Options{Release: "1.21"})
+	scan(t, server.Client, "--fail-on=warning").expect(0)
+	scan(t, server.Client, "-t", "1.25", "--fail-on=warning").expect(0)
+	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.21\) can move to 1.37 with nothing changed\n`)
+
+	cronJob := func(apiVersion, name string) string {
+		return "{apiVersion: " + apiVersion + ", kind: CronJob, metadata: {name: " + name + "}, spec: {schedule: '0 0 * * *'," +
+			" jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: job}]}}}}}}"
+	}
+	kubectl := func(manifest string, args ...string) {
+		runPeer(t, server.Client, nil, testenv.Kubectl(t), append(args, "--validate=false", "-f", writeTemp(t, "object.yaml", "---\n"+manifest))...)
+	}
+	helm := func(driver, release, template string) {
+		runPeer(t, server.Client, []string{"HELM_DRIVER=" + driver}, testenv.Helm(t), "upgrade", "--install", release, writeChart(t, template))
+	}
+	kubectl(cronJob("batch/v1beta1", "applied"), "apply")
+	kubectl(cronJob("batch/v1beta1", "created"), "create", "--field-manager=operator")
+	kubectl(cronJob("batch/v1beta1", "migrated"), "apply")
+	kubectl(cronJob("batch/v1", "migrated"), "apply")
+	helm("secret", "migrated", cronJob("batch/v1beta1", "chart-migrated"))
+	helm("secret", "migrated", cronJob("batch/v1", "chart-migrated"))
+	helm("configmap", "budget", "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}")
+	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.21\) can move to 1.24 with nothing changed; batch/v1beta1 CronJob was removed in Kubernetes 1.25`)
+
+	helm("secret", "shop", "{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: web}, spec: {backend: {serviceName: web, servicePort: 80}}}")
+	kubectl("{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: open}, spec: {seLinux: {rule: RunAsAny},"+
+		" runAsUser: {rule: RunAsAny}, supplementalGroups: {rule: RunAsAny}, fsGroup: {rule: RunAsAny}}}", "apply")
+	records := []struct{ object, hint string }{
+		{"CronJob applied apiVersion last-applied", "use batch/v1, under which the object is valid"},
+		{"CronJob created apiVersion field-manager operator", "use batch/v1$"},
+		{"PodDisruptionBudget web apiVersion helm-release default/budget", "use policy/v1, under which the object is valid"},
+		{"Ingress web apiVersion helm-release default/shop", "use networking.k8s.io/v1, and change spec.backend"},
+		{"PodSecurityPolicy open apiVersion last-applied", "no successor"},
+	}
+	var today, after []string
+	for _, record := range records {
+		today = append(today, `^warning deprecated-api `+record.object+` \[{test 1.21}\] .*`+record.hint)
+		after = append(after, `^error removed-api `+record.object+` upgrade \[{test 1.25}\] .*`+record.hint)
+	}
+	scan(t, server.Client).expect(0, today...)
+	// Of the stored objects, only the one that no later server can convert is at fault.
+	scan(t, server.Client, "-t", "1.25").expect(1, slices.Concat(after, []string{`^error removed-api PodSecurityPolicy open apiVersion upgrade`})...)
+	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.21\) cannot move to the next release yet; extensions/v1beta1 Ingress .*1.22`)
+	// Two groups serve the Ingress.
+	scan(t, server.Client, "--select-kinds=ingress").expect(0, today[3]).expectObjects(1)
+}

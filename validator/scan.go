@@ -1,0 +1,95 @@
+package validator
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// clustersAtOnce bounds memory, which holds the schemas of each cluster that is being read.
+const clustersAtOnce = 4
+
+// A Live is a cluster that has told what it serves.
+type Live struct {
+	*cluster.API
+	Schemas *schemas.Set
+}
+
+// Connect asks a cluster for its APIs and their schemas.
+func (v *Validator) Connect(ctx context.Context, to *cluster.Cluster) (*Live, error) {
+	snapshot, err := schemas.Pull(ctx, to.Config, v.options.Store.Cache)
+	if err != nil {
+		return nil, err
+	}
+	api, err := to.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Live{API: api, Schemas: snapshot.LiveSet()}, nil
+}
+
+// ScanOptions say what a scan reads.
+type ScanOptions struct {
+	Filter cluster.Filter
+	// IncludeMembers also reads the objects on the members of a Karmada control plane.
+	IncludeMembers bool
+}
+
+// Scan checks what the clusters store, and their records of what was applied, each against its own
+// schemas. The error is for a run that cannot go on; a cluster that cannot be read is incomplete.
+func (v *Validator) Scan(ctx context.Context, clusters []*cluster.Cluster, options ScanOptions) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(clustersAtOnce)
+	for _, one := range clusters {
+		group.Go(func() error {
+			live, err := v.Connect(ctx, one)
+			if err != nil {
+				v.to.Incomplete(one.Name, "cannot be read: "+err.Error())
+				return nil
+			}
+			return v.scanCluster(ctx, live, options.Filter)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if v.to.Objects() == 0 && len(v.to.Result().Incomplete) == 0 {
+		v.to.Incomplete("scan", "no object matches its filters")
+	}
+	return nil
+}
+
+func (v *Validator) scanCluster(ctx context.Context, live *Live, filter cluster.Filter) error {
+	targets, err := v.Targets(ctx, live.Name, live.Schemas)
+	if err != nil {
+		return err
+	}
+	reach := v.newReach(ctx, live)
+	judge := func(object *manifest.Object, mode Mode, origin *finding.Origin) {
+		for _, found := range v.Findings(object.Content, mode, targets) {
+			// A record may leave out its object's name or namespace.
+			found.Object, found.Origin = object.Ref, origin
+			v.to.Add(found)
+		}
+		reach.consider(object, mode, origin)
+	}
+	var anyStored atomic.Bool
+	whole := live.Walk(ctx, filter, v.to, cluster.Visitor{
+		Stored: func(object *manifest.Object) {
+			anyStored.Store(true)
+			v.to.Check(finding.Checked{Object: object.Ref, Cluster: live.Name})
+			judge(object, Stored, nil)
+		},
+		Applied: func(record *manifest.Object, origin finding.Origin) { judge(record, Applied, &origin) },
+	})
+	if anyStored.Load() {
+		v.to.Upgrade(reach.upgrade(whole))
+	}
+	return nil
+}
