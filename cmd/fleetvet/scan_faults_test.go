@@ -21,11 +21,12 @@ func refuse(w http.ResponseWriter, code int, continueToken string) {
 	fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","message":"injected","code":%d,"metadata":{"continue":%q}}`, code, continueToken)
 }
 
-// sendHalf sends the first half of the real answer.
+// sendHalf sends the real page up to the middle of its third object.
 func sendHalf(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	answer := httptest.NewRecorder()
 	next.ServeHTTP(answer, r)
-	_, _ = w.Write(answer.Body.Bytes()[:answer.Body.Len()/2])
+	parts := bytes.SplitAfter(answer.Body.Bytes(), []byte(`"uid"`))
+	_, _ = w.Write(bytes.Join(parts[:3], nil))
 	w.(http.Flusher).Flush()
 }
 
