@@ -16,7 +16,7 @@ linters:
       rules:
         server-rules:
           list-mode: lax
-          files: [$all, "!**/validator/apiserver/*.go"]
+          files: [$all, "!$test", "!**/validator/apiserver/*.go"]
           deny: [{pkg: k8s.io/kubernetes, desc: only validator/apiserver imports the server's code}]
         test-servers:
           list-mode: lax

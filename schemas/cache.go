@@ -60,5 +60,5 @@ func writeEntry(file string, snapshot *Snapshot) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	return WriteFile(file, text)
+	return WriteFile(file, text, 0o600)
 }

@@ -96,7 +96,7 @@ func tableWith(table string, release Release, values []string) []byte {
 func compareWithFile(t *testing.T, file string, want []byte) {
 	t.Helper()
 	if *updateCatalog {
-		must(t, WriteFile(file, want))
+		must(t, WriteFile(file, want, 0o644))
 	}
 	got, err := os.ReadFile(file)
 	must(t, err)

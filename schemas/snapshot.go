@@ -137,13 +137,13 @@ func DecodeSnapshot(text []byte) (*Snapshot, error) {
 }
 
 // WriteFile replaces a file in one step, so that no reader sees half of it.
-func WriteFile(name string, text []byte) error {
+func WriteFile(name string, text []byte, mode os.FileMode) error {
 	temporary, err := os.CreateTemp(filepath.Dir(name), ".fleetvet-*")
 	if err != nil {
 		return err
 	}
 	_, err = temporary.Write(text)
-	if err = errors.Join(err, temporary.Close(), os.Chmod(temporary.Name(), 0o644)); err == nil {
+	if err = errors.Join(err, temporary.Close(), os.Chmod(temporary.Name(), mode)); err == nil {
 		err = os.Rename(temporary.Name(), name)
 	}
 	if err != nil {

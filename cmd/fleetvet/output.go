@@ -35,6 +35,11 @@ func (f *outputFlags) finish(std streams, result finding.Result) error {
 	if err := report.Write(std.out, f.format, result, report.Options{Version: buildVersion()}); err != nil {
 		return err
 	}
+	return f.verdict(result)
+}
+
+// verdict returns the run's exit code as an error.
+func (f *outputFlags) verdict(result finding.Result) error {
 	switch {
 	case f.failOn != "never" && result.Summary.Errors > 0, f.failOn == "warning" && result.Summary.Warnings > 0:
 		return exitFindings

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -128,12 +128,10 @@ func (o *schemasOptions) list(ctx context.Context) error {
 	}
 	fmt.Fprintln(table, "APIVERSION\tKIND\tSTATUS")
 	for kind := range set.Kinds() {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", printable(kind.APIVersion), printable(kind.Kind), statusOf(set, kind))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", report.Plain(kind.APIVersion), report.Plain(kind.Kind), statusOf(set, kind))
 	}
 	return o.done(table.Flush())
 }
-
-func printable(text string) string { return strings.Trim(finding.Quote(text), `"`) }
 
 func statusOf(set *schemas.Set, kind *schemas.Kind) string {
 	switch _, isDeprecated := upgrade.Deprecated(set, kind); {
@@ -160,7 +158,7 @@ func (o *schemasOptions) pull(ctx context.Context, file []string) error {
 		_, err := o.out.Write(text)
 		return o.done(err)
 	}
-	if err := schemas.WriteFile(file[0], text); err != nil {
+	if err := schemas.WriteFile(file[0], text, 0o644); err != nil {
 		return err
 	}
 	fmt.Fprintf(o.err, "Saved %s of Kubernetes %s, with %s, to %s\n",

@@ -1,0 +1,92 @@
+//go:build e2e
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/fleetvet/fleetvet/validator/testenv"
+)
+
+// TestE2EMigrations puts each migration to real servers: the old one takes the input, the
+// newest takes the output, and one that serves both versions stores the same for both.
+func TestE2EMigrations(t *testing.T) {
+	newest := testenv.Shared(t, "")
+	for _, test := range []struct {
+		file, release string
+		servesBoth    bool
+	}{
+		{"removed-in-1.16.yaml", "", false},
+		{"served-by-1.21.yaml", "1.21", true},
+		{"served-by-1.24.yaml", "1.24", true},
+		{"served-by-1.25.yaml", "1.25", false},
+		{"served-by-1.29.yaml", "1.29", true},
+	} {
+		t.Run(test.file, func(t *testing.T) {
+			input, output := migrated(t, test.file)
+			for _, object := range output {
+				if _, err := endpoint(t, newest, object).Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
+					t.Errorf("the newest server refuses the output: %v", err)
+				}
+			}
+			if test.release == "" {
+				return
+			}
+			old := testenv.Start(t, testenv.Options{Release: test.release, Flags: []string{"--runtime-config=api/all=true"}})
+			for i, object := range input {
+				_, err := endpoint(t, old, object).Create(t.Context(), object, metav1.CreateOptions{})
+				must(t, err)
+				if test.servesBoth {
+					compareStored(t, old, output[i])
+				}
+			}
+		})
+	}
+}
+
+func migrated(t *testing.T, name string) (input, output []*unstructured.Unstructured) {
+	text, err := os.ReadFile(filepath.Join(repository, "testdata", "migrations", name))
+	must(t, err)
+	file := filepath.Join(t.TempDir(), name)
+	must(t, os.WriteFile(file, text, 0o600))
+	if report, err := exec.Command(binary, "fix", "--write", file).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, report)
+	}
+	fixed, err := os.ReadFile(file)
+	must(t, err)
+	return testenv.Objects(t, string(text)), testenv.Objects(t, string(fixed))
+}
+
+// compareStored holds what the server stores for an object to what it has stored for the old form of it.
+func compareStored(t *testing.T, server *testenv.Server, object *unstructured.Unstructured) {
+	resource := endpoint(t, server, object)
+	fromOld, err := resource.Get(t.Context(), object.GetName(), metav1.GetOptions{})
+	must(t, err)
+	must(t, resource.Delete(t.Context(), object.GetName(), metav1.DeleteOptions{}))
+	var fromNew *unstructured.Unstructured
+	testenv.Eventually(t, func() (err error) {
+		fromNew, err = resource.Create(t.Context(), object, metav1.CreateOptions{})
+		return err
+	})
+	for _, stored := range []*unstructured.Unstructured{fromOld, fromNew} {
+		delete(stored.Object, "metadata")
+		delete(stored.Object, "status")
+	}
+	if !reflect.DeepEqual(fromOld.Object, fromNew.Object) {
+		t.Errorf("%s %s is stored differently:\nold: %v\nnew: %v", object.GetKind(), object.GetName(), fromOld.Object, fromNew.Object)
+	}
+}
+
+func endpoint(t *testing.T, server *testenv.Server, object *unstructured.Unstructured) dynamic.ResourceInterface {
+	resource, err := server.Resource(object)
+	must(t, err)
+	return resource
+}

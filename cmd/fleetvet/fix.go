@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetvet/fleetvet/report"
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/fix"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+type fixOptions struct {
+	streams
+	target targetFlags
+	write  bool
+}
+
+func newFixCommand(std streams) *cobra.Command {
+	o := &fixOptions{streams: std}
+	cmd := &cobra.Command{
+		Use:   "fix PATH...",
+		Short: "Print the edits that mend findings, or make them",
+		Long: `Fix moves objects from removed and deprecated apiVersions to their successors, with the
+same behaviour, and mends slips that have one possible meaning. It prints the edits as a diff, and
+names on standard error what it leaves alone. Its exit code is that of checking the files as it leaves them.`,
+		Example: `  fleetvet fix -t 1.25 manifests/
+  fleetvet fix --write manifests/`,
+		Args: needsPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
+	}
+	o.target.registerForFiles(cmd)
+	cmd.Flags().BoolVarP(&o.write, "write", "w", false, "make the edits")
+	return cmd
+}
+
+func (o *fixOptions) run(ctx context.Context, paths []string) error {
+	if slices.Contains(paths, "-") {
+		return errors.New("fix edits files, and cannot read standard input")
+	}
+	options, err := o.target.options(ctx, o.streams)
+	if err != nil {
+		return err
+	}
+	targets, err := validator.New(options, nil).Targets(ctx, "", nil)
+	if err != nil {
+		return err
+	}
+	sets, err := mustServe(ctx, options, targets)
+	if err != nil {
+		return err
+	}
+	plan, err := fix.Make(ctx, func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
+		input, err := manifest.Open(paths, manifest.Options{})
+		if err != nil {
+			return nil, finding.Result{}, err
+		}
+		input.Replace(edited)
+		collector := &finding.Collector{}
+		err = validator.New(options, collector).Check(ctx, input, targets)
+		return input, collector.Result(), err
+	}, sets)
+	if err != nil {
+		return err
+	}
+	return o.carryOut(plan)
+}
+
+// mustServe returns every release that the user named: an object moves only to a version that all of them serve.
+func mustServe(ctx context.Context, options validator.Options, targets []validator.Target) (sets []*schemas.Set, err error) {
+	for _, target := range targets {
+		sets = append(sets, target.Schemas)
+	}
+	if options.ControlPlane == 0 {
+		return sets, nil
+	}
+	controlPlane, err := options.Store.Release(ctx, options.ControlPlane)
+	return append(sets, controlPlane), err
+}
+
+func (o *fixOptions) carryOut(plan *fix.Plan) error {
+	// Files are written first, so that a reader who stops reading the diff does not stop the edits halfway.
+	result, verb := plan.Before, "would change; --write makes the edits"
+	if o.write {
+		for _, file := range plan.Files {
+			if err := file.Write(); err != nil {
+				return incompleteError{fmt.Errorf("write %s: %w", file.Name, err)}
+			}
+		}
+		result, verb = plan.After, "changed"
+	}
+	for _, file := range plan.Files {
+		diff, err := file.Diff()
+		if err == nil {
+			_, err = io.WriteString(o.out, diff)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, note := range plan.Notes {
+		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: note: %s", note.At, note.Text)))
+	}
+	for _, note := range plan.LeftAlone {
+		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: left alone: %s", note.At, note.Text)))
+	}
+	for _, gap := range plan.After.Incomplete {
+		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: incomplete: %s", gap.Source, gap.Reason)))
+	}
+	if len(plan.Files) == 0 {
+		verb = "changed"
+	}
+	fmt.Fprintf(o.err, "%s %s. That leaves %s and %s.\n", finding.Count(len(plan.Files), "file"), verb,
+		finding.Count(plan.After.Summary.Errors, "error"), finding.Count(plan.After.Summary.Warnings, "warning"))
+	return (&outputFlags{failOn: "error"}).verdict(result)
+}

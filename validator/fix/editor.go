@@ -1,0 +1,177 @@
+package fix
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+var (
+	errShared = errors.New("the value is shared through a YAML anchor")
+	errLayout = errors.New("it is written in a way that cannot be edited without changing more")
+)
+
+// An editor changes one object of a document, in its value and in its text alike. After each
+// edit it reads the text again, and fails unless that gives the value.
+// Once it has failed it does nothing. It is a value: a copy can be dropped to undo its edits.
+type editor struct {
+	// text is empty when only the value is edited.
+	text layout
+	doc  finding.Document
+	// object leads from the document's root to the object, from which all other paths count.
+	object finding.Path
+	err    error
+}
+
+func (e *editor) get(path finding.Path) any {
+	value, _ := e.object.Join(path).Get(e.doc)
+	return value
+}
+
+func (e *editor) content() finding.Document { return finding.Field[finding.Document](e.get(nil)) }
+
+// items returns the path of each item of a list.
+func (e *editor) items(list finding.Path) (paths []finding.Path) {
+	for i := range finding.Field[[]any](e.get(list)) {
+		paths = append(paths, list.Item(i))
+	}
+	return paths
+}
+
+// leave gives up on the object, for a reason that the user is told.
+func (e *editor) leave(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+// set writes a value at each path, in place of a scalar or as a new entry, with the maps on its way.
+func (e *editor) set(value any, paths ...finding.Path) { e.put(fragment{value: value}, paths) }
+
+// setDefault spells out a value where there is none.
+func (e *editor) setDefault(value any, path finding.Path) {
+	if existing := e.get(path); existing == nil || existing == "" {
+		e.set(value, path)
+	}
+}
+
+// setText writes a scalar in exactly these characters.
+func (e *editor) setText(text string, value any, path finding.Path) {
+	e.put(fragment{value: value, inline: text}, []finding.Path{path})
+}
+
+func (e *editor) put(f fragment, paths []finding.Path) {
+	doc := e.doc
+	for _, path := range paths {
+		doc = e.object.Join(path).Set(doc, f.value)
+	}
+	e.commit(doc, func() (splices []splice) {
+		// Where two maps end on one line, the inner one's entry must come first.
+		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b finding.Path) int { return len(b) - len(a) }) {
+			path = e.object.Join(path)
+			trail := e.trail(path)
+			last, keys := trail[len(trail)-1], path[len(trail)-1:].Keys()
+			if len(keys) > 0 && last.Value.Kind == yaml.MappingNode && (len(last.Value.Content) > 0 || e.text.isFlow(trail[max(len(trail)-2, 0)].Value)) {
+				splices = append(splices, e.text.insertion(last.Value, keys, f))
+			} else {
+				splices = append(splices, e.text.replacement(trail[max(len(trail)-2, 0)].Value, last, keys, f)...)
+			}
+		}
+		return splices
+	})
+}
+
+// remove deletes the entry or item at path, if there is one. Its comments stay.
+func (e *editor) remove(path finding.Path) { e.cut(path, true) }
+
+func (e *editor) cut(path finding.Path, keepComments bool) {
+	path = e.object.Join(path)
+	if _, present := path.Get(e.doc); present {
+		e.commit(path.Delete(e.doc), func() []splice {
+			trail := e.trail(path)
+			return e.text.removal(trail[len(trail)-2], trail[len(trail)-1], keepComments)
+		})
+	}
+}
+
+// move takes the value at from, if there is one, to each of the other paths, with its quoting and comments.
+func (e *editor) move(from finding.Path, to ...finding.Path) {
+	value, present := e.object.Join(from).Get(e.doc)
+	if !present || e.err != nil {
+		return
+	}
+	if slices.ContainsFunc(to, func(path finding.Path) bool { return e.get(path) != nil }) {
+		e.leave(errors.New(from.Name() + " and " + to[0].Name() + " are both set"))
+		return
+	}
+	if len(to) == 1 && slices.Equal(from.Parent(), to[0].Parent()) {
+		e.rename(e.object.Join(from), to[0].Last().Key, value)
+		return
+	}
+	f, original := fragment{value: value}, e.text
+	if e.text.Root != nil {
+		trail := e.trail(e.object.Join(from))
+		entry := trail[len(trail)-1]
+		f = e.text.fragmentOf(trail[len(trail)-2].Value, entry.Key, entry.Value, value)
+	}
+	e.put(f, to)
+	// The comments went along if there are now more of them.
+	e.cut(from, original.Root == nil || bytes.Count(e.text.Bytes, []byte("#")) == bytes.Count(original.Bytes, []byte("#")))
+}
+
+func (e *editor) rename(path finding.Path, key string, value any) {
+	e.commit(path.Parent().Child(key).Set(path.Delete(e.doc), value), func() []splice {
+		old := e.trail(path)[len(path)].Key
+		start, end := e.text.start(old), e.text.scalarEnd(old)
+		if old.Style != 0 {
+			start, end = start+1, end-1
+		}
+		return []splice{{start, end, key}}
+	})
+}
+
+// trail returns the root and then the entries along path, as far as they are written.
+func (e *editor) trail(path finding.Path) []manifest.Entry {
+	trail := append([]manifest.Entry{{Value: e.text.Root}}, manifest.Trail(e.text.Root, path)...)
+	if slices.ContainsFunc(trail, func(entry manifest.Entry) bool { return entry.Shared }) {
+		e.leave(errShared)
+	}
+	return trail
+}
+
+// commit makes doc the value, if the splices make the text say so.
+func (e *editor) commit(doc finding.Document, splices func() []splice) {
+	if e.err != nil {
+		return
+	}
+	if e.text.Root == nil {
+		e.doc = doc
+		return
+	}
+	edited, ok := spliced(e.text.Bytes, splices())
+	if e.err != nil {
+		return
+	}
+	text, readable := e.text.Rewritten(edited)
+	if !ok || !readable || !reflect.DeepEqual(text.Value, doc) {
+		e.leave(errLayout)
+		return
+	}
+	e.text, e.doc = layoutOf(text), doc
+}
+
+// keepsComments reports whether each comment of an earlier text is still there.
+func (e *editor) keepsComments(earlier layout) bool {
+	for comment := range comments(earlier.Root, map[string]int{}) {
+		if bytes.Count(e.text.Bytes, []byte(comment)) < bytes.Count(earlier.Bytes, []byte(comment)) {
+			return false
+		}
+	}
+	return true
+}

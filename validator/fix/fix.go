@@ -1,0 +1,228 @@
+// Package fix turns findings into edits of the user's files. It changes only the
+// lines that it must, and leaves alone whatever it cannot edit safely.
+package fix
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// maxRounds bounds the rounds of edits. One edit can uncover the next, but a real file needs four at most.
+const maxRounds = 12
+
+// A Checker checks the user's files as they would be with the given texts in place of some.
+type Checker func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error)
+
+// A Plan is the edits that mend what can be mended. Nothing is written until each File is told to.
+type Plan struct {
+	// Files are those that change, by name.
+	Files []*File
+	// Notes are what a user should know of the edits, and LeftAlone what was not edited and why.
+	Notes, LeftAlone []Note
+	// Before and After are the results of checking the files without and with the edits.
+	Before, After finding.Result
+}
+
+// A Note is a remark about a place.
+type Note struct {
+	At   finding.Location
+	Text string
+}
+
+// A change is one edit that is made whole or not at all.
+type change struct {
+	// at is where the entry starts that edit is given the path of.
+	at   finding.Location
+	edit func(*editor, finding.Path)
+	// subject names the change to the user, and in each attempt alike.
+	subject string
+	// note is told to the user if the change is made.
+	note string
+	// confirm, if set, returns an error if the edited files show that the change was wrong.
+	confirm func(*state) error
+}
+
+// A state is the user's files after some rounds of edits.
+type state struct {
+	ctx   context.Context
+	input *manifest.Input
+	// result is what checking them gives, and first what it gave before any edit.
+	result, first finding.Result
+	// sets are the releases on which the files must work.
+	sets []*schemas.Set
+}
+
+// objects returns, in order, those whose text has one of the words and that keep picks.
+func (s *state) objects(keep func(*manifest.Object) bool, words ...string) (objects []*manifest.Object) {
+	if len(words) == 0 {
+		return nil
+	}
+	var mu sync.Mutex
+	_ = s.input.Mentioning(s.ctx, slices.Compact(slices.Sorted(slices.Values(words))), func(object *manifest.Object) { // the next check sees a cancellation
+		if keep(object) {
+			mu.Lock()
+			defer mu.Unlock()
+			objects = append(objects, object)
+		}
+	})
+	slices.SortFunc(objects, func(a, b *manifest.Object) int {
+		return cmp.Or(a.Source.Start().Compare(b.Source.Start()), cmp.Compare(a.Overlay, b.Overlay))
+	})
+	return objects
+}
+
+// Make plans the edits, in rounds that each end by checking the edited files.
+// sets are the releases that must serve whatever version an object is moved to.
+func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error) {
+	input, result, err := check(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	first := &state{ctx, input, result, result, sets}
+	vetoed := map[string]error{}
+	for {
+		a := attempt{vetoed: vetoed, files: map[string]*File{}, left: map[string]Note{}}
+		last, err := a.run(check, first)
+		if err != nil {
+			return nil, err
+		}
+		// A change that turns out wrong may have led to others, so start again without it.
+		if last != nil {
+			return a.plan(last), nil
+		}
+	}
+}
+
+// with returns the state that the edited texts give.
+func (s state) with(check Checker, edited map[string][]byte) (_ *state, err error) {
+	s.input, s.result, err = check(s.ctx, edited)
+	return &s, err
+}
+
+// An attempt is one run of rounds.
+type attempt struct {
+	vetoed map[string]error
+	files  map[string]*File
+	notes  []Note
+	left   map[string]Note
+}
+
+// run returns the last state, or nil if it has vetoed a change.
+func (a *attempt) run(check Checker, now *state) (_ *state, err error) {
+	var unconfirmed []change
+	for range maxRounds {
+		// Moves come in rounds of their own, so that each can be compared with what it should give.
+		made := a.apply(migrations(now))
+		moved := len(made) > 0
+		if !moved {
+			if made = a.apply(slices.Concat(references(now), slips(now), annotations(now))); len(made) == 0 {
+				break
+			}
+			unconfirmed = append(unconfirmed, made...)
+		}
+		if now, err = now.with(check, a.edited()); err != nil || moved && !a.confirm(made, now) {
+			return nil, err
+		}
+	}
+	if !a.confirm(unconfirmed, now) {
+		return nil, nil
+	}
+	return now, nil
+}
+
+func (a *attempt) confirm(changes []change, now *state) bool {
+	before := len(a.vetoed)
+	for _, c := range changes {
+		if c.confirm != nil {
+			if err := c.confirm(now); err != nil {
+				a.vetoed[c.key()] = err
+			}
+		}
+	}
+	return len(a.vetoed) == before
+}
+
+func (c change) key() string { return c.at.File + " " + c.subject }
+
+// apply makes the changes that it can, and returns them.
+func (a *attempt) apply(changes []change) (made []change) {
+	// From the end of each file, so that removing an item moves no path that is yet to be used.
+	slices.SortStableFunc(changes, func(x, y change) int { return y.at.Compare(x.at) })
+	changes = slices.CompactFunc(changes, func(x, y change) bool { return x.at == y.at && x.subject == y.subject })
+	byFile := map[string][]change{}
+	for _, c := range changes {
+		if err := a.vetoed[c.key()]; err != nil {
+			a.leave(c, err)
+		} else {
+			byFile[c.at.File] = append(byFile[c.at.File], c)
+		}
+	}
+	for name, changes := range byFile {
+		for i, err := range a.applyTo(name, changes) {
+			if err != nil {
+				a.leave(changes[i], err)
+				continue
+			}
+			made = append(made, changes[i])
+			delete(a.left, changes[i].key())
+			if changes[i].note != "" {
+				a.notes = append(a.notes, Note{changes[i].at, changes[i].note})
+			}
+		}
+	}
+	return made
+}
+
+func (a *attempt) applyTo(name string, changes []change) []error {
+	if a.files[name] == nil {
+		file, err := readFile(name)
+		if err != nil {
+			return slices.Repeat([]error{err}, len(changes))
+		}
+		a.files[name] = file
+	}
+	return a.files[name].apply(changes)
+}
+
+func (a *attempt) leave(c change, reason error) {
+	if _, known := a.left[c.key()]; !known {
+		a.left[c.key()] = Note{c.at, fmt.Sprintf("%s: %v", c.subject, reason)}
+	}
+}
+
+func (a *attempt) edited() map[string][]byte {
+	edited := map[string][]byte{}
+	for name, file := range a.files {
+		if !bytes.Equal(file.before, file.after) {
+			edited[name] = file.after
+		}
+	}
+	return edited
+}
+
+func (a *attempt) plan(last *state) *Plan {
+	inOrder := func(x, y Note) int { return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.Text, y.Text)) }
+	plan := &Plan{
+		Notes:     slices.SortedFunc(slices.Values(a.notes), inOrder),
+		LeftAlone: slices.SortedFunc(maps.Values(a.left), inOrder),
+		Before:    last.first, After: last.result,
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.edited())) {
+		plan.Files = append(plan.Files, a.files[name])
+	}
+	return plan
+}
+
+// refusal is the edit of a change that needs a person's decision.
+func refusal(format string, args ...any) func(*editor, finding.Path) {
+	return func(e *editor, _ finding.Path) { e.leave(fmt.Errorf(format, args...)) }
+}

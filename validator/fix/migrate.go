@@ -1,0 +1,152 @@
+package fix
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/upgrade"
+)
+
+var apiVersionPath = finding.NewPath("apiVersion")
+
+func isOldAPI(found finding.Finding) bool {
+	return (found.Rule == finding.RemovedAPI || found.Rule == finding.DeprecatedAPI) && slices.Equal(found.Path, apiVersionPath)
+}
+
+// migrations returns the changes that move objects from removed and deprecated versions to their successors.
+func migrations(now *state) (changes []change) {
+	hints := map[finding.Object]string{}
+	var versions []string
+	for _, found := range now.result.Findings {
+		if isOldAPI(found) {
+			hints[found.Object], versions = found.Hint, append(versions, found.Object.APIVersion)
+		}
+	}
+	judge, built := &validator.Judge{}, &overlayObjects{}
+	for _, object := range now.objects(func(object *manifest.Object) bool { _, isOld := hints[object.Ref]; return isOld }, versions...) {
+		successor, err := now.successor(object.Ref.APIVersion, object.Ref.Kind)
+		move := func(e *editor) {
+			if err != nil {
+				e.leave(withAdvice(err, hints[object.Ref]))
+				return
+			}
+			migrate(e, successor)
+		}
+		c := objectChange(object, object.Ref.APIVersion+" "+object.Ref.String(), move)
+		// What counts is the object that is applied, to which an overlay may have added.
+		wanted := editor{doc: object.Content}
+		if move(&wanted); wanted.err == nil {
+			wanted.leave(now.refuses(judge, wanted.doc))
+		}
+		if wanted.err != nil {
+			c.edit = refusal("%w", wanted.err)
+		} else if object.Overlay != "" {
+			c.confirm = built.expect(object, wanted.doc)
+		}
+		changes = append(changes, c)
+	}
+	return oncePerPlace(changes)
+}
+
+func withAdvice(err error, hint string) error {
+	if errors.Is(err, errNoSuccessor) && hint != "" {
+		return fmt.Errorf("%w; %s", err, hint)
+	}
+	return err
+}
+
+func migrate(e *editor, successor string) {
+	old := finding.ObjectOf(e.content())
+	if convert := conversions[old.Kind]; convert != nil {
+		convert(e, old.APIVersion, successor)
+	}
+	e.set(successor, apiVersionPath)
+}
+
+var errNoSuccessor = errors.New("no other version of it is served")
+
+// successor returns the newest version that every target serves in place of the given one.
+func (s *state) successor(apiVersion, kind string) (string, error) {
+	if !schemas.IsBuiltInGroup(schemas.API{APIVersion: apiVersion}.Group()) {
+		return "", errors.New("only its own project knows how the versions of a custom resource differ")
+	}
+	err := errNoSuccessor
+	for _, set := range s.sets {
+		candidate := upgrade.Successor(set, apiVersion, kind)
+		if candidate == nil {
+			continue
+		}
+		lacking := slices.IndexFunc(s.sets, func(other *schemas.Set) bool {
+			served, _ := other.Lookup(candidate.APIVersion, kind)
+			return served == nil || !served.Served()
+		})
+		if lacking < 0 {
+			return candidate.APIVersion, nil
+		}
+		err = fmt.Errorf("its successor %s is not served by Kubernetes %s", candidate.APIVersion, s.sets[lacking].Release)
+	}
+	return "", err
+}
+
+// refuses returns the first fault in a moved object that a later round cannot mend.
+func (s *state) refuses(judge *validator.Judge, doc finding.Document) error {
+	for _, verdict := range judge.Verdicts(doc, validator.Written, s.sets...) {
+		if verdict.Incomplete != (finding.Gap{}) {
+			return errors.New("the result could not be checked: " + verdict.Incomplete.Reason)
+		}
+		for _, found := range verdict.Findings {
+			if found.Severity == finding.Error && found.Mend == nil {
+				return fmt.Errorf("%s would refuse it at %s: %s", found.Object.APIVersion, found.Path, found.Message)
+			}
+		}
+	}
+	return nil
+}
+
+// oncePerPlace joins the changes that several overlays ask of one base. All of them must confirm it.
+func oncePerPlace(changes []change) (joined []change) {
+	first := map[finding.Location]int{}
+	for _, c := range changes {
+		i, seen := first[c.at]
+		if !seen {
+			first[c.at], joined = len(joined), append(joined, c)
+			continue
+		}
+		if earlier := joined[i].confirm; earlier != nil && c.confirm != nil {
+			joined[i].confirm = func(later *state) error { return cmp.Or(earlier(later), c.confirm(later)) }
+		} else if earlier != nil {
+			joined[i] = c // this overlay cannot take the change
+		}
+	}
+	return joined
+}
+
+// overlayObjects checks that Kustomize builds what is expected once a base has been edited.
+// It may not: a patch that names the old version, or a field that moved, stops matching.
+type overlayObjects struct {
+	kinds []string
+	built []*manifest.Object
+	of    *state
+}
+
+func (o *overlayObjects) expect(object *manifest.Object, wanted finding.Document) func(*state) error {
+	o.kinds = append(o.kinds, object.Ref.Kind)
+	return func(later *state) error {
+		if o.of != later {
+			o.of, o.built = later, later.objects(func(built *manifest.Object) bool { return built.Overlay != "" }, o.kinds...)
+		}
+		if slices.ContainsFunc(o.built, func(built *manifest.Object) bool {
+			return built.Overlay == object.Overlay && built.Ref == finding.ObjectOf(wanted) && reflect.DeepEqual(built.Content, wanted)
+		}) {
+			return nil
+		}
+		return fmt.Errorf("the overlay %s would then build something else: move it together with its patches", object.Overlay)
+	}
+}
