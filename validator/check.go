@@ -9,22 +9,35 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
-// Check checks every object of the input against the targets.
+// Check checks every object of the input against the targets or, if the input describes
+// a Karmada fleet, against its control plane and as delivered to its members.
 // The error is for a run that cannot go on; all else goes to the collector.
 func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []Target) error {
 	setting, err := readSetting(ctx, input)
 	if err != nil {
 		return err
 	}
-	targets = withKinds(targets, v.define(setting.crds))
-	return v.each(ctx, input, setting, func(object *manifest.Object) {
+	kinds := v.define(setting.crds)
+	fleets, err := v.newFleetCheck(ctx, input, setting, targets, kinds)
+	if err != nil {
+		return err
+	}
+	targets = withKinds(targets, kinds)
+	err = v.each(ctx, input, setting, func(object *manifest.Object) {
+		if fleet := fleets.fleetOf(object); fleet != nil {
+			fleets.check(fleet, object, false)
+			return
+		}
 		for _, found := range v.Findings(object.Content, Written, targets) {
 			v.report(object, found)
 		}
 	})
+	fleets.conclude()
+	return err
 }
 
 // each visits the input's objects concurrently, counts them, and reports those that come twice.
@@ -47,19 +60,24 @@ func (v *Validator) each(ctx context.Context, input *manifest.Input, setting *se
 // A setting is the part of the input that bears on other objects, and so is read first.
 type setting struct {
 	crds []*manifest.Object
+	// fleet holds Karmada's Clusters, policies and interpreters.
+	fleet []*manifest.Object
 }
 
 func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 	var mu sync.Mutex
 	s := &setting{}
-	err := input.Mentioning(ctx, []string{"CustomResourceDefinition"}, func(object *manifest.Object) {
+	err := input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(object *manifest.Object) {
 		mu.Lock()
 		defer mu.Unlock()
 		if schemas.IsCRD(object.Content) {
 			s.crds = append(s.crds, object)
+		} else if karmada.Shapes(object.Ref) {
+			s.fleet = append(s.fleet, object)
 		}
 	})
 	slices.SortFunc(s.crds, compareObjects)
+	slices.SortFunc(s.fleet, compareObjects)
 	return s, err
 }
 

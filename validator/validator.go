@@ -86,7 +86,12 @@ func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.S
 
 // Findings returns what the targets say of a document, with their names, and reports what they could not check.
 // Findings that several targets share come once for each; the collector joins them.
-func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) (findings []finding.Finding) {
+func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) []finding.Finding {
+	return slices.Concat(v.findingsByTarget(doc, mode, targets)...)
+}
+
+func (v *Validator) findingsByTarget(doc finding.Document, mode Mode, targets []Target) [][]finding.Finding {
+	findings := make([][]finding.Finding, len(targets))
 	sets := make([]*schemas.Set, len(targets))
 	for i, target := range targets {
 		sets[i] = target.Schemas
@@ -102,7 +107,7 @@ func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) 
 			if targets[i].Today != nil {
 				found.Onset = onsetOf(found, today)
 			}
-			findings = append(findings, found)
+			findings[i] = append(findings[i], found)
 		}
 	}
 	return findings

@@ -85,6 +85,7 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 		newCheckCommand(std),
 		newScanCommand(std),
 		newFixCommand(std),
+		newRenderCommand(std),
 		newSchemasCommand(std),
 		newVersionCommand(std),
 	)

@@ -16,6 +16,10 @@ type outputFlags struct{ format, failOn string }
 
 func (f *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.format, "output", "o", report.Formats[0], "report `format`: "+strings.Join(report.Formats, ", "))
+	f.registerFailOn(cmd)
+}
+
+func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.failOn, "fail-on", "error", "the least `severity` that gives exit code 1: error, warning or never")
 }
 

@@ -19,4 +19,7 @@ var history = map[int][]change{
 	36: {
 		tightening{at: "Service spec.loadBalancerSourceRanges", detail: "bits set beyond the prefix length"},
 	},
+	37: {
+		gate{name: "MaxUnavailableStatefulSet", at: "StatefulSet spec.updateStrategy.rollingUpdate.maxUnavailable"},
+	},
 }

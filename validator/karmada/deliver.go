@@ -2,7 +2,6 @@ package karmada
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -34,24 +33,15 @@ type Delivery struct {
 	// Doubts say why Karmada may send something else, or nothing.
 	Doubts []Note
 
-	draft *draft
+	template *Template
 }
 
 // Predicted returns Content without the values that the control plane picks, such as node ports.
-func (d Delivery) Predicted() finding.Document { return d.draft.withoutAssumed(d.Content) }
+func (d Delivery) Predicted() finding.Document { return d.template.withoutAllocated(d.Content) }
 
 // Unchanged returns what Predicted would be with the template's own replicas and no override.
 func (d Delivery) Unchanged() finding.Document {
-	return d.draft.withoutAssumed(finished(d.draft.content))
-}
-
-func (d *draft) withoutAssumed(doc finding.Document) finding.Document {
-	for _, guess := range d.assumed {
-		if value, _ := guess.path.Get(doc); reflect.DeepEqual(value, guess.value) {
-			doc = guess.path.Delete(doc)
-		}
-	}
-	return doc
+	return d.template.withoutAllocated(finished(d.template.content()))
 }
 
 // A run takes one template through the overrides.
@@ -76,23 +66,23 @@ type branch struct {
 // Deliver returns what the members get of the template, and notes on its placement.
 // The cost grows with the number of deliveries, not of members.
 func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, notes []Note) {
-	d := newDraft(t)
-	r := &run{Options: options, fleet: f, template: t, ref: finding.ObjectOf(d.content)}
-	placed := f.place(t, d.content, r.Survey)
+	doc := t.content()
+	r := &run{Options: options, fleet: f, template: t, ref: finding.ObjectOf(doc)}
+	placed := f.place(t, doc, r.Survey)
 	if placed.policy != nil {
-		d.claim(placed.policy.ref)
+		doc = claimed(doc, placed.policy.ref)
 	} else if !f.placed && !isNamespace(r.ref) {
-		d.claim(finding.Object{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
+		doc = claimed(doc, finding.Object{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
 	}
-	r.stored = d.content
-	r.Survey.pass(f, r.ref, d.content, placed.doubts)
+	r.stored = doc
+	r.Survey.pass(f, r.ref, doc, placed.doubts)
 
-	clusterWide := r.rules("", d.content)
+	clusterWide := r.rules("", doc)
 	for _, each := range placed.shares {
 		if each.members == NoMembers {
 			continue
 		}
-		for _, b := range r.tier(branch{members: each.members, last: &Revision{Content: each.revise(d.content)}}, clusterWide) {
+		for _, b := range r.tier(branch{members: each.members, last: &Revision{Content: each.revise(doc)}}, clusterWide) {
 			// Namespaced policies are matched against what the cluster-wide ones made.
 			var namespaced []*rule
 			if namespace := text(b.last.Content, "metadata", "namespace"); namespace != "" && b.failure == nil {
@@ -100,7 +90,7 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 			}
 			for _, done := range r.tier(b, namespaced) {
 				delivery := r.finish(done)
-				delivery.draft, delivery.Doubts = d, placed.doubts
+				delivery.template, delivery.Doubts = &r.template, placed.doubts
 				deliveries = append(deliveries, delivery)
 			}
 		}

@@ -18,7 +18,7 @@ func (f *Fleet) PropagatesDependencies() bool { return f.dependencies }
 // that they follow it to. Add those to each one's [Template.RequiredOn].
 func (f *Fleet) Dependencies(t Template) ([]finding.Object, Set) {
 	parent := t.Ref()
-	placed := f.place(t, newDraft(t).content, nil)
+	placed := f.place(t, t.content(), nil)
 	if placed.policy == nil || !placed.policy.spec.PropagateDeps || t.ClusterScoped {
 		return nil, NoMembers
 	}

@@ -86,7 +86,7 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 	}
 
 	noun, empty := "map", "{}"
-	if _, err := strconv.Atoi(t.rest[1]); err == nil && !slices.Contains(flatMaps, key) || t.rest[1] == "-" {
+	if t.missesList() {
 		noun, empty = "list", "[]"
 	}
 	if !inObject {
@@ -97,6 +97,12 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 		return p.Escaped(found, depth+1)
 	}
 	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first would wipe the %s wherever it exists", key, noun, empty, noun)
+}
+
+// missesList reports whether what is missing at the end of the trail is meant to be a list.
+func (t trail) missesList() bool {
+	_, err := strconv.Atoi(t.rest[1])
+	return t.rest[1] == "-" || err == nil && !slices.Contains(flatMaps, t.rest[0]) && t.rest[0] != "data"
 }
 
 // meaning gives the finding the one path that the patch can have meant.

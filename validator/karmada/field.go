@@ -105,7 +105,7 @@ func patchYAML(step *Step, path finding.Path, old string, patches []subPatch, re
 func patchJSON(step *Step, format string, path finding.Path, text []byte, patches []subPatch, ref finding.Object) ([]byte, *Note) {
 	for i, written := range patches {
 		patch := Patch{written.Operator, written.SubPath, written.Value}
-		patched, err := patch.applyTo(text, false)
+		patched, err := patch.applyTo(text)
 		if err == nil {
 			text = patched
 			continue

@@ -162,7 +162,7 @@ func FuzzOverridePath(f *testing.F) {
 		"", "/", "//spec", "spec", "spec/replicas", "/spec/", "/spec//replicas", "/spec/replicas/0", "/spec/strategy/type", "/kind",
 		"/metadata/annotations/example.com~1team", "/metadata/annotations/example.com/team", "/metadata/labels/~", "/metadata/~01",
 		args, args + "/", args + "/-", args + "/-/x", args + "/-1", args + "/-4", args + "/-0", args + "/+1", args + "/01", args + "/3", args + "/99999999999999999999",
-		"/spec/template/spec/containers/-1/image", "/spec/template/spec/containers/web/image", "/spec/template/spec/containers/0/env/1/name",
+		"/new/list/9999999999/key", "/spec/template/spec/containers/-1/image", "/spec/template/spec/containers/web/image", "/spec/template/spec/containers/0/env/1/name",
 	} {
 		for operator := range uint8(3) {
 			f.Add(operator, path, `{"a": 1}`)
@@ -175,8 +175,8 @@ func FuzzOverridePath(f *testing.F) {
 		if json.Unmarshal([]byte(valueText), &patch.Value) != nil {
 			patch.Value = strings.ToValidUTF8(valueText, "?")
 		}
-		want, wantErr := patch.applyToValue(template, false)
-		got, err := patch.applyAlong(follow(template, patch.Tokens()), template, false)
+		want, wantErr := patch.applyToValue(template)
+		got, err := patch.applyAlong(follow(template, patch.Tokens()), template)
 		if fails := wantErr != nil || fields(want) == nil; fails != (err != nil) || !fails && !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v:\ngot  %v, %v\nwant %v, %v", patch, got, err, want, wantErr)
 		}

@@ -74,7 +74,7 @@ func (t trail) next() finding.Step {
 }
 
 // applyTo runs the patch on JSON text.
-func (p Patch) applyTo(text []byte, createParents bool) (patched []byte, err error) {
+func (p Patch) applyTo(text []byte) (patched []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // json-patch can panic on a null document
 			err = fmt.Errorf("%v", cause)
@@ -88,18 +88,16 @@ func (p Patch) applyTo(text []byte, createParents bool) (patched []byte, err err
 	if err != nil {
 		return nil, err
 	}
-	options := jsonpatch.NewApplyOptions()
-	options.EnsurePathExistsOnAdd = createParents
-	return patch.ApplyWithOptions(text, options)
+	return patch.Apply(text)
 }
 
 // applyToValue runs the patch on a decoded map or list.
-func (p Patch) applyToValue(value any, createParents bool) (patched any, err error) {
+func (p Patch) applyToValue(value any) (patched any, err error) {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	if text, err = p.applyTo(text, createParents); err != nil {
+	if text, err = p.applyTo(text); err != nil {
 		return nil, err
 	}
 	return patched, json.Unmarshal(text, &patched)
@@ -107,9 +105,9 @@ func (p Patch) applyToValue(value any, createParents bool) (patched any, err err
 
 // applyAlong runs the patch on doc. It gives json-patch only the part where the trail ends, which is
 // many times faster than the whole, and leaves the result sharing all else with doc.
-func (p Patch) applyAlong(t trail, doc finding.Document, createParents bool) (finding.Document, error) {
+func (p Patch) applyAlong(t trail, doc finding.Document) (finding.Document, error) {
 	if len(t.rest) == 0 || t.rest[0] == "" {
-		patched, err := p.applyToValue(doc, createParents)
+		patched, err := p.applyToValue(doc)
 		if err == nil && fields(patched) == nil {
 			err = errors.New("the result is not an object")
 		}
@@ -118,14 +116,14 @@ func (p Patch) applyAlong(t trail, doc finding.Document, createParents bool) (fi
 	p.Path = Pointer(t.rest)
 	switch node := t.node.(type) {
 	case []any:
-		patched, err := p.applyToValue(node, createParents)
+		patched, err := p.applyToValue(node)
 		return t.path.Set(doc, patched), err
 	case finding.Document:
 		key, part := t.rest[0], finding.Document{}
-		if _, exists := node[key]; exists && (len(t.rest) == 1 || !createParents) {
+		if _, exists := node[key]; exists {
 			part[key] = nil // the old value is either overwritten, or is the null that ended the trail
 		}
-		patched, err := p.applyToValue(part, createParents)
+		patched, err := p.applyToValue(part)
 		if value, exists := fields(patched)[key]; exists {
 			return t.path.Child(key).Set(doc, value), err
 		}

@@ -73,7 +73,7 @@ func (p *placement) members() (all Set) {
 }
 
 // Placed returns the members that the template goes to, or may go to, without running any override.
-func (f *Fleet) Placed(t Template) Set { return f.place(t, newDraft(t).content, nil).members() }
+func (f *Fleet) Placed(t Template) Set { return f.place(t, t.content(), nil).members() }
 
 func (f *Fleet) place(t Template, doc finding.Document, survey *Survey) *placement {
 	ref := finding.ObjectOf(doc)

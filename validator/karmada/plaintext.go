@@ -13,8 +13,12 @@ import (
 type plaintextOverrider struct{ Patch }
 
 func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
-	t := follow(before.Content, p.Tokens())
-	after, err := p.applyAlong(t, before.Content, r.CreateMissingParents)
+	doc := before.Content
+	if r.CreateMissingParents && p.Operator == Add {
+		doc = withParents(doc, p.Tokens())
+	}
+	t := follow(doc, p.Tokens())
+	after, err := p.applyAlong(t, doc)
 	if err != nil {
 		return effect{failure: step.Note(step.At.Child("path"), p.diagnose(t, r.ref, nil))}
 	}
@@ -41,6 +45,18 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 	return did
 }
 
+// withParents creates the missing maps, and empty lists, on the way to the last token.
+func withParents(doc finding.Document, tokens []string) finding.Document {
+	for t := follow(doc, tokens); len(t.rest) > 1 && t.rest[0] != "" && fields(t.node) != nil; t = follow(doc, tokens) {
+		var parent any = finding.Document{}
+		if t.missesList() {
+			parent = []any{}
+		}
+		doc = t.path.Child(t.rest[0]).Set(doc, parent)
+	}
+	return doc
+}
+
 // target returns the field that the patch wrote, with any index counted from the start.
 func (p Patch) target(t trail) finding.Path {
 	last := t.next()
@@ -51,7 +67,7 @@ func (p Patch) target(t trail) finding.Path {
 			last.Index++
 		}
 	}
-	return t.path.Join(finding.Path{last}).Child(t.rest[1:]...)
+	return t.path.Join(finding.Path{last})
 }
 
 func (p Patch) nulled(step *Step, path finding.Path) func(finding.Document) *Note {

@@ -78,7 +78,7 @@ func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts
 // Excuse records a template that cannot be delivered for faults of its own, so that
 // the policies that select it are not said to be idle.
 func (s *Survey) Excuse(f *Fleet, t Template) {
-	doc := newDraft(t).content
+	doc := t.content()
 	for _, namespace := range []string{"", t.Ref().Namespace} {
 		f.propagation.matching(namespace, doc, s)
 		for _, m := range f.overrides.matching(namespace, doc, s) {

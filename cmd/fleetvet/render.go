@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// The masks are not base64, so that applying a masked Secret fails and overwrites nothing.
+const (
+	hiddenValue  = "(hidden)"
+	changedValue = "(hidden, changed)"
+)
+
+type renderOptions struct {
+	streams
+	validator.RenderOptions
+	target            targetFlags
+	cluster           clusterFlags
+	findings          outputFlags
+	format            string
+	diff, showSecrets bool
+}
+
+func newRenderCommand(std streams) *cobra.Command {
+	o := &renderOptions{streams: std, findings: outputFlags{format: "table"}}
+	cmd := &cobra.Command{
+		Use:   "render --member NAME PATH...",
+		Short: "Print what Karmada delivers to one member",
+		Long: `Render prints each object that Karmada would send to a member, with the control plane's defaults
+and the member's overrides, whether the member would accept it or not. Karmada's own labels and
+annotations are left out. Findings go to standard error and set the exit code.`,
+		Example: `  fleetvet render --member edge-1 fleet/
+  fleetvet render --member edge-1 --diff fleet/`,
+		Args: needsPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Member, "member", "", "the `name` of the member cluster")
+	flags.StringVarP(&o.format, "output", "o", "yaml", "`format`: yaml, or json for one List")
+	flags.BoolVar(&o.diff, "diff", false, "print how each object differs from its stored template")
+	flags.BoolVar(&o.CreateMissingParents, "create-missing-parents", false, "let add create the maps on its way, which Karmada does not")
+	flags.BoolVar(&o.showSecrets, "show-secrets", false, "print the values of Secrets")
+	o.target.registerForFiles(cmd)
+	o.cluster.register(cmd)
+	o.findings.registerFailOn(cmd)
+	return cmd
+}
+
+func (o *renderOptions) run(ctx context.Context, paths []string) error {
+	switch {
+	case o.Member == "":
+		return errors.New("name the member to render for with --member")
+	case o.format != "yaml" && o.format != "json":
+		return fmt.Errorf("-o %s: use yaml or json", o.format)
+	case o.diff && o.format == "json":
+		return errors.New("--diff prints a unified diff of YAML, so it cannot go with -o json")
+	}
+	collector, err := o.findings.collector()
+	if err != nil {
+		return err
+	}
+	options, err := o.target.options(ctx, o.streams)
+	if err != nil {
+		return err
+	}
+	v := validator.New(options, collector)
+	targets, err := o.cluster.targets(ctx, v)
+	if err != nil {
+		return err
+	}
+	input, err := manifest.Open(paths, manifest.Options{Stdin: o.in})
+	if err != nil {
+		return err
+	}
+	rendered, err := v.Render(ctx, input, targets, o.RenderOptions)
+	if err != nil {
+		return err
+	}
+	if err := o.write(rendered); err != nil {
+		return err
+	}
+	result := collector.Result()
+	if len(result.Findings)+len(result.Incomplete)+len(result.Skipped) == 0 {
+		return nil
+	}
+	return o.findings.finish(streams{out: o.err, err: o.err}, result)
+}
+
+func (o *renderOptions) write(rendered []validator.Rendered) error {
+	if o.format == "json" {
+		items := make([]finding.Document, len(rendered))
+		for i, each := range rendered {
+			items[i], _ = o.shown(each)
+		}
+		encoder := json.NewEncoder(o.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(finding.Document{"apiVersion": "v1", "kind": "List", "items": items})
+	}
+	for _, each := range rendered {
+		text, err := o.text(each)
+		if err != nil {
+			return err
+		}
+		if _, err := io.WriteString(o.out, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// text gives one delivery as a YAML document or a diff.
+func (o *renderOptions) text(rendered validator.Rendered) (string, error) {
+	delivered, template := o.shown(rendered)
+	after, err := yaml.Marshal(delivered)
+	if err != nil {
+		return "", err
+	}
+	if o.diff {
+		before, err := yaml.Marshal(template)
+		name := oneLine(rendered.Template.Ref.String())
+		return udiff.Unified(name+" (template)", name+" (on "+oneLine(o.Member)+")", string(before), string(after)), err
+	}
+	var text strings.Builder
+	text.WriteString("---\n")
+	for _, doubt := range rendered.Doubts {
+		text.WriteString("# Not certain: " + oneLine(doubt.Message) + ".\n")
+	}
+	text.Write(after)
+	return text.String(), nil
+}
+
+// oneLine escapes whatever in a name could start a new line or drive a terminal.
+func oneLine(text string) string {
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+// shown returns a delivery and the template that it was made from, as the user may see them.
+func (o *renderOptions) shown(rendered validator.Rendered) (delivered, template finding.Document) {
+	delivered, template = rendered.Predicted(), rendered.Unchanged()
+	ref := finding.ObjectOf(delivered)
+	if rendered.Template.Ref.Conceals(nil) {
+		ref = rendered.Template.Ref
+	}
+	if o.showSecrets || !ref.Conceals(nil) {
+		return delivered, template
+	}
+	compared := delivered
+	if o.diff {
+		compared = template
+	}
+	return finding.Field[finding.Document](masked(ref, nil, delivered, compared)), finding.Field[finding.Document](masked(ref, nil, template, template))
+}
+
+// masked returns the value at path with all that it conceals hidden, and marked where it differs from original.
+func masked(ref finding.Object, path finding.Path, value any, original finding.Document) any {
+	switch node := value.(type) {
+	case nil:
+		return nil
+	case finding.Document:
+		fields := make(finding.Document, len(node))
+		for key, child := range node {
+			fields[key] = masked(ref, path.Child(key), child, original)
+		}
+		return fields
+	}
+	switch before, _ := path.Get(original); {
+	case !ref.Conceals(path):
+		return value
+	case reflect.DeepEqual(before, value):
+		return hiddenValue
+	}
+	return changedValue
+}

@@ -1,0 +1,200 @@
+package validator
+
+import (
+	"hash/maphash"
+	"reflect"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// A Template is an object on a fleet's control plane.
+type Template struct {
+	// Object is where findings about the template itself are reported.
+	Object *manifest.Object
+	// Template needs no Lacking, which the fleet works out.
+	karmada.Template
+
+	// own holds what the control plane has said of the template, which members need not repeat.
+	own []finding.Finding
+	// undefaulted is set if the kind has no rules, so that the stored form may lack defaults.
+	undefaulted   bool
+	createParents bool
+}
+
+// CheckTemplate reports what the members would say of their deliveries of a template, each fault
+// at the override step behind it, and returns the deliveries. The tally may be nil.
+func (v *Validator) CheckTemplate(f *Fleet, t Template, tally *Tally) []karmada.Delivery {
+	d := &dispatch{validator: v, fleet: f, template: t, ref: t.Ref(), judged: map[uint64][]*judgement{}}
+	d.support = f.supportOf(d.ref)
+	t.Lacking = d.support.lacking
+	options := karmada.Options{CreateMissingParents: t.createParents}
+	if tally != nil {
+		options.Survey = &tally.survey
+	}
+	deliveries, notes := f.Deliver(t.Template, options)
+	d.report(notes...)
+	d.alone = len(deliveries) == 1
+	var reached karmada.Set
+	for _, delivery := range deliveries {
+		d.check(delivery)
+		if delivery.Failure == nil {
+			reached = reached.Or(delivery.Members)
+		}
+	}
+	if tally != nil {
+		tally.count(f, reached)
+	}
+	return deliveries
+}
+
+// A dispatch is the checking of one template's deliveries.
+type dispatch struct {
+	validator *Validator
+	fleet     *Fleet
+	template  Template
+	ref       finding.Object
+	support   support
+
+	// judged finds, by a hash of their content, the documents that have been judged.
+	judged map[uint64][]*judgement
+	alone  bool
+	// replayed holds the judgements of revisions that blame has gone back to.
+	replayed map[*karmada.Revision]*judgement
+}
+
+// A judgement is what some of the views say of one document.
+type judgement struct {
+	doc      finding.Document
+	findings map[int][]finding.Finding
+}
+
+func (d *dispatch) report(notes ...karmada.Note) {
+	for _, note := range notes {
+		d.validator.reportNote(d.fleet, d.template.Object, note)
+	}
+}
+
+func (d *dispatch) check(delivery karmada.Delivery) {
+	members := delivery.Members.And(d.fleet.focus)
+	if members == karmada.NoMembers {
+		return
+	}
+	d.report(delivery.Notes...)
+	// Messages hide values by the kind, so a Secret that is overridden into something else is not judged.
+	if delivery.Content != nil && (!d.ref.Conceals(nil) || finding.ObjectOf(delivery.Content).Conceals(nil)) {
+		if refused := d.checkContent(delivery, members); refused {
+			return
+		}
+	}
+	if delivery.Failure != nil {
+		d.reportFailure(*delivery.Failure)
+	}
+}
+
+// checkContent judges a delivery on each of its members' views, and reports whether it blamed an override for an error.
+func (d *dispatch) checkContent(delivery karmada.Delivery, members karmada.Set) (refused bool) {
+	var views []int
+	for i, v := range d.fleet.views {
+		if members.And(d.support.serving[i]) != karmada.NoMembers {
+			views = append(views, i)
+		}
+		if unserved := members.And(v.members).Minus(d.support.serving[i]); unserved != karmada.NoMembers {
+			d.reportUnserved(v, unserved)
+		}
+	}
+	final := d.judgementOf(delivery.Content)
+	d.judge(final, views...)
+	for _, i := range views {
+		for _, found := range final.findings[i] {
+			if delivery.Mistyped && found.Rule != finding.WrongType {
+				continue // later steps, which did not run, may mend the rest
+			}
+			if note, isNew := d.blame(found, delivery.Last, final, i); isNew {
+				note.Targets = d.fleet.targetsOn(d.fleet.views[i], members.And(d.support.serving[i]))
+				d.report(note)
+				refused = refused || note.Severity == finding.Error && note.Policy != nil
+			}
+		}
+	}
+	return refused
+}
+
+// reportUnserved is for members that get the template, though on this view they lack its API:
+// it is a dependency, it is bound there already, or only another of their releases has the API.
+func (d *dispatch) reportUnserved(v view, members karmada.Set) {
+	found := karmada.PassedOver(d.ref)
+	found.Targets = d.fleet.targetsOn(v, members)
+	d.report(karmada.Note{Finding: found, At: found.Path})
+}
+
+func (d *dispatch) reportFailure(failure karmada.Note) {
+	if slices.ContainsFunc(d.template.own, func(own finding.Finding) bool {
+		misspelt := own.Rule == finding.UnknownField && slices.Equal(own.Path.Parent(), failure.Path.Parent())
+		return isStructural(own) && (misspelt || failure.Path.Within(own.Path))
+	}) {
+		return // it follows from the template's own fault
+	}
+	if better, isBetter := d.validator.explainFailure(d.fleet, d.ref, failure); isBetter {
+		failure = better
+	} else if d.template.undefaulted {
+		failure.Severity = finding.Warning
+		failure.Message += ", unless a default of its CRD supplies it"
+	}
+	d.report(failure)
+}
+
+// isStructural reports whether a finding is about a value that the stored form cannot hold as it was written.
+func isStructural(found finding.Finding) bool {
+	return found.Severity == finding.Error && (found.Rule == finding.WrongType || found.Rule == finding.UnknownField || found.Rule == finding.RemovedField)
+}
+
+// judgementOf returns the one judgement of all documents with this content.
+func (d *dispatch) judgementOf(doc finding.Document) *judgement {
+	var hash uint64
+	if !d.alone {
+		hash = hashOf(doc)
+	}
+	for _, earlier := range d.judged[hash] {
+		if reflect.DeepEqual(earlier.doc, doc) {
+			return earlier
+		}
+	}
+	fresh := &judgement{doc, map[int][]finding.Finding{}}
+	d.judged[hash] = append(d.judged[hash], fresh)
+	return fresh
+}
+
+// judge adds to a judgement what it lacks of the given views.
+func (d *dispatch) judge(j *judgement, views ...int) {
+	var missing []int
+	var targets []Target
+	for _, i := range views {
+		if _, isJudged := j.findings[i]; !isJudged {
+			missing, targets = append(missing, i), append(targets, d.fleet.views[i].Target)
+		}
+	}
+	for k, findings := range d.validator.findingsByTarget(j.doc, Delivered, targets) {
+		j.findings[missing[k]] = findings
+	}
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func hashOf(value any) (hash uint64) {
+	switch value := value.(type) {
+	case finding.Document:
+		for key, child := range value {
+			hash += maphash.Comparable(hashSeed, [2]uint64{maphash.String(hashSeed, key), hashOf(child)})
+		}
+	case []any:
+		for _, item := range value {
+			hash = maphash.Comparable(hashSeed, [2]uint64{hash, hashOf(item)})
+		}
+	default:
+		hash = maphash.Comparable(hashSeed, value)
+	}
+	return hash
+}
