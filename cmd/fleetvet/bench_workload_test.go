@@ -1,0 +1,171 @@
+//go:build bench
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// weights says how often each sample of a kind comes up, roughly as in an application repository. The rest come once.
+var weights = map[string]int{
+	"ConfigMap": 8, "Deployment": 6, "Service": 4, "ServiceAccount": 4, "Ingress": 3, "Secret": 2, "StatefulSet": 2,
+	"CronJob": 2, "NetworkPolicy": 2, "Role": 2, "RoleBinding": 2, "PodDisruptionBudget": 2,
+}
+
+// workload returns distinct, valid objects, 200 to a namespace.
+func workload(b *testing.B, count int) []finding.Document {
+	text, err := os.ReadFile(filepath.Join(repository, "testdata", "bench", "objects.yaml"))
+	must(b, err)
+	var pool []finding.Document
+	for turn := range 8 {
+		for _, sample := range manifest.Parse("samples", text, nil) {
+			if turn < max(weights[sample.Ref.Kind], 1) {
+				pool = append(pool, sample.Content)
+			}
+		}
+	}
+	objects := make([]finding.Document, count)
+	for n := range objects {
+		object := runtime.DeepCopyJSON(pool[n%len(pool)])
+		metadata := finding.Field[finding.Document](object, "metadata")
+		metadata["name"], metadata["namespace"] = fmt.Sprint(metadata["name"], "-", n), fmt.Sprint("team-", n/200)
+		for _, container := range finding.Field[[]any](object, "spec", "template", "spec", "containers") {
+			variable := finding.Document{"name": "BUILD_NUMBER", "value": fmt.Sprint("b", n)}
+			finding.Field[finding.Document](container)["env"] = append(finding.Field[[]any](container, "env"), variable)
+		}
+		objects[n] = object
+	}
+	return objects
+}
+
+// writeFiles writes objects as YAML, perFile to a file, into a new folder that it returns.
+func writeFiles(b *testing.B, objects []finding.Document, perFile int) string {
+	folder, n := b.TempDir(), 0
+	for chunk := range slices.Chunk(objects, perFile) {
+		var text bytes.Buffer
+		for _, object := range chunk {
+			document, err := yaml.Marshal(object)
+			must(b, err)
+			text.WriteString("---\n" + string(document))
+		}
+		file := filepath.Join(folder, fmt.Sprint("group-", n/40), fmt.Sprintf("app-%d.yaml", n))
+		must(b, os.MkdirAll(filepath.Dir(file), 0o700))
+		must(b, os.WriteFile(file, text.Bytes(), 0o600))
+		n++
+	}
+	return folder
+}
+
+func parsed(format string, args ...any) finding.Document {
+	return manifest.Parse("generated", fmt.Appendf(nil, format, args...), nil)[0].Content
+}
+
+// fleetFor returns members on three releases that each get every object, with overrides by region
+// and by environment for all workloads, and by name for one Deployment in ten.
+func fleetFor(objects []finding.Document, members int) (fleet []finding.Document) {
+	const policy = "{apiVersion: policy.karmada.io/v1alpha1, kind: %s, metadata: %s, spec: {resourceSelectors: [%s], %s}}"
+	const workloads = "{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: DaemonSet}"
+	for n := range members {
+		fleet = append(fleet, parsed(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: member-%d, labels: {env: %s}},
+ spec: {syncMode: Push, region: region-%d}, status: {kubernetesVersion: v1.%d.1}}`, n, []string{"staging", "prod"}[min(n%5, 1)], n%4, 34+n%3))
+	}
+	var kinds, regions string
+	deployments := 0
+	for _, object := range objects {
+		ref := finding.ObjectOf(object)
+		if selector := fmt.Sprintf("{apiVersion: %s, kind: %s}, ", ref.APIVersion, ref.Kind); !strings.Contains(kinds, selector) {
+			kinds += selector
+		}
+		if ref.Kind != "Deployment" {
+			continue
+		}
+		if deployments++; deployments%10 == 0 {
+			var rules string
+			for k := range 5 {
+				rules += fmt.Sprintf("{targetCluster: {clusterNames: [member-%d]}, overriders: {plaintext: [{path: /spec/replicas, operator: replace, value: %d}]}}, ", (deployments/10+k)%members, 7+k)
+			}
+			fleet = append(fleet, parsed(policy, "OverridePolicy", fmt.Sprintf("{name: %s, namespace: %s}", ref.Name, ref.Namespace),
+				"{apiVersion: apps/v1, kind: Deployment, name: "+ref.Name+"}", "overrideRules: ["+rules+"]"))
+		}
+	}
+	for n := range 4 {
+		regions += fmt.Sprintf(`{targetCluster: {fieldSelector: {matchExpressions: [{key: region, operator: In, values: [region-%d]}]}},
+ overriders: {imageOverrider: [{component: Registry, operator: replace, value: mirror-%[1]d.example}]}}, `, n)
+	}
+	return append(fleet,
+		parsed(policy, "ClusterPropagationPolicy", "{name: everywhere}", kinds, "placement: {}"),
+		parsed(policy, "ClusterOverridePolicy", "{name: mirror}", workloads, "overrideRules: ["+regions+"]"),
+		parsed(policy, "ClusterOverridePolicy", "{name: staging}", workloads,
+			`overrideRules: [{targetCluster: {labelSelector: {matchLabels: {env: staging}}}, overriders: {labelsOverrider: [{operator: add, value: {stage: "true"}}]}}]`))
+}
+
+// customWorkload returns five CRDs that each hold a whole Deployment spec and CEL rules, as operators' do, and their resources.
+func customWorkload(b *testing.B, exported string, count int) (crds, resources []finding.Document) {
+	text, err := os.ReadFile(filepath.Join(exported, "deployment-apps-v1.json"))
+	must(b, err)
+	var deployment finding.Document
+	must(b, json.Unmarshal(text, &deployment))
+	spec := structural(finding.Field[finding.Document](deployment, "properties", "spec"))
+	rule := func(text string, keys ...string) {
+		schema := finding.Field[finding.Document](spec, keys...)
+		schema["x-kubernetes-validations"] = append(finding.Field[[]any](schema, "x-kubernetes-validations"), finding.Document{"rule": text})
+	}
+	containers := []string{"properties", "template", "properties", "spec", "properties", "containers"}
+	rule("!has(self.replicas) || self.replicas <= 100")
+	rule("!has(self.strategy) || !has(self.strategy.type) || self.strategy.type != 'Recreate' || !has(self.strategy.rollingUpdate)")
+	rule("self.all(a, self.exists_one(b, a.name == b.name))", containers...)
+	rule("has(self.image) && !self.image.endsWith(':latest')", append(containers, "items")...)
+	rule("self.all(e, !has(e.value) || !has(e.valueFrom))", append(containers, "items", "properties", "env")...)
+	for n := range 5 {
+		crd := parsed(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: app%ds.example.com}, spec: {group: example.com,
+ scope: Namespaced, names: {kind: App%[1]d, plural: app%[1]ds}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, n)
+		crds = append(crds, finding.NewPath("spec", "versions").Item(0).Child("schema", "openAPIV3Schema", "properties", "spec").Set(crd, spec))
+	}
+	for _, object := range workload(b, 4*count) {
+		if object["kind"] == "Deployment" && len(resources) < count {
+			object["apiVersion"], object["kind"] = "example.com/v1", fmt.Sprint("App", len(resources)%len(crds))
+			resources = append(resources, object)
+		}
+	}
+	return crds, resources
+}
+
+// structural turns an exported JSON Schema into a CRD's.
+func structural(schema finding.Document) finding.Document {
+	out := finding.Document{"description": "A sentence of about the length that a generated description has, since those are most of a large CRD."}
+	switch types := finding.Field[[]any](schema, "type"); {
+	case len(types) > 2:
+		out["x-kubernetes-int-or-string"] = true
+	case len(types) == 0:
+		out["x-kubernetes-preserve-unknown-fields"] = true
+	case types[0] == "array":
+		out["type"], out["maxItems"], out["items"] = "array", 64, structural(finding.Field[finding.Document](schema, "items"))
+	case types[0] == "string":
+		out["type"], out["maxLength"] = "string", 1024
+	default:
+		out["type"] = types[0]
+	}
+	if values := finding.Field[finding.Document](schema, "additionalProperties"); values != nil {
+		out["additionalProperties"] = structural(values)
+	}
+	for name, property := range finding.Field[finding.Document](schema, "properties") {
+		out = finding.NewPath("properties", name).Set(out, structural(finding.Field[finding.Document](property)))
+	}
+	if required := schema["required"]; required != nil {
+		out["required"] = required
+	}
+	return out
+}
