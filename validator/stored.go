@@ -20,7 +20,7 @@ func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.S
 			return nil, err
 		}
 	}
-	stored, err := verdict.Outcome.Stored(kind.APIVersion)
+	stored, err := verdict.Outcome.Stored(kind.APIVersion, int(set.Release))
 	if err != nil {
 		return nil, err
 	}

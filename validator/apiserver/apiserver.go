@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -42,6 +43,9 @@ type Rules struct {
 	// admit completes and validates the object.
 	admit    func(context.Context, runtime.Object) field.ErrorList
 	strategy rest.RESTCreateStrategy // nil for a kind that is not stored
+	// withoutCEL is set for a custom kind, and returns its rules less those in CEL.
+	withoutCEL func() *Rules
+	eras       [later + 1]atomic.Pointer[era]
 }
 
 func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Rules {
@@ -126,25 +130,11 @@ func fillMetadata(object runtime.Object, namespaced bool) string {
 	return metadata.GetNamespace()
 }
 
-// Findings returns the verdict of a release. The document must be without the fields that are Gated there.
-func (o *Outcome) Findings(release int) []finding.Finding {
-	refused, tolerated := o.refusalsOn(release)
-	findings := append(wordRefusals(o.doc, refused), tolerated...)
-	if len(o.unread) > 0 {
-		return append(Independent(o.doc, findings, o.unread), o.unread...)
-	}
-	for _, warning := range o.warnings {
-		if appliesTo(release, warning) {
-			findings = append(findings, wordWarning(o.doc, warning))
-		}
-	}
-	return append(findings, o.nodePortWarnings()...)
-}
-
-// Stored returns the object as the server would hand it back in apiVersion, which
+// Stored returns the object as a release would hand it back in apiVersion, which
 // must be of the same group. For a custom resource only the apiVersion itself is converted.
-func (o *Outcome) Stored(apiVersion string) (finding.Document, error) {
-	object := o.object.DeepCopyObject()
+func (o *Outcome) Stored(apiVersion string, release int) (finding.Document, error) {
+	era := o.rules.era(release)
+	object := o.in(era).object.DeepCopyObject()
 	if o.rules.strategy != nil {
 		o.rules.strategy.Canonicalize(object)
 	}
@@ -161,5 +151,5 @@ func (o *Outcome) Stored(apiVersion string) (finding.Document, error) {
 		return nil, err
 	}
 	stored["apiVersion"] = apiVersion
-	return finding.NewPath("metadata", "resourceVersion").Set(stored, "1"), nil
+	return finding.NewPath("metadata", "resourceVersion").Set(era.withoutNewDefaults(stored, o.doc), "1"), nil
 }

@@ -1,8 +1,8 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,19 +13,13 @@ import (
 	podsecurity "k8s.io/pod-security-admission/api"
 )
 
-// laxVersions had rules of their own, looser than those of their successors, which are all that is left to import.
-var laxVersions = []schema.GroupVersionKind{
-	{Group: "admissionregistration.k8s.io", Version: "v1beta1", Kind: "MutatingWebhookConfiguration"},
-	{Group: "admissionregistration.k8s.io", Version: "v1beta1", Kind: "ValidatingWebhookConfiguration"},
-	{Group: "apiextensions.k8s.io", Version: "v1beta1", Kind: "CustomResourceDefinition"},
-	{Group: "certificates.k8s.io", Version: "v1beta1", Kind: "CertificateSigningRequest"},
-	{Group: "networking.k8s.io", Version: "v1beta1", Kind: "Ingress"},
-}
+// renamedVersions are gone from the imported code, which has the same types under another name.
+var renamedVersions = map[string]string{"autoscaling/v2beta2": "autoscaling/v2"}
 
 // BuiltIn returns the rules of a built-in kind, or nil if the imported code has none for that version.
 func BuiltIn(apiVersion, kind string) *Rules {
-	versioned := schema.FromAPIVersionAndKind(apiVersion, kind)
-	if !scheme().Recognizes(versioned) || slices.Contains(laxVersions, versioned) {
+	versioned := schema.FromAPIVersionAndKind(cmp.Or(renamedVersions[apiVersion], apiVersion), kind)
+	if !scheme().Recognizes(versioned) {
 		return nil
 	}
 	strategy := strategies()[versioned.Group][kind]

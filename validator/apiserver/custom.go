@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -57,11 +58,26 @@ func Custom(crd finding.Document, version string) (rules *Rules, err error) {
 		}
 	}
 	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
-	rules = newRules(kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
-		definition.Spec.Scope == apiextensions.NamespaceScoped, kind, validator, nil, decoder.structural,
-		subresources.Status, subresources.Scale, nil))
-	rules.decode = decoder.decode
+	rulesWith := func(structural *structuralschema.Structural) *Rules {
+		rules := newRules(kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+			definition.Spec.Scope == apiextensions.NamespaceScoped, kind, validator, nil, structural,
+			subresources.Status, subresources.Scale, nil))
+		rules.decode = decoder.decode
+		return rules
+	}
+	rules = rulesWith(decoder.structural)
+	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(withoutValidations(decoder.structural)) })
 	return rules, nil
+}
+
+func withoutValidations(structural *structuralschema.Structural) *structuralschema.Structural {
+	structural = structural.DeepCopy()
+	visitor := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
+		node.XValidations = nil
+		return true
+	}}
+	visitor.Visit(structural)
+	return structural
 }
 
 // decodeCRD decodes a CRD without its other versions, each of which may be large.

@@ -67,10 +67,17 @@ var sharedCRDFields = strings.NewReplacer(
 	"spec.conversion.conversionReviewVersions", "spec.conversion.webhook.conversionReviewVersions",
 )
 
+// oldIngressFields are the names that a v1beta1 Ingress has for what validation knows by those of v1.
+var oldIngressFields = strings.NewReplacer(
+	"defaultBackend", "backend", ".service.name", ".serviceName", ".service.port.name", ".servicePort", ".service.port.number", ".servicePort",
+)
+
 func externalName(doc finding.Document, name string) string {
 	object := finding.ObjectOf(doc)
 	switch {
-	case object.Kind == "CustomResourceDefinition":
+	case object.Kind == "Ingress" && strings.HasSuffix(object.APIVersion, "/v1beta1"):
+		return oldIngressFields.Replace(name)
+	case object.Kind == "CustomResourceDefinition" && object.APIVersion == "apiextensions.k8s.io/v1":
 		if name == "spec.version" {
 			return "spec.versions[0].name"
 		}

@@ -130,7 +130,7 @@ func nodePortPaths(doc finding.Document) []finding.Path {
 }
 
 func (o *Outcome) nodePortWarnings() (findings []finding.Finding) {
-	if _, isService := o.object.(*core.Service); !isService || len(o.refusals) > 0 {
+	if _, isService := o.object.(*core.Service); !isService {
 		return nil
 	}
 	for _, path := range nodePortPaths(o.doc) {

@@ -1,169 +1,171 @@
 package apiserver
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// A change is one row of the history.
-type change interface{ place() place }
-
-// A gate is a field that was in the schema, and was dropped, before its feature gate came on.
-type gate struct {
-	name string
-	at   place
-}
-
-// A newValue was refused before.
-type newValue struct {
-	at    place
-	value string
-}
-
-// A tightening is a refusal, at or below a place, of what was let in before.
-type tightening struct {
-	at             place
-	except, detail string
-	// cannotWork says that the older server only fails later, which deserves a warning.
-	cannotWork bool
-}
-
-func (g gate) place() place       { return g.at }
-func (n newValue) place() place   { return n.at }
-func (t tightening) place() place { return t.at }
-
-// A place is "KINDS PATH". KINDS is a list with commas, or "pod" for the pod spec of any
-// kind that has one. In PATH, "[]" stands for every item and "*" for every key.
-type place string
-
-var podSpecOf = map[string]string{
-	"Pod": "spec", "PodTemplate": "template.spec", "CronJob": "spec.jobTemplate.spec.template.spec",
-	"DaemonSet": "spec.template.spec", "Deployment": "spec.template.spec", "Job": "spec.template.spec",
-	"ReplicaSet": "spec.template.spec", "ReplicationController": "spec.template.spec", "StatefulSet": "spec.template.spec",
-}
-
-// A row is a change as it applies to one kind.
-type row struct {
-	change
-	since   int
-	pattern []string
-}
-
-var rowsByKind = sync.OnceValue(func() map[string][]row {
-	rows := map[string][]row{}
-	for _, since := range slices.Sorted(maps.Keys(history)) {
-		for _, c := range history[since] {
-			add := func(kind, path string) {
-				rows[kind] = append(rows[kind], row{c, since, strings.Split(strings.ReplaceAll(path, "[]", ".[]"), ".")})
-			}
-			kinds, path, _ := strings.Cut(string(c.place()), " ")
-			for kind := range strings.SplitSeq(kinds, ",") {
-				if kind != "pod" {
-					add(kind, path)
-					continue
-				}
-				for kind, spec := range podSpecOf {
-					add(kind, spec+"."+path)
-				}
-			}
-		}
-	}
-	return rows
-})
-
-// rowsAfter returns the changes to a built-in kind that a release does not have yet.
-func (r *Rules) rowsAfter(release int) []row {
-	if strategies()[r.kind.Group][r.kind.Kind] == nil {
-		return nil
-	}
-	rows := rowsByKind()[r.kind.Kind]
-	first, _ := slices.BinarySearchFunc(rows, release+1, func(r row, release int) int { return r.since - release })
-	return rows[first:]
-}
-
-// matches calls visit for each value that is set at a pattern.
-func matches(node any, path finding.Path, pattern []string, visit func(finding.Path, any)) {
-	if len(pattern) == 0 {
-		if node != nil {
-			visit(slices.Clone(path), node)
-		}
-		return
-	}
-	switch node := node.(type) {
-	case []any:
-		for i, item := range node {
-			matches(item, append(path, finding.Step{Index: i, IsIndex: true}), pattern[1:], visit)
-		}
-	case map[string]any:
-		if pattern[0] != "*" {
-			matches(node[pattern[0]], append(path, finding.Step{Key: pattern[0]}), pattern[1:], visit)
-			return
-		}
-		for _, key := range slices.Sorted(maps.Keys(node)) {
-			matches(node[key], append(path, finding.Step{Key: key}), pattern[1:], visit)
-		}
-	}
-}
-
 // Gated returns a finding for each field of doc that a release drops because its feature gate is off.
 func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Finding) {
-	var scratch [16]finding.Step
-	for _, row := range r.rowsAfter(release) {
-		if g, isGate := row.change.(gate); isGate {
-			matches(doc, scratch[:0], row.pattern, func(path finding.Path, _ any) {
-				findings = append(findings, finding.DroppedField.At(path,
-					"%s is dropped, because the feature gate %s is off by default before 1.%d", path.Name(), g.name, row.since))
-			})
+	r.era(release).gates.each(doc, func(row dated[gate], at site) {
+		gate := row.change
+		if isEmpty(at.value) || gate.when != nil && !gate.when(at) ||
+			slices.ContainsFunc(findings, func(above finding.Finding) bool { return at.path.Within(above.Path) }) {
+			return
 		}
-	}
+		path := at.path
+		if parent, _ := path.Parent().Get(doc); gate.withParent && len(finding.Field[finding.Document](parent)) == 1 {
+			path = path.Parent()
+		}
+		found := finding.DroppedField.At(slices.Clone(path), "%s is dropped, because the feature gate %s is off by default", at.path.Name(), gate.name)
+		if row.since != later {
+			found = found.WithHint("the server keeps it from Kubernetes 1.%d on", row.since)
+		}
+		findings = append(findings, found)
+	})
 	return findings
 }
 
-// refusalsOn winds the imported rules' refusals back to a release.
-func (o *Outcome) refusalsOn(release int) (refused field.ErrorList, others []finding.Finding) {
-	rows := o.rules.rowsAfter(release)
-	var broken field.ErrorList
-	for _, refusal := range o.refusals {
-		path, _ := resolve(o.doc, refusal.Field)
-		i := slices.IndexFunc(rows, func(r row) bool { return r.excuses(path, refusal) })
-		if i < 0 {
-			refused = append(refused, refusal)
-		} else if t, _ := rows[i].change.(tightening); t.cannotWork {
-			broken = append(broken, refusal)
-		}
-	}
-	for _, found := range wordRefusals(o.doc, broken) {
-		others = append(others, finding.ToleratedFault.At(found.Path, "%s", found.Message).
-			WithHint("mend it all the same: this release stores the object, but it cannot work"))
-	}
-	var scratch [16]finding.Step
-	for _, row := range rows {
-		if n, isNew := row.change.(newValue); isNew {
-			matches(o.doc, scratch[:0], row.pattern, func(path finding.Path, value any) {
-				if value == n.value {
-					others = append(others, finding.UnsupportedValue.At(path, "%s is %q, which needs Kubernetes 1.%d or later", path.Name(), n.value, row.since))
-				}
-			})
-		}
-	}
-	return refused, others
+func isEmpty(value any) bool {
+	return isCollection(value) && len(finding.Field[finding.Document](value))+len(finding.Field[[]any](value)) == 0
 }
 
-func (r row) excuses(path finding.Path, refusal *field.Error) bool {
-	t, isTightening := r.change.(tightening)
-	if !isTightening || len(path) < len(r.pattern) || path.String() == t.except || !strings.Contains(refusal.Detail, t.detail) {
-		return false
+// Findings returns the verdict of a release. The document must be without the fields that are Gated there.
+func (o *Outcome) Findings(release int) []finding.Finding {
+	era := o.rules.era(release)
+	rerun := o.in(era)
+	findings := era.verdict(o.doc, rerun.refusals, release)
+	if len(o.unread) > 0 {
+		return append(Independent(o.doc, findings, o.unread), o.unread...)
 	}
-	for i, wanted := range r.pattern {
-		if wanted != "*" && wanted != path[i].Key && (wanted != "[]" || !path[i].IsIndex) {
-			return false
+	if slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Severity == finding.Error }) {
+		return findings
+	}
+	for _, warning := range rerun.allWarnings() {
+		if !appliesTo(release, warning) || slices.ContainsFunc(era.newWarnings, func(row newWarning) bool { return strings.Contains(warning, row.text) }) {
+			continue
+		}
+		found := wordWarning(o.doc, warning)
+		if !slices.ContainsFunc(findings, func(other finding.Finding) bool {
+			return other.Rule == finding.ToleratedFault && slices.Equal(other.Path, found.Path)
+		}) {
+			findings = append(findings, found)
 		}
 	}
-	return true
+	era.oldWarnings.each(o.doc, func(row oldWarning, at site) {
+		if text := row.warns(at); text != "" {
+			findings = append(findings, finding.ServerWarning.At(slices.Clone(at.path), "%s: %s", at.path.Name(), text))
+		}
+	})
+	return append(findings, o.nodePortWarnings()...)
+}
+
+// in runs the rules again where an era gives them other input, which is rare.
+func (o *Outcome) in(e *era) *Outcome {
+	rules, doc, differs := o.rules, o.doc, false
+	if e.withoutCEL && len(o.refusals) > 0 {
+		rules, differs = rules.withoutCEL(), true
+	}
+	e.oldDefaults.each(o.doc, func(row oldDefault, at site) {
+		at.doc = doc
+		if filled := row.fill(at); filled != nil {
+			doc, differs = filled, true
+		}
+	})
+	if differs {
+		if rerun, err := rules.Create(doc); err == nil {
+			return rerun
+		}
+	}
+	return o
+}
+
+// allWarnings also asks for the warnings on an object that only newer releases refuse.
+func (o *Outcome) allWarnings() (warnings []string) {
+	if len(o.refusals) == 0 || o.rules.strategy == nil {
+		return o.warnings
+	}
+	defer func() { _ = recover() }() // upstream's warnings may count on a valid object
+	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.object)
+}
+
+// verdict winds the imported rules' refusals back to a release, and adds those that only it gives.
+func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release int) (findings []finding.Finding) {
+	var standing, excused field.ErrorList
+	for _, refusal := range refusals {
+		path, _ := resolve(doc, refusal.Field)
+		if e.excuse(doc, path, refusal.Detail) == nil {
+			standing = append(standing, refusal)
+		} else {
+			excused = append(excused, refusal)
+		}
+	}
+	findings = wordRefusals(doc, standing)
+	for _, refusal := range excused {
+		path, _ := resolve(doc, refusal.Field)
+		if row := e.excuse(doc, path, refusal.Detail); row.change.effect != nil && !followsFromAnother(refusal, refusals) {
+			findings = addNew(doc, findings, soften(wordRefusal(doc, refusal), row))
+		}
+	}
+	e.relaxations.each(doc, func(row dated[relaxation], at site) {
+		objection := row.change.refuses(at, release)
+		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !isCollection(at.value) }) {
+			return
+		}
+		since := release + 1
+		for since < row.since && row.change.refuses(at, since) != "" {
+			since++
+		}
+		found := row.change.rule.At(slices.Clone(at.path), "%s is refused before Kubernetes 1.%d: %s", at.path.Name(), since, objection)
+		// The release may not have looked at this part of the object at all.
+		if excuse := e.excuse(doc, at.path, objection); excuse == nil {
+			findings = append(findings, found)
+		} else if excuse.change.effect != nil {
+			findings = append(findings, soften(found, excuse))
+		}
+	})
+	return findings
+}
+
+// excuse returns the tightening that a refusal stems from, or nil. Of several, the oldest says most about it.
+func (e *era) excuse(doc finding.Document, path finding.Path, detail string) *dated[tightening] {
+	for i, row := range e.tightenings {
+		if !row.steps.covers(path) || !strings.Contains(detail, row.change.detail) {
+			continue
+		}
+		if value, _ := path.Get(doc); row.change.when == nil || row.change.when(site{doc, path, value}) {
+			return &e.tightenings[i]
+		}
+	}
+	return nil
+}
+
+// soften turns a refusal that a release does not give into the warning that takes its place.
+func soften(found finding.Finding, row *dated[tightening]) finding.Finding {
+	warning := row.change.effect.At(found.Path, "%s", found.Message)
+	switch {
+	case row.since == later:
+		return warning.WithHint("Kubernetes 1.%d refuses it while a feature gate is off, and fleetvet does not know this release's gates", Release)
+	case warning.Rule == finding.ToleratedFault:
+		return warning.WithHint("%s: this release stores the object, but it cannot work", cmp.Or(strings.TrimSuffix(found.Hint, "?"), "mend it all the same"))
+	}
+	return warning.WithHint("mend it before Kubernetes 1.%d, which refuses it", row.since)
+}
+
+// withoutNewDefaults takes out of a stored document what a release does not fill in.
+func (e *era) withoutNewDefaults(stored, written finding.Document) finding.Document {
+	e.newDefaults.each(stored, func(row newDefault, at site) {
+		at.doc = stored
+		if row.undo != nil {
+			stored = row.undo(at, written)
+		} else if value, _ := at.path.Get(written); value == nil {
+			stored = at.path.Delete(stored)
+		}
+	})
+	return stored
 }

@@ -144,6 +144,9 @@ var strategies = sync.OnceValue(func() map[string]map[string]rest.RESTCreateStra
 		"events.k8s.io": {
 			"Event": event.Strategy,
 		},
+		"extensions": {
+			"Ingress": ingress.Strategy,
+		},
 		"flowcontrol.apiserver.k8s.io": {
 			"FlowSchema":                 flowschema.Strategy,
 			"PriorityLevelConfiguration": prioritylevelconfiguration.Strategy,

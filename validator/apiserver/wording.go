@@ -26,16 +26,19 @@ var (
 // wordRefusals turns the server's errors into findings, one for each mistake.
 func wordRefusals(doc finding.Document, refusals field.ErrorList) (findings []finding.Finding) {
 	for _, refusal := range refusals {
-		if followsFromAnother(refusal, refusals) {
-			continue
-		}
-		found := wordRefusal(doc, refusal)
-		// The server may fault one field twice; the first says enough.
-		if !slices.ContainsFunc(findings, func(other finding.Finding) bool { return isRepeat(doc, found, other) }) {
-			findings = append(findings, found)
+		if !followsFromAnother(refusal, refusals) {
+			findings = addNew(doc, findings, wordRefusal(doc, refusal))
 		}
 	}
 	return findings
+}
+
+// addNew adds a finding unless it is a repeat: the server may fault one field twice, and the first says enough.
+func addNew(doc finding.Document, findings []finding.Finding, found finding.Finding) []finding.Finding {
+	if slices.ContainsFunc(findings, func(other finding.Finding) bool { return isRepeat(doc, found, other) }) {
+		return findings
+	}
+	return append(findings, found)
 }
 
 // isRepeat lets a map or list have several faults, since each of its CEL rules is a mistake of its own.
@@ -131,8 +134,10 @@ func withDetail(message, detail string) string {
 	return message + ": " + detail
 }
 
+func withoutRegex(detail string) string { return regexAside.ReplaceAllString(detail, "") }
+
 func detailOf(refusal *field.Error) string {
-	detail := bodyPrefix.ReplaceAllString(regexAside.ReplaceAllString(refusal.Detail, ""), "")
+	detail := bodyPrefix.ReplaceAllString(withoutRegex(refusal.Detail), "")
 	if rest, found := strings.CutPrefix(detail, "should "); found {
 		return "must " + rest
 	}

@@ -1,0 +1,168 @@
+package apiserver
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A change is one row of the history. It describes the releases before the one that it is listed under.
+type change interface {
+	// enter records the change in the era of such a release, for one pattern of its place.
+	enter(e *era, steps pattern, since int)
+	place() place
+}
+
+// An era is the history of one kind, as far as it separates one release from the imported rules.
+type era struct {
+	gates       tree[dated[gate]]
+	relaxations tree[dated[relaxation]]
+	oldWarnings tree[oldWarning]
+	oldDefaults tree[oldDefault]
+	newDefaults tree[newDefault]
+	tightenings []dated[tightening]
+	newWarnings []newWarning
+	withoutCEL  bool
+}
+
+type dated[T change] struct {
+	change T
+	steps  pattern
+	since  int
+}
+
+// era is worked out once for each release. All that are newer than the imported rules share one.
+func (r *Rules) era(release int) *era {
+	release = min(release, later)
+	if known := r.eras[release].Load(); known != nil {
+		return known
+	}
+	e := &era{}
+	for _, since := range slices.Sorted(maps.Keys(history)) {
+		for _, c := range history[since] {
+			first, last := 0, since-1
+			switch c := c.(type) {
+			case from:
+				first = c.first
+			case gatedRefusal:
+				first, last = later, later
+			}
+			if first <= release && release <= last {
+				for _, steps := range c.place().in(r.kind, r.withoutCEL != nil) {
+					c.enter(e, steps, since)
+				}
+			}
+		}
+	}
+	r.eras[release].Store(e)
+	return e
+}
+
+// from limits a change to the releases from first on.
+type from struct {
+	first int
+	change
+}
+
+// A gate is a field that the server drops, because its feature gate is off.
+type gate struct {
+	name string
+	at   place
+	// when, if set, picks the values that are dropped.
+	when func(site) bool
+	// withParent says that a map which holds nothing else goes too.
+	withParent bool
+}
+
+// A relaxation is a rule that the imported code has lost.
+type relaxation struct {
+	at place
+	// refuses returns the old server's objection, or "".
+	refuses func(at site, release int) string
+	// rule is InvalidValue unless set.
+	rule *finding.Rule
+}
+
+// newValue is the relaxation that adds choices to a field.
+func newValue(at place, values ...string) relaxation {
+	return relaxation{at: at, rule: finding.UnsupportedValue, refuses: func(at site, _ int) string {
+		return onlyIf(slices.Contains(values, at.text()), "the value "+finding.Quote(at.value)+" is not supported")
+	}}
+}
+
+// A tightening is a refusal, at or below a place, of what was let in before.
+type tightening struct {
+	at place
+	// detail, if set, is part of the refusal's text; and when picks among the values refused.
+	detail string
+	when   func(site) bool
+	// effect is the rule of the warning that takes the refusal's place, if one does.
+	effect *finding.Rule
+}
+
+// A gatedRefusal is one that the imported rules give only while a feature gate is off.
+// A newer release may have turned the gate on, so it is a warning there.
+type gatedRefusal struct{ tightening }
+
+// A newWarning, known by a part of its text, is about something that was fine before.
+type newWarning struct {
+	at   place
+	text string
+}
+
+// An oldWarning is one that the imported code has lost. warns returns its text, or "".
+type oldWarning struct {
+	at    place
+	warns func(site) string
+}
+
+// An oldDefault is one that the imported code has lost. fill returns the document with it, or nil for no change.
+type oldDefault struct {
+	at   place
+	fill func(site) finding.Document
+}
+
+// A newDefault is a field that the server did not fill in before.
+type newDefault struct {
+	at place
+	// undo, if set, returns the stored document as it was. Otherwise the field is deleted, unless it was written.
+	undo func(stored site, written finding.Document) finding.Document
+}
+
+// celRules is the start of running the CEL rules of a CRD on its resources.
+type celRules struct{}
+
+func (c gate) place() place       { return c.at }
+func (c relaxation) place() place { return c.at }
+func (c tightening) place() place { return c.at }
+func (c newWarning) place() place { return c.at }
+func (c oldWarning) place() place { return c.at }
+func (c oldDefault) place() place { return c.at }
+func (c newDefault) place() place { return c.at }
+func (celRules) place() place     { return "custom" }
+
+func (c gate) enter(e *era, steps pattern, since int) {
+	e.gates.add(steps, dated[gate]{change: c, since: since})
+}
+
+func (c relaxation) enter(e *era, steps pattern, since int) {
+	c.rule = cmp.Or(c.rule, finding.InvalidValue)
+	e.relaxations.add(steps, dated[relaxation]{change: c, since: since})
+}
+
+func (c tightening) enter(e *era, steps pattern, since int) {
+	e.tightenings = append(e.tightenings, dated[tightening]{c, steps, since})
+}
+
+func (c gatedRefusal) enter(e *era, steps pattern, since int) {
+	c.effect = finding.ServerWarning
+	c.tightening.enter(e, steps, since)
+}
+
+func (c newWarning) enter(e *era, _ pattern, _ int)     { e.newWarnings = append(e.newWarnings, c) }
+func (c oldWarning) enter(e *era, steps pattern, _ int) { e.oldWarnings.add(steps, c) }
+func (c oldDefault) enter(e *era, steps pattern, _ int) { e.oldDefaults.add(steps, c) }
+func (c newDefault) enter(e *era, steps pattern, _ int) { e.newDefaults.add(steps, c) }
+func (celRules) enter(e *era, _ pattern, _ int)         { e.withoutCEL = true }
