@@ -5,6 +5,7 @@ package apiserver
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -85,10 +86,13 @@ func (r *Rules) Create(doc finding.Document) (outcome *Outcome, err error) {
 		ctx = request.WithNamespace(ctx, fillMetadata(outcome.object, r.strategy.NamespaceScoped()))
 	}
 	outcome.refusals = r.admit(ctx, outcome.object)
-	for _, refusal := range outcome.refusals {
-		// These are faults of the rules, not of the object.
-		if refusal.Type == field.ErrorTypeInternal || strings.Contains(refusal.Detail, "rule compile") {
-			return nil, fmt.Errorf("the server's rules could not be run: %s", refusal.Detail)
+	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
+	if len(outcome.refusals) > 0 {
+		first := outcome.refusals[0]
+		if outcome.refusals = slices.DeleteFunc(outcome.refusals, func(refusal *field.Error) bool {
+			return refusal.Type == field.ErrorTypeInternal || strings.Contains(refusal.Detail, "rule compile")
+		}); len(outcome.refusals) == 0 {
+			return nil, fmt.Errorf("the server's rules could not be run: %s", first.Detail)
 		}
 	}
 	if r.strategy != nil && len(outcome.refusals) == 0 {

@@ -145,6 +145,27 @@ func (celRules) place() place     { return "custom" }
 
 func (c gate) enter(e *era, steps pattern, since int) {
 	e.gates.add(steps, dated[gate]{change: c, since: since})
+	// A dropped item is left as null, so that the others keep their numbers. The server never sees it.
+	if last := len(steps) - 1; steps[last][0] == everyItem {
+		tightening{when: func(at site) bool {
+			item, _ := at.path[:len(steps)].Get(at.doc)
+			return item == nil
+		}}.enter(e, steps, since)
+		newDefault{undo: withoutNullItems}.enter(e, steps[:last], since)
+	}
+}
+
+func withoutNullItems(stored site, written finding.Document) finding.Document {
+	var kept []any
+	for i, item := range finding.Field[[]any](stored.value) {
+		if sent, _ := stored.path.Item(i).Get(written); sent != nil {
+			kept = append(kept, item)
+		}
+	}
+	if kept == nil {
+		return stored.path.Delete(stored.doc)
+	}
+	return stored.path.Set(stored.doc, kept)
 }
 
 func (c relaxation) enter(e *era, steps pattern, since int) {

@@ -85,9 +85,22 @@ func (s *unreadSearch) at(path finding.Path, value any, alone func(any) finding.
 		return
 	}
 	before := len(s.findings)
-	if s.below(path, value, alone); len(s.findings) == before {
+	if s.takesShapeOf(value, alone) {
+		s.below(path, value, alone)
+	}
+	if len(s.findings) == before {
 		s.findings = append(s.findings, s.word(path, value, err))
 	}
+}
+
+// takesShapeOf reports whether a map or list, as the value is, may stand in its place at all.
+func (s *unreadSearch) takesShapeOf(value any, alone func(any) finding.Document) bool {
+	var empty any = finding.Document{}
+	if _, isList := value.([]any); isList {
+		empty = []any{}
+	}
+	_, err := s.decode(alone(empty))
+	return err == nil
 }
 
 func (s *unreadSearch) word(path finding.Path, value any, err error) finding.Finding {

@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubernetes/pkg/apis/batch"
@@ -26,6 +27,7 @@ func isNot(values ...any) func(site) bool {
 	return func(at site) bool { return !isOneOf(values...)(at) }
 }
 
+func isText(at site) bool         { return at.text() != "" }
 func isList(at site) bool         { return finding.Field[[]any](at.value) != nil }
 func isDNSSubdomain(at site) bool { return len(validation.IsDNS1123Subdomain(at.text())) == 0 }
 func hasNamespace(at site) bool   { return finding.Field[string](at.value, "namespace") != "" }
@@ -44,10 +46,25 @@ func (s site) item() (item any, index int, list []any) {
 	return item, s.path[depth].Index, finding.Field[[]any](holder)
 }
 
-// inDroppedItem recognises a gated item, which is left as null so that the others keep their numbers.
-func inDroppedItem(at site) bool {
-	item, _, _ := at.item()
-	return item == nil
+func isPodSecurityLabel(at site) bool {
+	return strings.HasPrefix(at.path.Last().Key, "pod-security.kubernetes.io/") && len(validation.IsValidLabelValue(at.text())) == 0
+}
+
+func isImageVolume(at site) bool { return finding.Field[any](at.value, "image") != nil }
+
+func mountsImageVolume(at site) bool {
+	return finding.Field[any](at.volume(finding.Field[string](at.value, "name")), "image") != nil
+}
+
+// volume returns the volume of that name, or nil, in the pod spec of the site's document.
+func (s site) volume(name string) any {
+	spec := finding.Field[any](s.doc, strings.Split(podSpecOf[finding.Field[string](s.doc, "kind")], ".")...)
+	for _, volume := range finding.Field[[]any](spec, "volumes") {
+		if finding.Field[string](volume, "name") == name {
+			return volume
+		}
+	}
+	return nil
 }
 
 func hasWildcardHost(at site) bool {
@@ -116,11 +133,16 @@ func longSearchList(at site, _ int) string {
 }
 
 func ephemeralDevice(at site, _ int) string {
-	const stepsFromPod = 5 // containers[0].volumeDevices[0].name
-	volumes, _ := at.path[:len(at.path)-stepsFromPod].Child("volumes").Get(at.doc)
-	return onlyIf(slices.ContainsFunc(finding.Field[[]any](volumes), func(volume any) bool {
-		return finding.Field[string](volume, "name") == at.text() && finding.Field[any](volume, "ephemeral") != nil
-	}), "a device must be a persistentVolumeClaim volume, not an ephemeral one")
+	return onlyIf(finding.Field[any](at.volume(at.text()), "ephemeral") != nil, "a device must be a persistentVolumeClaim volume, not an ephemeral one")
+}
+
+func zoneInSchedule(at site, _ int) string {
+	return onlyIf(strings.HasPrefix(at.text(), "CRON_TZ=") || strings.HasPrefix(at.text(), "TZ="), "it cannot name a time zone")
+}
+
+func eventOutsideSystem(at site, _ int) string {
+	about := finding.Field[string](at.doc, "regarding", "namespace") + finding.Field[string](at.doc, "involvedObject", "namespace")
+	return onlyIf(about == "" && finding.ObjectOf(at.doc).Namespace != metav1.NamespaceSystem, "an event about an object with no namespace must be in kube-system")
 }
 
 func sharedWritableDisk(at site, _ int) string {
@@ -129,7 +151,7 @@ func sharedWritableDisk(at site, _ int) string {
 }
 
 func rulesOfSidecar(at site, _ int) string {
-	return onlyIf(at.sibling("restartPolicy") == "Always" && !isEmpty(at.value), "an init container that always restarts may have no rules")
+	return onlyIf(at.sibling("restartPolicy") == "Always" && !saysNothing(at), "an init container that always restarts may have no rules")
 }
 
 func keyAlsoInSelector(at site, _ int) string {

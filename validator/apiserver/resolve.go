@@ -86,8 +86,34 @@ func externalName(doc finding.Document, name string) string {
 		if _, written := finding.Field[finding.Document](doc, "stringData")[strings.TrimSuffix(name[len("data["):], "]")]; written {
 			return "stringData" + name[len("data"):]
 		}
+	case object.Kind == "StatefulSet" && object.Group() == "apps" && strings.HasPrefix(name, templateVolume):
+		return writtenVolume(doc, name)
 	case podSpecOf[object.Kind] != "" && strategies()[object.Group()] != nil || object.Kind == "PersistentVolume":
 		return internalNames.Replace(name)
+	}
+	return name
+}
+
+const templateVolume = "spec.template.spec.volumes["
+
+// writtenVolume renumbers a StatefulSet's volume. Validation sees one for each claim template first,
+// in no fixed order, and then those of the written ones whose names are still free.
+func writtenVolume(doc finding.Document, name string) string {
+	number, rest, _ := strings.Cut(name[len(templateVolume):], "]")
+	index, _ := strconv.Atoi(number)
+	claimed := map[string]bool{}
+	for _, template := range finding.Field[[]any](doc, "spec", "volumeClaimTemplates") {
+		claimed[finding.Field[string](template, "metadata", "name")] = true
+	}
+	if index -= len(claimed); index < 0 {
+		return "spec.volumeClaimTemplates" + onlyIf(len(claimed) == 1, "[0].metadata.name")
+	}
+	for i, volume := range finding.Field[[]any](doc, "spec", "template", "spec", "volumes") {
+		if !claimed[finding.Field[string](volume, "name")] {
+			if index--; index < 0 {
+				return templateVolume + strconv.Itoa(i) + "]" + rest
+			}
+		}
 	}
 	return name
 }

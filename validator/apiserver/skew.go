@@ -14,13 +14,17 @@ import (
 func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Finding) {
 	r.era(release).gates.each(doc, func(row dated[gate], at site) {
 		gate := row.change
-		if isEmpty(at.value) || gate.when != nil && !gate.when(at) ||
+		if saysNothing(at) || gate.when != nil && !gate.when(at) ||
 			slices.ContainsFunc(findings, func(above finding.Finding) bool { return at.path.Within(above.Path) }) {
 			return
 		}
 		path := at.path
 		if parent, _ := path.Parent().Get(doc); gate.withParent && len(finding.Field[finding.Document](parent)) == 1 {
 			path = path.Parent()
+		}
+		if unread := r.unreadableAt(at); unread != nil {
+			findings = append(findings, unread...)
+			return
 		}
 		found := finding.DroppedField.At(slices.Clone(path), "%s is dropped, because the feature gate %s is off by default", at.path.Name(), gate.name)
 		if row.since != later {
@@ -31,8 +35,30 @@ func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Fin
 	return findings
 }
 
-func isEmpty(value any) bool {
-	return isCollection(value) && len(finding.Field[finding.Document](value))+len(finding.Field[[]any](value)) == 0
+// saysNothing recognises the empty values that generators write. Other empty maps, such as a selector, have a meaning.
+func saysNothing(at site) bool {
+	list, isList := at.value.([]any)
+	return isList && len(list) == 0 || at.path.Last().Key == "resources" && len(finding.Field[finding.Document](at.value)) == 0
+}
+
+// unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
+func (r *Rules) unreadableAt(at site) []finding.Finding {
+	alone := func(value any) finding.Document {
+		for _, step := range slices.Backward(at.path) {
+			if step.IsIndex {
+				value = []any{value}
+			} else {
+				value = finding.Document{step.Key: value}
+			}
+		}
+		return finding.Field[finding.Document](value)
+	}
+	search := unreadSearch{object: finding.ObjectOf(at.doc), decode: r.unmarshal}
+	search.at(slices.Clone(at.path), at.value, alone)
+	for i := range search.findings {
+		search.findings[i].Path = slices.Clone(at.path) // the whole of it is to be left out
+	}
+	return search.findings
 }
 
 // Findings returns the verdict of a release. The document must be without the fields that are Gated there.

@@ -153,3 +153,26 @@ spec:
   group: example.k8s.io
   version: v1
   names: {kind: Unapproved, plural: unapproveds}
+---
+apiVersion: events.k8s.io/v1
+kind: Event
+metadata: {name: about-a-node}
+eventTime: "2024-01-02T03:04:05.000000Z"
+regarding: {kind: Node, name: one}
+reportingController: example.com/agent
+reportingInstance: one
+action: Start
+reason: Started
+type: Normal
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: zone-in-schedule}
+spec:
+  schedule: TZ=UTC 0 2 * * *
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}
+---
+apiVersion: storage.k8s.io/v1beta1
+kind: VolumeAttachment
+metadata: {name: attacher}
+spec: {attacher: not a name, nodeName: one, source: {persistentVolumeName: disk}}

@@ -44,3 +44,7 @@ metadata: {name: huge-pages-file}
 spec:
   containers: [{name: app, image: app}]
   volumes: [{name: info, downwardAPI: {items: [{path: pages, resourceFieldRef: {containerName: app, resource: limits.hugepages-2Mi}}]}}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: security-level, labels: {pod-security.kubernetes.io/enforce: strict}}

@@ -11,12 +11,6 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, data
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: grpc-probe}
-spec:
-  containers: [{name: app, image: app, readinessProbe: {grpc: {port: 9090}}}]
----
-apiVersion: v1
-kind: Pod
 metadata: {name: os}
 spec:
   containers: [{name: app, image: app}]

@@ -21,11 +21,6 @@ spec:
   topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: app}}, nodeAffinityPolicy: Ignore, nodeTaintsPolicy: Honor}]
 ---
 apiVersion: v1
-kind: Node
-metadata: {name: config-source}
-spec: {configSource: {configMap: {namespace: kube-system, name: kubelet, kubeletConfigKey: kubelet}}}
----
-apiVersion: v1
 kind: Pod
 metadata: {name: seven-search-domains}
 spec:

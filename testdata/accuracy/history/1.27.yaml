@@ -122,11 +122,15 @@ metadata: {name: fqdn}
 addressType: FQDN
 endpoints: [{addresses: ["db.example.com"]}]
 ---
-apiVersion: v1
-kind: Pod
-metadata: {name: seccomp-annotation, annotations: {seccomp.security.alpha.kubernetes.io/pod: runtime/default}}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: seccomp-annotation}
 spec:
-  containers: [{name: app, image: app}]
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}, annotations: {seccomp.security.alpha.kubernetes.io/pod: runtime/default}}
+    spec:
+      containers: [{name: app, image: app}]
 ---
 apiVersion: batch/v1
 kind: Job

@@ -51,3 +51,17 @@ apiVersion: v1
 kind: Service
 metadata: {name: prefer-close}
 spec: {trafficDistribution: PreferClose, ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: attributes-class-name}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  csi: {driver: disk.example.com, volumeHandle: one}
+  volumeAttributesClassName: Not_A_Name
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: attributes-class-without-csi}
+spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data}, volumeAttributesClassName: fast}

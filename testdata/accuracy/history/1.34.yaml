@@ -126,24 +126,16 @@ spec:
   hostUsers: false
   volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
 ---
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: aliass.example.com}
+apiVersion: v1
+kind: Pod
+metadata: {name: attributes-class-name}
 spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Alias, plural: aliass}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec: {type: string, format: k8s-short-name}
+  containers: [{name: app, image: app}]
+  volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeAttributesClassName: Not_A_Name}}}}]
 ---
-apiVersion: example.com/v1
-kind: Alias
-metadata: {name: not-a-short-name}
-spec: Not_A_Name
+apiVersion: v1
+kind: Pod
+metadata: {name: unreadable-pod-resources}
+spec:
+  containers: [{name: app, image: app}]
+  resources: {limits: {cpu: much}}

@@ -199,3 +199,33 @@ apiVersion: v1
 kind: Service
 metadata: {name: prefer-close}
 spec: {trafficDistribution: PreferClose, ports: [{port: 80}]}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: aliases.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Alias, plural: aliases}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: string, format: k8s-short-name}
+---
+apiVersion: example.com/v1
+kind: Alias
+metadata: {name: not-a-short-name}
+spec: Not_A_Name
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: empty-constraint}
+spec:
+  devices:
+    requests: [{name: gpu, exactly: {deviceClassName: gpu}}]
+    constraints: [{requests: [gpu]}]

@@ -139,3 +139,9 @@ apiVersion: v1
 kind: Service
 metadata: {name: external-ips}
 spec: {externalIPs: [192.0.2.1], ports: [{port: 80}]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: name.static.k8s.io}
+webhooks:
+  - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None}

@@ -166,3 +166,8 @@ spec:
     metadata: {labels: {app: app}}
     spec:
       containers: [{name: app, image: app}]
+---
+apiVersion: v1
+kind: Node
+metadata: {name: config-source}
+spec: {configSource: {configMap: {namespace: kube-system, name: kubelet, kubeletConfigKey: kubelet}}}

@@ -4,7 +4,6 @@ metadata: {name: edge}
 spec:
   type: LoadBalancer
   externalTrafficPolicy: Local
-  healthCheckNodePort: 30999
   loadBalancerSourceRanges: [192.0.2.0/24]
   externalIPs: [192.0.2.10]
   sessionAffinity: ClientIP
