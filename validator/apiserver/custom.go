@@ -127,15 +127,9 @@ func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.F
 
 // readMetadata passes a resource's own metadata through its Go type.
 func readMetadata(fields finding.Document) ([]finding.Finding, error) {
-	holder, unread, err := decodeReadable(finding.Document{"metadata": fields["metadata"]}, func(doc finding.Document) (runtime.Object, error) {
-		holder := &metav1.PartialObjectMetadata{}
-		return holder, unmarshalInto(doc, holder)
-	})
-	if err != nil {
-		return nil, err
-	}
-	decoded, _ := holder.(*metav1.PartialObjectMetadata)
-	return unread, objectmeta.SetObjectMeta(fields, &decoded.ObjectMeta)
+	var holder metav1.PartialObjectMetadata
+	unread := decodeInto(finding.Document{"metadata": fields["metadata"]}, &holder)
+	return unread, objectmeta.SetObjectMeta(fields, &holder.ObjectMeta)
 }
 
 // MetadataFaults returns what any server refuses in the metadata of any kind.

@@ -43,22 +43,25 @@ func saysNothing(at site) bool {
 
 // unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
 func (r *Rules) unreadableAt(at site) []finding.Finding {
-	alone := func(value any) finding.Document {
-		for _, step := range slices.Backward(at.path) {
-			if step.IsIndex {
-				value = []any{value}
-			} else {
-				value = finding.Document{step.Key: value}
-			}
+	alone := at.value
+	for _, step := range slices.Backward(at.path) {
+		if step.IsIndex {
+			alone = []any{alone}
+		} else {
+			alone = finding.Document{step.Key: alone}
 		}
-		return finding.Field[finding.Document](value)
 	}
-	search := unreadSearch{object: finding.ObjectOf(at.doc), decode: r.unmarshal}
-	search.at(slices.Clone(at.path), at.value, alone)
-	for i := range search.findings {
-		search.findings[i].Path = slices.Clone(at.path) // the whole of it is to be left out
+	object, err := scheme().New(r.kind)
+	if err != nil {
+		return nil
 	}
-	return search.findings
+	var findings []finding.Finding
+	for _, unread := range bind(finding.Field[finding.Document](alone), object) {
+		found := unread.word(finding.ObjectOf(at.doc))
+		found.Path = slices.Clone(at.path) // the whole of it is to be left out
+		findings = append(findings, found)
+	}
+	return findings
 }
 
 // Findings returns the verdict of a release. The document must be without the fields that are Gated there.

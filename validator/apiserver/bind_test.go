@@ -1,0 +1,80 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// TestBindAgreesWithTheServersDecoder fills every versioned type from random documents, some with values that do not fit.
+func TestBindAgreesWithTheServersDecoder(t *testing.T) {
+	refusals := 0
+	for kind, goType := range scheme().AllKnownTypes() {
+		if kind.Version == runtime.APIVersionInternal || strategies()[kind.Group][kind.Kind] == nil {
+			continue
+		}
+		for seed := range uint64(20) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			doc := finding.Field[finding.Document](randomValue(random, goType, 0, seed%2 == 1))
+			text, err := json.Marshal(doc)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, want := reflect.New(goType).Interface(), reflect.New(goType).Interface()
+			unread, err := bind(doc, got), utiljson.Unmarshal(text, want)
+			if (err != nil) != (len(unread) > 0) || err == nil && !equality.Semantic.DeepEqual(got, want) {
+				t.Fatalf("%s, seed %d: the server's decoder says %v, and bind %v\n%s", kind, seed, err, unread, text)
+			}
+			refusals += min(len(unread), 1)
+		}
+	}
+	if refusals == 0 {
+		t.Error("no document was refused, so refusals were not compared")
+	}
+}
+
+func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) any {
+	odd := []any{"text", "!", true, int64(1) << 40, 1.5, finding.Document{}}
+	switch {
+	case depth > 0 && random.IntN(20) == 0, depth > 8:
+		return nil
+	case depth > 0 && slips && random.IntN(40) == 0:
+		return odd[random.IntN(len(odd))]
+	case goType.Kind() == reflect.Pointer:
+		return randomValue(random, goType.Elem(), depth, slips)
+	case shapeOf(goType).readsItself:
+		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z", "RawExtension": finding.Document{"a": "b"}}[goType.Name()]
+	}
+	switch goType.Kind() {
+	case reflect.Struct:
+		fields := finding.Document{}
+		for _, name := range slices.Sorted(maps.Keys(shapeOf(goType).fields)) {
+			if random.IntN(2+depth) < 2 {
+				fields[name] = randomValue(random, goType.FieldByIndex(shapeOf(goType).fields[name].index).Type, depth+1, slips)
+			}
+		}
+		return fields
+	case reflect.Map:
+		return finding.Document{"a": randomValue(random, goType.Elem(), depth+1, slips), "b": randomValue(random, goType.Elem(), depth+1, slips)}
+	case reflect.Slice:
+		if goType.Elem().Kind() == reflect.Uint8 {
+			return "aGVs\nbG8="
+		}
+		return []any{randomValue(random, goType.Elem(), depth+1, slips)}
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return true
+	default:
+		return int64(random.IntN(100))
+	}
+}
