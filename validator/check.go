@@ -22,7 +22,11 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 		return err
 	}
 	kinds := v.define(setting.crds)
-	fleets, err := v.newFleetCheck(ctx, input, setting, targets, kinds)
+	under, err := v.readUnderlay(ctx, targets, "")
+	if err != nil {
+		return err
+	}
+	fleets, err := v.newFleetCheck(ctx, input, setting, targets, kinds, under)
 	if err != nil {
 		return err
 	}
@@ -36,6 +40,7 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 			v.report(object, found)
 		}
 	})
+	fleets.checkTouched(ctx, false, func(*Fleet, *manifest.Object, []karmada.Delivery) {})
 	fleets.conclude()
 	return err
 }
@@ -81,8 +86,16 @@ func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 	return s, err
 }
 
+// compareObjects puts objects in the order of the input, after those from a cluster.
 func compareObjects(a, b *manifest.Object) int {
-	return cmp.Or(cmp.Compare(a.Overlay, b.Overlay), a.Source.Start().Compare(b.Source.Start()), a.Ref.Compare(b.Ref))
+	return cmp.Or(cmp.Compare(a.Overlay, b.Overlay), startOf(a).Compare(startOf(b)), a.Ref.Compare(b.Ref))
+}
+
+func startOf(object *manifest.Object) (start finding.Location) {
+	if object.Source != nil {
+		start = object.Source.Start()
+	}
+	return start
 }
 
 // known returns the setting's own copy of a CRD, on which work may have been done already.

@@ -155,6 +155,19 @@ func (t *Tally) count(f *Fleet, members karmada.Set) {
 	t.delivered[f][members]++
 }
 
+// reaches reports whether the member of that name gets any template. Call it once all have been checked.
+func (t *Tally) reaches(name string) bool {
+	for f, counts := range t.delivered {
+		named := f.Where(func(member *karmada.Member) bool { return member.Name == name })
+		for members := range counts {
+			if members.And(named) != karmada.NoMembers {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Conclude reports, once every template has been checked, how much each member gets,
 // and what is amiss with the given policies: see [Validator.CheckPolicy].
 func (v *Validator) Conclude(f *Fleet, policies []*karmada.Policy, tally *Tally) {

@@ -22,6 +22,8 @@ type fleetCheck struct {
 	// required holds the members that each object goes to as a dependency.
 	required map[scopedObject]karmada.Set
 	tally    Tally
+	// underlay is nil unless the files are laid over a live control plane.
+	underlay *underlay
 }
 
 type scopedObject struct {
@@ -31,9 +33,10 @@ type scopedObject struct {
 
 // newFleetCheck checks the Clusters and policies of the setting, and builds fleets of them.
 // A live cluster among the targets is the control plane, and kinds are those of the input's CRDs.
-func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s *setting, targets []Target, kinds []schemas.Source) (*fleetCheck, error) {
-	c := &fleetCheck{Validator: v, fleets: map[string]*Fleet{}, required: map[scopedObject]karmada.Set{}}
-	if !slices.ContainsFunc(s.fleet, describesFleet) {
+func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s *setting, targets []Target, kinds []schemas.Source, under *underlay) (*fleetCheck, error) {
+	c := &fleetCheck{Validator: v, fleets: map[string]*Fleet{}, required: map[scopedObject]karmada.Set{}, underlay: under}
+	described := under.under(s.fleet)
+	if !slices.ContainsFunc(described, describesFleet) {
 		return c, nil
 	}
 	plane, err := v.controlPlane(ctx, targets)
@@ -53,13 +56,13 @@ func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s 
 	if err != nil {
 		return nil, err
 	}
-	for _, object := range slices.Concat(s.fleet, s.crds) {
+	for _, object := range slices.Concat(described, s.crds) {
 		overlay := object.Overlay
-		if c.fleets[overlay] != nil || !slices.ContainsFunc(visibleIn(overlay, s.fleet), describesFleet) {
+		if c.fleets[overlay] != nil || !slices.ContainsFunc(visibleIn(overlay, described), describesFleet) {
 			continue
 		}
-		fleet := karmada.New(visibleIn(overlay, admitted), visibleIn(overlay, refused))
-		c.fleets[overlay] = NewFleet(fleet, c.controlPlane, targetsOf)
+		fleet := karmada.New(under.under(visibleIn(overlay, admitted)), visibleIn(overlay, refused))
+		c.fleets[overlay] = NewFleet(fleet, c.controlPlane, under.memberTargets(fleet, visibleIn(overlay, s.crds), targetsOf))
 		c.fleets[overlay].propagate(visibleIn(overlay, s.crds))
 	}
 	return c, c.findDependencies(ctx, input)
@@ -194,11 +197,12 @@ func (c *fleetCheck) check(f *Fleet, object *manifest.Object, createParents bool
 		c.report(object, found)
 	}
 	t, isStored := c.store(object, verdict)
+	c.underlay.replace(t)
 	if !isStored {
 		c.tally.survey.Excuse(f.Fleet, t.Template)
 		return nil
 	}
-	t.RequiredOn, t.createParents = c.required[scopedObject{object.Overlay, t.Ref()}], createParents
+	t.RequiredOn, t.createParents = c.required[scopedObject{object.Overlay, t.Ref()}].Or(c.underlay.requiredOn(f, t)), createParents
 	deliveries := c.CheckTemplate(f, t, &c.tally)
 	if slices.ContainsFunc(t.own, isStructural) {
 		return nil // they were made from a guess at what was meant, which is fit only to look for more faults
@@ -209,6 +213,11 @@ func (c *fleetCheck) check(f *Fleet, object *manifest.Object, createParents bool
 // conclude reports on each policy within the fleet of its own overlay.
 func (c *fleetCheck) conclude() {
 	for overlay, f := range c.fleets {
-		c.Conclude(f, slices.DeleteFunc(f.Policies(), func(policy *karmada.Policy) bool { return policy.Object.Overlay != overlay }), &c.tally)
+		c.Conclude(f, slices.DeleteFunc(f.Policies(), func(policy *karmada.Policy) bool {
+			return policy.Object.Overlay != overlay || policy.Object.Source == nil
+		}), &c.tally)
+	}
+	if c.underlay != nil {
+		c.reportUnread(c.underlay.storedFleet, c.tally.reaches)
 	}
 }

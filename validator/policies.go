@@ -62,7 +62,7 @@ func (v *Validator) CheckPolicy(f *Fleet, policy *karmada.Policy, tally *Tally) 
 			notes = append(notes, v.checkProbes(f, policy, ref)...)
 		}
 	}
-	if len(policy.Selectors) == 0 && !tally.survey.Selected(policy) && len(policy.Probes()) > 0 {
+	if policy.Object.Source != nil && len(policy.Selectors) == 0 && !tally.survey.Selected(policy) && len(policy.Probes()) > 0 {
 		v.to.Incomplete(policy.Object.Ref.String(), "it selects every kind, and the input has no template to try its paths on")
 	}
 	for _, note := range notes {

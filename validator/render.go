@@ -33,7 +33,11 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	if err != nil {
 		return nil, err
 	}
-	fleets, err := v.newFleetCheck(ctx, input, setting, targets, v.define(setting.crds))
+	under, err := v.readUnderlay(ctx, targets, options.Member)
+	if err != nil {
+		return nil, err
+	}
+	fleets, err := v.newFleetCheck(ctx, input, setting, targets, v.define(setting.crds), under)
 	if err != nil {
 		return nil, err
 	}
@@ -42,19 +46,21 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	}
 	var mu sync.Mutex
 	var rendered []Rendered
-	err = v.each(ctx, input, setting, func(object *manifest.Object) {
-		f := fleets.fleetOf(object)
-		if f == nil {
-			return
-		}
-		for _, delivery := range fleets.check(f, object, options.CreateMissingParents) {
+	keep := func(f *Fleet, object *manifest.Object, deliveries []karmada.Delivery) {
+		for _, delivery := range deliveries {
 			if delivery.Failure == nil && delivery.Members.And(f.focus) != karmada.NoMembers {
 				mu.Lock()
 				rendered = append(rendered, Rendered{object, delivery})
 				mu.Unlock()
 			}
 		}
+	}
+	err = v.each(ctx, input, setting, func(object *manifest.Object) {
+		if f := fleets.fleetOf(object); f != nil {
+			keep(f, object, fleets.check(f, object, options.CreateMissingParents))
+		}
 	})
+	fleets.checkTouched(ctx, options.CreateMissingParents, keep)
 	fleets.conclude()
 	slices.SortFunc(rendered, func(a, b Rendered) int { return compareObjects(a.Template, b.Template) })
 	return rendered, err

@@ -34,6 +34,16 @@ func (v *Validator) Connect(ctx context.Context, to *cluster.Cluster) (*Live, er
 	return &Live{API: api, Schemas: snapshot.LiveSet()}, nil
 }
 
+// LiveTargets is Targets for a live cluster. If that is a Karmada control plane,
+// Check and Render lay their input over what it stores.
+func (v *Validator) LiveTargets(ctx context.Context, live *Live) ([]Target, error) {
+	targets, err := v.Targets(ctx, live.Name, live.Schemas)
+	for i := range targets {
+		targets[i].live = live
+	}
+	return targets, err
+}
+
 // ScanOptions say what a scan reads.
 type ScanOptions struct {
 	Filter cluster.Filter
@@ -53,6 +63,9 @@ func (v *Validator) Scan(ctx context.Context, clusters []*cluster.Cluster, optio
 				v.to.Incomplete(one.Name, "cannot be read: "+err.Error())
 				return nil
 			}
+			if live.isControlPlane() {
+				return v.scanControlPlane(ctx, live, options)
+			}
 			return v.scanCluster(ctx, live, options.Filter)
 		})
 	}
@@ -66,10 +79,15 @@ func (v *Validator) Scan(ctx context.Context, clusters []*cluster.Cluster, optio
 }
 
 func (v *Validator) scanCluster(ctx context.Context, live *Live, filter cluster.Filter) error {
-	targets, err := v.Targets(ctx, live.Name, live.Schemas)
-	if err != nil {
-		return err
+	targets, err := v.LiveTargets(ctx, live)
+	if err == nil {
+		v.scanObjects(ctx, live, targets, filter, func(*manifest.Object) {})
 	}
+	return err
+}
+
+// scanObjects also passes on each stored object. It reports whether it read all that the filter picks.
+func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Target, filter cluster.Filter, each func(*manifest.Object)) (complete bool) {
 	reach := v.newReach(ctx, live)
 	judge := func(object *manifest.Object, mode Mode, origin *finding.Origin) {
 		for _, found := range v.Findings(object.Content, mode, targets) {
@@ -80,16 +98,17 @@ func (v *Validator) scanCluster(ctx context.Context, live *Live, filter cluster.
 		reach.consider(object, mode, origin)
 	}
 	var anyStored atomic.Bool
-	whole := live.Walk(ctx, filter, v.to, cluster.Visitor{
+	complete = live.Walk(ctx, filter, v.to, cluster.Visitor{
 		Stored: func(object *manifest.Object) {
 			anyStored.Store(true)
 			v.to.Check(finding.Checked{Object: object.Ref, Cluster: live.Name})
 			judge(object, Stored, nil)
+			each(object)
 		},
 		Applied: func(record *manifest.Object, origin finding.Origin) { judge(record, Applied, &origin) },
 	})
 	if anyStored.Load() {
-		v.to.Upgrade(reach.upgrade(whole))
+		v.to.Upgrade(reach.upgrade(complete && filter.PicksAllIn("")))
 	}
-	return nil
+	return complete
 }

@@ -19,6 +19,8 @@ type Target struct {
 	Schemas *schemas.Set
 	// Today is what the cluster serves now, when Schemas is the release that it may move to; else nil.
 	Today *schemas.Set
+
+	live *Live
 }
 
 // Name returns the target as findings name it.

@@ -66,7 +66,7 @@ func (f *clusterFlags) targets(ctx context.Context, v *validator.Validator) ([]v
 	if err != nil {
 		return nil, unreadable(chosen, err)
 	}
-	return v.Targets(ctx, live.Name, live.Schemas)
+	return v.LiveTargets(ctx, live)
 }
 
 func unreadable(chosen *cluster.Cluster, err error) error {

@@ -24,8 +24,9 @@ var versionFollowers = map[string]bool{
 	"cloud-controller-manager": true, "kubelet": true, "kube-proxy": true, "kubeadm": true, "k3s": true,
 	"api-priority-and-fairness-config-consumer-v1": true, "api-priority-and-fairness-config-producer-v1": true,
 	"clusterrole-aggregation-controller": true, "before-first-apply": true, "ancient-changes": true,
-
-	"karmada-controller-manager": true, "karmada-scheduler": true, "karmada-descheduler": true, "karmada-agent": true,
+	"kubernetes-service-cidr-controller": true, "service-cidr-controller": true, "leader-election-controller": true,
+	"validatingadmissionpolicy-status": true, "ResourceClaimController": true, "device-taint-eviction-controller": true,
+	"storage-version-migrator-controller": true, "migration-runner-controller": true,
 
 	"kubectl-edit": true, "kubectl-label": true, "kubectl-annotate": true, "kubectl-rollout": true, "kubectl-set": true,
 	"kubectl-last-applied": true,
@@ -53,15 +54,18 @@ func lastApplied(stored *manifest.Object) (*manifest.Object, error) {
 
 // currentWrites returns the latest write of each manager that a user may have pinned to an apiVersion.
 // A manager that has moved on leaves its entry for the old version behind.
-func currentWrites(writes []write, listedAs string) (current []write) {
+func currentWrites(writes []write, stored *manifest.Object) (current []write) {
+	// To a member, Karmada is a client like any other, and writes at the version of its template.
+	isDelivered := finding.Field[string](stored.Content, "metadata", "labels", "karmada.io/managed") == "true"
 	for _, entry := range writes {
-		if versionFollowers[entry.manager] || entry.subresource == "scale" || entry.apiVersion == "" {
+		isKarmadas := strings.HasPrefix(entry.manager, "karmada-") && !isDelivered
+		if versionFollowers[entry.manager] || isKarmadas || entry.subresource == "scale" || entry.apiVersion == "" {
 			continue
 		}
 		switch i := slices.IndexFunc(current, func(other write) bool { return other.manager == entry.manager }); {
 		case i < 0:
 			current = append(current, entry)
-		case entry.follows(current[i], listedAs):
+		case entry.follows(current[i], stored.Ref.APIVersion):
 			current[i] = entry
 		}
 	}

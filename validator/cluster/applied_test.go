@@ -3,6 +3,9 @@ package cluster
 import (
 	"slices"
 	"testing"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
 func TestCurrentWrites(t *testing.T) {
@@ -19,11 +22,12 @@ func TestCurrentWrites(t *testing.T) {
 		"within one second":            {[]write{by("ci", preferred, late), by("ci", old, late)}, []string{preferred}},
 		"another manager is no excuse": {[]write{by("ci", old, early), by("operator", preferred, late)}, []string{old, preferred}},
 		"the control plane":            {[]write{by("kube-controller-manager", old, late)}, nil},
+		"Karmada, on its own":          {[]write{by("karmada-controller-manager", old, late)}, nil},
 		"kubectl edit":                 {[]write{by("kubectl-edit", old, late)}, nil},
 		"a scaler":                     {[]write{{manager: "keda", apiVersion: old, subresource: "scale"}}, nil},
 	} {
 		var got []string
-		for _, entry := range currentWrites(test.writes, preferred) {
+		for _, entry := range currentWrites(test.writes, manifest.NewObject(finding.Document{"apiVersion": preferred})) {
 			got = append(got, entry.apiVersion)
 		}
 		if !slices.Equal(got, test.want) {

@@ -39,7 +39,7 @@ func isWild(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 // Validate returns an error for a filter that a user must have mistyped.
 func (f Filter) Validate() error {
-	for _, pattern := range f.patterns() {
+	for _, pattern := range slices.Concat(f.SelectNamespaces, f.IgnoreNamespaces, f.SelectKinds, f.IgnoreKinds) {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("%q: %w", pattern, err)
 		}
@@ -55,11 +55,11 @@ func (f Filter) Validate() error {
 	return nil
 }
 
-func (f Filter) patterns() Patterns {
-	return slices.Concat(f.SelectNamespaces, f.IgnoreNamespaces, f.SelectKinds, f.IgnoreKinds)
+// PicksAllIn reports whether the filter leaves out nothing but events in a namespace, or for "" in the whole cluster.
+func (f Filter) PicksAllIn(namespace string) bool {
+	return f.Selector == "" && len(f.SelectKinds)+len(f.IgnoreKinds) == 0 &&
+		f.wantsNamespace(namespace) && (namespace != "" || len(f.IgnoreNamespaces) == 0)
 }
-
-func (f Filter) picksAll() bool { return f.Selector == "" && len(f.patterns()) == 0 }
 
 func (r Resource) names() []string {
 	names := append([]string{r.Kind, r.Resource}, r.ShortNames...)

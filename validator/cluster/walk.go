@@ -29,9 +29,9 @@ type Visitor struct {
 }
 
 // Walk reads all that can be both listed and created, and that a valid filter picks. What it cannot
-// read, it lists as incomplete in gaps, and goes on with the rest. It reports whether it left out
-// nothing but events.
-func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (whole bool) {
+// read, it lists as incomplete in gaps, and goes on with the rest. It reports whether it read all
+// that the filter picks.
+func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (complete bool) {
 	w := &walk{API: a, filter: filter, gaps: gaps, visit: visit}
 	ctx, w.abandon = context.WithCancelCause(ctx)
 	defer w.abandon(nil)
@@ -43,14 +43,28 @@ func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, 
 	if ctx.Err() != nil {
 		gaps.Incomplete(a.Name, "not read to the end: "+context.Cause(ctx).Error())
 	}
-	return ctx.Err() == nil && !w.hasGaps.Load() && filter.picksAll()
+	return ctx.Err() == nil && !w.hasGaps.Load()
 }
 
-// List passes on each object of one resource, one at a time, from one namespace or for "" from all.
-func (a *API) List(ctx context.Context, resource Resource, namespace string, each func(*manifest.Object)) error {
-	return a.list(ctx, listing{resource: resource, namespace: namespace}, seenObjects{}, func(listed item) {
-		each(manifest.NewObject(listed.content))
-	})
+// List passes on the objects of one resource, one at a time: from the namespaces that
+// the patterns match, or with no patterns from all. They mean nothing to a cluster-scoped resource.
+func (a *API) List(ctx context.Context, resource Resource, namespaces Patterns, each func(*manifest.Object)) error {
+	var filter Filter
+	if resource.Namespaced {
+		filter.SelectNamespaces = namespaces
+	}
+	for _, namespace := range filter.scopes(resource) {
+		l := listing{resource: resource, namespace: namespace}
+		err := a.list(ctx, l, seenObjects{}, func(listed item) {
+			if object := manifest.NewObject(listed.content); filter.wantsNamespace(object.Ref.Namespace) {
+				each(object)
+			}
+		})
+		if err != nil {
+			return fmt.Errorf("%s cannot be listed: %w", l, err)
+		}
+	}
+	return nil
 }
 
 type walk struct {
@@ -165,7 +179,7 @@ func (w *walk) visitItem(listed item) {
 	} else if applied != nil {
 		w.visit.Applied(applied, finding.Origin{Type: finding.LastApplied})
 	}
-	for _, entry := range currentWrites(listed.writes, stored.Ref.APIVersion) {
+	for _, entry := range currentWrites(listed.writes, stored) {
 		// The annotation and the release tell more, and are up to date even if the last apply changed no field.
 		if applied != nil && entry.isKubectlManifest() || entry.isHelm() && w.readReleaseOf(stored) {
 			continue

@@ -39,6 +39,27 @@ func (c *Collector) AddIgnored(found Finding) {
 	c.locked(func() { c.ignored = append(c.ignored, found) })
 }
 
+// AddNews takes over the findings and gaps of after. It leaves out, and returns, the findings that have
+// no line to edit and that before has too, for all of their targets.
+func (c *Collector) AddNews(after, before *Collector) (old []Finding) {
+	result, known := after.Result(), before.Result().Findings
+	for _, found := range result.Findings {
+		if i, isKnown := slices.BinarySearchFunc(known, found, Compare); isKnown && found.Location == nil {
+			found.Targets = slices.DeleteFunc(found.Targets, func(target Target) bool { return slices.Contains(known[i].Targets, target) })
+			if len(found.Targets) == 0 {
+				old = append(old, found)
+				continue
+			}
+		}
+		c.Add(found)
+	}
+	c.locked(func() {
+		c.ignored = append(c.ignored, after.ignored...)
+		c.skipped, c.incomplete = append(c.skipped, result.Skipped...), append(c.incomplete, result.Incomplete...)
+	})
+	return old
+}
+
 // Check counts an object as looked at.
 func (c *Collector) Check(checked Checked) {
 	c.locked(func() {

@@ -155,7 +155,7 @@ func (f *Fleet) schedule(placed *placement, t Template, doc finding.Document) {
 		wanted := policy.ref
 		wanted.Kind, wanted.Name = strings.Replace(wanted.Kind, "Propagation", "Override", 1), name
 		if f.policies[wanted] == nil {
-			placed.refuse(specPath.Child("dependentOverrides").Item(i), "it waits for "+wanted.String()+", which is not in the input")
+			placed.refuse(specPath.Child("dependentOverrides").Item(i), "it waits for "+wanted.String()+", which is missing")
 			return
 		}
 	}

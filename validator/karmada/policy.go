@@ -118,6 +118,9 @@ func (p *Policy) Select(stored finding.Document) bool {
 	return len(p.Selectors) == 0 || slices.ContainsFunc(p.Selectors, func(s *Selector) bool { return s.matches(ref, stored) })
 }
 
+// Namespace returns the namespace that the policy acts in; empty for a cluster-wide one.
+func (p *Policy) Namespace() string { return p.ref.Namespace }
+
 func (p *Policy) note(found finding.Finding) Note {
 	found.Object = p.Object.Ref
 	return Note{Finding: found, Policy: p.Object, At: found.Path}

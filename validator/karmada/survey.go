@@ -129,7 +129,7 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 		return nil
 	}
 	wanted := finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}
-	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s in the input", wanted.Kind)
+	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s", wanted.Kind)
 	var names, versions, namespaces []string
 	for _, ref := range s.templates {
 		sameName, sameNamespace := wanted.Name == "" || wanted.Name == ref.Name, wanted.Namespace == "" || wanted.Namespace == ref.Namespace

@@ -1,0 +1,149 @@
+package validator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+const (
+	clusterGroup = "cluster.karmada.io"
+	policyGroup  = "policy.karmada.io"
+)
+
+// The kinds that a fleet is built from. Without interpreters or bindings it is only less exact.
+var (
+	policyKinds = []groupKind{
+		{policyGroup, "PropagationPolicy"}, {policyGroup, "ClusterPropagationPolicy"},
+		{policyGroup, "OverridePolicy"}, {policyGroup, "ClusterOverridePolicy"},
+	}
+	interpreterKinds = []groupKind{
+		{"config.karmada.io", "ResourceInterpreterCustomization"}, {"config.karmada.io", "ResourceInterpreterWebhookConfiguration"},
+	}
+	bindingKinds = []groupKind{{"work.karmada.io", "ResourceBinding"}, {"work.karmada.io", "ClusterResourceBinding"}}
+)
+
+// A storedFleet is what a live Karmada control plane says of its fleet.
+type storedFleet struct {
+	*Live
+	// clusters are the members, and policies include the interpreters.
+	clusters, policies []*manifest.Object
+	// bindings holds what each template's binding says of placement. It is nil if they cannot be read.
+	bindings map[templateKey]finding.Document
+	members  map[string]*liveMember
+}
+
+// A templateKey is the same for every version of a template.
+type templateKey struct {
+	groupKind
+	namespace, name string
+}
+
+func keyOf(template finding.Object) templateKey {
+	return templateKey{groupKind{template.Group(), template.Kind}, template.Namespace, template.Name}
+}
+
+func (l *Live) isControlPlane() bool {
+	_, hasPolicies := l.Resource(policyGroup, "PropagationPolicy")
+	return hasPolicies
+}
+
+// readFleet reads the members, and the policies and bindings of the given namespaces or else of all.
+// It returns nil, and says why, if it cannot read all that decides what members get.
+func (v *Validator) readFleet(ctx context.Context, live *Live, namespaces cluster.Patterns) *storedFleet {
+	s := &storedFleet{Live: live, members: map[string]*liveMember{}}
+	keep := func(object *manifest.Object) { s.policies = append(s.policies, object) }
+	err := errors.New("the API that lists the members, " + clusterGroup + ", is not served")
+	if members, served := live.Resource(clusterGroup, "Cluster"); served {
+		err = live.List(ctx, members, nil, func(member *manifest.Object) { s.clusters = append(s.clusters, member) })
+	}
+	if err == nil {
+		err = live.listKinds(ctx, policyKinds, namespaces, keep)
+	}
+	if err != nil {
+		v.to.Incomplete(live.Name+": deliveries to members", err.Error())
+		return nil
+	}
+	if err := live.listKinds(ctx, interpreterKinds, nil, keep); err != nil {
+		v.to.Skip(live.Name+": resource interpreters", err.Error())
+	}
+	if err := s.readBindings(ctx, namespaces); err != nil {
+		v.to.Skip(live.Name+": bindings", "placement is predicted from the policies, since "+err.Error())
+	}
+	return s
+}
+
+func (l *Live) listKinds(ctx context.Context, kinds []groupKind, namespaces cluster.Patterns, each func(*manifest.Object)) error {
+	for _, kind := range kinds {
+		if resource, served := l.Resource(kind.group, kind.kind); served {
+			if err := l.List(ctx, resource, namespaces, each); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readBindings keeps one copy of each placement, of which a fleet has far fewer than it has templates.
+func (s *storedFleet) readBindings(ctx context.Context, namespaces cluster.Patterns) error {
+	bindings, placements := map[templateKey]finding.Document{}, map[string]finding.Document{}
+	err := s.listKinds(ctx, bindingKinds, namespaces, func(binding *manifest.Object) {
+		placement := placementOf(binding.Content)
+		text := fmt.Sprint(placement)
+		if placements[text] == nil {
+			placements[text] = placement
+		}
+		template := func(key string) string { return finding.Field[string](binding.Content, "spec", "resource", key) }
+		bindings[keyOf(finding.Object{APIVersion: template("apiVersion"), Kind: template("kind"), Namespace: template("namespace"), Name: template("name")})] = placements[text]
+	})
+	if err == nil {
+		s.bindings = bindings
+	}
+	return err
+}
+
+var (
+	scheduledPath   = finding.NewPath("spec", "clusters")
+	requiredByPath  = finding.NewPath("spec", "requiredBy")
+	divisionPath    = finding.NewPath("spec", "placement", "replicaScheduling", "replicaSchedulingType")
+	unscheduledPath = finding.NewPath("status", "unscheduled")
+)
+
+// placementOf returns the parts of a binding that say where its template goes, or why it goes nowhere.
+func placementOf(binding finding.Document) finding.Document {
+	placement := finding.Document{}
+	for _, path := range []finding.Path{scheduledPath, requiredByPath, divisionPath} {
+		if value, isSet := path.Get(binding); isSet {
+			placement = path.Set(placement, value)
+		}
+	}
+	conditions := finding.Field[[]any](binding, "status", "conditions")
+	if i := slices.IndexFunc(conditions, func(condition any) bool {
+		return finding.Field[string](condition, "type") == "Scheduled" && finding.Field[string](condition, "status") == "False"
+	}); i >= 0 {
+		placement = unscheduledPath.Set(placement, finding.Field[string](conditions[i], "message"))
+	}
+	return placement
+}
+
+// fleet needs the members to have been reached.
+func (s *storedFleet) fleet(plane Target) *Fleet {
+	return NewFleet(karmada.New(slices.Concat(s.clusters, s.policies), nil), plane,
+		func(member *karmada.Member) []Target { return s.members[member.Name].targets })
+}
+
+// template returns a stored object with the placement that its binding shows; with none, it is placed nowhere.
+func (s *storedFleet) template(object *manifest.Object) Template {
+	t := Template{Object: object}
+	t.Stored, t.ClusterScoped = object.Content, object.Ref.Namespace == ""
+	if t.Binding = s.bindings[keyOf(object.Ref)]; t.Binding == nil && s.bindings != nil {
+		t.Binding = finding.Document{}
+	}
+	return t
+}

@@ -1,0 +1,242 @@
+package validator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// An underlay is the live control plane that files are laid over.
+type underlay struct {
+	*storedFleet
+	// before is the fleet as it is stored.
+	before *Fleet
+	// replaced has, as a scopedKey, each template that the files hold.
+	replaced sync.Map
+}
+
+type scopedKey struct {
+	overlay string
+	templateKey
+}
+
+// readUnderlay returns nil unless the targets are those of a control plane with members.
+// only is as for reachMembers.
+func (v *Validator) readUnderlay(ctx context.Context, targets []Target, only string) (*underlay, error) {
+	live := targets[0].live
+	if live == nil || !live.isControlPlane() {
+		return nil, nil
+	}
+	stored := v.readFleet(ctx, live, nil)
+	if stored == nil || len(stored.clusters) == 0 {
+		return nil, nil
+	}
+	if err := v.reachMembers(ctx, stored, only); err != nil {
+		return nil, err
+	}
+	plane, err := v.controlPlane(ctx, targets)
+	if err != nil {
+		return nil, err
+	}
+	return &underlay{storedFleet: stored, before: stored.fleet(plane)}, nil
+}
+
+// under returns the stored Clusters and policies followed by the files', which so replace them.
+func (u *underlay) under(written []*manifest.Object) []*manifest.Object {
+	if u == nil {
+		return written
+	}
+	return slices.Concat(u.clusters, u.policies, written)
+}
+
+// memberTargets gives a member its live schemas, and those of the files' CRDs that the fleet sends to it.
+// otherwise serves for a member that only the files have.
+func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*manifest.Object, otherwise func(*karmada.Member) []Target) func(*karmada.Member) []Target {
+	if u == nil {
+		return otherwise
+	}
+	placed := make([]karmada.Set, len(crds))
+	for i, crd := range crds {
+		placed[i] = fleet.Placed(karmada.Template{Stored: crd.Content, ClusterScoped: true})
+	}
+	var shared memo[string, []Target]
+	return func(member *karmada.Member) []Target {
+		live := u.members[member.Name]
+		if live == nil {
+			return otherwise(member)
+		}
+		var sent []schemas.Source
+		key := fmt.Sprintf("%p", live.targets)
+		for i, crd := range crds {
+			if placed[i].Has(member) {
+				sent, key = append(sent, schemas.FromCRDs(crd.Content)), fmt.Sprint(key, " ", i)
+			}
+		}
+		return shared.get(key, func() []Target { return withKinds(live.targets, sent) })
+	}
+}
+
+// replace records a template of the files.
+func (u *underlay) replace(t Template) {
+	if u != nil {
+		u.replaced.Store(scopedKey{t.Object.Overlay, keyOf(t.Ref())}, true)
+	}
+}
+
+// requiredOn returns the members that a template follows stored ones to, as their dependency.
+func (u *underlay) requiredOn(f *Fleet, t Template) karmada.Set {
+	if u == nil {
+		return karmada.NoMembers
+	}
+	parents, isRequired := requiredByPath.Get(u.bindings[keyOf(t.Ref())])
+	if !isRequired {
+		return karmada.NoMembers
+	}
+	t.Binding = requiredByPath.Set(nil, parents)
+	return f.Placed(t.Template)
+}
+
+// An edit is what the files change in one fleet.
+type edit struct {
+	// policies holds each policy of the files, and the stored one that it replaces.
+	policies []*karmada.Policy
+	// members says that the files add or replace a Cluster, which may move any template.
+	members bool
+}
+
+func (u *underlay) editOf(f *Fleet) (e edit) {
+	e.members = slices.ContainsFunc(f.Members(), func(member *karmada.Member) bool { return member.Cluster.Source != nil })
+	for _, policy := range f.Policies() {
+		if policy.Object.Source == nil {
+			continue
+		}
+		e.policies = append(e.policies, policy)
+		if stored := u.before.Policy(policy.Object); stored != nil {
+			e.policies = append(e.policies, stored)
+		}
+	}
+	return e
+}
+
+// touches reports whether the edit bears on a template, and whether it may outdate its binding.
+func (e edit) touches(template *manifest.Object) (touched, moved bool) {
+	for _, policy := range e.policies {
+		if policy.Select(template.Content) {
+			touched, moved = true, moved || !karmada.IsOverridePolicy(policy.Object.Ref)
+		}
+	}
+	return touched || e.members, moved || e.members
+}
+
+// scopes returns the kinds that the edit may touch, each with its namespaces; none stands for all.
+func (u *underlay) scopes(e edit) map[groupKind]cluster.Patterns {
+	scopes := map[groupKind]cluster.Patterns{}
+	add := func(kind groupKind, namespace string) {
+		if named, known := scopes[kind]; namespace == "" {
+			scopes[kind] = nil
+		} else if !known || named != nil && !slices.Contains(named, namespace) {
+			scopes[kind] = append(named, namespace)
+		}
+	}
+	addSelected := func(policy *karmada.Policy, namespace string) {
+		for _, selector := range policy.Selectors {
+			add(groupKind{schemas.API{APIVersion: selector.APIVersion}.Group(), selector.Kind}, namespace)
+		}
+	}
+	addPropagated := func(namespace string) {
+		add(groupKind{"", "Namespace"}, namespace)
+		for template := range u.bindings {
+			add(template.groupKind, namespace)
+		}
+		for _, policy := range u.before.Policies() {
+			if !karmada.IsOverridePolicy(policy.Object.Ref) {
+				addSelected(policy, namespace)
+			}
+		}
+	}
+	if e.members {
+		addPropagated("")
+	}
+	for _, policy := range e.policies {
+		if addSelected(policy, policy.Namespace()); len(policy.Selectors) == 0 {
+			addPropagated(policy.Namespace())
+		}
+	}
+	return scopes
+}
+
+// checkTouched checks the stored templates that the files' policies and Clusters bear on, and passes
+// on their deliveries. Call it after the files' own templates. It leaves out the faults that are
+// there without the files too, unless their line to edit is in the files.
+func (c *fleetCheck) checkTouched(ctx context.Context, createParents bool, each func(*Fleet, *manifest.Object, []karmada.Delivery)) {
+	u := c.underlay
+	if u == nil {
+		return
+	}
+	before, after := *c.Validator, *c.Validator
+	before.to, after.to = &finding.Collector{}, &finding.Collector{}
+	for overlay, f := range c.fleets {
+		e := u.editOf(f)
+		c.listTouched(ctx, e, func(object *manifest.Object) {
+			for _, scope := range []string{"", overlay} {
+				if _, isReplaced := u.replaced.Load(scopedKey{scope, keyOf(object.Ref)}); isReplaced {
+					return
+				}
+			}
+			t := u.template(object)
+			touched, moved := e.touches(object)
+			if !touched {
+				f.Deliver(t.Template, karmada.Options{Survey: &c.tally.survey}) // a selector may have been meant for it
+				return
+			}
+			c.to.Check(finding.Checked{Object: object.Ref, Cluster: u.Name})
+			failedBefore := storedFailure(before.CheckTemplate(u.before, t, nil)) != nil
+			if t.createParents = createParents; moved {
+				t.Binding, t.RequiredOn = nil, u.requiredOn(f, t).Or(c.required[scopedObject{overlay, object.Ref}])
+			}
+			deliveries := after.CheckTemplate(f, t, &c.tally)
+			if failure := storedFailure(deliveries); failure != nil && failedBefore {
+				c.to.Incomplete(object.Ref.String(), fmt.Sprintf("the stored %s fails on it already, which hides what the files do to it: %s", failure.Policy.Ref, failure.Message))
+			}
+			each(f, object, deliveries)
+		})
+	}
+	for _, old := range c.to.AddNews(after.to, before.to) {
+		if old.Severity == finding.Error {
+			c.to.Skip(old.Object.String(), "the errors that it has without the files too, which a scan shows")
+		}
+	}
+}
+
+// storedFailure returns the first failure of an override that is not in the files, or nil.
+func storedFailure(deliveries []karmada.Delivery) *karmada.Note {
+	for _, delivery := range deliveries {
+		if failure := delivery.Failure; failure != nil && failure.Policy != nil && failure.Policy.Source == nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+func (c *fleetCheck) listTouched(ctx context.Context, e edit, each func(*manifest.Object)) {
+	var lists errgroup.Group
+	lists.SetLimit(clustersAtOnce)
+	for kind, namespaces := range c.underlay.scopes(e) {
+		lists.Go(func() error {
+			if err := c.underlay.listKinds(ctx, []groupKind{kind}, namespaces, each); err != nil {
+				c.to.Incomplete(c.underlay.Name+": stored templates", err.Error())
+			}
+			return nil
+		})
+	}
+	_ = lists.Wait()
+}
