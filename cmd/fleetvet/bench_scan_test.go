@@ -1,0 +1,94 @@
+//go:build bench
+
+package main
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/testenv"
+)
+
+func BenchmarkScan(b *testing.B) {
+	server, kubectl, objects := testenv.Start(b, testenv.Options{}), testenv.Kubectl(b), workload(b, 100_000)
+	collections := load(b, server, objects[:10_000])
+	ours := fleetvet("scan", "--kubeconfig", server.Kubeconfig)
+	theirs := process{args: []string{
+		kubectl, "get", "--kubeconfig", server.Kubeconfig, "--cache-dir", b.TempDir(), "-A", "-o", "json",
+		strings.Join(slices.Collect(maps.Keys(collections)), ","),
+	}}
+	b.Setenv("XDG_CACHE_HOME", b.TempDir())
+	cold := ours.measure(b)
+	m := sideBySide(b, 5, ours, theirs)
+	printRow("scan of 10,000 objects", m[0], "kubectl get", m[1])
+	printRow("the same, with no schemas cached", cold, "kubectl get", m[1])
+	printCost("scan of 10,000 objects", m[0], "bare serial lists", bareLists(b, server, collections))
+
+	load(b, server, objects[10_000:])
+	large := sideBySide(b, 3, ours)[0]
+	printCost("scan of 100,000 objects", large, "a tenth of it", m[0])
+	printCost("scan of 100,000 objects", large, "bare serial lists", bareLists(b, server, collections))
+}
+
+// load creates the objects and their namespaces, and returns the path of each collection by its name in kubectl.
+func load(b *testing.B, server *testenv.Server, objects []finding.Document) map[string]string {
+	collections, namespaces := map[string]string{}, map[string]bool{}
+	var creates errgroup.Group
+	creates.SetLimit(8)
+	for _, content := range objects {
+		object := &unstructured.Unstructured{Object: content}
+		if namespace := object.GetNamespace(); !namespaces[namespace] {
+			namespaces[namespace] = true
+			server.Apply(b, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
+		}
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		root := "/apis/"
+		if resource.Group == "" {
+			root = "/api/"
+		}
+		collections[resource.GroupResource().String()] = root + object.GetAPIVersion() + "/" + resource.Resource
+		endpoint, err := server.Resource(object)
+		must(b, err)
+		creates.Go(func() error {
+			_, err := endpoint.Create(b.Context(), object, metav1.CreateOptions{})
+			return err
+		})
+	}
+	must(b, creates.Wait())
+	return collections
+}
+
+var continueToken = regexp.MustCompile(`"continue":"([^"]+)"`)
+
+// bareLists returns the median time of fetching the collections page by page, with no decoding.
+func bareLists(b *testing.B, server *testenv.Server, collections map[string]string) measure {
+	times := make([]time.Duration, 3)
+	for i := range times {
+		start := time.Now()
+		for _, path := range collections {
+			for token := ""; ; {
+				page, err := server.Get(b.Context(), fmt.Sprintf("%s?limit=500&continue=%s", path, token))
+				must(b, err)
+				next := continueToken.FindSubmatch(page[:min(len(page), 1000)])
+				if next == nil {
+					break
+				}
+				token = string(next[1])
+			}
+		}
+		times[i] = time.Since(start)
+	}
+	slices.Sort(times)
+	return measure{time: times[1]}
+}
