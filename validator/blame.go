@@ -14,6 +14,9 @@ import (
 // blame puts a finding about a delivery at the line to edit. It reports false
 // for one that has been said of the template already, or that concerns nothing the user wrote.
 func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *judgement, view int) (karmada.Note, bool) {
+	if found.Rule == finding.DroppedField && last.Keeps(found.Path) && d.isDefault(found.Path) {
+		return karmada.Note{}, false // common enough to spare it the replay
+	}
 	cause, found := d.cause(found, last, final, view)
 	isWritten := cause.Step != nil && cause.Wrote != nil && found.Path.Within(cause.Wrote)
 	if !isWritten && slices.ContainsFunc(d.template.own, func(own finding.Finding) bool {

@@ -84,18 +84,26 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 	}
 	d.report(delivery.Notes...)
 	// Messages hide values by the kind, so a Secret that is overridden into something else is not judged.
-	if delivery.Content != nil && (!d.ref.Conceals(nil) || finding.ObjectOf(delivery.Content).Conceals(nil)) {
-		if refused := d.checkContent(delivery, members); refused {
-			return
+	isJudged := !d.ref.Conceals(nil) || finding.ObjectOf(delivery.Last.Content).Conceals(nil)
+	failure := delivery.Failure
+	if failure == nil {
+		if isJudged {
+			d.checkContent(delivery.Content, delivery.Last, members, func(finding.Finding) bool { return true })
 		}
+		return
 	}
-	if delivery.Failure != nil {
-		d.reportFailure(*delivery.Failure)
+	// A step that trips over a wrong type is not the one to edit. Other faults may be mended by the steps that did not run.
+	isCause := func(found finding.Finding) bool {
+		return found.Rule == finding.WrongType && (delivery.Mistyped || failure.Path.Within(found.Path))
+	}
+	if !isJudged || delivery.Last.Step == nil || !d.checkContent(delivery.Last.Sent(), delivery.Last, members, isCause) {
+		d.reportFailure(*failure)
 	}
 }
 
-// checkContent judges a delivery on each of its members' views, and reports whether it blamed an override for an error.
-func (d *dispatch) checkContent(delivery karmada.Delivery, members karmada.Set) (refused bool) {
+// checkContent judges what a revision sends on each of the members' views, and reports
+// the findings that are wanted. It returns whether it blamed an override for an error.
+func (d *dispatch) checkContent(sent finding.Document, last *karmada.Revision, members karmada.Set, wanted func(finding.Finding) bool) (refused bool) {
 	var views []int
 	for i, v := range d.fleet.views {
 		if members.And(d.support.serving[i]) != karmada.NoMembers {
@@ -105,14 +113,14 @@ func (d *dispatch) checkContent(delivery karmada.Delivery, members karmada.Set) 
 			d.reportUnserved(v, unserved)
 		}
 	}
-	final := d.judgementOf(delivery.Content)
+	final := d.judgementOf(sent)
 	d.judge(final, views...)
 	for _, i := range views {
 		for _, found := range final.findings[i] {
-			if delivery.Mistyped && found.Rule != finding.WrongType {
-				continue // later steps, which did not run, may mend the rest
+			if !wanted(found) {
+				continue
 			}
-			if note, isNew := d.blame(found, delivery.Last, final, i); isNew {
+			if note, isNew := d.blame(found, last, final, i); isNew {
 				note.Targets = d.fleet.targetsOn(d.fleet.views[i], members.And(d.support.serving[i]))
 				d.report(note)
 				refused = refused || note.Severity == finding.Error && note.Policy != nil
@@ -126,6 +134,10 @@ func (d *dispatch) checkContent(delivery karmada.Delivery, members karmada.Set) 
 // it is a dependency, it is bound there already, or only another of their releases has the API.
 func (d *dispatch) reportUnserved(v view, members karmada.Set) {
 	found := karmada.PassedOver(d.ref)
+	if d.template.Binding != nil {
+		found.Severity = finding.Error
+		found.Message = "it is bound to members that do not serve " + d.ref.APIVersion + " " + d.ref.Kind
+	}
 	found.Targets = d.fleet.targetsOn(v, members)
 	d.report(karmada.Note{Finding: found, At: found.Path})
 }

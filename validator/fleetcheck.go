@@ -3,6 +3,7 @@ package validator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -167,15 +168,20 @@ func (c *fleetCheck) findDependencies(ctx context.Context, input *manifest.Input
 func (c *fleetCheck) store(object *manifest.Object, verdict Verdict) (t Template, isStored bool) {
 	t = Template{Object: object, own: verdict.Findings, undefaulted: verdict.Outcome == nil}
 	t.Written, t.Stored = object.Content, object.Content
-	if kind, _ := c.controlPlane.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind); kind != nil && kind.Resource != "" {
+	kind, _ := c.controlPlane.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind)
+	if kind != nil && kind.Resource != "" {
 		t.ClusterScoped = !kind.Namespaced
 	} else {
 		t.ClusterScoped = object.Ref.Namespace == "" && strings.HasPrefix(object.Ref.Kind, "Cluster")
 	}
 	stored, err := c.judge.StoredForm(object.Content, verdict, c.controlPlane.Schemas)
+	if version := finding.Field[string](stored, "apiVersion"); err == nil && version != object.Ref.APIVersion &&
+		kind.Custom != nil && finding.Field[string](kind.Custom.CRD, "spec", "conversion", "strategy") == "Webhook" {
+		err = errors.New("a webhook converts it to " + version + ", the version that Karmada delivers")
+	}
 	if err != nil || verdict.Outcome == nil && verdict.Refused() {
 		if !verdict.Refused() {
-			c.to.Incomplete(object.Ref.String(), "its stored form cannot be worked out: "+err.Error())
+			c.to.Incomplete(object.Ref.String(), "its deliveries cannot be predicted: "+err.Error())
 		}
 		return t, false
 	}

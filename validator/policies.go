@@ -6,38 +6,8 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
-
-// Admit reports what Karmada's control plane says of a Cluster, policy or interpreter, and whether
-// it belongs in a fleet. A refused policy does not; a Cluster describes a member whatever its faults.
-func (v *Validator) Admit(object *manifest.Object, controlPlane Target) bool {
-	findings := v.Findings(object.Content, Written, []Target{controlPlane})
-	if karmada.IsPolicy(object.Ref) {
-		findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
-			// The top-level form still works, and has a rule of its own.
-			return found.Rule == finding.DeprecatedField && slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
-		})
-		bySchema := slices.Clone(findings)
-		for _, refusal := range karmada.Refusals(object) {
-			if !slices.ContainsFunc(bySchema, func(found finding.Finding) bool { return accountsFor(found, refusal.Path) }) {
-				refusal.Object, refusal.Targets = object.Ref, []finding.Target{controlPlane.Name()}
-				findings = append(findings, refusal)
-			}
-		}
-	}
-	for _, found := range findings {
-		v.report(object, found)
-	}
-	return !karmada.IsPolicy(object.Ref) || !Verdict{Findings: findings}.Refused()
-}
-
-// accountsFor reports whether an error is at or below path, or is a misspelt key beside it.
-func accountsFor(found finding.Finding, path finding.Path) bool {
-	isBeside := found.Rule == finding.UnknownField && slices.Equal(found.Path.Parent(), path.Parent())
-	return found.Severity == finding.Error && (isBeside || found.Path.Within(path))
-}
 
 // CheckPolicy reports the parts of a policy that come to nothing, given the templates that the tally
 // has seen. For a selector that matched none, it holds the policy against the schema of the kind.
@@ -50,6 +20,9 @@ func (v *Validator) CheckPolicy(f *Fleet, policy *karmada.Policy, tally *Tally) 
 		}
 	}
 	for _, selector := range policy.Selectors {
+		if selector.APIVersion == "" || selector.Kind == "" {
+			continue // admission has said so
+		}
 		unserved, isServed := f.checkSelectedAPI(policy, selector)
 		notes = append(notes, unserved...)
 		if !isServed || tally.survey.Matched(selector) {

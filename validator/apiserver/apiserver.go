@@ -139,6 +139,9 @@ func fillMetadata(object runtime.Object, namespaced bool) string {
 func (o *Outcome) Stored(apiVersion string, release int) (finding.Document, error) {
 	era := o.rules.era(release)
 	object := o.in(era).object.DeepCopyObject()
+	if err := addDefaultTolerations(object); err != nil {
+		return nil, err
+	}
 	if o.rules.strategy != nil {
 		o.rules.strategy.Canonicalize(object)
 	}

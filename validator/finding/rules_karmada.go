@@ -50,6 +50,14 @@ var (
 		Example: exampleOverriders + `        labelsOverrider: [{operator: add, value: {tier: "front end"}}]
 `,
 	})
+	PolicyBlank = register(Rule{
+		ID: "policy-blank", Severity: Warning,
+		Summary: "a policy leaves out what its schema requires, and Karmada fills in a blank",
+		Explanation: "Karmada rewrites every policy but a ClusterOverridePolicy before its schema is applied, which turns a missing string or map into an empty one. " +
+			"The policy is stored, and that part of it selects or does nothing.",
+		Example: exampleOverride + `  resourceSelectors: [{kind: Deployment}]
+`,
+	})
 	OverrideFailed = register(Rule{
 		ID: "override-failed", Severity: Error,
 		Summary: "an override cannot be applied",
@@ -121,7 +129,8 @@ var (
 		ID: "member-lacks-api", Severity: Warning,
 		Summary: "a member is passed over because it does not serve the object's API",
 		Explanation: "Karmada sends the control plane's preferred version and converts nothing. " +
-			"Its scheduler leaves out a member without that version and kind, and reports success if any other member remains.",
+			"Its scheduler leaves out a member without that version and kind, and reports success if any other member remains. " +
+			"It is an error for a member that a live binding already names, since Karmada goes on sending to it.",
 		Example: exampleMember + `apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: web}

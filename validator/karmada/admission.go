@@ -13,12 +13,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
+// IsRewritten reports whether Karmada passes this kind of policy through its Go types before the
+// schema sees it, as it does to fill in defaults. That supplies some of what the schema requires.
+func IsRewritten(ref finding.Object) bool { return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy" }
+
 // Refusals returns what Karmada's admission webhook has against a policy, with paths into the
 // policy. What the policy's schema refuses is left to whoever has that schema.
 func Refusals(object *manifest.Object) []finding.Finding {
 	p, err := parsePolicy(object)
 	if err != nil {
-		return nil
+		return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
 	}
 	door := &admission{Policy: p}
 	door.checkSelectors()
@@ -54,8 +58,14 @@ func (a *admission) written(at finding.Path) any {
 
 func (a *admission) checkKey(at finding.Path, noun, key string) {
 	if problems := content.IsLabelKey(key); len(problems) > 0 {
-		a.refuse(at, "%s is not a legal %s: %s", finding.Quote(key), noun, problems[0])
+		a.refuse(at, "%s is not a legal %s: %s", finding.Quote(key), noun, withoutPattern(problems[0]))
 	}
+}
+
+// withoutPattern cuts the examples and the regular expression from one of Kubernetes' messages.
+func withoutPattern(problem string) string {
+	problem, _, _ = strings.Cut(problem, " (e.g.")
+	return problem
 }
 
 func (a *admission) checkSelectors() {
@@ -120,7 +130,7 @@ func (a *admission) checkMetadata(overriders overridersSpec, at finding.Path) {
 			entry := at.Child("labelsOverrider").Item(i).Child("value", key)
 			a.checkKey(entry, "label key", key)
 			if problems := content.IsLabelValue(labels.Value[key]); len(problems) > 0 {
-				a.refuse(entry, "%s is not a legal label value: %s", finding.Quote(labels.Value[key]), problems[0])
+				a.refuse(entry, "%s is not a legal label value: %s", finding.Quote(labels.Value[key]), withoutPattern(problems[0]))
 			}
 		}
 	}
@@ -213,7 +223,7 @@ func (a *admission) checkPlacement() {
 	previous := ""
 	for _, side := range []string{"affinity", "antiAffinity"} {
 		at := placementPath.Child("workloadAffinity", side, "groupByLabelKey")
-		if key, isSet := a.written(at).(string); isSet {
+		if key := text(a.written(at)); a.written(at.Parent()) != nil {
 			a.checkKey(at, "label key", key)
 			if key != "" && key == previous {
 				a.refuse(at, "affinity and antiAffinity cannot group by the same label")
@@ -254,9 +264,7 @@ func (a *admission) checkFailover() {
 	for _, scope := range []string{"application", "cluster"} {
 		rules := specPath.Child("failover", scope, "statePreservation", "rules")
 		for i, rule := range items(a.written(rules)) {
-			if name, isSet := fields(rule)["aliasLabelName"].(string); isSet {
-				a.checkKey(rules.Item(i).Child("aliasLabelName"), "label key", name)
-			}
+			a.checkKey(rules.Item(i).Child("aliasLabelName"), "label key", text(rule, "aliasLabelName"))
 		}
 	}
 	at := specPath.Child("failover", "application")

@@ -22,10 +22,9 @@ type Delivery struct {
 	Content finding.Document
 	// Last is the object after the last step that changed it.
 	Last *Revision
-	// Failure is set if an override cannot be applied, and so nothing is sent.
+	// Failure is set if an override cannot be applied, and so nothing is sent and Content is nil.
 	Failure *Note
-	// Mistyped says that Failure comes from a value of the wrong type. Content is then the object
-	// that Karmada could not decode, and its schema says better what is wrong. Otherwise Content is nil on failure.
+	// Mistyped says that Karmada could not decode Last, whose schema will tell better what is wrong.
 	Mistyped bool
 	// Notes tell of what Karmada does to this delivery in silence.
 	Notes []Note
@@ -89,9 +88,7 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 				namespaced = r.rules(namespace, b.last.Content)
 			}
 			for _, done := range r.tier(b, namespaced) {
-				delivery := r.finish(done)
-				delivery.template, delivery.Doubts = &r.template, placed.doubts
-				deliveries = append(deliveries, delivery)
+				deliveries = append(deliveries, r.finish(done, placed.doubts))
 			}
 		}
 	}
@@ -168,22 +165,25 @@ func (r *run) about(note *Note, members Set) Note {
 	return complete
 }
 
-func (r *run) finish(b branch) Delivery {
-	d := Delivery{Members: b.members, Last: b.last}
+func (r *run) finish(b branch, doubts []Note) Delivery {
+	d := Delivery{Members: b.members, Last: b.last, template: &r.template}
+	for _, doubt := range doubts {
+		if doubt.Members == nil || slices.ContainsFunc(doubt.Members, b.members.Has) {
+			d.Doubts = append(d.Doubts, doubt)
+		}
+	}
 	if b.failure == nil && b.last.patched && text(b.last.Content, "kind") == "Job" {
 		// Karmada decodes a Job in order to prune it.
 		if err := decodeWorkload(b.last.Content); err != nil {
 			b.failure, b.mistyped = b.last.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
 		}
 	}
-	if b.failure == nil || b.mistyped {
-		d.Content = b.last.Sent()
-	}
 	if b.failure != nil {
 		failure := r.about(b.failure, b.members)
 		d.Failure, d.Mistyped = &failure, b.mistyped
 		return d
 	}
+	d.Content = b.last.Sent()
 	notes := r.surprises(b.last)
 	for _, remark := range b.remarks {
 		notes = append(notes, remark(b.last.Content))

@@ -73,6 +73,8 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 	switch closest := finding.Closest(key, keys); {
 	case len(t.rest) > 1 && (joinedExists || inObject && slices.Contains(flatMaps, t.path.Last().Key)):
 		return p.Escaped(found, depth)
+	case key == "stringData" && inObject && depth == 0:
+		return found.WithHint("patch /data, in base64: the control plane has moved stringData there")
 	case strings.EqualFold(closest, key):
 		return p.Renamed(found, depth, closest)
 	case closest != "" && (p.Operator != Add || !slices.Contains(flatMaps, key)):

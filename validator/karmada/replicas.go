@@ -102,6 +102,7 @@ func (f *Fleet) divide(placed *placement, chosen Set, doc finding.Document) []sh
 	replicas, tied := f.apportion(total, weights)
 	if tied != NoMembers {
 		placed.doubt(schedulingPath, "the last replicas go to one or another of "+listed(f.names(tied))+", by the template's UID")
+		placed.doubts[len(placed.doubts)-1].Members = slices.Collect(f.In(tied))
 	}
 	certain := f.Where(func(m *Member) bool { return replicas[m.Index] > 0 }).Minus(tied)
 	return append(f.sharesOf(certain, replicas, true, doc), share{members: tied.Or(chosen.And(f.standIns))})

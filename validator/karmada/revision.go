@@ -39,6 +39,9 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)
 }
 
+// Keeps reports whether the value at path is the template's own.
+func (r *Revision) Keeps(path finding.Path) bool { return r.lastChange(path).Step == nil }
+
 // lastChange returns the latest revision that changed the value at path, or else the first.
 func (r *Revision) lastChange(path finding.Path) *Revision {
 	for r.Previous != nil && isSame(path, r.Previous.Content, r.Content) {

@@ -38,7 +38,7 @@ func (r *run) wipedEntries(last *Revision, path finding.Path) (notes []*Note) {
 		return finding.MetadataWiped.At(at, "%s must be %s, but the override sets %s: Karmada silently sends none of the %s",
 			at.Name(), wanted, r.ref.Describe(at, value), path.Name())
 	}
-	if !isMap && value != nil && last.lastChange(path).Step != nil {
+	if !isMap && value != nil && !last.Keeps(path) {
 		return append(notes, last.lastChange(path).Blame(wiped(path, "a map", value)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

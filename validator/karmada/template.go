@@ -73,6 +73,9 @@ func (t Template) withoutAllocated(doc finding.Document) finding.Document {
 			}
 		}
 	}
+	if t.Written != nil && text(t.Written, "metadata", "name") == "" {
+		paths = append(paths, metadataPath.Child("name")) // made from generateName
+	}
 	for _, path := range paths {
 		if isSame(path, doc, t.Stored) {
 			doc = path.Delete(doc)

@@ -1,0 +1,99 @@
+package validator
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// Admit reports what Karmada's control plane says of a Cluster, policy or interpreter, and whether
+// it belongs in a fleet. A refused policy does not; a Cluster describes a member whatever its faults.
+func (v *Validator) Admit(object *manifest.Object, controlPlane Target) bool {
+	findings := v.Findings(object.Content, Written, []Target{controlPlane})
+	if karmada.IsPolicy(object.Ref) {
+		findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
+			// The top-level form still works, and has a rule of its own.
+			return found.Rule == finding.DeprecatedField && slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
+		})
+		refusals := karmada.Refusals(object)
+		if karmada.IsRewritten(object.Ref) {
+			v.excuseBlanks(object.Content, findings, refusals, controlPlane.Schemas)
+		}
+		bySchema := slices.Clone(findings)
+		for _, refusal := range refusals {
+			if !slices.ContainsFunc(bySchema, func(found finding.Finding) bool { return accountsFor(found, refusal.Path) }) {
+				refusal.Object, refusal.Targets = object.Ref, []finding.Target{controlPlane.Name()}
+				findings = append(findings, refusal)
+			}
+		}
+	}
+	for _, found := range findings {
+		v.report(object, found)
+	}
+	return !karmada.IsPolicy(object.Ref) || !Verdict{Findings: findings}.Refused()
+}
+
+// accountsFor reports whether an error is at or below path, or is a misspelt key beside it.
+func accountsFor(found finding.Finding, path finding.Path) bool {
+	isBeside := found.Rule == finding.UnknownField && slices.Equal(found.Path.Parent(), path.Parent())
+	return found.Severity == finding.Error && (isBeside || found.Path.Within(path))
+}
+
+// excuseBlanks turns into warnings the errors that Karmada's rewriting of a policy does away with.
+func (v *Validator) excuseBlanks(policy finding.Document, findings, refusals []finding.Finding, set *schemas.Set) {
+	root := rootSchema(set, finding.ObjectOf(policy))
+	if root == nil || !(Verdict{Findings: findings}).Refused() {
+		return
+	}
+	remaining := v.judge.Verdicts(finding.Field[finding.Document](rewritten(root, policy)), Written, set)[0].Findings
+	remaining = append(remaining, refusals...)
+	for i, found := range findings {
+		if value, _ := found.Path.Get(policy); found.Severity == finding.Error && (value == nil || value == "") &&
+			!slices.ContainsFunc(remaining, func(other finding.Finding) bool {
+				return other.Severity == finding.Error && other.Path.Within(found.Path)
+			}) {
+			findings[i].Rule, findings[i].Severity = finding.PolicyBlank, finding.PolicyBlank.Severity
+			findings[i].Hint = "give it a value: Karmada stores the policy with an empty or default one"
+		}
+	}
+}
+
+// rewritten returns a value as it comes back from Go types: a required string
+// or struct is there even if it is empty, and an optional empty string is not.
+func rewritten(schema *schemas.Schema, value any) any {
+	switch node := value.(type) {
+	case nil:
+		if schema != nil && slices.Equal(schema.Types, []schemas.Type{schemas.String}) {
+			return ""
+		} else if schema != nil && len(schema.Properties) > 0 {
+			return rewritten(schema, finding.Document{})
+		}
+	case []any:
+		if schema != nil && schema.Items != nil {
+			items := make([]any, len(node))
+			for i, item := range node {
+				items[i] = rewritten(schema.Item(), item)
+			}
+			return items
+		}
+	case finding.Document:
+		if schema != nil && len(schema.Properties) > 0 {
+			fields := finding.Document{}
+			for key, child := range node {
+				if child != nil && child != "" {
+					fields[key] = rewritten(schema.Field(key), child)
+				}
+			}
+			for _, key := range schema.Required {
+				if fields[key] == nil {
+					fields[key] = rewritten(schema.Field(key), nil)
+				}
+			}
+			return fields
+		}
+	}
+	return value
+}
