@@ -13,7 +13,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
-const definitionURL = "fleetvet:///"
+const (
+	definitionURL = "fleetvet:///definition/"
+	contentURL    = "fleetvet:///content/"
+)
 
 // definitions holds the named schemas that a group of kinds shares. Each is unpacked,
 // and compiled, once and only when a kind that is in use needs it.
@@ -24,6 +27,8 @@ type definitions struct {
 	mu       sync.Mutex
 	unpacked map[string]*Schema
 	compiler *jsonschema.Compiler
+	// documents holds the JSON Schemas that are named by their content.
+	documents map[string][]byte
 }
 
 func definitionsIn(stored map[string]json.RawMessage) *definitions {
@@ -90,14 +95,46 @@ func (d *definitions) compileStructure(root *Schema) (*jsonschema.Schema, error)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.compiler == nil {
-		d.compiler = jsonschema.NewCompiler()
+		d.compiler, d.documents = jsonschema.NewCompiler(), map[string][]byte{}
 		d.compiler.Draft = jsonschema.Draft4 // the cheapest to compile
-		d.compiler.LoadURL = d.loadStructure
+		d.compiler.LoadURL = d.load
 	}
-	return compile(d.compiler, fmt.Sprintf("%sroot/%p", definitionURL, root), structureOf(root))
+	address, err := d.addressOf(root)
+	if err != nil {
+		return nil, err
+	}
+	return d.compiler.Compile(address)
 }
 
-func (d *definitions) loadStructure(address string) (io.ReadCloser, error) {
+// structureOf returns the JSON Schema for keys and types, or a reference to it.
+func (d *definitions) structureOf(schema *Schema) jsonSchema {
+	if schema.Ref != "" {
+		return jsonSchema{"$ref": definitionURL + url.PathEscape(schema.Ref)}
+	}
+	if len(schema.Properties) > 1 {
+		if address, err := d.addressOf(schema); err == nil {
+			return jsonSchema{"$ref": address}
+		}
+	}
+	return outline(schema, d.structureOf)
+}
+
+// addressOf names a schema by its content. CRDs spell out a container or a
+// probe again in each place that has one, and so it is compiled once.
+func (d *definitions) addressOf(schema *Schema) (string, error) {
+	text, err := json.Marshal(outline(schema, d.structureOf))
+	address := contentURL + digest(text)
+	if _, known := d.documents[address]; !known {
+		d.documents[address] = text
+	}
+	return address, err
+}
+
+func (d *definitions) load(address string) (io.ReadCloser, error) {
+	if text := d.documents[address]; text != nil {
+		d.documents[address] = nil // the compiler keeps it from here on
+		return io.NopCloser(bytes.NewReader(text)), nil
+	}
 	name, err := url.PathUnescape(strings.TrimPrefix(address, definitionURL))
 	if err != nil {
 		return nil, err
@@ -106,17 +143,6 @@ func (d *definitions) loadStructure(address string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(structureOf(schema))
+	text, err := json.Marshal(outline(schema, d.structureOf))
 	return io.NopCloser(bytes.NewReader(text)), err
-}
-
-func compile(compiler *jsonschema.Compiler, address string, schema jsonSchema) (*jsonschema.Schema, error) {
-	text, err := json.Marshal(schema)
-	if err != nil {
-		return nil, err
-	}
-	if err := compiler.AddResource(address, bytes.NewReader(text)); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(address)
 }

@@ -12,14 +12,7 @@ type jsonSchema = map[string]any
 // sharedFormats mean the same to Kubernetes and to JSON Schema; "duration", for one, does not.
 var sharedFormats = []string{"date-time", "date", "ipv4", "ipv6"}
 
-// structureOf returns the JSON Schema for keys and types alone, with references to other documents.
-func structureOf(schema *Schema) jsonSchema {
-	if schema.Ref != "" {
-		return jsonSchema{"$ref": definitionURL + url.PathEscape(schema.Ref)}
-	}
-	return outline(schema, structureOf)
-}
-
+// outline returns the JSON Schema for the keys and types of one level.
 func outline(schema *Schema, child func(*Schema) jsonSchema) jsonSchema {
 	out := jsonSchema{}
 	if len(schema.Types) > 0 {

@@ -1,6 +1,8 @@
 package schemas
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -56,14 +58,24 @@ func newKind(api API, shared *definitions, root func() *Schema) *Kind {
 	kind := &Kind{API: api}
 	kind.root = sync.OnceValues(func() (*Schema, error) { return shared.link(root()) })
 	kind.structure = kind.compiledOnce(shared.compileStructure)
-	kind.whole = kind.compiledOnce(func(root *Schema) (*jsonschema.Schema, error) {
-		compiler := jsonschema.NewCompiler()
-		compiler.LoadURL = func(address string) (io.ReadCloser, error) {
-			return nil, fmt.Errorf("it refers to %s; use a standalone schema", address)
-		}
-		return compile(compiler, definitionURL+"whole", standalone(root))
-	})
+	kind.whole = kind.compiledOnce(compileWhole)
 	return kind
+}
+
+func compileWhole(root *Schema) (*jsonschema.Schema, error) {
+	const address = contentURL + "whole"
+	text, err := json.Marshal(standalone(root))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.LoadURL = func(other string) (io.ReadCloser, error) {
+		if other != address {
+			return nil, fmt.Errorf("it refers to %s; use a standalone schema", other)
+		}
+		return io.NopCloser(bytes.NewReader(text)), nil
+	}
+	return compiler.Compile(address)
 }
 
 func definedKind(api API, shared *definitions) *Kind {

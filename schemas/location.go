@@ -3,20 +3,19 @@ package schemas
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -26,7 +25,11 @@ type Location struct {
 	whole     *Set
 	kinds     kindMap
 	templates []*pathTemplate
+	parse     Parser
 }
+
+// A Parser returns the objects in the text of a manifest file.
+type Parser func(text []byte) ([]map[string]any, error)
 
 var (
 	snapshotMarker = regexp.MustCompile(`^\s*\{\s*"format":\s*"` + snapshotFormat)
@@ -35,8 +38,8 @@ var (
 
 // OpenLocation reads a snapshot, an OpenAPI document, a file or folder of CRDs, or a kubeconform
 // template or folder of JSON Schemas. The address is a path or an HTTP URL.
-func OpenLocation(ctx context.Context, address string) (Location, error) {
-	location := Location{kinds: kindMap{}}
+func OpenLocation(ctx context.Context, address string, parse Parser) (Location, error) {
+	location := Location{kinds: kindMap{}, parse: parse}
 	if err := location.open(ctx, address); err != nil {
 		return Location{}, fmt.Errorf("schema location %s: %w", address, err)
 	}
@@ -55,7 +58,7 @@ func (l *Location) open(ctx context.Context, address string) (err error) {
 		return err
 	}
 	if info, err := os.Stat(address); err == nil && info.IsDir() {
-		return l.openFolder(address)
+		return l.openFolder(ctx, address)
 	}
 	text, err := readText(ctx, address)
 	if err != nil {
@@ -69,12 +72,13 @@ func (l *Location) openFile(text []byte) (err error) {
 	switch {
 	case snapshotMarker.Match(text):
 		snapshot, err = DecodeSnapshot(text)
-	case openAPIMarker.Match(text) && !bytes.Contains(text, []byte("openAPIV3Schema:")):
+	case !bytes.Contains(text, []byte("openAPIV3Schema:")) && openAPIMarker.Match(text):
 		if text, err = yaml.ToJSON(text); err == nil {
 			snapshot, err = readOpenAPI(text)
 		}
 	default:
-		if err = l.addCRDs(text); err == nil && len(l.kinds) == 0 {
+		objects, err := l.parse(text)
+		if l.addCRDs(objects); err == nil && len(l.kinds) == 0 {
 			err = errors.New("it is not a snapshot or an OpenAPI document, and holds no CRD")
 		}
 		return err
@@ -90,44 +94,41 @@ func (l *Location) openFile(text []byte) (err error) {
 }
 
 // openFolder reads the CRDs below a folder now, and leaves its JSON Schemas until a kind is asked for.
-func (l *Location) openFolder(folder string) (err error) {
+func (l *Location) openFolder(ctx context.Context, folder string) (err error) {
 	if l.templates, err = parseTemplates(folderLayouts(folder)...); err != nil {
 		return err
 	}
-	return fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !isDocumentName(name) || schemaFileName.MatchString(name) {
-			return err
+	var names []string
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && isDocumentName(name) && !schemaFileName.MatchString(name) {
+			names = append(names, name)
 		}
-		text, err := readText(context.Background(), filepath.Join(folder, name))
-		if err == nil && bytes.Contains(text, []byte("CustomResourceDefinition")) {
-			err = l.addCRDs(text)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		return nil
+		return err
 	})
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	objects := make([][]map[string]any, len(names))
+	for i, name := range names {
+		group.Go(func() error {
+			text, err := readText(ctx, filepath.Join(folder, name))
+			if err == nil && bytes.Contains(text, []byte("CustomResourceDefinition")) {
+				objects[i], err = l.parse(text)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return nil
+		})
+	}
+	err = errors.Join(err, group.Wait())
+	l.addCRDs(slices.Concat(objects...))
+	return err
 }
 
-func (l *Location) addCRDs(text []byte) error {
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for {
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("it is cut off or corrupt: %w", err)
-		}
-		var doc any
-		if len(raw) > 0 {
-			if err := utiljson.Unmarshal(raw, &doc); err != nil {
-				return err
-			}
-		}
-		for _, item := range append(field[[]any](doc, "items"), doc) {
-			if crd, _ := item.(map[string]any); IsCRD(crd) {
-				l.kinds.addCRD(crd)
-			}
+func (l *Location) addCRDs(docs []map[string]any) {
+	for _, doc := range docs {
+		if IsCRD(doc) {
+			l.kinds.addCRD(doc)
 		}
 	}
 }

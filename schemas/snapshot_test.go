@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 )
 
 // The file was written by the first release, and every later one must open it.
@@ -70,7 +72,11 @@ func FuzzLocation(f *testing.F) {
 		_ = json.Compact(&compact, text)
 		wrapped, _ := json.Marshal(snapshotFile{snapshotFormat, snapshotVersion, digest(compact.Bytes()), compact.Bytes()})
 		for _, text := range [][]byte{text, wrapped} {
-			location := Location{kinds: kindMap{}}
+			location := Location{kinds: kindMap{}, parse: func(text []byte) ([]map[string]any, error) {
+				var doc map[string]any
+				err := yaml.Unmarshal(text, &doc)
+				return []map[string]any{doc}, err
+			}}
 			if location.openFile(text) != nil {
 				continue
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
 // targetFlags say what to check against.
@@ -61,13 +64,31 @@ func (f *targetFlags) options(ctx context.Context, std streams) (options validat
 		return options, fmt.Errorf("--control-plane-version: %w", err)
 	}
 	for _, address := range f.locations {
-		location, err := schemas.OpenLocation(ctx, address)
+		location, err := schemas.OpenLocation(ctx, address, parseCRDs)
 		if err != nil {
 			return options, err
 		}
 		options.Store.Locations = append(options.Store.Locations, location)
 	}
 	return options, nil
+}
+
+// parseCRDs refuses a file with a broken document, so that half of its CRDs are never used.
+func parseCRDs(text []byte) (docs []finding.Document, err error) {
+	var faults finding.Collector
+	for _, object := range manifest.Parse("CRDs", text, &faults) {
+		docs = append(docs, object.Content)
+	}
+	result := faults.Result()
+	for _, found := range result.Findings {
+		if found.Rule == finding.InvalidSyntax {
+			return nil, fmt.Errorf("line %d: %s", found.Location.Line, found.Message)
+		}
+	}
+	if len(result.Incomplete) > 0 {
+		return nil, errors.New(result.Incomplete[0].Reason)
+	}
+	return docs, nil
 }
 
 func optionalRelease(text string) (schemas.Release, error) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
@@ -43,10 +44,11 @@ func Custom(crd finding.Document, version string) (rules *Rules, err error) {
 	if declared, _ := apiextensions.GetSubresourcesForVersion(definition, version); declared != nil {
 		subresources = declared
 	}
-	validator, _, err := validation.NewSchemaValidator(props)
+	original, openAPI, err := validation.NewSchemaValidator(props)
 	if err != nil {
 		return nil, err
 	}
+	validator := reusedValidators{original, newConstraintNode(*openAPI)}
 	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil || !*definition.Spec.PreserveUnknownFields}
 	// A CRD that does not prune need not have a structural schema.
 	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {
@@ -56,6 +58,7 @@ func Custom(crd finding.Document, version string) (rules *Rules, err error) {
 		if err := defaulting.PruneDefaults(decoder.structural); err != nil {
 			return nil, err
 		}
+		decoder.embeds = apiextensionsvalidation.SchemaHas(props, func(node *apiextensions.JSONSchemaProps) bool { return node.XEmbeddedResource })
 	}
 	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
 	rulesWith := func(structural *structuralschema.Structural) *Rules {
@@ -100,6 +103,8 @@ func decodeCRD(crd finding.Document, version string) (*apiextensions.CustomResou
 type customDecoder struct {
 	structural *structuralschema.Structural
 	prunes     bool
+	// embeds says that the schema has embedded resources, which step 2 leaves opaque.
+	embeds bool
 }
 
 func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.Finding, error) {
@@ -108,10 +113,21 @@ func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.F
 	if err != nil {
 		return nil, nil, err
 	}
+	if d.prunes {
+		defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
+	}
+	if d.embeds {
+		unread = append(unread, d.readEmbedded(doc, fields)...)
+	}
+	defaulting.Default(fields, d.structural)
+	return &unstructured.Unstructured{Object: fields}, unread, nil
+}
+
+// readEmbedded prunes the embedded resources among fields, which is a copy of doc, and reads their metadata.
+func (d customDecoder) readEmbedded(doc, fields finding.Document) (unread []finding.Finding) {
 	var unknown []string
 	if d.prunes {
 		unknown = pruning.PruneWithOptions(fields, d.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-		defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
 	}
 	refusal, unknownMetadata := objectmeta.CoerceWithOptions(nil, fields, d.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	if refusal != nil {
@@ -121,8 +137,7 @@ func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.F
 		path, _ := resolve(doc, name)
 		unread = append(unread, finding.UnknownField.At(path, "unknown field %q", path.Last().Key))
 	}
-	defaulting.Default(fields, d.structural)
-	return &unstructured.Unstructured{Object: fields}, unread, nil
+	return unread
 }
 
 // readMetadata passes a resource's own metadata through its Go type.

@@ -1,0 +1,76 @@
+package apiserver
+
+import (
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+)
+
+// reusedValidators is a CRD's schema validator, less its habit of building a new validator for every
+// value of every object. Each node's is built once; those cannot name a path, so the original words a refusal.
+type reusedValidators struct {
+	validation.SchemaValidator
+	root *constraintNode
+}
+
+func (r reusedValidators) Validate(value any, options ...validation.ValidationOption) *validate.Result {
+	if r.root.passes(value) {
+		return &validate.Result{}
+	}
+	return r.SchemaValidator.Validate(value, options...)
+}
+
+// A constraintNode holds the server's validator for one value, without the values below it.
+type constraintNode struct {
+	own           *validate.SchemaValidator
+	properties    map[string]func() *constraintNode
+	values, items *constraintNode
+}
+
+func newConstraintNode(schema spec.Schema) *constraintNode {
+	node := &constraintNode{properties: make(map[string]func() *constraintNode, len(schema.Properties))}
+	// With other keys forbidden, a node needs its properties to tell which those are.
+	if additional := schema.AdditionalProperties; additional == nil || additional.Allows {
+		properties := schema.Properties
+		for name := range properties {
+			node.properties[name] = sync.OnceValue(func() *constraintNode { return newConstraintNode(properties[name]) })
+		}
+		if additional != nil && additional.Schema != nil {
+			node.values = newConstraintNode(*additional.Schema)
+		}
+		schema.Properties, schema.AdditionalProperties = nil, nil
+	}
+	if schema.Items != nil && schema.Items.Schema != nil {
+		node.items, schema.Items = newConstraintNode(*schema.Items.Schema), nil
+	}
+	node.own = validate.NewSchemaValidator(&schema, nil, "", strfmt.Default)
+	return node
+}
+
+func (n *constraintNode) passes(value any) bool {
+	if n == nil {
+		return true
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			node := n.values
+			if property := n.properties[key]; property != nil {
+				node = property()
+			}
+			if !node.passes(child) {
+				return false
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if !n.items.passes(item) {
+				return false
+			}
+		}
+	}
+	return n.own.Validate(value).IsValid()
+}
