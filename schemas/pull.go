@@ -6,13 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
@@ -21,6 +25,7 @@ import (
 
 const (
 	documentsInFlight = 4
+	shortestHash      = 64
 	crdsPerPage       = "100"
 )
 
@@ -29,11 +34,15 @@ const (
 func Pull(ctx context.Context, config *rest.Config, cache Cache) (*Snapshot, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the requests in flight are bounded instead
-	client, err := discovery.NewDiscoveryClientForConfig(config)
+	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	p := &puller{client: client, cache: cache}
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	p := &puller{client: client, http: httpClient, cache: cache}
 	p.snapshot = Snapshot{Definitions: map[string]json.RawMessage{}, Unread: map[string]error{}}
 	for _, step := range []func(context.Context) error{p.release, p.discover, p.crds, p.openAPI} {
 		if err := step(ctx); err != nil {
@@ -52,6 +61,7 @@ func (s *Snapshot) LiveSet() *Set {
 
 type puller struct {
 	client *discovery.DiscoveryClient
+	http   *http.Client
 	cache  Cache
 
 	mu       sync.Mutex
@@ -188,17 +198,7 @@ func (p *puller) undescribed() []string {
 
 // describe gives schemas from one document to the APIs that have none.
 func (p *puller) describe(ctx context.Context, address string) error {
-	cache := p.cache
-	if !strings.Contains(address, "hash=") {
-		cache = Cache{} // only a hash says that a document has not changed
-	}
-	described, err := cache.load(digest([]byte(address)), func() (*Snapshot, error) {
-		text, err := p.get(ctx, address)
-		if err != nil {
-			return nil, err
-		}
-		return readOpenAPI(text)
-	})
+	described, err := p.document(ctx, address)
 	if err != nil {
 		return err
 	}
@@ -206,6 +206,43 @@ func (p *puller) describe(ctx context.Context, address string) error {
 	defer p.mu.Unlock()
 	p.snapshot.absorb(described)
 	return nil
+}
+
+// document caches by the server's hash: the one in the address, or else the ETag of the answer.
+func (p *puller) document(ctx context.Context, address string) (*Snapshot, error) {
+	if strings.Contains(address, "hash=") {
+		return p.cache.load(digest([]byte(address)), func() (*Snapshot, error) {
+			text, err := p.get(ctx, address)
+			if err != nil {
+				return nil, err
+			}
+			return readOpenAPI(text)
+		})
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.client.RESTClient().Get().AbsPath(address).URL().String(), http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	answer, err := p.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = answer.Body.Close() }()
+	if answer.StatusCode != http.StatusOK {
+		return nil, apierrors.NewGenericServerResponse(answer.StatusCode, http.MethodGet, schema.GroupResource{}, "", address+" is refused", 0, false)
+	}
+	cache, hash := p.cache, answer.Header.Get("ETag")
+	if len(hash) < shortestHash {
+		cache = Cache{} // a proxy's counter or date says nothing across clusters
+	}
+	return cache.load(digest([]byte(address+hash)), func() (*Snapshot, error) {
+		text, err := io.ReadAll(answer.Body)
+		if err != nil {
+			return nil, err
+		}
+		return readOpenAPI(text)
+	})
 }
 
 func (s *Snapshot) absorb(described *Snapshot) {

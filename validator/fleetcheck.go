@@ -53,7 +53,7 @@ func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s 
 			refused = append(refused, object)
 		}
 	}
-	targetsOf, err := v.memberTargets(ctx, kinds)
+	targetsOf, err := v.memberTargets(ctx, slices.Concat(kinds, under.kinds()))
 	if err != nil {
 		return nil, err
 	}

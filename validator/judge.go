@@ -46,7 +46,7 @@ type Judge struct {
 	IgnoreMissingSchemas bool
 
 	builtIn     memo[[2]string, *apiserver.Rules]
-	custom      memo[*schemas.Kind, customRules]
+	custom      memo[customUse, customRules]
 	deprecation memo[kindOnRelease, []finding.Finding]
 	fieldAges   memo[string, []schemas.Release]
 	definitions definitions

@@ -18,7 +18,7 @@ func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 	if h.mode == Applied || h.mode == Stored && kind.Custom == nil {
 		return verdict
 	}
-	rules, err := h.judge.rulesOf(kind)
+	rules, err := h.judge.rulesOf(kind, h.mode)
 	if err != nil {
 		verdict.Incomplete = h.kindGap("its CRD could not be used: %v", err)
 		return verdict
@@ -130,20 +130,29 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 	return append(findings, apiserver.MetadataFaults(shape.mended)...)
 }
 
+type customUse struct {
+	kind   *schemas.Kind
+	stored bool
+}
+
 type customRules struct {
 	rules *apiserver.Rules
 	err   error
 }
 
 // rulesOf returns nil for a kind that has no rules.
-func (j *Judge) rulesOf(kind *schemas.Kind) (*apiserver.Rules, error) {
+func (j *Judge) rulesOf(kind *schemas.Kind, mode Mode) (*apiserver.Rules, error) {
 	if kind.Custom == nil {
 		return j.builtIn.get([2]string{kind.APIVersion, kind.Kind}, func() *apiserver.Rules {
 			return apiserver.BuiltIn(kind.APIVersion, kind.Kind)
 		}), nil
 	}
-	custom := j.custom.get(kind, func() customRules {
-		rules, err := apiserver.Custom(kind.Custom.CRD, kind.Version())
+	custom := j.custom.get(customUse{kind, mode == Stored}, func() customRules {
+		crd := kind.Custom.CRD
+		if mode == Stored {
+			crd = forStored(crd)
+		}
+		rules, err := apiserver.Custom(crd, kind.Version())
 		return customRules{rules, err}
 	})
 	return custom.rules, custom.err

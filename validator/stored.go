@@ -34,7 +34,7 @@ func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.S
 			stored = finding.PathIn(stored, violation.Keys).Delete(stored)
 		}
 	}
-	if rules, _ := j.rulesOf(kind); rules != nil {
+	if rules, _ := j.rulesOf(kind, Written); rules != nil {
 		for _, found := range rules.Gated(stored, int(set.Release)) {
 			stored = found.Path.Delete(stored)
 		}

@@ -49,9 +49,10 @@ func keyOf(template finding.Object) templateKey {
 	return templateKey{groupKind{template.Group(), template.Kind}, template.Namespace, template.Name}
 }
 
+// isControlPlane holds even while the aggregated API that lists the members is down.
 func (l *Live) isControlPlane() bool {
-	_, hasPolicies := l.Resource(policyGroup, "PropagationPolicy")
-	return hasPolicies
+	_, hasMembers := l.Resource(clusterGroup, "Cluster")
+	return hasMembers || l.Schemas.Unread[clusterGroup+"/v1alpha1"] != nil
 }
 
 // readFleet reads the members, and the policies and bindings of the given namespaces or else of all.
@@ -59,7 +60,7 @@ func (l *Live) isControlPlane() bool {
 func (v *Validator) readFleet(ctx context.Context, live *Live, namespaces cluster.Patterns) *storedFleet {
 	s := &storedFleet{Live: live, members: map[string]*liveMember{}}
 	keep := func(object *manifest.Object) { s.policies = append(s.policies, object) }
-	err := errors.New("the API that lists the members, " + clusterGroup + ", is not served")
+	err := errors.New("the API that lists the members, " + clusterGroup + ", does not answer")
 	if members, served := live.Resource(clusterGroup, "Cluster"); served {
 		err = live.List(ctx, members, nil, func(member *manifest.Object) { s.clusters = append(s.clusters, member) })
 	}

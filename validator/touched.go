@@ -58,6 +58,14 @@ func (u *underlay) under(written []*manifest.Object) []*manifest.Object {
 	return slices.Concat(u.clusters, u.policies, written)
 }
 
+// kinds returns the control plane's custom kinds, which stand in for those of a member that only the files have.
+func (u *underlay) kinds() []schemas.Source {
+	if u == nil {
+		return nil
+	}
+	return []schemas.Source{u.Schemas.Extensions()}
+}
+
 // memberTargets gives a member its live schemas, and those of the files' CRDs that the fleet sends to it.
 // otherwise serves for a member that only the files have.
 func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*manifest.Object, otherwise func(*karmada.Member) []Target) func(*karmada.Member) []Target {

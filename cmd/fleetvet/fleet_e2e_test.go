@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
@@ -179,7 +177,6 @@ func TestE2EFleet(t *testing.T) {
 			}},
 			"a placement that is widened": {files: livePlacement("either", "{apiVersion: apps/v1, kind: Deployment, name: single}", ""), code: 1, want: []string{
 				`^error wrong-type Deployment single \S+env broken \[{` + map[string]string{"new": "old", "old": "new"}[binding.Spec.Clusters[0].Name] + ` 1\.\d+}\]`,
-				`^skipped Deployment \S+/single: the errors that it has without the files`,
 			}},
 			"a template that meets stored policies": {files: widget("fleet.example/v1", "large", 30), code: 1, want: []string{
 				`^error \S+ Widget large spec \S+edit.yaml \[{new 1.37}\] .*too large`,
@@ -229,16 +226,10 @@ func TestE2EFleet(t *testing.T) {
 	})
 
 	t.Run("with no list of members, deliveries are not passed", func(t *testing.T) {
-		service := testenv.Objects(t, "{apiVersion: apiregistration.k8s.io/v1, kind: APIService}")[0]
-		services, err := plane.Resource(service)
-		must(t, err)
-		must(t, services.Delete(t.Context(), "v1alpha1.cluster.karmada.io", metav1.DeleteOptions{}))
-		testenv.Eventually(t, func() error {
-			if groups, err := plane.Get(t.Context(), "/apis"); err != nil || strings.Contains(string(groups), `"cluster.karmada.io"`) {
-				return fmt.Errorf("discovery still has the group (%w)", err)
-			}
-			return nil
-		})
-		scan(t, plane.Client, "-n", namespace).expect(3, `^incomplete karmada: deliveries to members: the API that lists the members`)
+		plane.Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1alpha1.cluster.karmada.io}, spec: {group: cluster.karmada.io,
+  version: v1alpha1, groupPriorityMinimum: 2000, versionPriority: 10, service: {namespace: karmada-system, name: missing}}}`)
+		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io", "ServiceNotFound")
+		scan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").expect(3, `^incomplete karmada: deliveries to members: `)
+		withFiles(t, liveOverride("env", "web", goodEnv), "check").expect(3, `^incomplete karmada: deliveries to members: `)
 	})
 }

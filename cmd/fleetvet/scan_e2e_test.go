@@ -3,11 +3,16 @@
 package main
 
 import (
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
@@ -37,6 +42,36 @@ func TestE2EScanOfAFresh129(t *testing.T) {
 	// The alpha API that its flags turn on is no obstacle, and neither is what the control plane wrote as v1beta3.
 	scan(t, server.Client, "-t", "1.30,1.37", "--fail-on=warning").expect(0)
 	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.29\) can move to 1.37 with nothing changed\n`)
+}
+
+// A private mount namespace gives the scan a pod's files, and script gives it a terminal.
+func TestE2EScanInAPodWithATerminal(t *testing.T) {
+	t.Parallel()
+	if output, err := exec.Command("unshare", "-rm", "script", "--version").CombinedOutput(); err != nil {
+		t.Skipf("this needs util-linux and user namespaces: %v\n%s", err, output)
+	}
+	server := testenv.Start(t, testenv.Options{})
+	server.Apply(t, scanExample(t, "cluster-rbac.yaml"))
+	account := server.As(t, "fleetvet", "scan").Through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/pods") {
+			time.Sleep(2 * time.Second)
+		}
+		next.ServeHTTP(w, r)
+	})
+	address, err := url.Parse(account.Config.Host)
+	must(t, err)
+	pod := exec.CommandContext(t.Context(), "unshare", "-rm", "sh", "-ec", `mount -t tmpfs none /var/run
+		mkdir -p /var/run/secrets/kubernetes.io/serviceaccount; cd /var/run/secrets/kubernetes.io/serviceaccount
+		printf %s "$TOKEN" >token; printf %s "$CA" >ca.crt; script -qec '"$FLEETVET" scan --select-kinds=pods,namespaces' /dev/null`)
+	pod.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TERM=xterm", "FLEETVET=" + binary,
+		"TOKEN=" + account.Config.BearerToken, "CA=" + string(account.Config.CAData),
+		"KUBERNETES_SERVICE_HOST=" + address.Hostname(), "KUBERNETES_SERVICE_PORT=" + address.Port(),
+	}
+	output, err := pod.CombinedOutput()
+	if want := regexp.MustCompile(`(?s)Checked \d+ objects… \r\x1b\[K.*in-cluster \(1.37\)`); err != nil || !want.Match(output) {
+		t.Errorf("error %v and output %q, want %s", err, output, want)
+	}
 }
 
 func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ func sendHalf(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	answer := httptest.NewRecorder()
 	next.ServeHTTP(answer, r)
 	parts := bytes.SplitAfter(answer.Body.Bytes(), []byte(`"uid"`))
+	w.Header().Set("ETag", answer.Header().Get("ETag"))
 	_, _ = w.Write(bytes.Join(parts[:3], nil))
 	w.(http.Flusher).Flush()
 }
@@ -171,6 +173,38 @@ func TestScanBoundsItsRequestsAndCachesSchemas(t *testing.T) {
 	if most < 2 || most > 6 || documents != 1 {
 		t.Errorf("%d requests at once, want 2 to 6; apps/v1's schemas fetched %d times, want once", most, documents)
 	}
+}
+
+func TestScanWithFaultySchemas(t *testing.T) {
+	t.Parallel()
+	server := testenv.Start(t, testenv.Options{}) // other tests' CRDs would change its hashes
+	namespace := inNewNamespace(t, server.Client, oneConfigMap)
+	failing := func(fault testenv.Interceptor, prefixes ...string) *testenv.Client {
+		return server.Through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(r.URL.Path, prefix) }) {
+				fault(w, r, next)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})
+	}
+	deny := func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, http.StatusForbidden, "") }
+	scan(t, failing(deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
+	scan(t, failing(sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
+
+	// With v2 alone, a second run finds its schemas in the cache by the ETag, and reads no body.
+	var cached atomic.Bool
+	onlyV2 := failing(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path != "/openapi/v2" {
+			deny(w, r, next)
+		} else if cached.Swap(true) {
+			sendHalf(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	}, "/openapi")
+	scan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
+	scan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
 }
 
 func TestInterruptStopsAScan(t *testing.T) {

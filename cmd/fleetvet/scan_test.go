@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -91,6 +92,41 @@ metadata:
 		`^warning deprecated-api Widget old apiVersion field-manager testenv .* use scan.example/v1$`,
 		`^error removed-api Widget older apiVersion last-applied .* use scan.example/v1$`,
 	).expectObjects(4)
+}
+
+func TestScanDoesNotHoldAStoredResourceToTheRulesOfItsCreation(t *testing.T) {
+	t.Parallel()
+	server := testenv.Shared(t, "")
+	order := func(fields string) string {
+		return "\n---\n{apiVersion: stored.example/v1, kind: Order, metadata: {namespace: $NS, name: first}, " + fields + "}"
+	}
+	namespace := inNewNamespace(t, server.Client, `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: orders.stored.example}
+spec:
+  group: stored.example
+  scope: Namespaced
+  names: {kind: Order, plural: orders}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties: {sent: {type: boolean}, status: {type: object, properties: {paid: {type: boolean}}}}
+          x-kubernetes-validations:
+            - {rule: "oldSelf.hasValue() || !self.sent", optionalOldSelf: true}
+            - {rule: "!self.sent || has(self.status) && self.status.paid"}`+order("sent: false"))
+	paid := testenv.Objects(t, strings.ReplaceAll(order("status: {paid: true}"), "$NS", namespace))[0]
+	orders, err := server.Resource(paid)
+	must(t, err)
+	_, err = orders.ApplyStatus(t.Context(), paid.GetName(), paid, metav1.ApplyOptions{FieldManager: "till"})
+	must(t, err)
+	server.Apply(t, strings.ReplaceAll(order("sent: true"), "$NS", namespace))
+	scan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
 }
 
 func TestScanOfRecordsReportsOnlyWhatIsRemovedOrDeprecated(t *testing.T) {

@@ -15,7 +15,9 @@ import (
 
 // IsRewritten reports whether Karmada passes this kind of policy through its Go types before the
 // schema sees it, as it does to fill in defaults. That supplies some of what the schema requires.
-func IsRewritten(ref finding.Object) bool { return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy" }
+func IsRewritten(ref finding.Object) bool {
+	return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy"
+}
 
 // Refusals returns what Karmada's admission webhook has against a policy, with paths into the
 // policy. What the policy's schema refuses is left to whoever has that schema.

@@ -1,0 +1,39 @@
+package validator
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// forStored returns a CRD under which creating an object says what holds of it once it is stored:
+// its status is kept, and the rules that tell a create from an update are gone.
+func forStored(crd finding.Document) finding.Document {
+	versionsPath := finding.NewPath("spec", "versions")
+	for i := range finding.Field[[]any](crd, "spec", "versions") {
+		crd = versionsPath.Item(i).Child("subresources", "status").Delete(crd)
+	}
+	return finding.Field[finding.Document](withoutCreateRules(crd))
+}
+
+func withoutCreateRules(node any) any {
+	switch node := node.(type) {
+	case finding.Document:
+		fields := make(finding.Document, len(node))
+		for key, child := range node {
+			if rules, isList := child.([]any); isList && key == "x-kubernetes-validations" {
+				fields[key] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool { return finding.Field[bool](rule, "optionalOldSelf") })
+			} else {
+				fields[key] = withoutCreateRules(child)
+			}
+		}
+		return fields
+	case []any:
+		items := make([]any, len(node))
+		for i, item := range node {
+			items[i] = withoutCreateRules(item)
+		}
+		return items
+	}
+	return node
+}
