@@ -1,6 +1,7 @@
 package validator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
@@ -18,17 +20,20 @@ type RenderOptions struct {
 	Member string
 	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
 	CreateMissingParents bool
+	// Encode writes one delivery. It is called concurrently, as deliveries are made, so that only text is kept.
+	Encode func(template finding.Object, delivery karmada.Delivery) (string, error)
 }
 
-// A Rendered is one object as a member gets it.
-type Rendered struct {
-	Template *manifest.Object
-	karmada.Delivery
+type rendering struct {
+	// template has no content: it serves only to sort by.
+	template *manifest.Object
+	text     string
+	err      error
 }
 
-// Render returns, in the order of the input, each delivery to one member whose overrides can be applied.
+// Render returns, in the order of the input, the text of each delivery to one member whose overrides can be applied.
 // It reports as Check does, but leaves out what concerns only other members.
-func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets []Target, options RenderOptions) ([]Rendered, error) {
+func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets []Target, options RenderOptions) ([]string, error) {
 	setting, err := readSetting(ctx, input)
 	if err != nil {
 		return nil, err
@@ -45,12 +50,13 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 		return nil, err
 	}
 	var mu sync.Mutex
-	var rendered []Rendered
+	var rendered []rendering
 	keep := func(f *Fleet, object *manifest.Object, deliveries []karmada.Delivery) {
 		for _, delivery := range deliveries {
 			if delivery.Failure == nil && delivery.Members.And(f.focus) != karmada.NoMembers {
+				text, err := options.Encode(object.Ref, delivery)
 				mu.Lock()
-				rendered = append(rendered, Rendered{object, delivery})
+				rendered = append(rendered, rendering{&manifest.Object{Ref: object.Ref, Overlay: object.Overlay, Source: object.Source}, text, err})
 				mu.Unlock()
 			}
 		}
@@ -62,8 +68,12 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	})
 	fleets.checkTouched(ctx, options.CreateMissingParents, keep)
 	fleets.conclude()
-	slices.SortFunc(rendered, func(a, b Rendered) int { return compareObjects(a.Template, b.Template) })
-	return rendered, err
+	slices.SortFunc(rendered, func(a, b rendering) int { return compareObjects(a.template, b.template) })
+	texts := make([]string, len(rendered))
+	for i, each := range rendered {
+		texts[i], err = each.text, cmp.Or(err, each.err)
+	}
+	return texts, err
 }
 
 func (c *fleetCheck) focusOn(name string) error {

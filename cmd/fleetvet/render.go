@@ -12,10 +12,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
@@ -48,6 +49,7 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
+	o.Encode = o.encode
 	flags := cmd.Flags()
 	flags.StringVar(&o.Member, "member", "", "the `name` of the member cluster")
 	flags.StringVarP(&o.format, "output", "o", "yaml", "`format`: yaml, or json for one List")
@@ -100,44 +102,39 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	return o.findings.finish(streams{out: o.err, err: o.err}, result)
 }
 
-func (o *renderOptions) write(rendered []validator.Rendered) error {
-	if o.format == "json" {
-		items := make([]finding.Document, len(rendered))
-		for i, each := range rendered {
-			items[i], _ = o.shown(each)
-		}
-		encoder := json.NewEncoder(o.out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(finding.Document{"apiVersion": "v1", "kind": "List", "items": items})
+func (o *renderOptions) write(texts []string) error {
+	if o.format != "json" {
+		_, err := io.WriteString(o.out, strings.Join(texts, ""))
+		return err
 	}
-	for _, each := range rendered {
-		text, err := o.text(each)
-		if err != nil {
-			return err
-		}
-		if _, err := io.WriteString(o.out, text); err != nil {
-			return err
-		}
+	items := make([]json.RawMessage, len(texts))
+	for i, text := range texts {
+		items[i] = json.RawMessage(text)
 	}
-	return nil
+	encoder := json.NewEncoder(o.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(finding.Document{"apiVersion": "v1", "kind": "List", "items": items})
 }
 
-// text gives one delivery as a YAML document or a diff.
-func (o *renderOptions) text(rendered validator.Rendered) (string, error) {
-	delivered, template := o.shown(rendered)
+// encode gives one delivery as a JSON item, a diff or a YAML document.
+func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (string, error) {
+	delivered, template := o.shown(ref, delivery)
+	if o.format == "json" {
+		item, err := json.Marshal(delivered)
+		return string(item), err
+	}
 	after, err := yaml.Marshal(delivered)
 	if err != nil {
 		return "", err
 	}
 	if o.diff {
 		before, err := yaml.Marshal(template)
-		name := oneLine(rendered.Template.Ref.String())
+		name := oneLine(ref.String())
 		return udiff.Unified(name+" (template)", name+" (on "+oneLine(o.Member)+")", string(before), string(after)), err
 	}
 	var text strings.Builder
 	text.WriteString("---\n")
-	for _, doubt := range rendered.Doubts {
+	for _, doubt := range delivery.Doubts {
 		text.WriteString("# Not certain: " + oneLine(doubt.Message) + ".\n")
 	}
 	text.Write(after)
@@ -151,11 +148,10 @@ func oneLine(text string) string {
 }
 
 // shown returns a delivery and the template that it was made from, as the user may see them.
-func (o *renderOptions) shown(rendered validator.Rendered) (delivered, template finding.Document) {
-	delivered, template = rendered.Predicted(), rendered.Unchanged()
-	ref := finding.ObjectOf(delivered)
-	if rendered.Template.Ref.Conceals(nil) {
-		ref = rendered.Template.Ref
+func (o *renderOptions) shown(ref finding.Object, delivery karmada.Delivery) (delivered, template finding.Document) {
+	delivered, template = delivery.Predicted(), delivery.Unchanged()
+	if !ref.Conceals(nil) {
+		ref = finding.ObjectOf(delivered) // an override can change the kind
 	}
 	if o.showSecrets || !ref.Conceals(nil) {
 		return delivered, template
