@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,8 +12,14 @@ import (
 const longestQuote = 80
 
 // Conceals reports whether the value at path may be, or hold, a Secret's value.
-// That is all of a Secret but its identity, since a slip can put the data anywhere.
+// That is all of a Secret but its identity, since a slip can put the data anywhere,
+// and whatever an override policy writes by path, since it may write it into a Secret.
 func (o Object) Conceals(path Path) bool {
+	if strings.HasSuffix(o.Kind, "OverridePolicy") {
+		writes := func(step Step) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
+		isValue := slices.Contains(path, Step{Key: "value"}) || !slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
+		return isValue && slices.ContainsFunc(path, writes)
+	}
 	if !strings.EqualFold(o.Kind, "Secret") {
 		return false
 	}

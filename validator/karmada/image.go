@@ -99,6 +99,8 @@ func (o imageOverrider) find(doc finding.Document, ref finding.Object) (finding.
 		}
 		if found = patch.diagnose(t, ref, nil); exists && len(t.rest) == 1 {
 			found = finding.OverrideFailed.At(path, "the predicate must lead to a string, but %s is %s", path.Name(), ref.Describe(path, value))
+		} else if t.next().IsIndex {
+			found.Message += "; Karmada panics on this, which can hold up the other members too"
 		}
 	}
 	return nil, &found
