@@ -44,8 +44,10 @@ func decodeYAML(text []byte) (value any, repeats bool, err error) {
 	if _, _, content := firstContent(text); len(content) > 0 && isLetter(content[0]) && !bytes.Contains(text, []byte("<<")) {
 		var ordered yamlv2.MapSlice
 		if yamlv2.Unmarshal(text, &ordered) == nil && ordered != nil {
-			value, err = c.value(ordered, 0)
-			return value, c.repeats, err
+			// A fault may lie in a value that a repeated key replaces, which kubectl never sees.
+			if value, err := c.value(ordered, 0); err == nil {
+				return value, c.repeats, nil
+			}
 		}
 	}
 	if err := yamlv2.Unmarshal(text, &value); err != nil {
