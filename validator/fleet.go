@@ -131,6 +131,10 @@ func (v *Validator) reportNote(f *Fleet, template *manifest.Object, note karmada
 	if template != nil {
 		note.Object = template.Ref
 	}
+	// A step may also fail on a placeholder in the template, such as in an image that it must parse.
+	if v.skipUnfilled(source, note.At, note.Finding) || note.Rule == finding.OverrideFailed && v.skipUnfilled(template, note.Path, note.Finding) {
+		return
+	}
 	source.Report(v.to, note.At, explainLiteral(source, note.At, note.Finding))
 }
 

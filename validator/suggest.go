@@ -168,6 +168,10 @@ func suggestType(object finding.Object, path finding.Path, wanted *schemas.Schem
 		found.Hint, meant = "make it a list, with a dash before the value or brackets around it", []any{value}
 	case isList && len(items) == 1 && fits(wanted, items[0]):
 		found.Hint, meant = "remove the dash or the brackets", items[0]
+	case standsForScalar(value) && wanted.Allows(schemas.Integer):
+		meant = int64(1) // so that the rest of the object is checked
+	case standsForScalar(value) && wanted.Allows(schemas.Boolean):
+		meant = false
 	case isText:
 		if meant = unquoted(text); meant != nil && fits(wanted, meant) {
 			found.Hint, found.Mend = "remove the quotes", &finding.Mend{Action: finding.UnquoteValue}

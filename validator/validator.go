@@ -135,7 +135,9 @@ func (v *Validator) reportGaps(verdict Verdict) {
 
 // report adds a finding about an object's own field, at that field's line.
 func (v *Validator) report(object *manifest.Object, found finding.Finding) {
-	object.Report(v.to, found.Path, explainLiteral(object, found.Path, found))
+	if !v.skipUnfilled(object, found.Path, found) {
+		object.Report(v.to, found.Path, explainLiteral(object, found.Path, found))
+	}
 }
 
 // explainLiteral tells, where it is the cause, that YAML read the unquoted text at path as something else.

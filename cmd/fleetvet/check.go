@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +11,8 @@ import (
 
 type checkOptions struct {
 	streams
+	config  config
+	input   inputFlags
 	target  targetFlags
 	output  outputFlags
 	cluster clusterFlags
@@ -29,24 +30,18 @@ and what each member would get is checked too.`,
   fleetvet check -t 1.29,1.34 -o json deploy.yaml
   fleetvet check --context prod manifests/
   helm template shop ./chart | fleetvet check -`,
-		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
+	o.config.register(cmd)
+	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
 	o.output.register(cmd)
 	o.cluster.register(cmd)
 	return cmd
 }
 
-func needsPaths(_ *cobra.Command, paths []string) error {
-	if len(paths) == 0 {
-		return errors.New(`name the files or folders to read, "." for this one, or "-" for standard input`)
-	}
-	return nil
-}
-
 func (o *checkOptions) run(ctx context.Context, paths []string) error {
-	collector, err := o.output.collector()
+	collector, err := o.output.collector(o.config.ignores)
 	if err != nil {
 		return err
 	}
@@ -59,7 +54,7 @@ func (o *checkOptions) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	input, err := manifest.Open(paths, manifest.Options{Stdin: o.in})
+	input, err := o.input.open(paths, manifest.Options{Stdin: o.in})
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ import (
 
 type fixOptions struct {
 	streams
+	config config
+	input  inputFlags
 	target targetFlags
 	write  bool
 }
@@ -33,9 +35,10 @@ same behaviour, and mends slips that have one possible meaning. It prints the ed
 names on standard error what it leaves alone. Its exit code is that of checking the files as it leaves them.`,
 		Example: `  fleetvet fix -t 1.25 manifests/
   fleetvet fix --write manifests/`,
-		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
+	o.config.register(cmd)
+	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
 	cmd.Flags().BoolVarP(&o.write, "write", "w", false, "make the edits")
 	return cmd
@@ -58,12 +61,11 @@ func (o *fixOptions) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	plan, err := fix.Make(ctx, func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
-		input, err := manifest.Open(paths, manifest.Options{})
+		input, err := o.input.open(paths, manifest.Options{Edited: edited})
 		if err != nil {
 			return nil, finding.Result{}, err
 		}
-		input.Replace(edited)
-		collector := &finding.Collector{}
+		collector := &finding.Collector{Ignore: o.config.ignores.match}
 		err = validator.New(options, collector).Check(ctx, input, targets)
 		return input, collector.Result(), err
 	}, sets)

@@ -86,6 +86,7 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 		newScanCommand(std),
 		newFixCommand(std),
 		newRenderCommand(std),
+		newRulesCommand(std),
 		newSchemasCommand(std),
 		newVersionCommand(std),
 	)

@@ -1,45 +1,103 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
+var failOnChoices = []string{"error", "warning", "never"}
+
 // outputFlags say how a result is reported, and what fails the run.
-type outputFlags struct{ format, failOn string }
+type outputFlags struct {
+	format, failOn string
+	reports        []string
+	noColor        bool
+	forceColor     bool
+}
 
 func (f *outputFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.format, "output", "o", report.Formats[0], "report `format`: "+strings.Join(report.Formats, ", "))
+	flags := cmd.Flags()
+	flags.StringVarP(&f.format, "output", "o", report.Formats[0], "report `format`: "+strings.Join(report.Formats, ", "))
+	flags.StringArrayVar(&f.reports, "report", nil, "also write a report to a file, given as `FORMAT=FILE`; repeatable")
+	flags.BoolVar(&f.noColor, "no-color", false, "use no colour, even on a terminal")
+	flags.BoolVar(&f.forceColor, "force-color", false, "use colour, even in a pipe or with NO_COLOR")
+	completeFrom(cmd, "output", report.Formats)
 	f.registerFailOn(cmd)
 }
 
 func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.failOn, "fail-on", "error", "the least `severity` that gives exit code 1: error, warning or never")
+	cmd.Flags().StringVar(&f.failOn, "fail-on", failOnChoices[0], "the least `severity` that gives exit code 1: error, warning or never")
+	completeFrom(cmd, "fail-on", failOnChoices)
 }
 
 // collector checks the flags, and returns what a run reports to.
-func (f *outputFlags) collector() (*finding.Collector, error) {
+func (f *outputFlags) collector(ignores ignores) (*finding.Collector, error) {
+	formats := strings.Join(report.Formats, ", ")
 	if !slices.Contains(report.Formats, f.format) {
-		return nil, fmt.Errorf("-o %s: use one of %s", f.format, strings.Join(report.Formats, ", "))
+		return nil, fmt.Errorf("-o %s: use one of %s", f.format, formats)
 	}
-	if !slices.Contains([]string{"error", "warning", "never"}, f.failOn) {
+	if !slices.Contains(failOnChoices, f.failOn) {
 		return nil, fmt.Errorf("--fail-on %s: use error, warning or never", f.failOn)
 	}
-	return &finding.Collector{ListChecked: report.ListsChecked(f.format)}, nil
+	collector := &finding.Collector{ListChecked: report.ListsChecked(f.format), Ignore: ignores.match}
+	for _, request := range f.reports {
+		format, file, _ := strings.Cut(request, "=")
+		if !slices.Contains(report.Formats, format) || file == "" {
+			return nil, fmt.Errorf("--report %s: write FORMAT=FILE, with one of %s", request, formats)
+		}
+		collector.ListChecked = collector.ListChecked || report.ListsChecked(format)
+	}
+	return collector, nil
 }
 
-// finish writes the report, and returns the run's exit code as an error.
+// finish writes the reports, and returns the run's exit code as an error.
 func (f *outputFlags) finish(std streams, result finding.Result) error {
-	if err := report.Write(std.out, f.format, result, report.Options{Version: buildVersion()}); err != nil {
+	options := report.Options{Version: buildVersion(), WarningsFail: f.failOn == "warning", RepositoryPath: repositoryPath}
+	// Files come first, since a reader that closes the pipe ends the process.
+	var failure error
+	for _, request := range f.reports {
+		format, file, _ := strings.Cut(request, "=")
+		if err := writeReport(file, format, result, options); err != nil {
+			failure = fmt.Errorf("--report %s: %w", request, err)
+		}
+	}
+	options.Width, options.Color = f.look(std.out)
+	return cmp.Or(report.Write(std.out, f.format, result, options), failure, f.verdict(result))
+}
+
+func writeReport(file, format string, result finding.Result, options report.Options) error {
+	var text bytes.Buffer
+	if err := cmp.Or(report.Write(&text, format, result, options), os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
 		return err
 	}
-	return f.verdict(result)
+	return os.WriteFile(file, text.Bytes(), 0o644)
+}
+
+// look returns the width to wrap to, or 0, and whether to use colour.
+func (f *outputFlags) look(out io.Writer) (width int, color bool) {
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		width, _, _ = term.GetSize(int(file.Fd()))
+		color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && width == 0 {
+		width = max(columns, 0)
+	}
+	return width, !f.noColor && (color || f.forceColor)
 }
 
 // verdict returns the run's exit code as an error.
@@ -51,4 +109,34 @@ func (f *outputFlags) verdict(result finding.Result) error {
 		return exitIncomplete
 	}
 	return nil
+}
+
+// repositoryRoot is the top of the git checkout that holds the working folder, or else that folder.
+var repositoryRoot = sync.OnceValue(func() string {
+	working, _ := filepath.Abs(".")
+	for folder := range foldersUp(working) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+	}
+	return working
+})
+
+func foldersUp(folder string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(folder) && folder != filepath.Dir(folder) {
+			folder = filepath.Dir(folder)
+		}
+	}
+}
+
+// repositoryPath returns a file's real path from the repository's root. A name that is not such a file stays as it is.
+func repositoryPath(file string) string {
+	absolute, _ := filepath.Abs(file)
+	resolved, err := filepath.EvalSymlinks(absolute)
+	root, _ := filepath.EvalSymlinks(repositoryRoot())
+	if relative, _ := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return file
 }

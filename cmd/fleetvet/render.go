@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v2"
 
+	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -28,6 +28,8 @@ const (
 
 type renderOptions struct {
 	streams
+	config config
+	input  inputFlags
 	validator.RenderOptions
 	target            targetFlags
 	cluster           clusterFlags
@@ -46,7 +48,6 @@ and the member's overrides, whether the member would accept it or not. Karmada's
 annotations are left out. Findings go to standard error and set the exit code.`,
 		Example: `  fleetvet render --member edge-1 fleet/
   fleetvet render --member edge-1 --diff fleet/`,
-		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
 	o.Encode = o.encode
@@ -56,6 +57,8 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 	flags.BoolVar(&o.diff, "diff", false, "print how each object differs from its stored template")
 	flags.BoolVar(&o.CreateMissingParents, "create-missing-parents", false, "let add create the maps on its way, which Karmada does not")
 	flags.BoolVar(&o.showSecrets, "show-secrets", false, "print the values of Secrets")
+	o.config.register(cmd)
+	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
 	o.cluster.register(cmd)
 	o.findings.registerFailOn(cmd)
@@ -71,7 +74,7 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	case o.diff && o.format == "json":
 		return errors.New("--diff prints a unified diff of YAML, so it cannot go with -o json")
 	}
-	collector, err := o.findings.collector()
+	collector, err := o.findings.collector(o.config.ignores)
 	if err != nil {
 		return err
 	}
@@ -84,7 +87,7 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	input, err := manifest.Open(paths, manifest.Options{Stdin: o.in})
+	input, err := o.input.open(paths, manifest.Options{Stdin: o.in})
 	if err != nil {
 		return err
 	}
@@ -129,22 +132,16 @@ func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (s
 	}
 	if o.diff {
 		before, err := yaml.Marshal(template)
-		name := oneLine(ref.String())
-		return udiff.Unified(name+" (template)", name+" (on "+oneLine(o.Member)+")", string(before), string(after)), err
+		name := report.Plain(ref.String())
+		return udiff.Unified(name+" (template)", name+" (on "+report.Plain(o.Member)+")", string(before), string(after)), err
 	}
 	var text strings.Builder
 	text.WriteString("---\n")
 	for _, doubt := range delivery.Doubts {
-		text.WriteString("# Not certain: " + oneLine(doubt.Message) + ".\n")
+		text.WriteString("# Not certain: " + report.Plain(doubt.Message) + ".\n")
 	}
 	text.Write(after)
 	return text.String(), nil
-}
-
-// oneLine escapes whatever in a name could start a new line or drive a terminal.
-func oneLine(text string) string {
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
 }
 
 // shown returns a delivery and the template that it was made from, as the user may see them.

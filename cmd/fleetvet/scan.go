@@ -14,6 +14,7 @@ import (
 
 type scanOptions struct {
 	streams
+	config  config
 	target  targetFlags
 	output  outputFlags
 	cluster clusterFlags
@@ -38,6 +39,7 @@ On a Karmada control plane it also checks what each member gets. It only reads.`
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context()) },
 	}
+	o.config.register(cmd)
 	o.target.register(cmd)
 	o.output.register(cmd)
 	o.cluster.registerConnection(cmd)
@@ -62,7 +64,7 @@ func (o *scanOptions) run(ctx context.Context) error {
 	if err := o.scan.Filter.Validate(); err != nil {
 		return err
 	}
-	collector, err := o.output.collector()
+	collector, err := o.output.collector(o.config.ignores)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ func (f *targetFlags) registerSchemas(cmd *cobra.Command) {
 		"Kubernetes `releases`, such as 1.34 or 1.29,1.34 (default: each cluster's own, or else "+schemas.Newest.String()+")")
 	cmd.Flags().StringArrayVar(&f.locations, "schema-location", nil,
 		"`path` or URL of CRDs, a snapshot, an OpenAPI document or a kubeconform template; repeatable")
+	completeReleases(cmd, "target-kubernetes-version")
 }
 
 // register adds the flags of every command that judges objects.
@@ -43,6 +44,8 @@ func (f *targetFlags) registerForFiles(cmd *cobra.Command) {
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.source, "source-kubernetes-version", "", "the `release` in use today, to tell what is broken already from what -t breaks")
 	cmd.Flags().StringVar(&f.controlPlane, "control-plane-version", "", "the `release` of Karmada's API server (default "+schemas.Newest.String()+")")
+	completeReleases(cmd, "source-kubernetes-version")
+	completeReleases(cmd, "control-plane-version")
 }
 
 func (f *targetFlags) options(ctx context.Context, std streams) (options validator.Options, err error) {

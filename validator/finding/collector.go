@@ -135,12 +135,28 @@ func (c *Collector) Result() Result {
 	return result
 }
 
+type baseFault struct {
+	at            Location
+	rule          *Rule
+	kind, message string
+}
+
 func merged(findings []Finding) []Finding {
-	slices.SortFunc(findings, Compare)
-	result := []Finding{}
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(Compare(a, b), cmp.Compare(a.Overlay, b.Overlay)) })
+	result, inBases := []Finding{}, map[baseFault]int{}
 	for _, found := range findings {
-		if last := len(result) - 1; last >= 0 && Compare(result[last], found) == 0 {
-			result[last].Targets = append(result[last].Targets, found.Targets...)
+		same := len(result) - 1
+		isRepeat := same >= 0 && Compare(result[same], found) == 0
+		if found.Overlay != "" && !isRepeat {
+			// A fault in a base is one fault, whatever each overlay names the object.
+			fault := baseFault{*found.Location, found.Rule, found.Object.Kind, found.Message}
+			if same, isRepeat = inBases[fault]; !isRepeat {
+				inBases[fault] = len(result)
+			}
+			isRepeat = isRepeat && result[same].Overlay != found.Overlay
+		}
+		if isRepeat {
+			result[same].Targets = append(result[same].Targets, found.Targets...)
 			continue
 		}
 		found.Targets = slices.Clone(found.Targets)

@@ -39,6 +39,8 @@ type Finding struct {
 	Origin *Origin `json:"origin,omitempty"`
 	// Onset is set when the release that the object runs on today is known and differs from the target.
 	Onset Onset `json:"onset,omitempty"`
+	// Overlay is the Kustomize overlay that built the object whose line this is, if any.
+	Overlay string `json:"-"`
 	// Mend is the edit at Location, when the slip has only one possible meaning.
 	Mend *Mend `json:"-"`
 }

@@ -22,19 +22,24 @@ func isOldAPI(found finding.Finding) bool {
 
 // migrations returns the changes that move objects from removed and deprecated versions to their successors.
 func migrations(now *state) (changes []change) {
-	hints := map[finding.Object]string{}
+	hints := map[finding.Location]string{}
 	var versions []string
 	for _, found := range now.result.Findings {
-		if isOldAPI(found) {
-			hints[found.Object], versions = found.Hint, append(versions, found.Object.APIVersion)
+		if isOldAPI(found) && found.Location != nil {
+			hints[*found.Location], versions = found.Hint, append(versions, found.Object.APIVersion)
 		}
 	}
 	judge, built := &validator.Judge{}, &overlayObjects{}
-	for _, object := range now.objects(func(object *manifest.Object) bool { _, isOld := hints[object.Ref]; return isOld }, versions...) {
+	isOld := func(object *manifest.Object) bool {
+		_, isReported := hints[object.Source.Locate(apiVersionPath)]
+		return isReported && slices.Contains(versions, object.Ref.APIVersion)
+	}
+	versions = slices.Compact(slices.Sorted(slices.Values(versions)))
+	for _, object := range now.objects(isOld, versions...) {
 		successor, err := now.successor(object.Ref.APIVersion, object.Ref.Kind)
 		move := func(e *editor) {
 			if err != nil {
-				e.leave(withAdvice(err, hints[object.Ref]))
+				e.leave(withAdvice(err, hints[object.Source.Locate(apiVersionPath)]))
 				return
 			}
 			migrate(e, successor)

@@ -150,9 +150,8 @@ func planFor(t *testing.T, name string) *Plan {
 	t.Helper()
 	newest := schemas.Catalog(schemas.Newest)
 	plan, err := Make(t.Context(), func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
-		input, err := manifest.Open([]string{name}, manifest.Options{})
+		input, err := manifest.Open([]string{name}, manifest.Options{Edited: edited})
 		must(t, err)
-		input.Replace(edited)
 		collector := &finding.Collector{}
 		err = validator.New(validator.Options{Store: &schemas.Store{}}, collector).Check(ctx, input, []validator.Target{{Schemas: newest}})
 		return input, collector.Result(), err

@@ -31,7 +31,7 @@ func (p *parsed) decode() (value any, repeats bool, err error) {
 		value, err = new(converter).value(value, 0)
 		return value, len(duplicates) > 0, err
 	}
-	if hasAliases(p.text) && p.root() != nil && new(expansion).exceeds(p.root(), false, 0) {
+	if p.expandsTooFar() {
 		return nil, false, errAliases
 	}
 	return decodeYAML(p.text)

@@ -18,8 +18,10 @@ const keptLimit = 24 << 20
 // A file is text that can be read again and again.
 type file struct {
 	name string
-	size int64
-	open func() (io.ReadCloser, error)
+	// resolved is the real path of a file that a walk has found.
+	resolved string
+	size     int64
+	open     func() (io.ReadCloser, error)
 	// named is set when the user asked for this very file, not for a folder that holds it.
 	named bool
 	// piped is set for text that has no lines on disk to point at.
@@ -28,7 +30,17 @@ type file struct {
 	documents []document
 }
 
-func diskFile(path string, size int64) *file {
+// textFile is a file on disk whose text is at hand.
+func textFile(path string, text []byte) *file {
+	f := memoryFile(path, text)
+	f.piped = false
+	return f
+}
+
+func editedOrDiskFile(path string, size int64, edited map[string][]byte) *file {
+	if text, isEdited := edited[path]; isEdited {
+		return textFile(path, text)
+	}
 	return &file{name: path, size: size, open: func() (io.ReadCloser, error) { return os.Open(path) }}
 }
 
@@ -56,9 +68,9 @@ func spool(name string, stream io.Reader) (*file, error) {
 }
 
 // Decode returns a file's text as kubectl sees it: UTF-8, unless a byte order mark says otherwise.
-func Decode(raw io.Reader) io.Reader {
-	return transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
+func Decode(raw io.Reader) io.Reader { return transform.NewReader(raw, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
 
 // split calls emit with each of the file's documents, in order.
 func (f *file) split(emit func(document)) error {
@@ -70,7 +82,16 @@ func (f *file) split(emit func(document)) error {
 	if f.size > batchSize {
 		return splitText(f, bufio.NewReaderSize(Decode(bufio.NewReaderSize(raw, batchSize)), batchSize), emit)
 	}
-	return splitText(f, bufio.NewReader(Decode(raw)), emit)
+	// Most files are small, and buffers would cost more than their text.
+	text := bytes.NewBuffer(make([]byte, 0, f.size+bytes.MinRead))
+	if _, err := text.ReadFrom(raw); err != nil {
+		return err
+	}
+	decoded, _, err := transform.Bytes(decoder(), text.Bytes())
+	if err != nil {
+		return err
+	}
+	return splitText(f, bufio.NewReader(bytes.NewReader(decoded)), emit)
 }
 
 // splitOnce is split, from memory if there was room for the file at its first reading.

@@ -22,11 +22,14 @@ type Options struct {
 	Stdin io.Reader
 	// IgnoredPaths leave out the files and folders whose slash-separated path they match.
 	IgnoredPaths []*regexp.Regexp
+	// Edited holds texts to read in place of the files of those names.
+	Edited map[string][]byte
 }
 
 // An Input is a set of files that can be read any number of times, one reading after the other.
 type Input struct {
 	files               []*file
+	overlays            []*overlay
 	skipped, incomplete []finding.Gap
 	// kept counts the bytes of small files that stay in memory between readings.
 	kept atomic.Int64
@@ -35,12 +38,13 @@ type Input struct {
 // Open finds the files under paths, and takes in standard input if one of them is "-".
 // It fails only for a path that does not exist; what cannot be read is reported by Each.
 func Open(paths []string, options Options) (*Input, error) {
-	walk := walker{options: options, input: &Input{}, seen: map[string]bool{}}
+	walk := walker{options: options, input: &Input{}, seen: map[string]bool{}, library: newLibrary(options.Edited)}
 	for _, path := range paths {
 		if err := walk.add(path); err != nil {
 			return nil, err
 		}
 	}
+	walk.sortOutKustomize()
 	return walk.input, nil
 }
 
@@ -90,6 +94,11 @@ func (in *Input) read(ctx context.Context, r *reader) error {
 			continue
 		}
 		workers.run(func() { r.failed(f, f.splitOnce(&in.kept, r.read)) })
+	}
+	for _, o := range in.overlays {
+		if ctx.Err() == nil {
+			r.readOverlay(o, workers)
+		}
 	}
 	workers.wait()
 	return ctx.Err()

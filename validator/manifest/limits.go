@@ -29,6 +29,10 @@ var (
 	errAliases  = limitError("its aliases expand too far")
 )
 
+func (p *parsed) expandsTooFar() bool {
+	return hasAliases(p.text) && p.root() != nil && new(expansion).exceeds(p.root(), false, 0)
+}
+
 // hasAliases reports whether text may refer to an anchor. It is cheap, and never wrong about a no.
 func hasAliases(text []byte) bool { return marksName(text, '&') && marksName(text, '*') }
 

@@ -39,7 +39,7 @@ func (o *Object) Report(to *finding.Collector, path finding.Path, found finding.
 	}
 	if o.Source != nil {
 		location := o.Source.Locate(path)
-		found.Location = &location
+		found.Location, found.Overlay = &location, o.Overlay
 		if o.Source.Ignores(found.Rule, path) {
 			to.AddIgnored(found)
 			return

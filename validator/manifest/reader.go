@@ -107,11 +107,7 @@ func (r *reader) object(value any, source *textSource, list *finding.Object, rep
 	if _, isSlice := items.([]any); items != nil && !isSlice && !strings.HasSuffix(object.Ref.Kind, "List") {
 		isList = false
 	}
-	// kubectl asks a List only for its kind.
-	if object.Ref.Kind == "" || object.Ref.APIVersion == "" && !isList {
-		for _, found := range missingIdentity(object) {
-			object.Report(r.to, found.Path, found)
-		}
+	if !r.isIdentified(object, isList) {
 		return
 	}
 	if repeats && !r.silent {
@@ -122,6 +118,17 @@ func (r *reader) object(value any, source *textSource, list *finding.Object, rep
 	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(content) > 3 {
 		r.visit(object)
 	}
+}
+
+// isIdentified reports an object that lacks its apiVersion or kind. kubectl asks a List only for its kind.
+func (r *reader) isIdentified(object *Object, isList bool) bool {
+	if object.Ref.Kind != "" && (object.Ref.APIVersion != "" || isList) {
+		return true
+	}
+	for _, found := range missingIdentity(object) {
+		object.Report(r.to, found.Path, found)
+	}
+	return false
 }
 
 func (r *reader) items(list *Object, source *textSource, repeats bool) {

@@ -20,9 +20,7 @@ type Text struct {
 
 // Texts returns, in order, the documents of a file's decoded text that can be read.
 func Texts(name string, text []byte) (texts []Text) {
-	f := memoryFile(name, text)
-	f.piped = false
-	_ = f.split(func(doc document) { // memory cannot fail to be read
+	_ = textFile(name, text).split(func(doc document) { // memory cannot fail to be read
 		if text, ok := textOf(doc); ok {
 			texts = append(texts, text)
 		}
@@ -47,14 +45,4 @@ func textOf(doc document) (Text, bool) {
 		return Text{}, false
 	}
 	return Text{doc.text, doc.at, doc.isJSON, p.root(), value}, true
-}
-
-// Replace makes the input read the given texts in place of the files of those names.
-func (in *Input) Replace(edited map[string][]byte) {
-	for i, f := range in.files {
-		if text, isEdited := edited[f.name]; isEdited {
-			in.files[i] = memoryFile(f.name, text)
-			in.files[i].named, in.files[i].piped = f.named, false
-		}
-	}
 }

@@ -23,7 +23,10 @@ type walker struct {
 	// seen holds real paths, so that a file with two names is read once and a loop of links ends.
 	seen map[string]bool
 	// links wait until the rest is walked, so that a file goes by its own name where it has one.
-	links []string
+	links   []string
+	library *library
+	// kustomizations are those that the user's paths hold; the library also has those that they refer to.
+	kustomizations []*kustomization
 }
 
 func (w *walker) add(path string) error {
@@ -100,7 +103,7 @@ func (w *walker) folder(path, resolved string) {
 		w.addFile(path, nil, err)
 	}
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" }) {
-		w.input.skipped = append(w.input.skipped, finding.Gap{Source: path, Reason: "a Helm chart: pipe `helm template` in"})
+		w.skip(path, "a Helm chart: pipe `helm template` in")
 		return
 	}
 	for _, entry := range entries {
@@ -122,9 +125,13 @@ func (w *walker) folder(path, resolved string) {
 }
 
 func (w *walker) file(path, resolved string, size int64, named bool) {
-	if w.first(resolved) {
-		f := diskFile(path, size)
-		f.named = named
+	switch {
+	case !w.first(resolved):
+	case isKustomizationName(path):
+		w.kustomizations = append(w.kustomizations, w.library.load(path))
+	default:
+		f := editedOrDiskFile(path, size, w.options.Edited)
+		f.named, f.resolved = named, resolved
 		w.addFile(path, f, nil)
 	}
 }
@@ -150,7 +157,7 @@ func (w *walker) ignores(path string) bool {
 }
 
 func isManifestName(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) || isKustomizationName(path)
 }
 
 // realPath returns the one absolute name of the file at path, as far as it can be told.

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetvet/fleetvet/report"
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+func newRulesCommand(std streams) *cobra.Command {
+	return &cobra.Command{
+		Use:       "rules [ID]",
+		Short:     "List the rules, or explain one with an example",
+		Example:   "  fleetvet rules\n  fleetvet rules wrong-type",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: ruleIDs(),
+		RunE: func(_ *cobra.Command, id []string) error {
+			if len(id) == 0 {
+				table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
+				for _, rule := range finding.Rules() {
+					fmt.Fprintf(table, "%s\t%s\t%s\n", rule.ID, rule.Severity, rule.Summary)
+				}
+				return table.Flush()
+			}
+			rule, err := ruleNamed(id[0])
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(std.out, "%s (%s): %s\n\n%s\n\nExample, for `%s`:\n\n    %s\n", rule.ID, rule.Severity, rule.Summary,
+				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule), strings.ReplaceAll(strings.TrimSpace(rule.Example), "\n", "\n    "))
+			return err
+		},
+	}
+}
+
+func exampleCommand(rule *finding.Rule) string {
+	return strings.Join(slices.Concat([]string{"fleetvet", "check"}, rule.ExampleFlags, []string{"example.yaml"}), " ")
+}
+
+func ruleIDs() (ids []string) {
+	for _, rule := range finding.Rules() {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+func ruleNamed(id string) (*finding.Rule, error) {
+	if rule := finding.RuleByID(id); rule != nil {
+		return rule, nil
+	}
+	if meant := finding.Closest(id, ruleIDs()); meant != "" {
+		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", id, meant)
+	}
+	return nil, fmt.Errorf("there is no rule %q; `fleetvet rules` lists them", id)
+}
