@@ -16,6 +16,7 @@ import (
 
 const (
 	gutter = "  "
+	reset  = "\x1b[0m"
 	// narrowestMessage is the room that messages need to stand beside their places rather than under them.
 	narrowestMessage = 72
 )
@@ -43,9 +44,9 @@ func writeTable(w io.Writer, result finding.Result, options Options) error {
 		return err
 	}
 	for _, upgrade := range result.Upgrades {
-		t.out.WriteString(t.lines(upgradeLine(upgrade), t.Width, "") + "\n")
+		t.print(t.lines(upgradeLine(upgrade), t.Width, ""))
 	}
-	t.out.WriteString(t.lines(summary(result), t.Width, bold) + "\n")
+	t.print(t.lines(summary(result), t.Width, bold))
 	_, err := t.out.WriteTo(w)
 	return err
 }
@@ -148,15 +149,22 @@ func (t *table) render(rows [][]string, widths tw.Mapper[int, int]) error {
 	if err := writer.Render(); err != nil {
 		return err
 	}
-	for line := range strings.Lines(text.String()) {
+	t.print(text.String())
+	t.out.WriteByte('\n')
+	return nil
+}
+
+// print writes lines without their padding, which a terminal would wrap.
+func (t *table) print(text string) {
+	for line := range strings.Lines(text) {
 		// GitHub's runner takes a line that starts with "::" for a command.
 		if strings.HasPrefix(strings.TrimSpace(line), "::") {
 			line = strings.Replace(line, "::", `\::`, 1)
 		}
+		// tablewriter ends the padding of a styled cell with a reset.
+		line = strings.ReplaceAll(line, " "+reset, " ")
 		t.out.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-	t.out.WriteByte('\n')
-	return nil
 }
 
 // lines returns text made safe, wrapped to room if the width is known, and styled.
@@ -175,7 +183,7 @@ func (t *table) paint(text, style string) string {
 	if !t.Color || style == "" || text == "" {
 		return text
 	}
-	return "\x1b[" + style + "m" + text + "\x1b[0m"
+	return "\x1b[" + style + "m" + strings.TrimRight(text, " ") + reset
 }
 
 // Wrap breaks text into lines of at most room columns, and puts indent before all but the first.

@@ -80,7 +80,6 @@ func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Obj
 func Parse(name string, text []byte, to *finding.Collector) []*Object {
 	var objects []*Object
 	r := newReader(to, func(object *Object) { objects = append(objects, object) })
-	r.inOrder = true
 	f := memoryFile(name, text)
 	r.failed(f, f.split(r.read))
 	return objects
@@ -121,9 +120,11 @@ func (in *Input) stream(ctx context.Context, f *file, r *reader, workers *pool) 
 		if ctx.Err() != nil || !r.wants(doc.text) {
 			return
 		}
-		batch = append(batch, doc)
-		if size += len(doc.text); size >= batchSize {
-			flush()
+		for part := range doc.parts() {
+			batch = append(batch, part)
+			if size += len(part.text); size >= batchSize {
+				flush()
+			}
 		}
 	}))
 	flush()

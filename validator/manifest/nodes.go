@@ -19,6 +19,9 @@ type parsed struct {
 	document
 	once sync.Once
 	tree *yaml.Node
+
+	linesOnce sync.Once
+	lines     [][]byte
 }
 
 // root returns the document's top node, or nil if it cannot be parsed.

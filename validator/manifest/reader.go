@@ -19,8 +19,6 @@ type reader struct {
 	wants func(text []byte) bool
 	// silent is set when nobody reads the findings, so that none is worked out.
 	silent bool
-	// inOrder keeps all work on the caller's goroutine.
-	inOrder bool
 }
 
 func newReader(to *finding.Collector, visit func(*Object)) *reader {

@@ -50,12 +50,24 @@ func (s *textSource) Literal(path finding.Path) (string, bool) {
 
 var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*fleetvet:ignore[ \t]+([^\r\n]*)`)
 
+func mayIgnore(text []byte) bool { return bytes.Contains(text, []byte("fleetvet:ignore")) }
+
+// linesIfIgnoring returns nil for a text with no ignore comment. It looks once, since every item of a List asks.
+func (p *parsed) linesIfIgnoring() [][]byte {
+	p.linesOnce.Do(func() {
+		if mayIgnore(p.text) {
+			p.lines = bytes.Split(p.text, []byte("\n"))
+		}
+	})
+	return p.lines
+}
+
 // Ignores looks at the comments before the document, and beside or right above each field on the way to path.
 func (s *textSource) Ignores(rule *finding.Rule, path finding.Path) bool {
-	if !bytes.Contains(s.doc.text, []byte("fleetvet:ignore")) {
+	lines := s.doc.linesIfIgnoring()
+	if lines == nil {
 		return false
 	}
-	lines := bytes.Split(s.doc.text, []byte("\n"))
 	names := func(line []byte) bool {
 		match := ignoreComment.FindSubmatch(line)
 		return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(string(match[1]), ",", " ")), rule.ID)

@@ -65,8 +65,11 @@ func splitText(f *file, text *bufio.Reader, emit func(document)) error {
 
 // A yamlSplitter gathers lines into documents.
 type yamlSplitter struct {
-	doc  document
-	text bytes.Buffer
+	doc document
+	// full and text hold the document so far. One growing buffer would take several times its size.
+	full [][]byte
+	text []byte
+	size int
 	// ended is set between a "..." line and the next document.
 	ended bool
 	emit  func(document)
@@ -125,26 +128,26 @@ func endsDocument(line []byte) bool {
 func (s *yamlSplitter) write(line []byte) {
 	switch {
 	case s.ended || errors.Is(s.doc.fault, errYAMLSize):
-	case s.text.Len()+len(line) > maxYAMLSize:
+	case s.size+len(line) > maxYAMLSize:
 		s.doc.fault = errYAMLSize
-		s.text.Reset()
+		s.reset()
 	default:
-		if s.text.Cap() == 0 {
-			s.text.Grow(2048) // Doubling from here ends at the limit, not beyond it.
+		if len(s.text) > batchSize {
+			s.full, s.text = append(s.full, bytes.Clone(s.text)), s.text[:0]
 		}
-		s.text.Write(line)
+		s.text, s.size = append(s.text, line...), s.size+len(line)
 	}
 }
 
 func (s *yamlSplitter) flush() {
-	doc, text := s.doc, s.text.Bytes()
-	s.text.Reset()
+	doc := s.doc
+	doc.text = bytes.Join(append(s.full, s.text), nil)
+	s.reset()
 	s.ended = false
-	if _, _, content := firstContent(text); content == nil && doc.fault == nil && doc.unread == 0 {
+	if _, _, content := firstContent(doc.text); content == nil && doc.fault == nil && doc.unread == 0 {
 		return
 	}
-	doc.text = append(make([]byte, 0, len(text)+1), text...)
-	if !bytes.HasSuffix(text, []byte("\n")) {
+	if !bytes.HasSuffix(doc.text, []byte("\n")) {
 		// kubectl ends the last line too, which a block scalar shows.
 		doc.text = append(doc.text, '\n')
 	}
@@ -153,6 +156,8 @@ func (s *yamlSplitter) flush() {
 	}
 	s.emit(doc)
 }
+
+func (s *yamlSplitter) reset() { s.full, s.text, s.size = nil, s.text[:0], 0 }
 
 // nameAfterTemplate makes the lines of what Helm rendered count from its "# Source:" comment.
 func (d *document) nameAfterTemplate() {

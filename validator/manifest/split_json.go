@@ -197,6 +197,9 @@ func (w *window) Read(buffer []byte) (int, error) {
 	if w.held.Len() >= maxJSONSize {
 		return 0, errJSONSize
 	}
+	if w.held.Len() > 2*largeList && w.held.Cap() < maxJSONSize {
+		w.held.Grow(maxJSONSize) // Growing step by step would take several times as much.
+	}
 	n, err := w.source.Read(buffer[:min(len(buffer), batchSize, maxJSONSize-w.held.Len())])
 	w.held.Write(buffer[:n])
 	if err != nil && !errors.Is(err, io.EOF) {
