@@ -53,12 +53,13 @@ func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *j
 		earlier := d.replay(revision, view)
 		same := alike(earlier)
 		isHere := func(other finding.Finding) bool { return slices.Equal(other.Path, found.Path) }
-		if len(same) == len(atEnd) {
+		switch {
+		case len(same) == len(atEnd):
 			cause, atCause = revision, same[slices.IndexFunc(atEnd, isHere)]
-		} else if slices.ContainsFunc(same, isHere) {
+		case slices.ContainsFunc(same, isHere):
 			cause, atCause = revision, found
-		} else if !hidesFaults(earlier.findings[view], final.findings[view]) {
-			break
+		case !hidesFaults(earlier.findings[view], final.findings[view]):
+			return cause, atCause
 		}
 	}
 	return cause, atCause

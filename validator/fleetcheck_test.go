@@ -1,0 +1,39 @@
+package validator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+func TestAnOverlaySeesPlainPoliciesAndItsOwn(t *testing.T) {
+	object := func(overlay, text string, args ...any) *manifest.Object {
+		parsed := manifest.Parse("input.yaml", fmt.Appendf(nil, text, args...), nil)[0]
+		parsed.Overlay = overlay
+		return parsed
+	}
+	remover := func(overlay, key string) *manifest.Object {
+		return object(overlay, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: drop-%[1]s},
+  spec: {overrideRules: [{overriders: {plaintext: [{operator: remove, path: /data/%[1]s}]}}]}}`, key)
+	}
+	s := &setting{fleet: []*manifest.Object{
+		object("", "{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: edge}, spec: {syncMode: Push}}"),
+		remover("", "plain"), remover("east", "east"), remover("west", "west"),
+	}}
+	c, err := New(Options{Store: &schemas.Store{}}, &finding.Collector{}).newFleetCheck(t.Context(), nil, s, nil, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for overlay, want := range map[string][]string{"": {"east", "west"}, "bare": {"east", "west"}, "east": {"west"}, "west": {"east"}} {
+		template := object(overlay, "{apiVersion: v1, kind: ConfigMap, metadata: {name: keys}, data: {plain: a, east: b, west: c}}")
+		data := finding.Field[finding.Document](c.check(c.fleetOf(template), template, false)[0].Content, "data")
+		if got := slices.Sorted(maps.Keys(data)); !slices.Equal(got, want) {
+			t.Errorf("overlay %q keeps %v, want %v", overlay, got, want)
+		}
+	}
+}
