@@ -1,0 +1,165 @@
+package validator
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/rest"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/testenv"
+)
+
+// A trial puts the same documents to a real server and to a Judge.
+type trial struct {
+	t      *testing.T
+	server *testenv.Server
+	http   *http.Client
+	judge  *Judge
+	set    *schemas.Set
+}
+
+// An answer is what the server said to a dry run.
+type answer struct {
+	// refusal is empty if the server would create the object.
+	refusal  string
+	stored   finding.Document
+	warnings []string
+	// undecided says that the answer depends on what the cluster holds or allows.
+	undecided bool
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func readDocuments(t *testing.T, glob string) (docs []finding.Document) {
+	t.Helper()
+	for _, file := range must(filepath.Glob(glob))(t) {
+		for _, object := range testenv.Objects(t, string(must(os.ReadFile(file))(t))) {
+			docs = append(docs, object.Object)
+		}
+	}
+	if len(docs) == 0 {
+		t.Fatalf("no objects in %s", glob)
+	}
+	return docs
+}
+
+// newTrial defines, on both sides, the CRDs among docs that have a resource there.
+func newTrial(t *testing.T, server *testenv.Server, release schemas.Release, docs []finding.Document) *trial {
+	t.Helper()
+	tr := &trial{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), judge: &Judge{}, set: schemas.Catalog(release)}
+	var crds []finding.Document
+	for _, crd := range docs {
+		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc finding.Document) bool {
+			return doc["kind"] == finding.Field[string](crd, "spec", "names", "kind")
+		}) && tr.post(crd, "").refusal == "" {
+			crds = append(crds, crd)
+		}
+	}
+	tr.set = tr.set.With(schemas.FromCRDs(crds...))
+	for _, doc := range docs {
+		if kind := tr.kindOf(doc); kind != nil && kind.Custom != nil {
+			testenv.Eventually(t, func() error {
+				_, err := server.Get(t.Context(), collectionOf(kind))
+				return err
+			})
+		}
+	}
+	return tr
+}
+
+// kindOf returns nil for a kind that the release does not serve.
+func (tr *trial) kindOf(doc finding.Document) *schemas.Kind {
+	object := finding.ObjectOf(doc)
+	if kind := must(tr.set.Lookup(object.APIVersion, object.Kind))(tr.t); kind != nil && kind.Served() {
+		return kind
+	}
+	return nil
+}
+
+func collectionOf(kind *schemas.Kind) string {
+	path := "/apis/" + kind.APIVersion
+	if kind.Group() == "" {
+		path = "/api/" + kind.APIVersion
+	}
+	if kind.Namespaced {
+		path += "/namespaces/default"
+	}
+	return path + "/" + kind.Resource
+}
+
+// ask makes a dry run of what the mode stands for, and returns both sides' view of it.
+func (tr *trial) ask(doc finding.Document, mode Mode) (answer, Verdict) {
+	query := "?dryRun=All"
+	if mode == Written {
+		query += "&fieldValidation=Strict"
+	}
+	return tr.post(doc, query), tr.judge.Verdicts(doc, mode, tr.set)[0]
+}
+
+func (tr *trial) post(doc finding.Document, query string) (said answer) {
+	t := tr.t
+	address := tr.server.Config.Host + collectionOf(tr.kindOf(doc)) + query
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, bytes.NewReader(must(json.Marshal(doc))(t))))(t)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := tr.http.Do(request)
+	if err != nil {
+		return answer{refusal: err.Error(), undecided: true} // a server that panics hangs up
+	}
+	defer func() { _ = response.Body.Close() }()
+	body := must(io.ReadAll(response.Body))(t)
+	if err := utiljson.Unmarshal(body, &said.stored); err != nil {
+		return answer{refusal: string(body), undecided: true}
+	}
+	switch response.StatusCode {
+	case http.StatusCreated, http.StatusConflict: // a name is found to be taken only after validation
+		said.warnings = response.Header.Values("Warning")
+		said.undecided = response.StatusCode == http.StatusConflict
+	default:
+		said.refusal = finding.Field[string](said.stored, "message")
+		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
+			strings.Contains(said.refusal, "not in the valid range") || strings.Contains(said.refusal, "failed to allocate IP")
+	}
+	return said
+}
+
+// eachValue visits every value below a document's root, parents first, in a fixed order.
+func eachValue(node any, path finding.Path, visit func(finding.Path, any)) {
+	if len(path) > 0 {
+		visit(path, node)
+	}
+	for i, item := range finding.Field[[]any](node) {
+		eachValue(item, path.Item(i), visit)
+	}
+	fields := finding.Field[finding.Document](node)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		eachValue(fields[key], path.Child(key), visit)
+	}
+}
+
+func withSeverity(verdict Verdict, severity finding.Severity) (messages []string) {
+	for _, found := range verdict.Findings {
+		if found.Severity == severity {
+			messages = append(messages, found.Path.String()+": "+found.Message)
+		}
+	}
+	return messages
+}
