@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -38,6 +38,9 @@ type answer struct {
 	// undecided says that the answer depends on what the cluster holds or allows.
 	undecided bool
 }
+
+// dependsOnCluster matches the refusals that come from the test server's own ranges and admission plugins.
+var dependsOnCluster = regexp.MustCompile(`not in the valid range|failed to allocate IP|when serviceAccountName is not set`)
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -136,7 +139,7 @@ func (tr *trial) post(doc finding.Document, query string) (said answer) {
 	default:
 		said.refusal = finding.Field[string](said.stored, "message")
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
-			strings.Contains(said.refusal, "not in the valid range") || strings.Contains(said.refusal, "failed to allocate IP")
+			dependsOnCluster.MatchString(said.refusal)
 	}
 	return said
 }

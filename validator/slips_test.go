@@ -21,7 +21,7 @@ var (
 )
 
 // Of the refused slips, at least this share must give exactly one error. Some slips do break two rules.
-const leastSingleErrors = 0.93
+const leastSingleErrors = 0.95
 
 // TestSlipsGetTheServersVerdict holds that an object has an error if and only if a real server refuses it.
 func TestSlipsGetTheServersVerdict(t *testing.T) {
@@ -117,7 +117,7 @@ func slipsAt(doc finding.Document, path finding.Path) []slip {
 		slips = append(slips, slip{"twice", path.Parent().Set(doc, append(slices.Clone(finding.Field[[]any](list)), value))})
 	} else {
 		become(nil)
-		slips = append(slips, slip{"misspelt", path.Parent().Child(key + "e").Set(without, value)})
+		slips = append(slips, slip{"misspelt", path.Parent().Child(key+"e").Set(without, value)})
 		if above := path.Parent().Parent(); len(path) > 1 && !path.Parent().Last().IsIndex {
 			if _, taken := above.Child(key).Get(doc); !taken {
 				slips = append(slips, slip{"one level up", above.Child(key).Set(without, value)})

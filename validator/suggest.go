@@ -39,8 +39,10 @@ func suggestField(root *schemas.Schema, doc finding.Document, path finding.Path)
 		if closest != "" {
 			depth = 1
 		}
-		if meant := placeOf(root, doc, path, depth); meant != nil {
-			return found.WithHint("did you mean %s?", strings.ReplaceAll(meant.String(), "[-1]", "[]")), free(meant)
+		if places := placesOf(root, doc, path, depth); len(places) == 1 {
+			return found.WithHint("did you mean %s?", placeName(places[0])), free(places[0])
+		} else if len(places) > 1 {
+			return found.WithHint("did you mean %s or %s?", placeName(places[0]), placeName(places[1])), nil
 		}
 	}
 	if closest == "" {
@@ -59,9 +61,11 @@ type spot struct {
 	schema *schemas.Schema
 }
 
-// placeOf returns the nearest place where the key at path is a field and its value would fit.
+func placeName(path finding.Path) string { return strings.ReplaceAll(path.String(), "[-1]", "[]") }
+
+// placesOf returns the nearest places where the key at path is a field and its value would fit.
 // An index of -1 stands for an item that cannot be told.
-func placeOf(root *schemas.Schema, doc finding.Document, path finding.Path, depth int) finding.Path {
+func placesOf(root *schemas.Schema, doc finding.Document, path finding.Path, depth int) []finding.Path {
 	key := path.Last().Key
 	value, _ := path.Get(doc)
 	ring, seen := []spot{{path.Parent(), root.At(path.Parent().Keys()...)}}, map[string]bool{path.Parent().String(): true}
@@ -75,7 +79,7 @@ func placeOf(root *schemas.Schema, doc finding.Document, path finding.Path, dept
 				}
 			}
 		}
-		var best finding.Path
+		var best []finding.Path
 		bestRank := 0
 		for _, to := range next {
 			if to.schema.Properties[key] == nil || !fits(to.schema.Field(key), value) {
@@ -90,7 +94,10 @@ func placeOf(root *schemas.Schema, doc finding.Document, path finding.Path, dept
 				}
 			}
 			if rank > bestRank {
-				best, bestRank = to.path.Child(key), rank
+				best, bestRank = nil, rank
+			}
+			if rank == bestRank {
+				best = append(best, to.path.Child(key))
 			}
 		}
 		if best != nil && (bestRank > 1 || depth > 1) {

@@ -115,8 +115,10 @@ func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shap
 		for key, value := range fields {
 			name.SetString(key)
 			entry.SetZero()
-			b.child(finding.Step{Key: key}, value, entry, of.element())
-			target.SetMapIndex(name, entry)
+			before := len(b.unread)
+			if b.child(finding.Step{Key: key}, value, entry, of.element()); len(b.unread) == before || isCollection(value) {
+				target.SetMapIndex(name, entry) // an unreadable quantity is left out, not taken for zero
+			}
 		}
 	default:
 		return false

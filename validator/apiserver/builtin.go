@@ -3,6 +3,8 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,6 +30,8 @@ func BuiltIn(apiVersion, kind string) *Rules {
 	switch {
 	case versioned.Group == "" && kind == "Service":
 		rules.admit = rules.admitService
+	case versioned.Group == "" && kind == "Pod":
+		rules.admit = rules.admitPod
 	case versioned.Group == "" && kind == "Namespace":
 		rules.admit = rules.admitNamespace
 	case versioned.Group == authorization.GroupName && kind != "SelfSubjectRulesReview":
@@ -36,6 +40,13 @@ func BuiltIn(apiVersion, kind string) *Rules {
 		return nil
 	}
 	return rules
+}
+
+// admitPod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names none.
+func (r *Rules) admitPod(ctx context.Context, object runtime.Object) field.ErrorList {
+	return slices.DeleteFunc(r.beforeCreate(ctx, object), func(refusal *field.Error) bool {
+		return strings.HasSuffix(refusal.Detail, "when serviceAccountName is not set")
+	})
 }
 
 // admitNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.

@@ -3,41 +3,135 @@ package apiserver
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// followsFromAnother reports whether a refusal is only the echo of another, and goes when that is mended.
-func followsFromAnother(refusal *field.Error, all field.ErrorList) bool {
-	another := func(matches func(*field.Error) bool) bool {
-		return slices.ContainsFunc(all, func(other *field.Error) bool { return other != refusal && matches(other) })
+// A fault is one of the server's refusals, found in the document.
+type fault struct {
+	*field.Error
+	path finding.Path
+	// written is what the document has at path, and bad is the scalar that the server objects to. Either may be nil.
+	written, bad any
+	// isKey says that bad is the last key of path, not its value.
+	isKey bool
+}
+
+// references pair the text of a refusal with the list whose faults cause it: the server forgets an entry that has one.
+var references = map[string]string{
+	"must be the name of a request":      "devices.requests",
+	"container or initContainer names":   "ontainers[",
+	"container not found":                "ontainers",
+	"names in pod.spec.resourceClaims":   "spec.resourceClaims[",
+	"compilation failed":                 "spec.variables[",
+	"`selector` does not match template": "spec.selector",
+	"requires indexed completion mode":   "spec.completionMode",
+	"externally-accessible services":     "spec.type",
+}
+
+// followsFrom reports whether a fault is only the echo of another, and goes when that is mended.
+func (f fault) followsFrom(cause fault, causeIsEarlier bool) bool {
+	if slices.Equal(f.path, cause.path) {
+		// Each CEL rule of a map or list is a mistake of its own.
+		isOneMistake := !hasEntries(f.written) || f.Detail == cause.Detail || f.Field == "spec.versions"
+		return causeIsEarlier && isOneMistake
 	}
-	under := func(parts ...string) bool {
-		return another(func(other *field.Error) bool {
-			return other.Field != refusal.Field && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(other.Field, part) })
-		})
+	for text, list := range references {
+		if strings.Contains(f.Detail, text) && strings.Contains(cause.Field, list) && !strings.Contains(cause.Detail, text) {
+			return true
+		}
 	}
+	isSibling := slices.Equal(f.path.Parent(), cause.path.Parent())
 	switch {
-	case strings.Contains(refusal.Detail, "some validation rules were not checked"):
-		return len(all) > 1
-	case refusal.Type == field.ErrorTypeNotFound && strings.Contains(refusal.Field, ".volume"):
-		return under("spec.volumes[") // the server forgets a volume that has any fault
-	case strings.Contains(refusal.Detail, "`selector` does not match template"):
-		return under("spec.selector", "template.labels", "template.metadata.labels")
-	case refusal.Field == "spec.selector" && refusal.Type == field.ErrorTypeInvalid:
-		return under("spec.selector.")
-	case refusal.Field == "metadata.name":
-		return under("metadata.generateName")
-	case strings.HasPrefix(refusal.Field, "status."):
-		return another(func(other *field.Error) bool { return !strings.HasPrefix(other.Field, "status.") })
+	case strings.Contains(f.Detail, "some validation rules were not checked"):
+		return true
+	case f.Type == field.ErrorTypeNotFound && strings.Contains(f.Field, "olume"):
+		return strings.Contains(cause.Field, "spec.volumes[")
+	case strings.Contains(f.Detail, "`selector` does not match template"):
+		return strings.Contains(cause.Field, "template.labels") || strings.Contains(cause.Field, "template.metadata.labels")
+	case f.Field == "metadata.name" && cause.Field == "metadata.generateName":
+		return true
+	case strings.HasPrefix(f.Field, "status."):
+		return !strings.HasPrefix(cause.Field, "status.")
+	case strings.Contains(cause.Detail, "must validate "): // a failed oneOf or anyOf also tells how one choice failed
+		return f.path.Within(cause.path)
+	case f.isDuplicate() && cause.isDuplicate() && itemOf(f.path) != nil:
+		return itemOf(f.path).Within(itemOf(cause.path)) && itemOf(cause.path) != nil && (causeIsEarlier || !slices.Equal(itemOf(f.path), itemOf(cause.path)))
+	case cause.path.Within(f.path) && f.Type == field.ErrorTypeInvalid && (f.Field == "spec.selector" || isList(site{value: f.written}) && len(cause.path) == len(f.path)+1):
+		return true
+	case isSibling && cause.path.Last().Key == "type" && (f.Type == field.ErrorTypeForbidden || f.Field == "spec.ports" && f.Type == field.ErrorTypeRequired):
+		return true
 	}
-	// The server copies an object's name into labels, and a value into its defaults.
-	bad, _ := plainValue(refusal.BadValue).(string)
-	return bad != "" && strings.HasSuffix(refusal.Field, "labels") && another(func(other *field.Error) bool {
-		return other.Field == "metadata.name" && plainValue(other.BadValue) == bad
-	})
+	return f.isCopyOf(cause) || f.mentions(cause) && !cause.mentions(f)
+}
+
+func (f fault) isDuplicate() bool {
+	return f.Type == field.ErrorTypeDuplicate || f.Detail == "must be unique"
+}
+
+// itemOf returns the path to the innermost list item on a path, or nil.
+func itemOf(path finding.Path) finding.Path {
+	for len(path) > 0 && !path.Last().IsIndex {
+		path = path.Parent()
+	}
+	if len(path) == 0 {
+		return nil
+	}
+	return path
+}
+
+// isCopyOf recognises a value that the server made from a faulty one: a default, or a label from the name.
+func (f fault) isCopyOf(cause fault) bool {
+	switch {
+	case f.written != nil && !isCollection(f.written) && !f.isKey:
+		return false
+	case strings.HasSuffix(f.Field, "labels"):
+		return cause.Field == "metadata.name" && f.bad == cause.bad
+	case f.Field == "spec.names.listKind" || f.Field == "spec.names.singular":
+		return cause.Field == "spec.names.kind"
+	case f.written == nil && f.Type == field.ErrorTypeDuplicate && f.path.Last().Key == "nodePort":
+		return true
+	case f.written != nil || f.Detail != cause.Detail || f.bad != cause.bad:
+		return false
+	case strings.HasPrefix(f.Field, "spec.dataSource") && strings.HasPrefix(cause.Field, "spec.dataSource"), f.path.Last().Key == "targetPort":
+		return true
+	}
+	return cause.written != nil && f.Type != field.ErrorTypeRequired && cause.path.Within(f.path.Parent().Parent())
+}
+
+// mentions reports whether a fault's text names the field of another, as a rule that compares two fields does.
+func (f fault) mentions(other fault) bool {
+	key := other.path.Last().Key
+	if strings.Contains(other.Field, ".") && strings.Contains(f.Detail, other.Field) {
+		return true
+	}
+	if !f.path.Within(other.path.Parent()) || key == f.path.Last().Key || slices.Contains([]string{"", "name", "key", "value", "values", "path"}, key) {
+		return false
+	}
+	return slices.Contains(strings.FieldsFunc(f.Detail, func(r rune) bool { return !unicode.IsLetter(r) }), key) && !strings.Contains(f.Detail, "failed rule")
+}
+
+// isEcho reports whether faults[i] follows from another. Of two that follow from each other, the first stays.
+func isEcho(faults []fault, i int) bool {
+	for k, cause := range faults {
+		if k != i && faults[i].followsFrom(cause, k < i) && (k < i || !cause.followsFrom(faults[i], true)) {
+			return true
+		}
+	}
+	return false
+}
+
+// gap returns the outermost map on a path that is absent or empty, or nil.
+func gap(doc finding.Document, path finding.Path) finding.Path {
+	for i := range path {
+		if value, _ := path[:i+1].Get(doc); value == nil || isCollection(value) && !hasEntries(value) {
+			return path[:i+1]
+		}
+	}
+	return nil
 }
 
 // Independent returns the findings that are mistakes of their own, and do not follow from the values

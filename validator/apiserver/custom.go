@@ -134,7 +134,7 @@ func (d customDecoder) readEmbedded(doc, fields finding.Document) (unread []find
 		unread = append(unread, wordRefusals(doc, field.ErrorList{refusal})...)
 	}
 	for _, name := range append(unknown, unknownMetadata...) {
-		path, _ := resolve(doc, name)
+		path := resolve(doc, name)
 		unread = append(unread, finding.UnknownField.At(path, "unknown field %q", path.Last().Key))
 	}
 	return unread

@@ -50,6 +50,11 @@ func isPodSecurityLabel(at site) bool {
 	return strings.HasPrefix(at.path.Last().Key, "pod-security.kubernetes.io/") && len(validation.IsValidLabelValue(at.text())) == 0
 }
 
+// isOldAddressField leaves out the kinds whose addresses were strict from the start.
+func isOldAddressField(at site) bool {
+	return at.doc["kind"] != "ServiceCIDR" && at.doc["kind"] != "IPAddress"
+}
+
 func isImageVolume(at site) bool { return finding.Field[any](at.value, "image") != nil }
 
 func mountsImageVolume(at site) bool {
@@ -92,7 +97,7 @@ func because(objection string) func(site, int) string {
 func nameRule(check func(string) []string) func(site, int) string {
 	return func(at site, _ int) string {
 		if problems := check(at.text()); len(problems) > 0 && at.text() != "" {
-			return withoutRegex(problems[0])
+			return "it " + strings.TrimPrefix(inPlainWords(problems[0]), "a valid environment variable name ")
 		}
 		return ""
 	}

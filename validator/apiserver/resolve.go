@@ -6,24 +6,31 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// resolve turns the server's name for a field into a path in doc, and reports whether a value is there.
+// resolve turns the server's name for a field into a path in doc.
 // The server's names are loose: keys hold dots, and some names are those of its internal types.
-func resolve(doc finding.Document, name string) (path finding.Path, present bool) {
+func resolve(doc finding.Document, name string) (path finding.Path) {
 	var node any = doc
-	present = true
 	for name = externalName(doc, name); name != "" && name != "<nil>"; name = strings.TrimPrefix(name, ".") {
 		var step finding.Path
 		step, name = nextStep(node, name)
-		child, found := step.Get(node)
-		if _, isList := node.([]any); isList && !step[0].IsIndex {
-			break // a field of an item that the server does not number
+		if list, isList := node.([]any); isList && !step[0].IsIndex {
+			// The server has not numbered the item, which can be told only if no other has the field.
+			has := func(item any) bool { return len(list) == 1 || finding.Field[any](item, step[0].Key) != nil }
+			i := slices.IndexFunc(list, has)
+			if i < 0 || slices.ContainsFunc(list[i+1:], has) {
+				break
+			}
+			step = finding.Path{}.Item(i).Join(step)
 		}
-		path, node, present = path.Join(step), child, found
+		path = path.Join(step)
+		node, _ = step.Get(node)
 	}
-	return path, present
+	return path
 }
 
 func nextStep(node any, name string) (step finding.Path, rest string) {
@@ -55,6 +62,8 @@ var internalNames = strings.NewReplacer(
 	"template.labels", "template.metadata.labels",
 	"template.annotations", "template.metadata.annotations",
 	".persistentvolumesource.", ".",
+	"spec.resources[storage]", "spec.resources.requests.storage",
+	"metadata.taints", "spec.taints",
 )
 
 // sharedCRDFields are hoisted out of spec.versions when every version has the same.
@@ -88,7 +97,7 @@ func externalName(doc finding.Document, name string) string {
 		}
 	case object.Kind == "StatefulSet" && object.Group() == "apps" && strings.HasPrefix(name, templateVolume):
 		return writtenVolume(doc, name)
-	case podSpecOf[object.Kind] != "" && strategies()[object.Group()] != nil || object.Kind == "PersistentVolume":
+	case podSpecOf[object.Kind] != "" && strategies()[object.Group()] != nil || object.Group() == "":
 		return internalNames.Replace(name)
 	}
 	return name
@@ -118,24 +127,54 @@ func writtenVolume(doc finding.Document, name string) string {
 	return name
 }
 
-// narrow moves a path from a map or list to the entry that is the bad value, by its key or its value.
-func narrow(doc finding.Document, path finding.Path, bad string) (narrowed finding.Path, isKey bool) {
-	switch node, _ := path.Get(doc); node := node.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(node)) {
-			if text, _ := node[key].(string); text == bad {
-				return path.Child(key), false
-			}
+// locate finds the value that a refusal is about. The server often names only the map or list that holds it.
+func locate(doc finding.Document, refusal *field.Error) fault {
+	name := refusal.Field
+	if quoted, _, isChoice := strings.Cut(refusal.Detail, " must validate "); isChoice && name == "<nil>" {
+		name = strings.Trim(quoted, `"`)
+	}
+	f := fault{Error: refusal, bad: plainValue(refusal.BadValue)}
+	f.path = resolve(doc, name)
+	if strings.Contains(refusal.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
+		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys") // the server omits the list's name
+	}
+	f.written, _ = f.path.Get(doc)
+	bad, isText := f.bad.(string)
+	if !isText || refusal.Type == field.ErrorTypeRequired || refusal.Type == field.ErrorTypeForbidden {
+		return f
+	}
+	if isCollection(f.written) {
+		if below, isKey := search(f.written, bad); below != nil {
+			f.path, f.isKey = f.path.Join(below), isKey
 		}
-		if _, found := node[bad]; found {
-			return path.Child(bad), true
-		}
-	case []any:
-		for i, item := range node {
-			if text, _ := item.(string); text == bad {
-				return path.Item(i), false
-			}
+	} else if missing := gap(doc, f.path); missing != nil && len(missing) < len(f.path) && bad != "" {
+		// The server has left a step out of the path.
+		holder, _ := missing.Parent().Get(doc)
+		if below, _ := search(holder, bad); below.Last() == f.path.Last() {
+			f.path = missing.Parent().Join(below)
 		}
 	}
-	return path, path.Last().Key == bad
+	f.isKey = f.isKey || bad != "" && f.path.Last().Key == bad && f.written != bad
+	f.written, _ = f.path.Get(doc)
+	return f
+}
+
+// search returns the way to the nearest entry below node that is the text, by its value or else by its key.
+func search(node any, text string) (path finding.Path, isKey bool) {
+	for ring := []site{{value: node}}; len(ring) > 0; {
+		var next []site
+		for _, holder := range ring {
+			holder.eachChild(func(child site) { next = append(next, site{path: slices.Clone(child.path), value: child.value}) })
+		}
+		if i := slices.IndexFunc(next, func(at site) bool { return at.value == text }); i >= 0 {
+			return next[i].path, false
+		}
+		if fields, _ := ring[0].value.(map[string]any); len(ring[0].path) == 0 {
+			if _, found := fields[text]; found {
+				return finding.NewPath(text), true
+			}
+		}
+		ring = next
+	}
+	return nil, false
 }

@@ -125,20 +125,25 @@ func (o *Outcome) allWarnings() (warnings []string) {
 
 // verdict winds the imported rules' refusals back to a release, and adds those that only it gives.
 func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release int) (findings []finding.Finding) {
-	var standing, excused field.ErrorList
+	var standing []fault
+	var excused map[*dated[tightening]][]fault
 	for _, refusal := range refusals {
-		path, _ := resolve(doc, refusal.Field)
-		if e.excuse(doc, path, refusal.Detail) == nil {
-			standing = append(standing, refusal)
-		} else {
-			excused = append(excused, refusal)
+		f := locate(doc, refusal)
+		switch row := e.excuse(doc, f.path, f.Detail); {
+		case row == nil:
+			standing = append(standing, f)
+		case excused == nil:
+			excused = map[*dated[tightening]][]fault{row: {f}}
+		default:
+			excused[row] = append(excused[row], f)
 		}
 	}
-	findings = wordRefusals(doc, standing)
-	for _, refusal := range excused {
-		path, _ := resolve(doc, refusal.Field)
-		if row := e.excuse(doc, path, refusal.Detail); row.change.effect != nil && !followsFromAnother(refusal, refusals) {
-			findings = addNew(doc, findings, soften(wordRefusal(doc, refusal), row))
+	findings = wordFaults(doc, standing)
+	for i := 0; excused != nil && i < len(e.tightenings); i++ {
+		if row := &e.tightenings[i]; row.change.effect != nil {
+			for _, found := range wordFaults(doc, excused[row]) {
+				findings = append(findings, soften(found, row))
+			}
 		}
 	}
 	e.relaxations.each(doc, func(row dated[relaxation], at site) {

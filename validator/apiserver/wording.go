@@ -13,41 +13,56 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-var (
-	// regexAside is the tail that upstream adds to most messages about names.
-	regexAside = regexp.MustCompile(` ?\((e\.g\. .*)?regex used for validation is .*\)$`)
-	// bodyPrefix is how the validation of custom resources repeats the path.
-	bodyPrefix = regexp.MustCompile(`^\S* ?in body `)
-	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// warningRelease finds the release from which a server's warning holds.
-	warningRelease = regexp.MustCompile(`(?:in|since) v1\.(\d+)`)
-)
+// warningRelease finds the release from which a server's warning holds.
+var warningRelease = regexp.MustCompile(`(?:in|since) v1\.(\d+)`)
+
+// Past this many faults in one object, comparing each with each would take too long, and echoes are kept.
+const mostComparedFaults = 200
 
 // wordRefusals turns the server's errors into findings, one for each mistake.
-func wordRefusals(doc finding.Document, refusals field.ErrorList) (findings []finding.Finding) {
+func wordRefusals(doc finding.Document, refusals field.ErrorList) []finding.Finding {
+	var faults []fault
 	for _, refusal := range refusals {
-		if !followsFromAnother(refusal, refusals) {
-			findings = addNew(doc, findings, wordRefusal(doc, refusal))
+		faults = append(faults, locate(doc, refusal))
+	}
+	return wordFaults(doc, faults)
+}
+
+func wordFaults(doc finding.Document, faults []fault) (findings []finding.Finding) {
+	var gaps []finding.Path
+	for i, f := range faults {
+		if len(faults) > mostComparedFaults {
+			findings = append(findings, wordFault(doc, f))
+			continue
 		}
+		missing := gap(doc, f.path)
+		switch {
+		case isEcho(faults, i), missing != nil && slices.ContainsFunc(gaps, missing.Within):
+		case missing == nil || len(needsOf(missing, faults)) < 2:
+			findings = append(findings, wordFault(doc, f))
+		default:
+			gaps = append(gaps, missing)
+			findings = append(findings, finding.MissingField.At(missing, "%s is missing or empty", missing.Name()).
+				WithHint("give it %s", strings.Join(needsOf(missing, faults), ", ")))
+		}
+	}
+	if len(findings) == 0 && len(faults) > 0 {
+		return []finding.Finding{wordFault(doc, faults[0])} // they follow from one another in a ring
 	}
 	return findings
 }
 
-// addNew adds a finding unless it is a repeat: the server may fault one field twice, and the first says enough.
-func addNew(doc finding.Document, findings []finding.Finding, found finding.Finding) []finding.Finding {
-	if slices.ContainsFunc(findings, func(other finding.Finding) bool { return isRepeat(doc, found, other) }) {
-		return findings
+// needsOf names the fields that the server misses in a map that is absent or empty.
+func needsOf(missing finding.Path, faults []fault) (needs []string) {
+	for _, f := range faults {
+		if !f.path.Within(missing) || len(f.path) == len(missing) || f.bad != nil && f.bad != "" && f.bad != int64(0) {
+			continue
+		}
+		if need := strings.Trim(f.path[len(missing):].String(), `["]`); !slices.Contains(needs, need) {
+			needs = append(needs, need)
+		}
 	}
-	return append(findings, found)
-}
-
-// isRepeat lets a map or list have several faults, since each of its CEL rules is a mistake of its own.
-func isRepeat(doc finding.Document, found, other finding.Finding) bool {
-	if found.Path.Compare(other.Path) != 0 {
-		return false
-	}
-	value, _ := found.Path.Get(doc)
-	return found.Message == other.Message || !isCollection(value)
+	return needs
 }
 
 func isCollection(value any) bool {
@@ -58,90 +73,32 @@ func isCollection(value any) bool {
 	return false
 }
 
-func wordRefusal(doc finding.Document, refusal *field.Error) finding.Finding {
-	path, present := resolve(doc, refusal.Field)
-	name, value := path.Name(), plainValue(refusal.BadValue)
-	if written, _ := path.Get(doc); value == nil || present && !isCollection(written) && value == "" {
-		value = written
+func hasEntries(value any) bool {
+	return len(finding.Field[finding.Document](value))+len(finding.Field[[]any](value)) > 0
+}
+
+// freeMaps are the fields whose keys are the user's own, so that a key alone would not name a value.
+var freeMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "selector", "requests", "limits"}
+
+func wordFault(doc finding.Document, f fault) finding.Finding {
+	object, name := finding.ObjectOf(doc), f.path.Name()
+	if f.isKey && f.Type == field.ErrorTypeInvalid {
+		return phrase(fault{Error: f.Error, path: f.path, written: f.bad}, "the key "+finding.Quote(f.bad), "")
 	}
-	if text, isText := value.(string); isText && text != "" {
-		var isKey bool
-		if path, isKey = narrow(doc, path, text); isKey && refusal.Type == field.ErrorTypeInvalid {
-			return finding.InvalidValue.At(path, "the key %s is invalid: %s", finding.Quote(text), detailOf(refusal))
-		}
-		if !path.Last().IsIndex && path.Name() != name {
-			name += " entry " + finding.Quote(path.Last().Key)
-		}
+	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !isCollection(f.written) && !f.path.Last().IsIndex {
+		name = holder + " entry " + finding.Quote(f.path.Last().Key)
 	}
 	shown := ""
-	if object := finding.ObjectOf(doc); object.Conceals(path) && strings.Contains(refusal.Detail, "invalid character") {
-		return finding.InvalidValue.At(path, "%s must be valid JSON", name) // the parser's error quotes the value
-	} else if value != nil && !isCollection(value) && !object.Conceals(path) {
-		shown = finding.Quote(value)
+	switch {
+	case object.Conceals(f.path) && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
+		return finding.InvalidValue.At(f.path, "%s must be valid JSON", name) // the parser's error quotes the value
+	case object.Conceals(f.path), f.bad == "<value omitted>", isCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
+	case f.bad != nil && f.bad != "":
+		shown = finding.Quote(f.bad)
+	case f.written != nil && !isCollection(f.written):
+		shown = finding.Quote(f.written)
 	}
-	return phrase(refusal, path, name, shown)
-}
-
-// phrase words a refusal of the field called name. shown is its value, if that can be shown.
-func phrase(refusal *field.Error, path finding.Path, name, shown string) finding.Finding {
-	detail, subject := detailOf(refusal), strings.TrimSpace(name+" "+shown)
-	butIs := ""
-	if shown != "" {
-		butIs = ", but is " + shown
-	}
-	switch refusal.Type {
-	case field.ErrorTypeRequired:
-		return finding.MissingField.At(path, "%s", withDetail(name+" is required", detail))
-	case field.ErrorTypeNotSupported:
-		choices := strings.TrimPrefix(detail, "supported values: ")
-		found := finding.UnsupportedValue.At(path, "%s must be one of %s%s", name, choices, butIs)
-		found.Hint = SuggestValue(shown, choices)
-		return found
-	case field.ErrorTypeDuplicate:
-		return finding.DuplicateValue.At(path, "%s", withDetail(subject+" is already used by an earlier entry", detail))
-	case field.ErrorTypeNotFound:
-		return finding.MissingReference.At(path, "%s", withDetail(subject+" refers to nothing that is defined in "+referenceTarget(path), detail))
-	case field.ErrorTypeForbidden:
-		return finding.ForbiddenField.At(path, "%s", withDetail(name+" is not allowed here", detail))
-	case field.ErrorTypeTooLong, field.ErrorTypeTooMany:
-		return finding.InvalidValue.At(path, "%s", withDetail(name+" is too long", detail))
-	}
-	if (strings.HasPrefix(detail, "must ") || strings.HasPrefix(detail, "may not ")) && !strings.Contains(detail, ". ") {
-		return finding.InvalidValue.At(path, "%s %s%s", name, detail, butIs)
-	}
-	return finding.InvalidValue.At(path, "%s", withDetail(subject+" is invalid", detail))
-}
-
-// SuggestValue returns a hint that names the choice which a value is a slip for, or "". Both are in quotes.
-func SuggestValue(value, choices string) string {
-	if closest := finding.Closest(value, quotedText.FindAllString(choices, -1)); closest != "" && len(value) > len(`""`) {
-		return "did you mean " + closest + "?"
-	}
-	return ""
-}
-
-func referenceTarget(path finding.Path) string {
-	if list := path.Parent().Parent().Last().Key; list == "volumeMounts" || list == "volumeDevices" {
-		return "volumes"
-	}
-	return "this object"
-}
-
-func withDetail(message, detail string) string {
-	if detail == "" {
-		return message
-	}
-	return message + ": " + detail
-}
-
-func withoutRegex(detail string) string { return regexAside.ReplaceAllString(detail, "") }
-
-func detailOf(refusal *field.Error) string {
-	detail := bodyPrefix.ReplaceAllString(withoutRegex(refusal.Detail), "")
-	if rest, found := strings.CutPrefix(detail, "should "); found {
-		return "must " + rest
-	}
-	return detail
+	return phrase(f, name, shown)
 }
 
 // plainValue returns the scalar behind one of upstream's typed values, or nil.
@@ -163,8 +120,10 @@ func plainValue(bad any) any {
 func wordWarning(doc finding.Document, warning string) finding.Finding {
 	var path finding.Path
 	if name, text, found := strings.Cut(warning, ": "); found && !strings.Contains(name, " ") && strings.ContainsAny(name, ".[") {
-		path, _ = resolve(doc, name)
+		path = resolve(doc, name)
 		warning = fmt.Sprintf("%s: %s", path.Name(), text)
+	} else if name, _, _ := strings.Cut(warning, " "); strings.HasPrefix(name, "spec.") {
+		path = resolve(doc, name)
 	}
 	if finding.ObjectOf(doc).Kind == "Secret" {
 		warning, _, _ = strings.Cut(warning, " after skipping") // what follows comes from the value

@@ -65,3 +65,9 @@ apiVersion: v1
 kind: PersistentVolume
 metadata: {name: attributes-class-without-csi}
 spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data}, volumeAttributesClassName: fast}
+---
+apiVersion: apps/v1
+kind: ControllerRevision
+metadata: {name: list}
+revision: 1
+data: [1]

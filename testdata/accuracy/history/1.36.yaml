@@ -145,3 +145,8 @@ kind: ValidatingWebhookConfiguration
 metadata: {name: name.static.k8s.io}
 webhooks:
   - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None}
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: {name: always-refused}
+spec: {cidrs: [10.200.0.1/24]}

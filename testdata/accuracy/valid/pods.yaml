@@ -76,6 +76,7 @@ apiVersion: v1
 kind: Pod
 metadata: {generateName: volumes-}
 spec:
+  serviceAccountName: app
   containers:
     - name: app
       image: app

@@ -1,0 +1,119 @@
+package apiserver
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/testenv"
+)
+
+func documents(t *testing.T, manifests string) (docs []finding.Document) {
+	t.Helper()
+	for _, object := range testenv.Objects(t, manifests) {
+		docs = append(docs, object.Object)
+	}
+	return docs
+}
+
+// rulesFor returns fresh rules for a document, whose CRD, if it needs one, is among the others.
+func rulesFor(t *testing.T, doc finding.Document, others []finding.Document) *Rules {
+	t.Helper()
+	object := finding.ObjectOf(doc)
+	for _, crd := range others {
+		if finding.Field[string](crd, "spec", "names", "kind") == object.Kind {
+			rules, err := Custom(crd, "v1")
+			if err != nil {
+				t.Fatal(err)
+			}
+			return rules
+		}
+	}
+	return BuiltIn(object.APIVersion, object.Kind)
+}
+
+func judge(t *testing.T, rules *Rules, doc finding.Document, release int) ([]finding.Finding, *Outcome) {
+	t.Helper()
+	gated := rules.Gated(doc, release)
+	for _, found := range gated {
+		doc = found.Path.Set(doc, nil)
+	}
+	outcome, err := rules.Create(doc)
+	if err != nil {
+		t.Fatalf("%s: %v", finding.ObjectOf(doc), err)
+	}
+	return append(gated, outcome.Findings(release)...), outcome
+}
+
+// TestEveryRowHasAnExample takes each row out in turn, and expects a change in what is said of the
+// examples of its release. Those examples are put to real servers by the validator's tests.
+func TestEveryRowHasAnExample(t *testing.T) {
+	for since, rows := range history {
+		name := fmt.Sprintf("1.%d", since)
+		if since == later {
+			name = "later"
+		}
+		manifests, err := os.ReadFile("../../testdata/accuracy/history/" + name + ".yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		docs := documents(t, string(manifests))
+		describe := func(release int) string {
+			var text strings.Builder
+			for _, doc := range docs {
+				findings, outcome := judge(t, rulesFor(t, doc, docs), doc, release)
+				for _, found := range findings {
+					fmt.Fprintln(&text, found.Rule.ID, found.Path)
+				}
+				stored, _ := outcome.Stored(finding.ObjectOf(doc).APIVersion, release)
+				fmt.Fprintln(&text, stored)
+			}
+			return text.String()
+		}
+		for i, row := range rows {
+			release := since - 1
+			if _, isForNewer := row.(gatedRefusal); isForNewer {
+				release = later
+			}
+			with := describe(release)
+			history[since] = slices.Delete(slices.Clone(rows), i, i+1)
+			if describe(release) == with {
+				t.Errorf("%s.yaml has no example for the row at %q", name, row.place())
+			}
+			history[since] = rows
+		}
+	}
+}
+
+func TestANewerReleaseIsNotHeldToTodaysGates(t *testing.T) {
+	manifests, err := os.ReadFile("../../testdata/accuracy/history/later.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, doc := range documents(t, string(manifests)) {
+		findings, _ := judge(t, rulesFor(t, doc, nil), doc, Release+3)
+		for _, found := range findings {
+			if found.Severity == finding.Error || found.Rule == finding.DroppedField {
+				t.Errorf("%s: %s", finding.ObjectOf(doc), found.Message)
+			}
+		}
+	}
+}
+
+func TestAnObjectionNamesTheReleaseThatLiftsIt(t *testing.T) {
+	doc := documents(t, `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: check}
+webhooks:
+  - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None,
+     matchConditions: [{name: address, expression: "isIP('192.0.2.1')"}]}`)[0]
+	findings, _ := judge(t, rulesFor(t, doc, nil), doc, 28)
+	const want = "expression is refused before Kubernetes 1.31: its CEL does not compile: undeclared reference to 'isIP'"
+	if len(findings) != 1 || findings[0].Message != want {
+		t.Errorf("got %v, want %s", findings, want)
+	}
+}
