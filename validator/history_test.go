@@ -93,8 +93,9 @@ func warningFaults(said answer, verdict Verdict) (faults []string) {
 // madeUp matches the fields that storage, admission or a cluster's network fill in.
 var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTimestamp|managedFields|resourceVersion|finalizers|selfLink)|spec\.(tolerations|taints|username|groups|uid|extra|clusterIPs?|ipFamil\w+))\b|[nN]odePort$|job-tracking`)
 
-// unpredicted matches the stored values that old releases derive from a field which they then drop.
-var unpredicted = regexp.MustCompile(`\.procMount$|^spec\.backoffLimit$`)
+// unpredicted matches the stored values that old releases derive from a field which they then drop,
+// and a node's configSource, which the imported code drops.
+var unpredicted = regexp.MustCompile(`\.procMount$|^spec\.backoffLimit$|configSource`)
 
 func (tr *trial) storedFaults(doc finding.Document, said answer, verdict Verdict) (faults []string) {
 	predicted := must(tr.judge.StoredForm(doc, verdict, tr.set))(tr.t)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -139,7 +140,8 @@ func (tr *trial) post(doc finding.Document, query string) (said answer) {
 	default:
 		said.refusal = finding.Field[string](said.stored, "message")
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
-			dependsOnCluster.MatchString(said.refusal)
+			dependsOnCluster.MatchString(said.refusal) ||
+			tr.set.Release == 20 && strings.Contains(said.refusal, `: "null"`) // this build takes an empty string in a custom resource for null
 	}
 	return said
 }

@@ -80,9 +80,10 @@ func (h *hearing) checkStructure(set *schemas.Set, kind *schemas.Kind) (*structu
 		case schemas.UnknownKey:
 			h.unknownKey(shape, set, root, path)
 		case schemas.WrongType:
-			if h.mode == Applied || path.Within(statusPath) && kind.Custom != nil && kind.Custom.HasStatus {
-				shape.drop(path) // the server discards a new resource's status unread
-			} else {
+			// The server prunes a new resource's status, and then discards it unread.
+			if h.mode == Applied {
+				shape.drop(path)
+			} else if !path.Within(statusPath) || kind.Custom == nil || !kind.Custom.HasStatus {
 				h.wrongType(shape, root.At(violation.Keys...), path)
 			}
 		default:

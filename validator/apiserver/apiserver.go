@@ -5,6 +5,7 @@ package apiserver
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -122,6 +123,15 @@ func fillMetadata(object runtime.Object, namespaced bool) string {
 	metadata.SetUID(uid)
 	metadata.SetCreationTimestamp(standInTime)
 	metadata.SetManagedFields(nil)
+	if owners := metadata.GetOwnerReferences(); len(owners) > 1 {
+		var distinct []metav1.OwnerReference
+		for _, owner := range owners {
+			if !slices.ContainsFunc(distinct, func(earlier metav1.OwnerReference) bool { return reflect.DeepEqual(earlier, owner) }) {
+				distinct = append(distinct, owner)
+			}
+		}
+		metadata.SetOwnerReferences(distinct)
+	}
 	if prefix := metadata.GetGenerateName(); prefix != "" && metadata.GetName() == "" {
 		metadata.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + standInNameSuffix)
 	}

@@ -132,6 +132,8 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 	name := refusal.Field
 	if quoted, _, isChoice := strings.Cut(refusal.Detail, " must validate "); isChoice && name == "<nil>" {
 		name = strings.Trim(quoted, `"`)
+	} else if name == "<nil>" && strings.HasPrefix(refusal.Detail, "Checked value") {
+		_, name, _ = strings.Cut(refusal.Detail, " in ")
 	}
 	f := fault{Error: refusal, bad: plainValue(refusal.BadValue)}
 	f.path = resolve(doc, name)
@@ -147,7 +149,7 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 		if below, isKey := search(f.written, bad); below != nil {
 			f.path, f.isKey = f.path.Join(below), isKey
 		}
-	} else if missing := gap(doc, f.path); missing != nil && len(missing) < len(f.path) && bad != "" {
+	} else if missing := gap(doc, f.path); missing != nil && bad != "" {
 		// The server has left a step out of the path.
 		holder, _ := missing.Parent().Get(doc)
 		if below, _ := search(holder, bad); below.Last() == f.path.Last() {

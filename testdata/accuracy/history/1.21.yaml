@@ -56,3 +56,9 @@ endpoints: [{addresses: ["127.0.0.1"]}]
 apiVersion: v1
 kind: Namespace
 metadata: {name: name-label}
+---
+apiVersion: discovery.k8s.io/v1beta1
+kind: EndpointSlice
+metadata: {name: zone}
+addressType: IPv4
+endpoints: [{addresses: ["10.0.0.1"], topology: {topology.kubernetes.io/zone: not a label}}]

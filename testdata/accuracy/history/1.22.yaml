@@ -165,13 +165,6 @@ action: Start
 reason: Started
 type: Normal
 ---
-apiVersion: batch/v1
-kind: CronJob
-metadata: {name: zone-in-schedule}
-spec:
-  schedule: TZ=UTC 0 2 * * *
-  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}
----
 apiVersion: storage.k8s.io/v1beta1
 kind: VolumeAttachment
 metadata: {name: attacher}

@@ -137,3 +137,20 @@ kind: Job
 metadata: {name: labels}
 spec:
   template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: stray-container-metric}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}
+  maxReplicas: 3
+  metrics:
+    - type: Resource
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}
+      containerResource: {name: cpu, container: app, target: {type: Utilization, averageUtilization: 70}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: other-name}
+spec:
+  template: {metadata: {labels: {batch.kubernetes.io/job-name: other}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}

@@ -31,13 +31,3 @@ spec:
     spec:
       containers: [{name: app, image: app, ports: [{containerPort: 80}, {containerPort: 80}]}]
       hostNetwork: true
----
-apiVersion: batch/v1
-kind: Job
-metadata: {name: fail-index}
-spec:
-  completionMode: Indexed
-  completions: 2
-  backoffLimitPerIndex: 1
-  podFailurePolicy: {rules: [{action: FailIndex, onExitCodes: {operator: In, values: [42]}}]}
-  template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}

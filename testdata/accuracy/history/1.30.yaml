@@ -32,4 +32,5 @@ kind: Pod
 metadata: {name: token-path}
 spec:
   containers: [{name: app, image: app}]
+  serviceAccountName: app
   volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: ../token}}]}}]

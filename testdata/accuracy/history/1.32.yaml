@@ -17,3 +17,37 @@ kind: Pod
 metadata: {name: variable-prefix}
 spec:
   containers: [{name: app, image: app, envFrom: [{prefix: "1_", configMapRef: {name: app}}]}]
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: references.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Reference, plural: references}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, properties: {namespace: {type: string}}, x-kubernetes-validations: [{rule: has(self.namespace)}]}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: ratios.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Ratio, plural: ratios}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: number, x-kubernetes-validations: [{rule: self > 0}]}

@@ -139,3 +139,27 @@ metadata: {name: unreadable-pod-resources}
 spec:
   containers: [{name: app, image: app}]
   resources: {limits: {cpu: much}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: condition-without-status}
+spec:
+  schedule: "@daily"
+  jobTemplate: {spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}, template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: nicknames.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Nickname, plural: nicknames}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: string, format: k8s-short-name, default: Not_A_Name}

@@ -184,16 +184,16 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata: {name: semver}
+metadata: {name: sorted}
 webhooks:
-  - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None, matchConditions: [{name: version, expression: "isSemver('1.0.0')"}]}
+  - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None, matchConditions: [{name: sorted, expression: "[2, 1].sort()[0] == 1"}]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata: {name: semver}
+metadata: {name: sorted}
 spec:
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
-  validations: [{expression: isSemver(object.metadata.name)}]
+  validations: [{expression: "[2, 1].sort()[0] == 1"}]
 ---
 apiVersion: v1
 kind: Service
@@ -222,10 +222,7 @@ kind: Alias
 metadata: {name: not-a-short-name}
 spec: Not_A_Name
 ---
-apiVersion: resource.k8s.io/v1
-kind: ResourceClaim
-metadata: {name: empty-constraint}
-spec:
-  devices:
-    requests: [{name: gpu, exactly: {deviceClassName: gpu}}]
-    constraints: [{requests: [gpu]}]
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: token-requests}
+spec: {tokenRequests: [{audience: vault}], requiresRepublish: true}

@@ -150,3 +150,25 @@ apiVersion: networking.k8s.io/v1
 kind: ServiceCIDR
 metadata: {name: always-refused}
 spec: {cidrs: [10.200.0.1/24]}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: counters.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Counter, plural: counters}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: integer, format: int32}
+---
+apiVersion: example.com/v1
+kind: Counter
+metadata: {name: too-large}
+spec: 4294967296

@@ -1,0 +1,54 @@
+package apiserver
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/kubernetes/pkg/apis/batch"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// These are the defaults of older servers.
+
+// hostPorts gives each port of a pod template on the host's network its own number as hostPort.
+func hostPorts(hostNetwork site) (filled finding.Document) {
+	if hostNetwork.value != true {
+		return nil
+	}
+	var containerPorts tree[struct{}]
+	containerPorts.add(place("container ports[]").in(schema.GroupVersionKind{Kind: finding.ObjectOf(hostNetwork.doc).Kind}, false)[0], struct{}{})
+	containerPorts.each(hostNetwork.doc, func(_ struct{}, port site) {
+		if number := finding.Field[int64](port.value, "containerPort"); len(validation.IsValidPortNum(int(number))) == 0 && finding.Field[int64](port.value, "hostPort") == 0 {
+			if filled == nil {
+				filled = hostNetwork.doc
+			}
+			filled = port.path.Child("hostPort").Set(filled, number)
+		}
+	})
+	return filled
+}
+
+func asWritten(stored site, written finding.Document) finding.Document {
+	value, _ := stored.path.Get(written)
+	return stored.path.Set(stored.doc, value)
+}
+
+func noPolicyOfClusterIP(stored site, _ finding.Document) finding.Document {
+	if serviceType(stored.doc) == corev1.ServiceTypeClusterIP {
+		return stored.path.Delete(stored.doc)
+	}
+	return stored.doc
+}
+
+var oldJobLabels = map[string]string{batchv1.ControllerUidLabel: batch.LegacyControllerUidLabel, batchv1.JobNameLabel: batch.LegacyJobNameLabel}
+
+// unprefixedJobLabels leaves a Job with only the old names of the labels that the server makes up.
+func unprefixedJobLabels(label site, written finding.Document) finding.Document {
+	oldName := oldJobLabels[label.path.Last().Key]
+	if _, isWritten := label.path.Get(written); isWritten || oldName == "" {
+		return label.doc
+	}
+	return label.path.Parent().Child(oldName).Set(label.path.Delete(label.doc), label.value)
+}

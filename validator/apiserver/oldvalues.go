@@ -1,0 +1,84 @@
+package apiserver
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// These conditions pick the values that a row of the history is about.
+
+func isOneOf(values ...any) func(site) bool {
+	return func(at site) bool { return !isCollection(at.value) && slices.Contains(values, at.value) }
+}
+
+func isNot(values ...any) func(site) bool {
+	return func(at site) bool { return !isOneOf(values...)(at) }
+}
+
+func isText(at site) bool         { return at.text() != "" }
+func isList(at site) bool         { return finding.Field[[]any](at.value) != nil }
+func isDNSSubdomain(at site) bool { return len(validation.IsDNS1123Subdomain(at.text())) == 0 }
+func hasNamespace(at site) bool   { return finding.Field[string](at.value, "namespace") != "" }
+func hasNoTimeZone(at site) bool  { return at.sibling("timeZone") == nil }
+func failsIndex(at site) bool     { return finding.Field[string](at.value, "action") == "FailIndex" }
+func recreates(at site) bool      { return finding.Field[string](at.value, "type") == "Recreate" }
+
+// item returns the outermost list item that the site is in.
+func (s site) item() (item any, index int, list []any) {
+	depth := slices.IndexFunc(s.path, func(step finding.Step) bool { return step.IsIndex })
+	if depth < 0 {
+		return nil, 0, nil
+	}
+	holder, _ := s.path[:depth].Get(s.doc)
+	item, _ = s.path[:depth+1].Get(s.doc)
+	return item, s.path[depth].Index, finding.Field[[]any](holder)
+}
+
+func isPodSecurityLabel(at site) bool {
+	return strings.HasPrefix(at.path.Last().Key, "pod-security.kubernetes.io/") && len(validation.IsValidLabelValue(at.text())) == 0
+}
+
+// isOldAddressField leaves out the addresses that were checked strictly before the others.
+func isOldAddressField(at site) bool {
+	return at.doc["kind"] != "ServiceCIDR" && at.doc["kind"] != "IPAddress" && at.doc["addressType"] != "IPv6"
+}
+
+func isOtherMetric(at site) bool { return at.sibling("type") != "ContainerResource" }
+
+func isPrefixedJobLabel(at site) bool { return oldJobLabels[at.path.Last().Key] != "" }
+
+func isImageVolume(at site) bool { return finding.Field[any](at.value, "image") != nil }
+
+func mountsImageVolume(at site) bool {
+	return finding.Field[any](at.volume(finding.Field[string](at.value, "name")), "image") != nil
+}
+
+// volume returns the volume of that name, or nil, in the pod spec of the site's document.
+func (s site) volume(name string) any {
+	spec := finding.Field[any](s.doc, strings.Split(podSpecOf[finding.Field[string](s.doc, "kind")], ".")...)
+	for _, volume := range finding.Field[[]any](spec, "volumes") {
+		if finding.Field[string](volume, "name") == name {
+			return volume
+		}
+	}
+	return nil
+}
+
+func hasWildcardHost(at site) bool {
+	rule, _, _ := at.item()
+	return strings.Contains(finding.Field[string](rule, "host"), "*")
+}
+
+func repeatsEarlierName(at site) bool {
+	_, index, list := at.item()
+	return slices.ContainsFunc(list[:index], func(earlier any) bool { return finding.Field[string](earlier, "name") == at.text() })
+}
+
+// wasUnchecked leaves out the two fields of a StatefulSet's pod spec that were always checked.
+func wasUnchecked(at site) bool {
+	return !slices.Contains([]string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"}, at.path.String())
+}
