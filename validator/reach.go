@@ -64,7 +64,7 @@ func (r *reach) consider(object *manifest.Object, mode Mode, origin *finding.Ori
 func (r *reach) firstToLose(object finding.Object) int {
 	return r.lost.get([2]string{object.APIVersion, object.Kind}, func() int {
 		bare := finding.Document{"apiVersion": object.APIVersion, "kind": object.Kind}
-		if len(r.later) > 0 && !r.v.judge.Verdicts(bare, Stored, r.later[len(r.later)-1]())[0].Refused() {
+		if !r.v.judge.Verdicts(bare, Stored, r.later[len(r.later)-1]())[0].Refused() {
 			return len(r.later)
 		}
 		return slices.IndexFunc(r.later, func(set func() *schemas.Set) bool { return r.v.judge.Verdicts(bare, Stored, set())[0].Refused() })

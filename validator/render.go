@@ -42,6 +42,9 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	if err != nil {
 		return nil, err
 	}
+	if under == nil && targets[0].live != nil && len(v.to.Result().Incomplete) > 0 {
+		return nil, nil // the control plane could not be read, as the report says
+	}
 	fleets, err := v.newFleetCheck(ctx, input, setting, targets, v.define(setting.crds), under)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package validator
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -23,15 +24,18 @@ type Live struct {
 
 // Connect asks a cluster for its APIs and their schemas.
 func (v *Validator) Connect(ctx context.Context, to *cluster.Cluster) (*Live, error) {
+	live := &Live{}
+	var discovery errgroup.Group
+	discovery.Go(func() (err error) {
+		live.API, err = to.Discover(ctx)
+		return err
+	})
 	snapshot, err := schemas.Pull(ctx, to.Config, v.options.Store.Cache)
-	if err != nil {
+	if err := cmp.Or(err, discovery.Wait()); err != nil {
 		return nil, err
 	}
-	api, err := to.Discover(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &Live{API: api, Schemas: snapshot.LiveSet()}, nil
+	live.Schemas = snapshot.LiveSet()
+	return live, nil
 }
 
 // LiveTargets is Targets for a live cluster. If that is a Karmada control plane,

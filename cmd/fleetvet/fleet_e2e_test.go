@@ -231,5 +231,6 @@ func TestE2EFleet(t *testing.T) {
 		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io", "ServiceNotFound")
 		scan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").expect(3, `^incomplete karmada: deliveries to members: `)
 		withFiles(t, liveOverride("env", "web", goodEnv), "check").expect(3, `^incomplete karmada: deliveries to members: `)
+		withFiles(t, liveOverride("env", "web", goodEnv), "render", "--member=new").expectText(3, "deliveries to members")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth-provider entries that kubectl knows
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
