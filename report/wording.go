@@ -43,6 +43,19 @@ func fullText(found finding.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
+// Line returns a finding that has no location as one line, which names the step of the override to blame.
+func Line(found finding.Finding) string {
+	line := found.Message + " [" + found.Rule.ID + "]"
+	if object := found.Object.String(); object != "" {
+		line = object + ": " + line
+	}
+	if step := found.Override; step != nil {
+		line += "; by: " + finding.Object{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}.String() + " at " + step.Path.String()
+		found.Override = nil
+	}
+	return Plain(strings.Join(append([]string{line}, details(found)...), "; "))
+}
+
 func origin(record *finding.Origin) string {
 	switch {
 	case record == nil:

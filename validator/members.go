@@ -69,12 +69,16 @@ func (v *Validator) reachMembers(ctx context.Context, s *storedFleet, only strin
 
 var errNoProxy = errors.New("its Cluster has no apiEndpoint or no impersonatorSecretRef")
 
-func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, object *manifest.Object, cache schemas.Cache, sets *memo[[sha256.Size]byte, *schemas.Set]) (err error) {
-	spec := object.Content["spec"]
+func proxyTo(plane *cluster.Cluster, member *manifest.Object) (*cluster.Cluster, error) {
+	spec := member.Content["spec"]
 	if finding.Field[string](spec, "apiEndpoint") == "" || finding.Field[string](spec, "impersonatorSecretRef", "name") == "" {
-		return errNoProxy
+		return nil, errNoProxy
 	}
-	if m.Cluster, err = plane.Member(object.Ref.Name); err != nil {
+	return plane.Member(member.Ref.Name)
+}
+
+func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, object *manifest.Object, cache schemas.Cache, sets *memo[[sha256.Size]byte, *schemas.Set]) (err error) {
+	if m.Cluster, err = proxyTo(plane, object); err != nil {
 		return err
 	}
 	snapshot, err := schemas.Pull(ctx, m.Config, cache)

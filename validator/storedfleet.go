@@ -95,13 +95,12 @@ func (l *Live) listKinds(ctx context.Context, kinds []groupKind, namespaces clus
 func (s *storedFleet) readBindings(ctx context.Context, namespaces cluster.Patterns) error {
 	bindings, placements := map[templateKey]finding.Document{}, map[string]finding.Document{}
 	err := s.listKinds(ctx, bindingKinds, namespaces, func(binding *manifest.Object) {
-		placement := placementOf(binding.Content)
+		template, placement := BindingOf(binding.Content)
 		text := fmt.Sprint(placement)
 		if placements[text] == nil {
 			placements[text] = placement
 		}
-		template := func(key string) string { return finding.Field[string](binding.Content, "spec", "resource", key) }
-		bindings[keyOf(finding.Object{APIVersion: template("apiVersion"), Kind: template("kind"), Namespace: template("namespace"), Name: template("name")})] = placements[text]
+		bindings[keyOf(template)] = placements[text]
 	})
 	if err == nil {
 		s.bindings = bindings
@@ -115,6 +114,12 @@ var (
 	divisionPath    = finding.NewPath("spec", "placement", "replicaScheduling", "replicaSchedulingType")
 	unscheduledPath = finding.NewPath("status", "unscheduled")
 )
+
+// BindingOf returns the template of a ResourceBinding or ClusterResourceBinding, and as much of the binding as places it.
+func BindingOf(binding finding.Document) (template finding.Object, placement finding.Document) {
+	field := func(key string) string { return finding.Field[string](binding, "spec", "resource", key) }
+	return finding.Object{APIVersion: field("apiVersion"), Kind: field("kind"), Namespace: field("namespace"), Name: field("name")}, placementOf(binding)
+}
 
 // placementOf returns the parts of a binding that say where its template goes, or why it goes nowhere.
 func placementOf(binding finding.Document) finding.Document {

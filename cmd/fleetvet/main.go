@@ -88,6 +88,7 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 		newRenderCommand(std),
 		newRulesCommand(std),
 		newSchemasCommand(std),
+		newWebhookCommand(std),
 		newVersionCommand(std),
 	)
 	return root

@@ -36,9 +36,11 @@ import (
 	"k8s.io/kubernetes/pkg/capabilities"
 )
 
+// Upstream logs values, which may be a Secret's. The logger cannot be set once any client is running.
+func init() { klog.SetLogger(logr.Discard()) }
+
 // scheme returns the built-in types, with the process set up as a server's would be.
 var scheme = sync.OnceValue(func() *runtime.Scheme {
-	klog.SetLogger(logr.Discard()) // upstream logs values, which may be a Secret's
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	extensionsinstall.Install(legacyscheme.Scheme)
 	registrationinstall.Install(legacyscheme.Scheme)

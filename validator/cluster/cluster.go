@@ -114,6 +114,9 @@ func New(name string, config *rest.Config, requestTimeout time.Duration) (*Clust
 	}, nil
 }
 
+// Credentials returns a config with none of this package's limits, for a client that must watch or post.
+func (c *Cluster) Credentials() *rest.Config { return rest.CopyConfig(c.unguarded) }
+
 // Member returns a member of this Karmada control plane, reached through its cluster proxy.
 func (c *Cluster) Member(name string) (*Cluster, error) {
 	config := rest.CopyConfig(c.unguarded)

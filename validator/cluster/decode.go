@@ -63,6 +63,18 @@ func decodePage(body io.Reader, each func(item)) (next string, err error) {
 	return next, nil
 }
 
+// Decode reads one object in JSON as a list's items are read, without its managedFields.
+func Decode(text []byte) (finding.Document, error) {
+	parser := jsoniter.ConfigDefault.BorrowIterator(text)
+	defer jsoniter.ConfigDefault.ReturnIterator(parser)
+	if parser.WhatIsNext() == jsoniter.ObjectValue {
+		if decoded := decodeItem(parser); parser.Error == nil {
+			return decoded.content, nil
+		}
+	}
+	return nil, errors.New("it is not an object in JSON")
+}
+
 type failureKeeper struct {
 	io.Reader
 	failure error

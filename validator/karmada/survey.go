@@ -75,6 +75,13 @@ func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts
 	}
 }
 
+// Mention records a template that no policy in question selects, though a selector may have been meant for it.
+func (s *Survey) Mention(template finding.Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.templates = append(s.templates, template)
+}
+
 // Excuse records a template that cannot be delivered for faults of its own, so that
 // the policies that select it are not said to be idle.
 func (s *Survey) Excuse(f *Fleet, t Template) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"testing"
 	"time"
 )
 
@@ -19,6 +20,14 @@ type Certificate struct {
 	// PEM is the certificate, and so also the CA bundle that trusts it.
 	PEM           []byte
 	File, KeyFile string
+}
+
+// NewCertificate returns one that has nothing to do with any other.
+func NewCertificate(t testing.TB) Certificate {
+	t.Helper()
+	certificate, err := newCertificate(t.TempDir())
+	must(t, err)
+	return certificate
 }
 
 func newCertificate(dir string) (Certificate, error) {

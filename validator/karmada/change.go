@@ -1,0 +1,69 @@
+package karmada
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// Without returns the fleet in which the policy of that name has no effect.
+func (f *Fleet) Without(policy *manifest.Object) *Fleet {
+	ref := policyRef(policy)
+	if f.policies[ref] == nil {
+		return f
+	}
+	return f.With(&manifest.Object{Ref: ref})
+}
+
+// Claims reports whether any propagation policy selects the template.
+func (f *Fleet) Claims(t Template) bool { return f.claimant(t.Ref(), t.content(), nil) != nil }
+
+// Relabels reports whether a cluster-wide override may change which templates the policy
+// selects, by writing a label that one of its selectors reads.
+func (f *Fleet) Relabels(p *Policy) bool {
+	if p.ref.Namespace == "" || p.propagation != nil {
+		return false // those are matched before any override has run
+	}
+	var read []finding.Path
+	for _, s := range p.Selectors {
+		if s.labels != nil {
+			requirements, _ := s.labels.Requirements()
+			for _, requirement := range requirements {
+				read = append(read, labelsPath.Child(requirement.Key()))
+			}
+		}
+	}
+	for _, other := range f.policies {
+		if other.ref.Namespace == "" && slices.ContainsFunc(read, other.writes) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Policy) writes(label finding.Path) bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool {
+		return slices.ContainsFunc(r.steps, func(step *Step) bool {
+			if metadata, isMetadata := step.overrider.(metadataOverrider); isMetadata {
+				return label.Within(metadata.path)
+			}
+			return step.Patch != nil && label.Within(finding.NewPath(step.Patch.Tokens()...))
+		})
+	})
+}
+
+// AlsoRuns returns the members for which the policy has an overrider just like the one of other at that path.
+func (p *Policy) AlsoRuns(other *Policy, at finding.Path) (members Set) {
+	wanted, _ := at.Get(other.Object.Content)
+	for _, r := range p.rules {
+		if slices.ContainsFunc(r.steps, func(step *Step) bool {
+			own, _ := step.At.Get(p.Object.Content)
+			return step.At.Parent().Last() == at.Parent().Last() && reflect.DeepEqual(own, wanted)
+		}) {
+			members = members.Or(r.target.members)
+		}
+	}
+	return members
+}

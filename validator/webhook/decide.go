@@ -1,0 +1,114 @@
+package webhook
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+)
+
+var excuses = map[string]string{
+	notReady: "it is still reading the fleet",
+	busy:     "it is too busy",
+	timedOut: "the check ran out of time",
+	failed:   "the check failed, and its log says why",
+}
+
+// decide denies nothing but an override policy that brings an error.
+func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse {
+	response, outcome := &admissionv1.AdmissionResponse{Allowed: true}, admitted
+	defer func() { s.metrics.reviews.WithLabelValues(outcome).Inc() }()
+	if !asked.mayChangeDeliveries() {
+		return response
+	}
+	subject := []any{"object", asked.object.Ref.String(), "user", asked.UserInfo.Username}
+	review, reason, err := s.check(ctx, asked, deadline)
+	if review == nil {
+		s.options.Log.Warn("admitted without a check", append(subject, "reason", reason, "error", err)...)
+		s.metrics.unchecked.WithLabelValues(reason).Inc()
+		response.Warnings, outcome = []string{"fleetvet did not check this change: " + excuses[reason]}, unchecked
+		return response
+	}
+	isRefused := review.Blocks() && karmada.IsOverridePolicy(asked.object.Ref)
+	r := &reply{Review: review, word: s.options.Word, reader: s.newReader(asked.UserInfo)}
+	switch {
+	case isRefused && !s.options.WarnOnly:
+		response.Allowed, outcome = false, denied
+		response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: r.denial(ctx)}
+		response.Warnings = r.warnings(ctx, "")
+	case isRefused:
+		response.Warnings, outcome = r.warnings(ctx, "would be denied: "), wouldDeny
+	case len(review.Remarks) > 0:
+		response.Warnings, outcome = r.warnings(ctx, "will not reach members: "), warned
+	}
+	if isRefused {
+		s.options.Log.Info("an override brings an error", append(subject, "outcome", outcome)...)
+	}
+	return response
+}
+
+func (r request) mayChangeDeliveries() bool {
+	switch {
+	case r.object == nil, r.SubResource != "", finding.Field[string](r.object.Content, "metadata", "deletionTimestamp") != "" && !karmada.IsPolicy(r.object.Ref):
+		return false
+	case karmada.IsPolicy(r.object.Ref):
+		return r.old == nil || !reflect.DeepEqual(r.object.Content["spec"], r.old.Content["spec"])
+	}
+	return !karmada.Shapes(r.object.Ref)
+}
+
+// check returns by the deadline, with a review or else the reason why there is none.
+// A check that goes on beyond the deadline keeps its turn until it ends.
+func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (review *validator.Review, reason string, err error) {
+	if !s.mirror.ready.Load() {
+		return nil, notReady, nil
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if err := s.checks.Acquire(ctx, 1); err != nil {
+		return nil, busy, err
+	}
+	type result struct {
+		review *validator.Review
+		err    error
+	}
+	done := make(chan result, 1)
+	go func() {
+		defer s.checks.Release(1)
+		review, err := s.review(ctx, asked, time.Now().Add(time.Until(deadline)/2))
+		done <- result{review, err}
+	}()
+	select {
+	case checked := <-done:
+		if checked.err == nil {
+			return checked.review, "", nil
+		} else if ctx.Err() == nil {
+			return nil, failed, checked.err
+		}
+	case <-ctx.Done():
+	}
+	return nil, timedOut, ctx.Err()
+}
+
+// review waits until patience ends for the templates of a kind that was not watched before.
+func (s *Server) review(ctx context.Context, asked request, patience time.Time) (review *validator.Review, err error) {
+	defer validator.Recover(&err)
+	plane, stock := s.mirror.current(), stock{s.mirror, patience}
+	if !karmada.IsPolicy(asked.object.Ref) {
+		return plane.ReviewTemplate(asked.object, stock), nil
+	}
+	if review, err = plane.ReviewPolicy(ctx, asked.object, asked.old, stock); err != nil {
+		return nil, err
+	}
+	for _, resource := range s.mirror.blindSpots() {
+		review.Remarks = append(review.Remarks, validator.Remark{Unchecked: "what " + resource.String() + " say now, since they cannot be watched"})
+	}
+	return review, nil
+}

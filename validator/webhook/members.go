@@ -1,0 +1,71 @@
+package webhook
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+const (
+	membersAtOnce = 4
+	// memberPatience is how long readiness waits for the members' own schemas.
+	memberPatience = 30 * time.Second
+	// retryAge is how soon what could not be read is tried again.
+	retryAge = time.Minute
+)
+
+// A visit is the last attempt to read a member's schemas.
+type visit struct {
+	cluster *manifest.Object
+	at      time.Time
+	err     error
+}
+
+// outdated reports whether the member may serve something else by now. Its status tells of an upgrade or a new CRD.
+func (v *visit) outdated(cluster *manifest.Object) bool {
+	age := time.Since(v.at)
+	return age > schemaAge || v.err != nil && age > retryAge ||
+		v.cluster != cluster && !reflect.DeepEqual(v.cluster.Content["status"], cluster.Content["status"])
+}
+
+// followMembers keeps the members' schemas fresh, apart from all else, since a member may hang.
+func (m *mirror) followMembers(ctx context.Context) {
+	visits := map[string]*visit{}
+	until(ctx, tick, func() bool {
+		clusters := m.clusters.all()
+		maps.DeleteFunc(visits, func(name string, _ *visit) bool {
+			hasLeft := !slices.ContainsFunc(clusters, func(cluster *manifest.Object) bool { return cluster.Ref.Name == name })
+			if hasLeft {
+				m.keeper.Forget(name)
+			}
+			return hasLeft
+		})
+		var reads errgroup.Group
+		reads.SetLimit(membersAtOnce)
+		for _, cluster := range clusters {
+			last := visits[cluster.Ref.Name]
+			if last != nil && !last.outdated(cluster) {
+				last.cluster = cluster
+				continue
+			}
+			this := &visit{cluster: cluster}
+			visits[cluster.Ref.Name] = this
+			reads.Go(func() error {
+				this.err = m.keeper.ReadMember(ctx, cluster)
+				if this.at = time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
+					m.log.Warn("judging a member by its last known or the catalog's schemas", "member", cluster.Ref.Name, "error", this.err)
+				}
+				return nil
+			})
+		}
+		_ = reads.Wait()
+		m.membersRead.Store(true)
+		return false
+	})
+}

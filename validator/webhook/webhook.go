@@ -1,0 +1,137 @@
+// Package webhook serves a Karmada control plane as a validating admission webhook. It mirrors what the
+// control plane stores, has the validator try each change on that, and words the verdict for the requester.
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/client-go/dynamic"
+	authorizationv1 "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// longestTimeout is the most that Kubernetes lets a webhook take.
+const longestTimeout = 30 * time.Second
+
+// Options configure a Server.
+type Options struct {
+	ControlPlane *cluster.Cluster
+	Store        *schemas.Store
+	// CertFile and KeyFile are read again when they change, as is ClientCAFile.
+	CertFile, KeyFile string
+	// ClientCAFile, if set, limits /validate to clients with a certificate that it signed.
+	ClientCAFile string
+	// WarnOnly turns denials into warnings.
+	WarnOnly bool
+	// ConcurrentChecks bounds the reviews that are worked on at once. It must be positive.
+	ConcurrentChecks int
+	// ShutdownDelay is how long a server that is told to stop goes on taking requests, while it is not ready.
+	ShutdownDelay time.Duration
+	// Word writes a finding as one line with no control characters.
+	Word func(finding.Finding) string
+	Log  *slog.Logger
+}
+
+// A Server answers admission reviews.
+type Server struct {
+	options      Options
+	certificates *certificates
+	mirror       *mirror
+	metrics      *metrics
+	access       authorizationv1.SubjectAccessReviewInterface
+	// bodies bounds the bytes of the requests in flight, and checks the reviews that are worked on.
+	bodies, checks *semaphore.Weighted
+	draining       atomic.Bool
+}
+
+// New reads the certificates. It makes no connection.
+func New(options Options) (*Server, error) {
+	s := &Server{options: options, bodies: semaphore.NewWeighted(bytesInFlight), checks: semaphore.NewWeighted(int64(options.ConcurrentChecks))}
+	s.certificates = &certificates{options: options}
+	if err := s.certificates.load(); err != nil {
+		return nil, err
+	}
+	config := options.ControlPlane.Credentials()
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "fleetvet-webhook", rest.NoWarnings{}
+	watcher, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	authorizer, err := authorizationv1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	s.access, s.metrics = authorizer.SubjectAccessReviews(), newMetrics()
+	s.mirror = newMirror(options, watcher, s.metrics)
+	return s, nil
+}
+
+// Serve answers on the listener until ctx ends, and then finishes the requests that it has taken. Call it once.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	var following sync.WaitGroup
+	defer following.Wait()
+	whileServing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	following.Go(func() { s.mirror.run(whileServing) })
+
+	server := &http.Server{
+		Handler:           s.routes(),
+		TLSConfig:         s.certificates.serverConfig(),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       longestTimeout,
+		WriteTimeout:      2 * longestTimeout,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.ServeTLS(listener, "", "") }()
+	s.options.Log.Info("listening", "address", listener.Addr().String())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.draining.Store(true)
+	s.options.Log.Info("draining")
+	// A Service takes a moment to stop sending requests to a pod that is going.
+	server.SetKeepAlivesEnabled(false)
+	time.Sleep(s.options.ShutdownDelay)
+	patience, cancel := context.WithTimeout(whileServing, longestTimeout)
+	defer cancel()
+	if err := server.Shutdown(patience); err != nil {
+		return errors.Join(fmt.Errorf("finish the last requests: %w", err), server.Close())
+	}
+	return nil
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /validate", s.validate)
+	mux.Handle("GET /metrics", s.metrics.handler())
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		switch {
+		case s.draining.Load():
+			http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		case !s.mirror.ready.Load():
+			http.Error(w, "the caches are not full yet", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	return mux
+}
