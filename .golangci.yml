@@ -20,7 +20,7 @@ linters:
           deny: [{pkg: k8s.io/kubernetes, desc: only validator/apiserver imports the server's code}]
         test-servers:
           list-mode: lax
-          files: [$all, "!$test"]
+          files: [$all, "!$test", "!**/validator/testenv/**"]
           deny: [{pkg: github.com/fleetvet/fleetvet/validator/testenv, desc: it is for tests}]
         leaves:
           list-mode: lax

@@ -14,6 +14,7 @@ test:
 # Needs micromamba, for old servers and helm.
 e2e:
 	go test -tags e2e -timeout 60m -run '^TestE2E' ./...
+	go test -race -timeout 60m ./validator/webhook
 
 bench:
 	go test -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v ./cmd/fleetvet

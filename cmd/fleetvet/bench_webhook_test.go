@@ -1,0 +1,147 @@
+//go:build bench
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/testenv"
+	"github.com/fleetvet/fleetvet/validator/testenv/karmadatest"
+)
+
+const benchTemplates, benchMembers = 10_000, 100
+
+func BenchmarkWebhook(b *testing.B) {
+	plane := testenv.Start(b, testenv.Options{})
+	templates := storeFleet(b, plane)
+	// Every member is the control plane's server, under the release that its Cluster reports.
+	account := webhookAccount(b, plane).Through(b, karmadatest.Proxy(func(name string, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if n, _ := strconv.Atoi(strings.TrimPrefix(name, "member-")); r.URL.Path == "/version" {
+			fmt.Fprintf(w, `{"major": "1", "minor": "%d"}`, 34+n%3)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}))
+	began := time.Now()
+	hook := startWebhook(b, account, plane.Certificate)
+	hook.await(b, `members{schemas="own"}`, benchMembers)
+	hook.await(b, `cached_objects{resource="resourcebindings.work.karmada.io"}`, benchTemplates)
+	cpu := func() float64 { return hook.metric(b, "process_cpu_seconds_total") }
+	fmt.Printf("webhook: 10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)\n", time.Since(began).Seconds(), cpu())
+
+	deployments := slices.DeleteFunc(templates, func(template finding.Document) bool { return template["kind"] != "Deployment" })
+	times, memory, spent := make([]time.Duration, 50*60), []int{}, cpu()
+	var requests sync.WaitGroup
+	began = time.Now()
+	for n := range times {
+		// One policy in four is denied. Time counts from when a request is due, so that a stall is charged to all that it delays.
+		ref, isSound, value := finding.ObjectOf(deployments[n*7%len(deployments)]), n%4 != 0, "{bad: bad1}"
+		if isSound {
+			value = "{name: bad, value: bad1}"
+		}
+		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: tried, namespace: %s}, spec: {
+ resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: %s}],
+ overrideRules: [{overriders: {plaintext: [{operator: add, path: /spec/template/spec/containers/0/env/-, value: %s}]}}]}}`, ref.Namespace, ref.Name, value))
+		due := began.Add(time.Duration(n+1) * time.Second / 50)
+		time.Sleep(time.Until(due))
+		requests.Go(func() {
+			hook.expect(b, review, isSound)
+			times[n] = time.Since(due)
+		})
+		if n%500 == 499 {
+			memory = append(memory, hook.memory(b, "VmRSS"))
+		}
+	}
+	requests.Wait()
+	slices.Sort(times)
+	fmt.Printf("webhook: one workload, 50 a second for a minute: median %.1f ms, 99th percentile %.1f ms, slowest %.1f ms (%.1f ms of CPU each)\n",
+		times[len(times)/2].Seconds()*1000, times[len(times)*99/100].Seconds()*1000, times[len(times)-1].Seconds()*1000, (cpu()-spent)*1000/float64(len(times)))
+	fmt.Printf("webhook: MiB every 10 s: %v\n", memory)
+
+	for _, value := range []string{"gold", "gold", "gold", "-gold"} {
+		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: tried},
+ spec: {overrideRules: [{overriders: {plaintext: [{operator: add, path: /metadata/labels/tier, value: %q}]}}]}}`, value))
+		began, spent = time.Now(), cpu()
+		hook.expect(b, review, value == "gold")
+		fmt.Printf("webhook: the label %5s on everything: %.2f s (%.2f s of CPU), of a timeout of 10 s\n", value, time.Since(began).Seconds(), cpu()-spent)
+	}
+	peak := hook.memory(b, "VmHWM")
+	if fmt.Printf("webhook: %d MiB at most\n", peak); peak >= 512 {
+		b.Error("that is over 512 MiB")
+	}
+}
+
+// storeFleet stores the templates, which it returns, their policies, and a binding of each to every member.
+func storeFleet(b *testing.B, plane *testenv.Server) []finding.Document {
+	karmadatest.Install(b, plane.Client)
+	// The documented RBAC leaves Secrets out.
+	templates := slices.DeleteFunc(workload(b, 2*benchTemplates), func(object finding.Document) bool { return object["kind"] == "Secret" })[:benchTemplates]
+	load(b, plane, templates)
+	for _, object := range fleetFor(templates, benchMembers) {
+		if object["kind"] == "Cluster" {
+			object = finding.NewPath("spec", "apiEndpoint").Set(object, "proxied")
+			object = finding.NewPath("spec", "impersonatorSecretRef", "name").Set(object, "proxied")
+		}
+		text, err := json.Marshal(object)
+		must(b, err)
+		plane.Apply(b, string(text))
+	}
+	var members []any
+	for n := range benchMembers {
+		members = append(members, finding.Document{"name": fmt.Sprint("member-", n), "replicas": int64(3)})
+	}
+	var bindings []finding.Document
+	for _, template := range templates {
+		ref := finding.ObjectOf(template)
+		bindings = append(bindings, finding.NewPath("spec", "clusters").Set(parsed(`{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding,
+ metadata: {name: %[4]s-%[5]s, namespace: %[3]s}, spec: {resource: {apiVersion: %[1]s, kind: %[2]s, namespace: %[3]s, name: %[4]s}}}`,
+			ref.APIVersion, ref.Kind, ref.Namespace, ref.Name, strings.ToLower(ref.Kind)), members))
+	}
+	load(b, plane, bindings)
+	return templates
+}
+
+func reviewOf(b *testing.B, policy finding.Document) []byte {
+	text, err := json.Marshal(finding.Document{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": finding.Document{
+		"uid": "bench", "operation": "CREATE", "object": policy, "userInfo": finding.Document{"username": "admin", "groups": []string{"system:masters"}},
+	}})
+	must(b, err)
+	return text
+}
+
+// expect fails the benchmark for a review that is lost, goes unchecked or gets the wrong verdict.
+func (w *webhookProcess) expect(b *testing.B, review []byte, allowed bool) {
+	response, err := w.client.Post(w.url+"/validate?timeout=10s", "application/json", bytes.NewReader(review))
+	if err != nil {
+		b.Error(err)
+		return
+	}
+	defer response.Body.Close()
+	var answer admissionv1.AdmissionReview
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || answer.Response.Allowed != allowed || len(answer.Response.Warnings) > 0 {
+		b.Errorf("%s (%v): %.1500v", response.Status, err, answer.Response)
+	}
+}
+
+// memory returns a figure from Linux's status of the process, in MiB.
+func (w *webhookProcess) memory(b *testing.B, name string) int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.process.Pid))
+	must(b, err)
+	kib, err := strconv.Atoi(string(regexp.MustCompile(name + `:\s*(\d+)`).FindSubmatch(status)[1]))
+	must(b, err)
+	return kib >> 10
+}
