@@ -56,7 +56,7 @@ func (v *Validator) each(ctx context.Context, input *manifest.Input, setting *se
 		visit(setting.known(object))
 	})
 	seen.report(v.to)
-	if err == nil && !visited.Load() {
+	if err == nil && !visited.Load() && v.to.Result().Summary.Errors == 0 {
 		v.to.Incomplete("input", "it holds no Kubernetes object")
 	}
 	return err

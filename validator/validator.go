@@ -140,13 +140,18 @@ func (v *Validator) report(object *manifest.Object, found finding.Finding) {
 	}
 }
 
-// explainLiteral tells, where it is the cause, that YAML read the unquoted text at path as something else.
+// explainLiteral tells, where it is the cause, that the text at path is a template, or that YAML read it as something else.
 func explainLiteral(object *manifest.Object, path finding.Path, found finding.Finding) finding.Finding {
 	value, _ := path.Get(object.Content)
 	if object.Source == nil || found.Severity != finding.Error || found.Object.Conceals(found.Path) {
 		return found
 	}
-	switch value.(type) {
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, "{{") && strings.Contains(value, "}}") && found.Rule != finding.UnknownField {
+			found.Hint = "a {{ }} template was left unrendered here: render the file first"
+		}
+		return found
 	case bool, int64, float64:
 	default:
 		return found

@@ -55,9 +55,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// serve DIR serves a folder on loopback, at $SERVER.
+// serve DIR serves a folder on loopback, at $SERVER. Once it has been asked anything, requests.log exists.
 func serve(ts *testscript.TestScript, _ bool, args []string) {
-	server := httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	files, log := http.FileServer(http.Dir(ts.MkAbs(args[0]))), ts.MkAbs("requests.log")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := os.WriteFile(log, []byte(r.URL.Path), 0o600); err != nil {
+			panic(err)
+		}
+		files.ServeHTTP(w, r)
+	}))
 	ts.Defer(server.Close)
 	ts.Setenv("SERVER", server.URL)
 }

@@ -51,6 +51,9 @@ func (w *walker) sortOutKustomize() {
 
 // whyPatch says why a file that no overlay of this run uses is all the same not to be judged as whole objects.
 func (w *walker) whyPatch(f *file, neighbours *library) string {
+	if !f.named && filepath.Base(filepath.Dir(f.name)) == "patches" {
+		return "it is in a folder of patches, and no kustomization uses it"
+	}
 	if f.resolved == "" || !f.named && len(w.kustomizations) == 0 {
 		return ""
 	}
@@ -66,8 +69,10 @@ func (w *walker) whyPatch(f *file, neighbours *library) string {
 			return ""
 		case neighbours.inputs[f.resolved]:
 			return "a patch or other part of a kustomization: check its folder"
-		case strings.Contains(strings.ToLower(name), "patch"), bytes.Contains(k.text, []byte("path: "+name)):
+		case strings.Contains(strings.ToLower(name), "patch"):
 			return "it looks like a Kustomize patch, and no kustomization uses it"
+		case !f.named && (bytes.Contains(k.text, []byte("- "+name)) || bytes.Contains(k.text, []byte("path: "+name))):
+			return "its kustomization has it commented out"
 		}
 	}
 	return ""
