@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 LINTER_VERSION := v2.15.0
 LINTER := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetvet-tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-.PHONY: build test e2e bench lint catalog
+.PHONY: build test e2e bench lint vet-others dist docs catalog
 
 build:
 	go build -ldflags '-s -X main.version=$(VERSION)' -o bin/fleetvet ./cmd/fleetvet
@@ -25,6 +25,23 @@ lint: $(LINTER)
 
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+vet-others:
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=windows GOARCH=amd64 go vet ./...
+
+# This platform's archive, as a release has it.
+dist: NAME = fleetvet_$(VERSION:v%=%)_$(shell go env GOOS)_$(shell go env GOARCH)
+dist:
+	rm -rf dist
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$(NAME)/ ./cmd/fleetvet
+	cp README.md CHANGELOG.md dist/$(NAME)
+	cd dist && tar -czf $(NAME).tar.gz -C $(NAME) $$(ls $(NAME)) && rm -r $(NAME)
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(NAME).tar.gz >$(NAME).tar.gz.sha256
+
+# Rewrites the generated references, and the output that the docs show.
+docs:
+	go test ./cmd/fleetvet -run '^TestDocs' -update
 
 # Pulls one release (RELEASE=1.34, or karmada) from real servers into the built-in catalog.
 catalog:

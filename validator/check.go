@@ -56,8 +56,10 @@ func (v *Validator) each(ctx context.Context, input *manifest.Input, setting *se
 		visit(setting.known(object))
 	})
 	seen.report(v.to)
-	if err == nil && !visited.Load() && v.to.Result().Summary.Errors == 0 {
-		v.to.Incomplete("input", "it holds no Kubernetes object")
+	if err == nil && !visited.Load() {
+		if said := v.to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
+			v.to.Incomplete("input", "it holds no Kubernetes object")
+		}
 	}
 	return err
 }

@@ -43,6 +43,10 @@ func (s *structure) refuse(found finding.Finding, meantPath finding.Path, meant 
 		s.lost = append(s.lost, found)
 		return
 	}
+	if _, written := meantPath.Parent().Get(s.mended); !written {
+		s.lost = append(s.lost, found) // a map that is only guessed at would bring faults of its own
+		return
+	}
 	s.mended = meantPath.Set(s.mended, meant)
 	s.guessed = append(s.guessed, meantPath)
 }

@@ -85,9 +85,11 @@ func placesOf(root *schemas.Schema, doc finding.Document, path finding.Path, dep
 			if to.schema.Properties[key] == nil || !fits(to.schema.Field(key), value) {
 				continue
 			}
-			// Prefer a map that is written, and that lacks the field.
+			// Prefer a map that is written, and that lacks the field. One that is not must be a level left out.
 			rank := 1
-			if _, written := to.path.Get(doc); written {
+			if _, written := to.path.Get(doc); !written && !to.path.Within(path.Parent()) && to.schema.Required != nil {
+				continue
+			} else if written {
 				rank = 2
 				if _, taken := to.path.Child(key).Get(doc); !taken {
 					rank = 3

@@ -136,11 +136,15 @@ func (c *config) texts(key string, value *yaml.Node) (texts []string, err error)
 	return texts, nil
 }
 
+func isConfigurable(flags *pflag.FlagSet, name string) bool {
+	// render's -o is the format of objects, not of a report.
+	return slices.Contains(configKeys, name) && flags.Lookup(name) != nil && (name != "output" || flags.Lookup("report") != nil)
+}
+
 func (c *config) setFlag(flags *pflag.FlagSet, key string, value *yaml.Node) error {
 	texts, err := c.texts(key, value)
 	flag := flags.Lookup(key)
-	// render's -o is the format of objects, not of a report.
-	if err != nil || flag == nil || flag.Changed || key == "output" && flags.Lookup("report") == nil {
+	if err != nil || !isConfigurable(flags, key) || flag.Changed {
 		return err
 	}
 	if _, isList := flag.Value.(pflag.SliceValue); !isList && len(texts) != 1 {

@@ -72,8 +72,12 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl") {
+	// kubectl finds a plugin, and its completions, by these names.
+	if name := filepath.Base(os.Args[0]); strings.HasPrefix(name, "kubectl") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fleetvet"}
+		if strings.HasPrefix(name, "kubectl_complete") {
+			root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+		}
 	}
 	root.SetIn(std.in)
 	root.SetOut(std.out)
@@ -91,5 +95,9 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 		newWebhookCommand(std),
 		newVersionCommand(std),
 	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(fleetvet completion bash)\n  fleetvet completion fish | source"
+	}
 	return root
 }

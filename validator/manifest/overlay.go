@@ -135,7 +135,7 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 // plainFailure matches the usual causes of a failed build, in words that quote no value.
 var plainFailure = regexp.MustCompile(`no resource matches strategic merge patch "[^"\s]+"|no matches for Id \S+[^;]|already registered id: [^'\s]+|` +
 	`must specify --enable-helm|external plugins disabled|cycle detected|unknown field "[\w.-]+"|lstat \S+: no such file or directory|` +
-	`mapping key "[^"\s]+" already defined at line \d+|yaml: line \d+: [a-z ]+|kustomization.yaml is empty|unable to find field "[^"\s]+" in replacement target|` +
+	`mapping key "[^"\s]+" already defined at line \d+|yaml: line \d+: [a-z ]+? in File: \S+|kustomization.yaml is empty|unable to find field "[^"\s]+" in replacement target|` +
 	`nothing selected by \S+[^:]|var '[\w.-]+' cannot be mapped to a field|missing (metadata.name|kind) in object|operation does not apply: doc is missing (path|key)|does not exist; cannot merge or replace`)
 
 // buildFailure words one of Kustomize's errors. They may quote any text that it has read, so with a Secret about only known words are kept.

@@ -1,0 +1,33 @@
+name: fleetvet
+description: Say what each cluster's API server will say of your manifests, as annotations on the lines to change.
+inputs:
+  paths:
+    description: Files and folders to check, separated by spaces.
+    default: .
+  args:
+    description: Further flags of `fleetvet check`, separated by spaces.
+    default: ""
+runs:
+  using: composite
+  steps:
+    - id: build
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/fleetvet-bin
+        # A branch moves, so pin the action to a tag or a commit.
+        key: fleetvet-${{ runner.os }}-${{ runner.arch }}-${{ github.action_ref || github.sha }}
+    - if: steps.build.outputs.cache-hit != 'true'
+      uses: actions/setup-go@v5
+      with:
+        go-version: "1.26"
+        cache: false
+    - if: steps.build.outputs.cache-hit != 'true'
+      shell: bash
+      run: go -C "$GITHUB_ACTION_PATH" build -ldflags -s -o "$RUNNER_TEMP/fleetvet-bin/" ./cmd/fleetvet
+    - shell: bash
+      env:
+        PATHS: ${{ inputs.paths }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -r -d '' -a words <<<"$ARGS $PATHS" || true
+        "$RUNNER_TEMP/fleetvet-bin/fleetvet" check -o github "${words[@]}"
