@@ -142,8 +142,11 @@ func Independent(doc finding.Document, findings, earlier []finding.Finding) []fi
 			if found.Rule == finding.MissingField {
 				return found.Path.Within(cause.Path.Parent()) || cause.Path.Within(found.Path) || !isSet(doc, found.Path.Parent())
 			}
+			// A fault in a list's item, such as a container, does not reach beyond that list.
+			reach := cause.Path[:max(slices.IndexFunc(cause.Path, func(step finding.Step) bool { return step.IsIndex }), 0)]
+			isNear := found.Path.Within(reach) || reach.Within(found.Path)
 			value, _ := found.Path.Get(doc)
-			return found.Path.Within(cause.Path) || value == nil || isCollection(value) || found.Rule == finding.MissingReference ||
+			return found.Path.Within(cause.Path) || isNear && (value == nil || isCollection(value)) || found.Rule == finding.MissingReference ||
 				found.Path.Parent().Compare(cause.Path.Parent()) == 0 && found.Rule == finding.ForbiddenField
 		})
 	})

@@ -140,6 +140,9 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 	if strings.Contains(refusal.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
 		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys") // the server omits the list's name
 	}
+	if _, hasType := f.path.Child("type").Get(doc); hasType && refusal.Type == field.ErrorTypeNotSupported && f.bad == nil {
+		f.path = f.path.Child("type") // the server names a whole strategy for its type
+	}
 	f.written, _ = f.path.Get(doc)
 	bad, isText := f.bad.(string)
 	if !isText || refusal.Type == field.ErrorTypeRequired || refusal.Type == field.ErrorTypeForbidden {
