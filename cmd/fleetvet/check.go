@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
@@ -41,25 +42,37 @@ and what each member would get is checked too.`,
 }
 
 func (o *checkOptions) run(ctx context.Context, paths []string) error {
-	collector, err := o.output.collector(o.config.ignores)
+	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *manifest.Input, targets []validator.Target) error {
+		return v.Check(ctx, input, targets)
+	})
 	if err != nil {
 		return err
 	}
+	return o.output.finish(o.streams, result)
+}
+
+// A validation is what a command does with its files.
+type validation func(*validator.Validator, *manifest.Input, []validator.Target) error
+
+// validate runs work on the input and targets that the flags name, and returns what it found.
+func (o *checkOptions) validate(ctx context.Context, paths []string, work validation) (finding.Result, error) {
+	collector, err := o.output.collector(o.config.ignores)
+	if err != nil {
+		return finding.Result{}, err
+	}
 	options, err := o.target.options(ctx, o.streams)
 	if err != nil {
-		return err
+		return finding.Result{}, err
 	}
 	v := validator.New(options, collector)
 	targets, err := o.cluster.targets(ctx, v)
 	if err != nil {
-		return err
+		return finding.Result{}, err
 	}
 	input, err := o.input.open(paths, manifest.Options{Stdin: o.in})
 	if err != nil {
-		return err
+		return finding.Result{}, err
 	}
-	if err := v.Check(ctx, input, targets); err != nil {
-		return err
-	}
-	return o.output.finish(o.streams, collector.Result())
+	err = work(v, input, targets)
+	return collector.Result(), err
 }

@@ -27,19 +27,15 @@ const (
 )
 
 type renderOptions struct {
-	streams
-	config config
-	input  inputFlags
+	// The output flags of checkOptions are for the findings, and format for the objects.
+	checkOptions
 	validator.RenderOptions
-	target            targetFlags
-	cluster           clusterFlags
-	findings          outputFlags
 	format            string
 	diff, showSecrets bool
 }
 
 func newRenderCommand(std streams) *cobra.Command {
-	o := &renderOptions{streams: std, findings: outputFlags{format: "table"}}
+	o := &renderOptions{checkOptions: checkOptions{streams: std, output: outputFlags{format: "table"}}}
 	cmd := &cobra.Command{
 		Use:   "render --member NAME PATH...",
 		Short: "Print what Karmada delivers to one member",
@@ -61,7 +57,7 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
 	o.cluster.register(cmd)
-	o.findings.registerFailOn(cmd)
+	o.output.registerFailOn(cmd)
 	return cmd
 }
 
@@ -74,35 +70,20 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	case o.diff && o.format == "json":
 		return errors.New("--diff prints a unified diff of YAML, so it cannot go with -o json")
 	}
-	collector, err := o.findings.collector(o.config.ignores)
+	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *manifest.Input, targets []validator.Target) error {
+		rendered, err := v.Render(ctx, input, targets, o.RenderOptions)
+		if err != nil {
+			return err
+		}
+		return o.write(rendered)
+	})
 	if err != nil {
 		return err
 	}
-	options, err := o.target.options(ctx, o.streams)
-	if err != nil {
-		return err
-	}
-	v := validator.New(options, collector)
-	targets, err := o.cluster.targets(ctx, v)
-	if err != nil {
-		return err
-	}
-	input, err := o.input.open(paths, manifest.Options{Stdin: o.in})
-	if err != nil {
-		return err
-	}
-	rendered, err := v.Render(ctx, input, targets, o.RenderOptions)
-	if err != nil {
-		return err
-	}
-	if err := o.write(rendered); err != nil {
-		return err
-	}
-	result := collector.Result()
 	if len(result.Findings)+len(result.Incomplete)+len(result.Skipped) == 0 {
 		return nil
 	}
-	return o.findings.finish(streams{out: o.err, err: o.err}, result)
+	return o.output.finish(streams{out: o.err, err: o.err}, result)
 }
 
 func (o *renderOptions) write(texts []string) error {
