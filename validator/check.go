@@ -3,6 +3,7 @@ package validator
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,13 +31,13 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 	if err != nil {
 		return err
 	}
-	targets = withKinds(targets, kinds)
+	targetsIn := v.targetsByOverlay(withKinds(targets, kinds), setting.crds)
 	err = v.each(ctx, input, setting, func(object *manifest.Object) {
 		if fleet := fleets.fleetOf(object); fleet != nil {
 			fleets.check(fleet, object, false)
 			return
 		}
-		for _, found := range v.Findings(object.Content, Written, targets) {
+		for _, found := range v.Findings(object.Content, Written, targetsIn(object.Overlay)) {
 			v.report(object, found)
 		}
 	})
@@ -120,6 +121,29 @@ func (v *Validator) define(crds []*manifest.Object) []schemas.Source {
 		docs[i] = crd.Content
 	}
 	return []schemas.Source{v.judge.Define(docs...)}
+}
+
+// targetsByOverlay lets an overlay's own CRDs win over another's, which may be of another release of their project.
+func (v *Validator) targetsByOverlay(targets []Target, crds []*manifest.Object) func(overlay string) []Target {
+	last, own := map[string]*manifest.Object{}, map[string][]*manifest.Object{}
+	for _, crd := range crds {
+		last[crd.Ref.Name] = crd
+	}
+	for _, crd := range crds {
+		if winner := last[crd.Ref.Name]; winner.Overlay != crd.Overlay && !reflect.DeepEqual(winner.Content["spec"], crd.Content["spec"]) {
+			own[crd.Overlay] = append(own[crd.Overlay], crd)
+		}
+	}
+	byOverlay := map[string][]Target{}
+	for overlay, crds := range own {
+		byOverlay[overlay] = withKinds(targets, v.define(crds))
+	}
+	return func(overlay string) []Target {
+		if differing, hasOwn := byOverlay[overlay]; hasOwn {
+			return differing
+		}
+		return targets
+	}
 }
 
 func withKinds(targets []Target, kinds []schemas.Source) []Target {

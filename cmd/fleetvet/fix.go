@@ -98,14 +98,12 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 		}
 		result, verb = plan.After, "changed"
 	}
-	for _, file := range plan.Files {
-		diff, err := file.Diff()
-		if err == nil {
-			_, err = io.WriteString(o.out, diff)
-		}
-		if err != nil {
-			return err
-		}
+	diff, err := plan.Diff()
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(o.out, diff); err != nil {
+		return err
 	}
 	for _, note := range plan.Notes {
 		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: note: %s", note.At, note.Text)))

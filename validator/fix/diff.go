@@ -2,6 +2,7 @@ package fix
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,16 +22,22 @@ var (
 	runnerCommand = regexp.MustCompile(`^\s*::|##\[`)
 )
 
-// Diff returns the edits in unified form. Where its context would show
-// a line that may hold a Secret's value it has none, and it masks such a line if it changed.
-func (f *File) Diff() (string, error) {
+// Diff returns the edits in unified form. Where a file's context would show a line
+// that may hold a Secret's value it has none, and such a line is masked if it changed.
+func (p *Plan) Diff() (string, error) {
+	diffs, failures := make([]string, len(p.Files)), make([]error, len(p.Files))
+	inParallel(len(p.Files), func(i int) { diffs[i], failures[i] = p.Files[i].diff() })
+	return strings.Join(diffs, ""), errors.Join(failures...)
+}
+
+func (f *File) diff() (string, error) {
 	name, before := filepath.ToSlash(f.Name), string(f.before)
 	edits := lineEdits(before, string(f.after))
 	diff, err := udiff.ToUnifiedDiff("a/"+name, "b/"+name, before, edits, udiff.DefaultContextLines)
 	if err != nil {
 		return "", err
 	}
-	shownBefore, shownAfter := showable(f.Name, f.before), showable(f.Name, f.after)
+	shownBefore, shownAfter := f.showableBefore, showable(manifest.Texts(f.Name, f.after), f.after)
 	if mask(diff, shownBefore, shownAfter) {
 		if diff, err = udiff.ToUnifiedDiff("a/"+name, "b/"+name, before, edits, 0); err != nil {
 			return "", err
@@ -85,11 +92,10 @@ func mask(diff udiff.UnifiedDiff, shownBefore, shownAfter []bool) (masked bool) 
 }
 
 // showable tells for each line number whether the line is part of an object that surely holds no Secret value.
-func showable(name string, text []byte) []bool {
+func showable(texts []manifest.Text, text []byte) []bool {
 	shown, hidden := make([]bool, bytes.Count(text, []byte("\n"))+3), map[int]bool{}
-	for _, doc := range manifest.Texts(name, text) {
-		first, last := doc.Start.Line, doc.Start.Line+bytes.Count(bytes.TrimSpace(doc.Bytes), []byte("\n"))
-		last += bytes.Count(doc.Bytes[:len(doc.Bytes)-len(bytes.TrimLeft(doc.Bytes, " \r\n"))], []byte("\n"))
+	for _, doc := range texts {
+		first, last := doc.Start.Line, doc.Start.Line+bytes.Count(bytes.TrimRight(doc.Bytes, " \r\n"), []byte("\n"))
 		for line := first; line <= last; line++ {
 			shown[line] = true
 		}

@@ -26,6 +26,8 @@ type File struct {
 	// saved is the file on disk, before its decoded text, and after the text with the edits.
 	saved, before, after []byte
 	encoding             encoding.Encoding
+	// showableBefore tells which lines of before a diff may show.
+	showableBefore []bool
 }
 
 var byteOrderMarks = map[string]encoding.Encoding{
@@ -63,6 +65,9 @@ func (f *File) apply(changes []change) []error {
 		defer func() { f.after = bytes.TrimSuffix(f.after, newline) }()
 	}
 	texts, lines := manifest.Texts(f.Name, f.after), lineOffsets(f.after)
+	if f.showableBefore == nil {
+		f.showableBefore = showable(texts, f.after)
+	}
 	editors, failures := make([]*editor, len(texts)), make([]error, len(changes))
 	for i, c := range changes {
 		failures[i] = errGenerated

@@ -8,8 +8,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
+
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -166,8 +169,14 @@ func (a *attempt) apply(changes []change) (made []change) {
 			byFile[c.at.File] = append(byFile[c.at.File], c)
 		}
 	}
-	for name, changes := range byFile {
-		for i, err := range a.applyTo(name, changes) {
+	names := slices.Sorted(maps.Keys(byFile))
+	files, failures := make([]*File, len(names)), make([][]error, len(names))
+	inParallel(len(names), func(k int) { files[k], failures[k] = a.applyTo(names[k], byFile[names[k]]) })
+	for k, name := range names {
+		if changes = byFile[name]; files[k] != nil {
+			a.files[name] = files[k]
+		}
+		for i, err := range failures[k] {
 			if err != nil {
 				a.leave(changes[i], err)
 				continue
@@ -182,15 +191,19 @@ func (a *attempt) apply(changes []change) (made []change) {
 	return made
 }
 
-func (a *attempt) applyTo(name string, changes []change) []error {
-	if a.files[name] == nil {
-		file, err := readFile(name)
-		if err != nil {
-			return slices.Repeat([]error{err}, len(changes))
+func (a *attempt) applyTo(name string, changes []change) (*File, []error) {
+	file := a.files[name]
+	if file == nil {
+		var err error
+		if file, err = readFile(name); err != nil {
+			return nil, slices.Repeat([]error{err}, len(changes))
 		}
-		a.files[name] = file
 	}
-	return a.files[name].apply(changes)
+	return file, file.apply(changes)
+}
+
+func inParallel(count int, work func(int)) {
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), count, work)
 }
 
 func (a *attempt) leave(c change, reason error) {

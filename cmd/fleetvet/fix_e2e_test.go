@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,7 @@ func TestE2EMigrations(t *testing.T) {
 		{"served-by-1.29.yaml", "1.29", true},
 	} {
 		t.Run(test.file, func(t *testing.T) {
-			input, output := migrated(t, test.file)
+			input, output := fixed(t, filepath.Join("migrations", test.file))
 			for _, object := range output {
 				if _, err := endpoint(t, newest, object).Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
 					t.Errorf("the newest server refuses the output: %v", err)
@@ -52,17 +53,18 @@ func TestE2EMigrations(t *testing.T) {
 	}
 }
 
-func migrated(t *testing.T, name string) (input, output []*unstructured.Unstructured) {
-	text, err := os.ReadFile(filepath.Join(repository, "testdata", "migrations", name))
+// fixed returns the objects of a file under testdata, before and after `fix --write`.
+func fixed(t *testing.T, name string) (input, output []*unstructured.Unstructured) {
+	text, err := os.ReadFile(filepath.Join(repository, "testdata", name))
 	must(t, err)
-	file := filepath.Join(t.TempDir(), name)
+	file := filepath.Join(t.TempDir(), filepath.Base(name))
 	must(t, os.WriteFile(file, text, 0o600))
 	if report, err := exec.Command(binary, "fix", "--write", file).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, report)
 	}
-	fixed, err := os.ReadFile(file)
+	edited, err := os.ReadFile(file)
 	must(t, err)
-	return testenv.Objects(t, string(text)), testenv.Objects(t, string(fixed))
+	return testenv.Objects(t, string(text)), testenv.Objects(t, string(edited))
 }
 
 // compareStored holds what the server stores for an object to what it has stored for the old form of it.
@@ -89,4 +91,23 @@ func endpoint(t *testing.T, server *testenv.Server, object *unstructured.Unstruc
 	resource, err := server.Resource(object)
 	must(t, err)
 	return resource
+}
+
+// TestE2EAnnotationFix has a real Karmada deliver the mended files: each workload gets the annotation, and loses none.
+func TestE2EAnnotationFix(t *testing.T) {
+	plane, member := testenv.StartKarmada(t, testenv.Options{}), testenv.Start(t, testenv.Options{})
+	plane.Join(t, "edge", member.Client, nil)
+	_, objects := fixed(t, "fix-annotations.yaml")
+	plane.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
+	for _, object := range objects {
+		_, err := endpoint(t, plane.Server, object).Create(t.Context(), object, metav1.CreateOptions{})
+		must(t, err)
+	}
+	plane.Apply(t, strings.ReplaceAll(livePlacement("everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS", "shop"))
+	for name, want := range map[string]string{
+		"annotated": `"annotations":{"owner":"shop","test":"hello"}`,
+		"bare":      `"annotations":{"fleetvet.io/keep":"true","test":"hello"}`,
+	} {
+		awaitText(t, member.Client, "/apis/apps/v1/namespaces/shop/deployments/"+name, want)
+	}
 }
