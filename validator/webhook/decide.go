@@ -104,11 +104,16 @@ func (s *Server) review(ctx context.Context, asked request, patience time.Time) 
 	if !karmada.IsPolicy(asked.object.Ref) {
 		return plane.ReviewTemplate(asked.object, stock), nil
 	}
-	if review, err = plane.ReviewPolicy(ctx, asked.object, asked.old, stock); err != nil {
-		return nil, err
+	for wait := time.Until(patience); ; plane = s.mirror.current() {
+		if review, err = plane.ReviewPolicy(ctx, asked.object, asked.old, stock); err != nil {
+			return nil, err
+		}
+		if !s.mirror.askAgain(ctx, review, wait) || !s.mirror.keeper.Outdates(plane) {
+			break
+		}
 	}
 	for _, resource := range s.mirror.blindSpots() {
-		review.Remarks = append(review.Remarks, validator.Remark{Unchecked: "what " + resource.String() + " say now, since they cannot be watched"})
+		review.Remarks = append(review.Remarks, validator.Remark{Unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
 	}
 	return review, nil
 }

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -9,6 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
@@ -18,6 +21,8 @@ const (
 	memberPatience = 30 * time.Second
 	// retryAge is how soon what could not be read is tried again.
 	retryAge = time.Minute
+	// confirmedAge is how long a member's answer confirms denials.
+	confirmedAge = 5 * time.Second
 )
 
 // A visit is the last attempt to read a member's schemas.
@@ -43,6 +48,7 @@ func (m *mirror) followMembers(ctx context.Context) {
 			hasLeft := !slices.ContainsFunc(clusters, func(cluster *manifest.Object) bool { return cluster.Ref.Name == name })
 			if hasLeft {
 				m.keeper.Forget(name)
+				m.confirmed.Delete(name)
 			}
 			return hasLeft
 		})
@@ -68,4 +74,28 @@ func (m *mirror) followMembers(ctx context.Context) {
 		m.membersRead.Store(true)
 		return false
 	})
+}
+
+// askAgain reads one member again if all of a review's errors rest on CRDs, and reports whether it answered.
+// Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
+func (m *mirror) askAgain(ctx context.Context, review *validator.Review, wait time.Duration) bool {
+	var member string
+	for _, remark := range review.Remarks {
+		if !remark.Blocks() || len(remark.Targets) == 0 {
+			continue
+		}
+		if schemas.IsBuiltInGroup(remark.Object.Group()) {
+			return false
+		}
+		member = cmp.Or(member, remark.Targets[0].Cluster)
+	}
+	clusters := m.clusters.named("", member)
+	if at, wasAsked := m.confirmed.Load(member); len(clusters) == 0 || wasAsked && time.Since(at.(time.Time)) < confirmedAge {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	err := m.keeper.ReadMember(ctx, clusters[0])
+	m.confirmed.Store(member, time.Now())
+	return err == nil
 }

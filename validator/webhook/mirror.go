@@ -46,6 +46,8 @@ type mirror struct {
 	kindsMoved  atomic.Bool
 	membersRead atomic.Bool
 	templates   templateFeeds
+	// confirmed holds, by name, the time at which a member was last read to confirm a denial.
+	confirmed sync.Map
 
 	mu sync.Mutex
 	// plane is nil when it has to be built anew.

@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -55,6 +54,18 @@ func TestNotReadyUntilTheCachesAreFull(t *testing.T) {
 	close(g.opened)
 	h.ready(t).await(t, "/metrics", `(?s)unchecked_total{reason="not_ready"} 1\n.*watch_failing{resource="secrets"} 1\n`)
 	s.try(override("edit", web, envMap)).expect(`^denied: ` + mapAtEnv)
+}
+
+func TestWithoutBindings(t *testing.T) {
+	t.Parallel()
+	s := start(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/resourcebindings") && r.URL.Query().Has("watch") {
+			http.Error(w, "no", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}, nil).ready(t).space(t, placedWeb)
+	s.try(override("edit", web, envMap)).expect(`^denied: `+mapAtEnv, `^warned: fleetvet did not check the latest resourcebindings.work.karmada.io, since they cannot be watched`)
 }
 
 func TestBadRequests(t *testing.T) {
@@ -185,7 +196,7 @@ func TestCertificates(t *testing.T) {
 // The member "own" has a Gadget that takes no size over 9, and the control plane's takes any.
 func TestMembersOwnSchemas(t *testing.T) {
 	t.Parallel()
-	var down atomic.Bool
+	var down, relaxed atomic.Bool
 	var refusals atomic.Int64
 	h := start(t, karmadatest.Proxy(func(_ string, w http.ResponseWriter, r *http.Request, controlPlane http.Handler) {
 		if down.Load() {
@@ -197,21 +208,33 @@ func TestMembersOwnSchemas(t *testing.T) {
 		controlPlane.ServeHTTP(recorder, r)
 		w.Header().Set("Content-Type", recorder.Header().Get("Content-Type"))
 		w.WriteHeader(recorder.Code)
-		_, _ = w.Write(bytes.ReplaceAll(recorder.Body.Bytes(), []byte(`"maximum":987654`), []byte(`"maximum":9`)))
+		maximum := map[bool]string{false: `"maximum":9`, true: `"maximum":99`}[relaxed.Load()]
+		_, _ = io.WriteString(w, strings.ReplaceAll(recorder.Body.String(), `"maximum":987654`, maximum))
 	}), nil).ready(t)
 	const gadgets = "{apiVersion: fleet.example/v1, kind: Gadget}"
 	// The taint keeps the member out of every other test's placements.
 	const reachable = "apiEndpoint: proxied, impersonatorSecretRef: {name: own}, taints: [{key: own, effect: NoSchedule}]"
 	h.plane.Apply(t, `
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.fleet.example}, spec: {group: fleet.example, scope: Namespaced,
-  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 987654}}}}}]}}`)
+  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 987654}}}}}]}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gadgets}, rules: [{apiGroups: [fleet.example], resources: [gadgets], verbs: [list, watch]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: gadgets},
+  roleRef: {kind: ClusterRole, name: gadgets}, subjects: [{kind: ServiceAccount, namespace: fleetvet, name: webhook}]}`)
 	s := h.space(t, policy("PropagationPolicy", "place", gadgets, "placement: {clusterAffinity: {clusterNames: [own]}, clusterTolerations: [{key: own, operator: Exists}]}"))
-	gadget := s.reviewOf("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: large}, size: 10}")
+	gadget := s.reviewOf("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: large}, size: 100}")
 	const tooLarge = `^warned: will not reach members: Gadget NS/large: size .* 9.*; on: own \(1.37\)`
 
 	h.plane.Apply(t, member("own", "v1.37.1", reachable))
 	testenv.Eventually(t, func() error { return s.send(gadget).fits(tooLarge) })
 	h.await(t, "/metrics", `members{schemas="own"} 1\n`)
+
+	// A denial does not rest on a CRD that the member has since edited.
+	s.store("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: small}, size: 1}")
+	relaxed.Store(true)
+	s.try(override("edit", gadgets, "{operator: add, path: /size, value: 10}")).expect()
+	s.try(override("edit", gadgets, "{operator: add, path: /size, value: 100}")).expect(`^denied: Gadget NS/small: size .* 99`)
 
 	down.Store(true)
 	h.plane.Apply(t, member("own", "v1.37.2", reachable))
@@ -222,5 +245,5 @@ func TestMembersOwnSchemas(t *testing.T) {
 	h.plane.Apply(t, member("own", "v1.36.0", reachable))
 	h.await(t, "/metrics", `members{schemas="own"} 0\n`)
 	s.send(gadget).expect()
-	s.try(override("edit", gadgets, "{operator: add, path: /size, value: large}")).expect(`^denied: Gadget \S+: size must be an integer`, `may not watch gadgets`)
+	s.try(override("edit", gadgets, "{operator: add, path: /size, value: large}")).expect(`^denied: Gadget \S+: size must be an integer`)
 }

@@ -124,7 +124,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h.space(t, test.stored).try(test.applied).expect(test.want...)
+			h.space(t, test.stored).try(test.applied).expect(test.want...).without("hunter2")
 		})
 	}
 
