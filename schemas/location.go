@@ -32,8 +32,7 @@ type Location struct {
 type Parser func(text []byte) ([]map[string]any, error)
 
 var (
-	snapshotMarker = regexp.MustCompile(`^\s*\{\s*"format":\s*"` + snapshotFormat)
-	openAPIMarker  = regexp.MustCompile(`(?m)(^|")(swagger|openapi)"?\s*:\s*["']?[23]\.`)
+	openAPIMarker = regexp.MustCompile(`(?m)(^|")(swagger|openapi)"?\s*:\s*["']?[23]\.`)
 )
 
 // OpenLocation reads a snapshot, an OpenAPI document, a file or folder of CRDs, or a kubeconform
@@ -70,7 +69,7 @@ func (l *Location) open(ctx context.Context, address string) (err error) {
 func (l *Location) openFile(text []byte) (err error) {
 	var snapshot *Snapshot
 	switch {
-	case snapshotMarker.Match(text):
+	case bytes.Contains(text, []byte(`"`+snapshotFormat+`"`)):
 		snapshot, err = DecodeSnapshot(text)
 	case !bytes.Contains(text, []byte("openAPIV3Schema:")) && openAPIMarker.Match(text):
 		if text, err = yaml.ToJSON(text); err == nil {

@@ -41,6 +41,9 @@ func (r *reader) read(doc document) {
 	}
 	source := &textSource{doc: &parsed{document: doc}}
 	value, repeats, err := source.doc.decode()
+	if _, isText := value.(string); isText && mentionsKubernetes(doc.text) {
+		err = source.doc.explainText()
+	}
 	if err != nil {
 		r.refuse(source, err)
 		return

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"path/filepath"
@@ -75,6 +76,13 @@ func (p *parsed) explain(err error) *syntaxError {
 		return fault
 	}
 	return fault
+}
+
+// explainText is for an object that reads as one long string, which the parser has no quarrel with.
+func (p *parsed) explainText() *syntaxError {
+	line, column, _ := firstContent(p.text)
+	return cmp.Or(p.commonCause(line), &syntaxError{line: line, column: column,
+		message: "the document reads as text, not as an object", hint: "put a space after the colon of each key"})
 }
 
 // lineAndProblem takes a parser's message apart. The line counts from 1, and is 1 if there is none.
@@ -159,7 +167,7 @@ func findNode(node *yaml.Node, isKey bool, isIt func(node *yaml.Node, isKey bool
 	return nil
 }
 
-// commonCause looks around the line of a fault for a tab or a template, which the parser's words never name.
+// commonCause looks around the line of a fault for a tab, a template or what pasting brings along, which the parser's words never name.
 func (p *parsed) commonCause(line int) *syntaxError {
 	number, nearby := 0, (*syntaxError)(nil)
 	for text := range bytes.Lines(p.text) {
@@ -170,6 +178,14 @@ func (p *parsed) commonCause(line int) *syntaxError {
 		if match := openTemplate.FindSubmatchIndex(text); match != nil && (number >= line-1 || indent == 0) {
 			return &syntaxError{line: number, column: utf8.RuneCount(text[:match[2]]) + 1, message: "a {{ }} template was left unrendered here",
 				hint: "render the file first, as with `helm template`, or quote the value if the braces are meant"}
+		}
+		switch content := text[indent:]; {
+		case bytes.HasPrefix(content, []byte("```")):
+			return &syntaxError{line: number, column: indent + 1, message: "a Markdown fence was pasted in", hint: "remove this line, and the one that closes it"}
+		case bytes.HasPrefix(content, []byte("//")) && number >= line-2:
+			nearby = &syntaxError{line: number, column: indent + 1, message: "kubectl knows no // comments", hint: "remove it, or in YAML start it with #"}
+		case bytes.Contains(text, []byte("\u00a0")) && number >= line-1:
+			nearby = &syntaxError{line: number, column: 1, message: "this line has a no-break space, which YAML does not take for a space", hint: "type its spaces again"}
 		}
 		if tab := bytes.IndexByte(text[:indent], '\t'); tab >= 0 && number == line {
 			nearby = &syntaxError{line: number, column: tab + 1, message: "a tab is used as indentation, which YAML forbids", hint: "indent with spaces"}
