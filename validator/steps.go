@@ -24,7 +24,7 @@ func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 		return verdict
 	}
 	var later []finding.Finding
-	if rules == nil || h.outgrowsRules(set, kind, &verdict) {
+	if rules == nil || !rules.Cover(int(set.Release)) || h.outgrowsRules(set, kind, &verdict) {
 		later = h.checkConstraints(kind, shape, &verdict)
 	} else {
 		later = h.checkRules(set, rules, shape, &verdict)

@@ -46,7 +46,7 @@ func (f fault) followsFrom(cause fault, causeIsEarlier bool) bool {
 	}
 	isSibling := slices.Equal(f.path.Parent(), cause.path.Parent())
 	switch {
-	case strings.Contains(f.Detail, "some validation rules were not checked"):
+	case f.isNotice():
 		return true
 	case f.Type == field.ErrorTypeNotFound && strings.Contains(f.Field, "olume"):
 		return strings.Contains(cause.Field, "spec.volumes[")
@@ -66,6 +66,16 @@ func (f fault) followsFrom(cause fault, causeIsEarlier bool) bool {
 		return true
 	}
 	return f.isCopyOf(cause) || f.mentions(cause) && !cause.mentions(f)
+}
+
+// isNotice recognises the refusal that only says that other faults kept CEL rules from running.
+func (f fault) isNotice() bool {
+	return strings.Contains(f.Detail, "some validation rules were not checked")
+}
+
+// missesWrittenVolume recognises a mount of a volume that is there, and that the server has forgotten for a fault of its own.
+func (f fault) missesWrittenVolume(doc finding.Document) bool {
+	return f.Type == field.ErrorTypeNotFound && referenceTarget(f.path) == "volumes" && site{doc: doc}.volume(finding.Field[string](f.bad)) != nil
 }
 
 func (f fault) isDuplicate() bool {

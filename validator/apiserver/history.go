@@ -239,7 +239,10 @@ var history = map[int][]change{
 		tightening{at: "builtin metadata.name", detail: ".static.k8s.io", effect: finding.ServerWarning},
 	},
 	later: {
-		gate{name: "AtomicWriteVolumeUserFields", at: "pod volumes[].secret|configMap|downwardAPI|projected.**.user|defaultUser"},
+		gate{name: "AtomicWriteVolumeUserFields", at: "pod volumes[].secret|configMap|downwardAPI|projected.defaultUser"},
+		gate{name: "AtomicWriteVolumeUserFields", at: "pod volumes[].secret|configMap|downwardAPI.items[].user"},
+		gate{name: "AtomicWriteVolumeUserFields", at: projections + ".secret|configMap|downwardAPI.items[].user"},
+		gate{name: "AtomicWriteVolumeUserFields", at: projections + ".serviceAccountToken|clusterTrustBundle|podCertificate.user"},
 		gate{name: "ContainerStopSignals", at: "container lifecycle.stopSignal", withParent: true},
 		gate{name: "CoordinatedLeaderElection", at: "Lease spec.strategy|preferredHolder"},
 		gate{name: "CrossNamespaceVolumeDataSource", at: "PersistentVolumeClaim spec.dataSourceRef", when: hasNamespace},

@@ -117,3 +117,10 @@ webhooks:
 		t.Errorf("got %v, want %s", findings, want)
 	}
 }
+
+func TestAnAlphaVersionIsJudgedOnlyOnItsOwnRelease(t *testing.T) {
+	alpha, beta := BuiltIn("resource.k8s.io/v1alpha3", "DeviceTaintRule"), BuiltIn("resource.k8s.io/v1beta1", "DeviceClass")
+	if !alpha.Cover(Release) || alpha.Cover(Release-1) || alpha.Cover(Release+1) || !beta.Cover(Release-1) {
+		t.Error("want the rules of an alpha version on this release alone, and those of a beta version on any")
+	}
+}

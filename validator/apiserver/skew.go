@@ -10,6 +10,11 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
+// Cover reports whether the rules can speak for a release. An alpha version may have had another shape there.
+func (r *Rules) Cover(release int) bool {
+	return release == Release || r.withoutCEL != nil || !strings.Contains(r.kind.Version, "alpha")
+}
+
 // Gated returns a finding for each field of doc that a release drops because its feature gate is off.
 func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Finding) {
 	r.era(release).gates.each(doc, func(row dated[gate], at site) {
@@ -130,6 +135,7 @@ func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release in
 	for _, refusal := range refusals {
 		f := locate(doc, refusal)
 		switch row := e.excuse(doc, f.path, f.Detail); {
+		case len(refusals) > 1 && (f.isNotice() || f.missesWrittenVolume(doc)): // an echo, whose cause may be excused
 		case row == nil:
 			standing = append(standing, f)
 		case excused == nil:

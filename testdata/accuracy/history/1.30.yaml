@@ -31,6 +31,6 @@ apiVersion: v1
 kind: Pod
 metadata: {name: token-path}
 spec:
-  containers: [{name: app, image: app}]
+  containers: [{name: app, image: app, volumeMounts: [{name: token, mountPath: /token}]}]
   serviceAccountName: app
   volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: ../token}}]}}]

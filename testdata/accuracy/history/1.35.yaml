@@ -215,7 +215,7 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
-            spec: {type: string, format: k8s-short-name}
+            spec: {type: string, format: k8s-short-name, x-kubernetes-validations: [{rule: self != ""}]}
 ---
 apiVersion: example.com/v1
 kind: Alias

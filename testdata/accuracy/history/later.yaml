@@ -171,3 +171,11 @@ apiVersion: v1
 kind: Node
 metadata: {name: config-source}
 spec: {configSource: {configMap: {namespace: kube-system, name: kubelet, kubeletConfigKey: kubelet}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: projected-file-owner}
+spec:
+  containers: [{name: app, image: app}]
+  serviceAccountName: app
+  volumes: [{name: data, projected: {sources: [{serviceAccountToken: {path: token, user: 1000}}, {configMap: {name: app, items: [{key: a, path: a, user: 1000}]}}]}}]
