@@ -25,9 +25,9 @@ func TestE2EHistory(t *testing.T) {
 				t.Skip("needs -all-releases")
 			}
 			t.Parallel()
-			tr := newTrial(t, testenv.Start(t, testenv.Options{Release: name}), must(schemas.ParseRelease(name))(t), slices.Concat(examples, valid))
-			tr.compareExamples(examples)
-			tr.compareSlips(valid, *slipCount/4)
+			c := newComparison(t, testenv.Start(t, testenv.Options{Release: name}), must(schemas.ParseRelease(name))(t), slices.Concat(examples, valid))
+			c.compareExamples(examples)
+			c.compareSlips(valid, *slipCount/4)
 		})
 	}
 }

@@ -19,17 +19,17 @@ const historyExamples = "../testdata/accuracy/history/*.yaml"
 // TestHistoryOnTheNewestRelease is the part of TestE2EHistory that needs no old server.
 func TestHistoryOnTheNewestRelease(t *testing.T) {
 	docs := readDocuments(t, historyExamples)
-	newTrial(t, testenv.Shared(t, ""), schemas.Newest, docs).compareExamples(docs)
+	newComparison(t, testenv.Shared(t, ""), schemas.Newest, docs).compareExamples(docs)
 }
 
 // compareExamples holds the verdict, the dropped fields, the warnings and the stored form against the server's.
 // Documents go as Karmada sends them, because not every release has strict validation.
-func (tr *trial) compareExamples(docs []finding.Document) {
+func (c *comparison) compareExamples(docs []finding.Document) {
 	for _, doc := range docs {
-		if tr.kindOf(doc) == nil {
+		if c.kindOf(doc) == nil {
 			continue
 		}
-		said, verdict := tr.ask(doc, Delivered)
+		said, verdict := c.ask(doc, Delivered)
 		var faults []string
 		switch {
 		case said.undecided && said.refusal != "":
@@ -39,10 +39,10 @@ func (tr *trial) compareExamples(docs []finding.Document) {
 		case verdict.Refused() != (said.refusal != ""):
 			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal, withSeverity(verdict, finding.Error))}
 		case said.refusal == "" && !said.undecided:
-			faults = slices.Concat(droppedFaults(doc, said, verdict), warningFaults(said, verdict), tr.storedFaults(doc, said, verdict))
+			faults = slices.Concat(droppedFaults(doc, said, verdict), warningFaults(said, verdict), c.storedFaults(doc, said, verdict))
 		}
 		for _, fault := range faults {
-			tr.t.Errorf("%s: %s: %s", tr.set.Release, finding.ObjectOf(doc), fault)
+			c.t.Errorf("%s: %s: %s", c.set.Release, finding.ObjectOf(doc), fault)
 		}
 	}
 }
@@ -97,8 +97,8 @@ var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTime
 // and a node's configSource, which the imported code drops.
 var unpredicted = regexp.MustCompile(`\.procMount$|^spec\.backoffLimit$|configSource`)
 
-func (tr *trial) storedFaults(doc finding.Document, said answer, verdict Verdict) (faults []string) {
-	predicted := must(tr.judge.StoredForm(doc, verdict, tr.set))(tr.t)
+func (c *comparison) storedFaults(doc finding.Document, said answer, verdict Verdict) (faults []string) {
+	predicted := must(c.judge.StoredForm(doc, verdict, c.set))(c.t)
 	if predicted["apiVersion"] != doc["apiVersion"] {
 		return nil // it is stored in another version than the server answers in
 	}

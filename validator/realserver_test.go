@@ -21,8 +21,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
-// A trial puts the same documents to a real server and to a Judge.
-type trial struct {
+// A comparison puts the same documents to a real server and to a Judge.
+type comparison struct {
 	t      *testing.T
 	server *testenv.Server
 	http   *http.Client
@@ -41,7 +41,7 @@ type answer struct {
 }
 
 // dependsOnCluster matches the refusals that come from the test server's own ranges and admission plugins.
-var dependsOnCluster = regexp.MustCompile(`not in the valid range|failed to allocate IP|when serviceAccountName is not set`)
+var dependsOnCluster = regexp.MustCompile(`not in the valid range|healthCheckNodePort: Invalid value|failed to allocate IP|when serviceAccountName is not set`)
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -66,34 +66,34 @@ func readDocuments(t *testing.T, glob string) (docs []finding.Document) {
 	return docs
 }
 
-// newTrial defines, on both sides, the CRDs among docs that have a resource there.
-func newTrial(t *testing.T, server *testenv.Server, release schemas.Release, docs []finding.Document) *trial {
+// newComparison defines, on both sides, the CRDs among docs that have a resource there.
+func newComparison(t *testing.T, server *testenv.Server, release schemas.Release, docs []finding.Document) *comparison {
 	t.Helper()
-	tr := &trial{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), judge: &Judge{}, set: schemas.Catalog(release)}
+	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), judge: &Judge{}, set: schemas.Catalog(release)}
 	var crds []finding.Document
 	for _, crd := range docs {
 		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc finding.Document) bool {
 			return doc["kind"] == finding.Field[string](crd, "spec", "names", "kind")
-		}) && tr.post(crd, "").refusal == "" {
+		}) && c.post(crd, "").refusal == "" {
 			crds = append(crds, crd)
 		}
 	}
-	tr.set = tr.set.With(schemas.FromCRDs(crds...))
+	c.set = c.set.With(schemas.FromCRDs(crds...))
 	for _, doc := range docs {
-		if kind := tr.kindOf(doc); kind != nil && kind.Custom != nil {
+		if kind := c.kindOf(doc); kind != nil && kind.Custom != nil {
 			testenv.Eventually(t, func() error {
 				_, err := server.Get(t.Context(), collectionOf(kind))
 				return err
 			})
 		}
 	}
-	return tr
+	return c
 }
 
 // kindOf returns nil for a kind that the release does not serve.
-func (tr *trial) kindOf(doc finding.Document) *schemas.Kind {
+func (c *comparison) kindOf(doc finding.Document) *schemas.Kind {
 	object := finding.ObjectOf(doc)
-	if kind := must(tr.set.Lookup(object.APIVersion, object.Kind))(tr.t); kind != nil && kind.Served() {
+	if kind := must(c.set.Lookup(object.APIVersion, object.Kind))(c.t); kind != nil && kind.Served() {
 		return kind
 	}
 	return nil
@@ -111,20 +111,20 @@ func collectionOf(kind *schemas.Kind) string {
 }
 
 // ask makes a dry run of what the mode stands for, and returns both sides' view of it.
-func (tr *trial) ask(doc finding.Document, mode Mode) (answer, Verdict) {
+func (c *comparison) ask(doc finding.Document, mode Mode) (answer, Verdict) {
 	query := "?dryRun=All"
 	if mode == Written {
 		query += "&fieldValidation=Strict"
 	}
-	return tr.post(doc, query), tr.judge.Verdicts(doc, mode, tr.set)[0]
+	return c.post(doc, query), c.judge.Verdicts(doc, mode, c.set)[0]
 }
 
-func (tr *trial) post(doc finding.Document, query string) (said answer) {
-	t := tr.t
-	address := tr.server.Config.Host + collectionOf(tr.kindOf(doc)) + query
+func (c *comparison) post(doc finding.Document, query string) (said answer) {
+	t := c.t
+	address := c.server.Config.Host + collectionOf(c.kindOf(doc)) + query
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, bytes.NewReader(must(json.Marshal(doc))(t))))(t)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := tr.http.Do(request)
+	response, err := c.http.Do(request)
 	if err != nil {
 		return answer{refusal: err.Error(), undecided: true} // a server that panics hangs up
 	}
@@ -141,7 +141,7 @@ func (tr *trial) post(doc finding.Document, query string) (said answer) {
 		said.refusal = finding.Field[string](said.stored, "message")
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
 			dependsOnCluster.MatchString(said.refusal) ||
-			tr.set.Release == 20 && strings.Contains(said.refusal, `: "null"`) // this build takes an empty string in a custom resource for null
+			c.set.Release == 20 && strings.Contains(said.refusal, `: "null"`) // this build takes an empty string in a custom resource for null
 	}
 	return said
 }

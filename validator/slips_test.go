@@ -26,30 +26,30 @@ const leastSingleErrors = 0.95
 // TestSlipsGetTheServersVerdict holds that an object has an error if and only if a real server refuses it.
 func TestSlipsGetTheServersVerdict(t *testing.T) {
 	docs := readDocuments(t, *slipManifests)
-	tr := newTrial(t, testenv.Shared(t, ""), schemas.Newest, docs)
+	c := newComparison(t, testenv.Shared(t, ""), schemas.Newest, docs)
 	for _, doc := range docs {
-		if tr.kindOf(doc) == nil {
+		if c.kindOf(doc) == nil {
 			continue
 		}
-		if said, _ := tr.ask(doc, Written); said.refusal != "" && !said.undecided {
+		if said, _ := c.ask(doc, Written); said.refusal != "" && !said.undecided {
 			t.Errorf("%s is not valid: %s", finding.ObjectOf(doc), said.refusal)
 		}
 	}
-	tr.compareSlips(docs, *slipCount)
+	c.compareSlips(docs, *slipCount)
 }
 
 // compareSlips makes slips in those of the documents that the server accepts.
-func (tr *trial) compareSlips(docs []finding.Document, count int) {
+func (c *comparison) compareSlips(docs []finding.Document, count int) {
 	type target struct {
 		doc  finding.Document
 		path finding.Path
 	}
 	var targets []target
 	for _, doc := range docs {
-		if tr.kindOf(doc) == nil {
+		if c.kindOf(doc) == nil {
 			continue
 		}
-		if said, verdict := tr.ask(doc, Written); said.refusal == "" && !tr.needsStrictness(verdict) {
+		if said, verdict := c.ask(doc, Written); said.refusal == "" && !c.needsStrictness(verdict) {
 			eachValue(doc, nil, func(path finding.Path, _ any) {
 				if !slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata.namespace"}, path.String()) {
 					targets = append(targets, target{doc, path})
@@ -57,25 +57,25 @@ func (tr *trial) compareSlips(docs []finding.Document, count int) {
 			})
 		}
 	}
-	random := rand.New(rand.NewPCG(*slipSeed, uint64(tr.set.Release)))
+	random := rand.New(rand.NewPCG(*slipSeed, uint64(c.set.Release)))
 	var refused, caught, single, accepted, alarms int
 	for range count {
 		at := targets[random.IntN(len(targets))]
 		possible := slipsAt(at.doc, at.path)
 		slip := possible[random.IntN(len(possible))]
-		said, verdict := tr.ask(slip.doc, Written)
+		said, verdict := c.ask(slip.doc, Written)
 		errors := withSeverity(verdict, finding.Error)
 		name := fmt.Sprintf("%s, %s %s", finding.ObjectOf(at.doc), at.path, slip.name)
 		switch {
-		case said.undecided, tr.needsStrictness(verdict):
+		case said.undecided, c.needsStrictness(verdict):
 		case said.refusal == "":
 			if accepted++; len(errors) > 0 {
 				alarms++
-				tr.t.Errorf("false alarm on %s: %q", name, errors)
+				c.t.Errorf("false alarm on %s: %q", name, errors)
 			}
 		case len(errors) == 0:
 			refused++
-			tr.t.Errorf("missed %s: %s", name, said.refusal)
+			c.t.Errorf("missed %s: %s", name, said.refusal)
 		default:
 			refused, caught = refused+1, caught+1
 			if len(errors) == 1 {
@@ -83,16 +83,16 @@ func (tr *trial) compareSlips(docs []finding.Document, count int) {
 			}
 		}
 	}
-	tr.t.Logf("%s: caught %d of %d, %d of them with one error; %d false alarms on %d", tr.set.Release, caught, refused, single, alarms, accepted)
+	c.t.Logf("%s: caught %d of %d, %d of them with one error; %d false alarms on %d", c.set.Release, caught, refused, single, alarms, accepted)
 	if min(refused, accepted) < count/10 || float64(single) < leastSingleErrors*float64(caught) {
-		tr.t.Error("too few slips were refused, accepted or given exactly one error")
+		c.t.Error("too few slips were refused, accepted or given exactly one error")
 	}
 }
 
 // needsStrictness reports whether a verdict is one that the server, being older than strict validation, cannot judge.
-func (tr *trial) needsStrictness(verdict Verdict) bool {
+func (c *comparison) needsStrictness(verdict Verdict) bool {
 	const firstStrictRelease = 25
-	return tr.set.Release < firstStrictRelease && slices.ContainsFunc(verdict.Findings, func(found finding.Finding) bool {
+	return c.set.Release < firstStrictRelease && slices.ContainsFunc(verdict.Findings, func(found finding.Finding) bool {
 		return found.Rule == finding.UnknownField || found.Rule == finding.RemovedField
 	})
 }
