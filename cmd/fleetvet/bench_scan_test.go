@@ -21,7 +21,9 @@ import (
 )
 
 func BenchmarkScan(b *testing.B) {
-	server, kubectl, objects := testenv.Start(b, testenv.Options{}), testenv.Kubectl(b), workload(b, 100_000)
+	// The workload's Services need more node ports than the usual range holds.
+	server := testenv.Start(b, testenv.Options{Flags: []string{"--service-node-port-range=1024-65535"}})
+	kubectl, objects := testenv.Kubectl(b), workload(b, 100_000)
 	collections := load(b, server, objects[:10_000])
 	ours := fleetvet("scan", "--kubeconfig", server.Kubeconfig)
 	theirs := process{args: []string{
