@@ -102,13 +102,17 @@ func (f *file) splitOnce(kept *atomic.Int64, emit func(document)) error {
 		}
 		return nil
 	}
-	if kept.Add(f.size) > keptLimit {
-		kept.Add(-f.size)
-		return f.split(emit)
-	}
+	// A file too large to keep still gets a chance: one that is past a limit leaves next to no text.
 	var documents []document
+	size, fits := int64(0), true
 	err := f.split(func(doc document) {
-		documents = append(documents, doc)
+		if fits {
+			documents, size = append(documents, doc), size+int64(len(doc.text))
+			if fits = kept.Add(int64(len(doc.text))) <= keptLimit && (f.size <= keptLimit || size <= batchSize); !fits {
+				kept.Add(-size)
+				documents = nil
+			}
+		}
 		emit(doc)
 	})
 	if err == nil {

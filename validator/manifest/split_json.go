@@ -39,9 +39,9 @@ func splitJSON(start document, text io.Reader, emit func(document)) error {
 		case w.failure != nil:
 			return w.failure
 		}
-		broken := document{file: s.file, at: w.at, text: w.held.Bytes(), isJSON: true, fault: errJSONSize}
+		broken := document{file: s.file, at: w.at, isJSON: true, fault: errJSONSize}
 		if !errors.Is(err, errJSONSize) {
-			broken.fault = s.syntaxError(err)
+			broken.text, broken.fault = w.held.Bytes(), s.syntaxError(err)
 			if count <= 1 && !s.streaming {
 				rest := document{file: s.file, at: w.at, notJSON: broken.fault}
 				return splitYAML(rest, bufio.NewReader(io.MultiReader(&w.held, text)), emit)
