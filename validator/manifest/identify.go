@@ -51,6 +51,8 @@ func whySkipped(object *Object, inList bool) string {
 		return "configuration for a Kubernetes component"
 	case ref.Kind == "Config" && (ref.APIVersion == "v1" || ref.APIVersion == ""):
 		return "a kubeconfig"
+	case ref.Kind == "Policy" && ref.APIVersion == "v1" && content["metadata"] == nil:
+		return "configuration for kube-scheduler"
 	case localConfig != nil && localConfig != "false":
 		return "marked config.kubernetes.io/local-config"
 	case !inList && !isMeantAsObject(object):

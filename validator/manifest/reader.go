@@ -53,6 +53,11 @@ func (r *reader) read(doc document) {
 			WithHint("put a --- line before this one")
 		r.reportAt(source, doc.place(doc.unread, 1), found)
 	}
+	if line := doc.separatorAfterCR(); line > 0 {
+		found := finding.UnreadText.At(nil, "kubectl does not split at a --- that follows a bare CR, and reads nothing after it").
+			WithHint("save the file with LF or CRLF line endings")
+		r.reportAt(source, doc.place(line, 1), found)
+	}
 	if value != nil {
 		r.object(value, source, doc.list, repeats)
 	}

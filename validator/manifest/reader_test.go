@@ -86,6 +86,7 @@ var readings = []struct {
 	{"infinity", header + "data:\n  a: .inf\n", []string{"f:6:6 invalid-syntax: kubectl cannot send this value"}},
 	{"text after ---", header + "--- text\n", []string{"f:1:1 ConfigMap a", "f:5:1 invalid-syntax: kubectl allows nothing"}},
 	{"text after ...", header + "...\n" + header, []string{"f:1:1 ConfigMap a", "f:6:1 unread-text"}},
+	{"bare CR", strings.ReplaceAll(header+"---\n"+header, "\n", "\r"), []string{"f:1:1 ConfigMap a", "f:5:1 unread-text: kubectl does not split"}},
 	{"JSON without a comma", "{\n \"apiVersion\": \"v1\"\n \"kind\": \"Pod\"\n}", []string{"f:3:2 invalid-syntax: invalid JSON"}},
 	{"JSON fault further in", "{\n \"kind\": \"Pod\",\n \"spec\": {\n  \"a\": \"b\"\n  \"c\": 2\n }\n}", []string{"f:5:3 invalid-syntax: invalid JSON"}},
 	{"JSON cut off", asJSON + asJSON + "\n{\"kind\": \"Pod\",", []string{"f:1:1", "f:1:69", "f:2:16 invalid-syntax: invalid JSON: the text ends early"}},
@@ -106,6 +107,7 @@ var readings = []struct {
 	{"kubeconfig", "apiVersion: v1\nkind: Config\nclusters: []\n", []string{"skipped f: a kubeconfig"}},
 	{"kind", "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\n", []string{"skipped f: configuration for kind"}},
 	{"kubelet", "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n", []string{"skipped f: configuration for a Kubernetes component"}},
+	{"scheduler", `{"kind": "Policy", "apiVersion": "v1", "predicates": []}`, []string{"skipped f: configuration for kube-scheduler"}},
 	{"local config", header + "  annotations: {config.kubernetes.io/local-config: 'true'}\n", []string{"skipped f: marked"}},
 
 	{"alias bomb", aliasBomb() + "---\n" + header, []string{"f:19:1 ConfigMap a", "incomplete f:1: its aliases expand too far"}},

@@ -159,6 +159,15 @@ func (s *yamlSplitter) flush() {
 
 func (s *yamlSplitter) reset() { s.full, s.text, s.size = nil, s.text[:0], 0 }
 
+// separatorAfterCR returns the line of a "---" at which the parser stops though kubectl has not split there, or 0.
+func (d *document) separatorAfterCR() int {
+	before, rest, found := bytes.Cut(d.text, []byte("\r---"))
+	if !found || len(bytes.TrimSpace(rest)) == 0 {
+		return 0
+	}
+	return bytes.Count(before, []byte("\r")) + bytes.Count(before, []byte("\n")) - bytes.Count(before, []byte("\r\n")) + 2
+}
+
 // nameAfterTemplate makes the lines of what Helm rendered count from its "# Source:" comment.
 func (d *document) nameAfterTemplate() {
 	if rest, found := bytes.CutPrefix(d.text, []byte("# Source: ")); found {
