@@ -21,7 +21,7 @@ import (
 func runPeer(t *testing.T, client *testenv.Client, environment []string, program string, args ...string) {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), program, args...)
-	command.Env = append(environment, "KUBECONFIG="+client.Kubeconfig, "HOME="+t.TempDir())
+	command.Env = append([]string{"KUBECONFIG=" + client.Kubeconfig, "HOME=" + t.TempDir()}, environment...)
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, output)
 	}

@@ -195,11 +195,12 @@ func TestScanWithFaultySchemas(t *testing.T) {
 	// With v2 alone, a second run finds its schemas in the cache by the ETag, and reads no body.
 	var cached atomic.Bool
 	onlyV2 := failing(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.URL.Path != "/openapi/v2" {
+		switch {
+		case r.URL.Path != "/openapi/v2":
 			deny(w, r, next)
-		} else if cached.Swap(true) {
+		case cached.Swap(true):
 			sendHalf(w, r, next)
-		} else {
+		default:
 			next.ServeHTTP(w, r)
 		}
 	}, "/openapi")
