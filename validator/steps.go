@@ -26,8 +26,8 @@ func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 	var later []finding.Finding
 	if rules == nil || !rules.Cover(int(set.Release)) || h.outgrowsRules(set, kind, &verdict) {
 		later = h.checkConstraints(kind, shape, &verdict)
-	} else {
-		later = h.checkRules(set, rules, shape, &verdict)
+	} else if later, verdict.Outcome, err = h.checkRules(set, rules, shape); err != nil {
+		verdict.Incomplete = finding.Gap{Source: h.object.String(), Reason: err.Error()}
 	}
 	verdict.Findings = append(verdict.Findings, shape.without(later, h.reportsEchoes)...)
 	return verdict
@@ -64,18 +64,17 @@ func countNovel(lists ...[]schemas.Violation) (count int) {
 }
 
 // checkRules is step 3.
-func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Rules, shape *structure, verdict *Verdict) []finding.Finding {
+func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Rules, shape *structure) (_ []finding.Finding, _ *apiserver.Outcome, err error) {
+	defer apiserver.Survive(&err)
 	gated := rules.Gated(shape.mended, int(set.Release))
 	for _, found := range gated {
 		shape.drop(found.Path)
 	}
 	outcome, err := h.create(rules, shape)
 	if err != nil {
-		verdict.Incomplete = finding.Gap{Source: h.object.String(), Reason: err.Error()}
-		return gated
+		return gated, nil, err
 	}
-	verdict.Outcome = outcome
-	return append(gated, outcome.Findings(int(set.Release))...)
+	return append(gated, outcome.Findings(int(set.Release))...), outcome, nil
 }
 
 // A sharedOutcome serves every release on which the same fields of a document are left.

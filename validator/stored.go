@@ -2,20 +2,21 @@ package validator
 
 import (
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
 // StoredForm returns a document as a server holds it once created: in the preferred version, with
 // the defaults of that release. verdict is the Written verdict of set on doc, and not Refused.
 // Without an Outcome nothing is known of defaults, and the document comes back as it is.
-func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.Set) (finding.Document, error) {
+func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.Set) (_ finding.Document, err error) {
+	defer apiserver.Survive(&err)
 	object := finding.ObjectOf(doc)
 	if verdict.Outcome == nil {
 		return doc, nil
 	}
 	kind := set.Preferred(object.Group(), object.Kind)
 	if kind == nil {
-		var err error
 		if kind, err = set.Lookup(object.APIVersion, object.Kind); err != nil {
 			return nil, err
 		}

@@ -9,8 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -51,11 +51,18 @@ func sideBySide(b *testing.B, runs int, processes ...process) []measure {
 	return measures
 }
 
-// measure has GNU time start the process, since a child of this large one would be charged with its memory.
-func (p process) measure(b *testing.B) measure {
+// stopwatch builds the program that starts each process, since a child of this large one would be charged with its memory.
+var stopwatch = sync.OnceValues(func() (string, error) {
+	program := filepath.Join(filepath.Dir(binary), "stopwatch")
+	return program, exec.Command("go", "build", "-o", program, filepath.Join(repository, "testdata", "bench", "stopwatch.go")).Run()
+})
+
+func (p process) measure(b *testing.B) (m measure) {
 	b.Helper()
-	peak := filepath.Join(b.TempDir(), "peak")
-	cmd := exec.Command("time", append([]string{"-q", "-f", "%M", "-o", peak}, p.args...)...)
+	program, err := stopwatch()
+	must(b, err)
+	reading := filepath.Join(b.TempDir(), "reading")
+	cmd := exec.Command(program, append([]string{reading}, p.args...)...)
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if p.stdin != "" {
@@ -63,17 +70,14 @@ func (p process) measure(b *testing.B) measure {
 		must(b, err)
 		cmd.Stdin = bytes.NewReader(text)
 	}
-	start := time.Now()
-	err := cmd.Run()
-	elapsed := time.Since(start)
-	if cmd.ProcessState == nil || p.exit >= 0 && cmd.ProcessState.ExitCode() != p.exit {
+	if err := cmd.Run(); cmd.ProcessState == nil || p.exit >= 0 && cmd.ProcessState.ExitCode() != p.exit {
 		b.Fatalf("%s: %v\n%.2000s", strings.Join(p.args, " "), err, output.String())
 	}
-	text, err := os.ReadFile(peak)
+	text, err := os.ReadFile(reading)
 	must(b, err)
-	kib, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	_, err = fmt.Sscan(string(text), &m.time, &m.mib)
 	must(b, err)
-	return measure{elapsed, kib >> 10}
+	return m
 }
 
 // printRow prints a line of the table: how many times faster than the other ours is.

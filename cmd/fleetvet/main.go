@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +39,7 @@ type streams struct {
 func (s streams) warn(err error) { fmt.Fprintln(s.err, "fleetvet:", err) }
 
 func main() {
-	tuneCollector()
+	defer runtime.KeepAlive(headroom())
 	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
 }

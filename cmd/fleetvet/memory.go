@@ -2,13 +2,12 @@ package main
 
 import "os"
 
-// headroom is never touched, so it takes no memory. The collector counts it as live, and so lets that
-// much more garbage gather before it runs: a check makes much garbage and keeps little. Unlike a
-// higher GOGC, this costs the same few megabytes however much a large run keeps.
-var headroom []byte
-
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		headroom = make([]byte, 64<<20)
+// headroom returns memory that is never touched, and so costs nothing. While it is kept alive, the collector
+// lets that much more garbage gather before it runs: a check makes much garbage and keeps little. Unlike a
+// higher GOGC, this adds the same amount however much a large run keeps.
+func headroom() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
 	}
+	return make([]byte, 64<<20)
 }

@@ -4,8 +4,10 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -72,13 +74,9 @@ type Outcome struct {
 
 // Create runs the rules on a document, which it does not modify.
 // The error says that they could not be run, and is no verdict.
-func (r *Rules) Create(doc finding.Document) (outcome *Outcome, err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			outcome, err = nil, fmt.Errorf("the server's own validation crashed on it, as a real server's would: %v", recovered)
-		}
-	}()
-	outcome = &Outcome{rules: r, doc: doc}
+func (r *Rules) Create(doc finding.Document) (_ *Outcome, err error) {
+	defer Survive(&err)
+	outcome := &Outcome{rules: r, doc: doc}
 	if outcome.object, outcome.unread, err = r.decode(doc); err != nil {
 		return nil, err
 	}
@@ -100,6 +98,17 @@ func (r *Rules) Create(doc finding.Document) (outcome *Outcome, err error) {
 		outcome.warnings = r.strategy.WarningsOnCreate(ctx, outcome.object)
 	}
 	return outcome, nil
+}
+
+// Survive is deferred to make a panic in Kubernetes' code the error of one object, not the end of the run.
+func Survive(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case goruntime.Error:
+		*err = fmt.Errorf("the server's own validation crashed on it, as a real server's may: %w", cause)
+	default: // its text may hold a Secret's value
+		*err = errors.New("the server's own validation crashed on it, as a real server's may")
+	}
 }
 
 // beforeCreate is rest.BeforeCreate up to its verdict, which it keeps as a list.

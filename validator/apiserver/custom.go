@@ -27,12 +27,8 @@ import (
 )
 
 // Custom returns the rules that a CRD gives to one version of its kind. It does not judge the CRD itself.
-func Custom(crd finding.Document, version string) (rules *Rules, err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			rules, err = nil, fmt.Errorf("the server's own code crashed on its CRD: %v", recovered)
-		}
-	}()
+func Custom(crd finding.Document, version string) (_ *Rules, err error) {
+	defer Survive(&err)
 	definition, err := decodeCRD(crd, version)
 	if err != nil {
 		return nil, err
@@ -68,7 +64,7 @@ func Custom(crd finding.Document, version string) (rules *Rules, err error) {
 		rules.decode = decoder.decode
 		return rules
 	}
-	rules = rulesWith(decoder.structural)
+	rules := rulesWith(decoder.structural)
 	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(withoutValidations(decoder.structural)) })
 	return rules, nil
 }

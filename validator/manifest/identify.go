@@ -47,7 +47,7 @@ func whySkipped(object *Object, inList bool) string {
 		return "configuration for " + toolGroups[group]
 	case ref.APIVersion == "builtin" || group == "kustomize.config.k8s.io":
 		return "configuration for Kustomize"
-	case strings.HasSuffix(group, ".config.k8s.io"), ref.APIVersion == "v1" && ref.Kind == "Policy": // the old scheduler's
+	case strings.HasSuffix(group, ".config.k8s.io"):
 		return "configuration for a Kubernetes component"
 	case ref.Kind == "Config" && (ref.APIVersion == "v1" || ref.APIVersion == ""):
 		return "a kubeconfig"

@@ -68,7 +68,7 @@ func (o *overlay) kustomize() (objects []builtObject, err error) {
 			err = fmt.Errorf("%v", recovered)
 		}
 		if err != nil {
-			err = errors.New("Kustomize cannot build it: " + buildFailure(err, files.readSecret)) //nolint:staticcheck // It is a name.
+			err = errors.New("Kustomize cannot build it: " + buildFailure(err, files.readSecret))
 		}
 	}()
 	options := krusty.MakeDefaultOptions() // which run no plugin but the built-in ones
