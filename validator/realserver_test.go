@@ -139,9 +139,10 @@ func (c *comparison) post(doc finding.Document, query string) (said answer) {
 		said.undecided = response.StatusCode == http.StatusConflict
 	default:
 		said.refusal = finding.Field[string](said.stored, "message")
+		// The 1.20 server takes an empty string in a custom resource for null, which is a known miss.
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
 			dependsOnCluster.MatchString(said.refusal) ||
-			c.set.Release == 20 && strings.Contains(said.refusal, `: "null"`) // this build takes an empty string in a custom resource for null
+			c.set.Release == 20 && strings.Contains(said.refusal, "in body must be of type") && strings.Contains(said.refusal, `: "null"`)
 	}
 	return said
 }

@@ -85,7 +85,7 @@ var history = map[int][]change{
 		relaxation{at: "pod dnsConfig.searches", refuses: longSearchList},
 		tightening{at: affinityTerms + ".matchExpressions[].values[]", effect: finding.ToleratedFault},
 		tightening{at: "claim selector.matchExpressions[].values[]", effect: finding.ToleratedFault},
-		tightening{at: "ClusterRole,CSIStorageCapacity,NetworkPolicy,PodDisruptionBudget,webhook **.matchExpressions[].values[]", effect: finding.ToleratedFault},
+		tightening{at: "CSIStorageCapacity,NetworkPolicy,PodDisruptionBudget,webhook **.matchExpressions[].values[]", effect: finding.ToleratedFault},
 	},
 	27: {
 		gate{name: "CSINodeExpandSecret", at: "PersistentVolume spec.csi.nodeExpandSecretRef"},

@@ -47,7 +47,8 @@ var oldJobLabels = map[string]string{batchv1.ControllerUidLabel: batch.LegacyCon
 // unprefixedJobLabels leaves a Job with only the old names of the labels that the server makes up.
 func unprefixedJobLabels(label site, written finding.Document) finding.Document {
 	oldName := oldJobLabels[label.path.Last().Key]
-	if _, isWritten := label.path.Get(written); isWritten || oldName == "" {
+	_, isWritten := label.path.Get(written)
+	if isWritten || oldName == "" || finding.Field[any](written, "spec", "template", "metadata", "labels", label.path.Last().Key) != nil {
 		return label.doc
 	}
 	return label.path.Parent().Child(oldName).Set(label.path.Delete(label.doc), label.value)
