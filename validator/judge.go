@@ -49,6 +49,7 @@ type Judge struct {
 	custom      memo[customUse, customRules]
 	deprecation memo[kindOnRelease, []finding.Finding]
 	fieldAges   memo[string, []schemas.Release]
+	fieldNames  memo[*schemas.Schema, map[string]bool]
 	definitions definitions
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // templatesAtOnce is how many templates are checked before a review looks whether it has seen enough.
-const templatesAtOnce = 256
+const templatesAtOnce = 64
 
 // A policyReview tries one version of a policy in place of another.
 type policyReview struct {

@@ -116,7 +116,7 @@ func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.S
 			return
 		}
 		value, _ := path.Get(h.doc)
-		found, meantPath := suggestField(root, shape.mended, path)
+		found, meantPath := h.judge.suggestField(root, shape.mended, path)
 		shape.refuse(found, meantPath, value)
 		return
 	}

@@ -16,7 +16,7 @@ import (
 const searchDepth = 4
 
 // suggestField words an unknown key, and returns where its value was meant to go if that is clear.
-func suggestField(root *schemas.Schema, doc finding.Document, path finding.Path) (finding.Finding, finding.Path) {
+func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path finding.Path) (finding.Finding, finding.Path) {
 	key, parent := path.Last().Key, path.Parent()
 	found := finding.UnknownField.At(path, "unknown field %s", finding.Quote(key))
 	if len(parent) > 0 {
@@ -33,7 +33,7 @@ func suggestField(root *schemas.Schema, doc finding.Document, path finding.Path)
 		return meant
 	}
 	closest := finding.Closest(key, schema.FieldNames())
-	if !strings.EqualFold(closest, key) {
+	if !strings.EqualFold(closest, key) && j.hasFieldAnywhere(root, key) {
 		// A field that has slid one level is likelier than a misspelling, and that than a field from far away.
 		depth := searchDepth
 		if closest != "" {
@@ -53,6 +53,22 @@ func suggestField(root *schemas.Schema, doc finding.Document, path finding.Path)
 		found.Mend = &finding.Mend{Action: finding.RenameKey, Text: closest}
 	}
 	return found.WithHint("did you mean %q?", closest), meant
+}
+
+// hasFieldAnywhere spares a key that is simply wrong the search for its place, which is slow.
+func (j *Judge) hasFieldAnywhere(root *schemas.Schema, key string) bool {
+	return j.fieldNames.get(root, func() map[string]bool {
+		names, seen := map[string]bool{}, map[*schemas.Schema]bool{}
+		for pending := []*schemas.Schema{root}; len(pending) > 0; pending = pending[1:] {
+			if schema := pending[0]; schema != nil && !seen[schema] {
+				seen[schema], pending = true, append(pending, schema.Item(), schema.Field(""))
+				for name := range schema.Properties {
+					names[name], pending = true, append(pending, schema.Field(name))
+				}
+			}
+		}
+		return names
+	})[key]
 }
 
 // A spot is a place in a document, which need not exist, with its schema.

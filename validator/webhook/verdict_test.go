@@ -151,12 +151,12 @@ func TestVerdicts(t *testing.T) {
 		t.Parallel()
 		s := h.space(t, propagation("{apiVersion: v1, kind: ConfigMap}", "ap"))
 		const configMap = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: map-%03d}}\n"
-		for n := range 259 {
+		for n := range 67 {
 			s.plane.Apply(t, fmt.Sprintf(configMap, s.name, n))
 		}
-		s.store(fmt.Sprintf(configMap, s.name, 259))
+		s.store(fmt.Sprintf(configMap, s.name, 67))
 		s.try(override("edit", "{apiVersion: v1, kind: ConfigMap}", "{operator: add, path: /data, value: []}")).
-			expect(`^denied: ConfigMap NS/map-000 and 255 others: data must be a map`, `with 4 templates to go`)
+			expect(`^denied: ConfigMap NS/map-000 and 63 others: data must be a map`, `with 4 templates to go`)
 	})
 
 	t.Run("a reply quotes only what the requester may read", func(t *testing.T) {
