@@ -21,9 +21,14 @@ import (
 )
 
 func BenchmarkScan(b *testing.B) {
-	// The workload's Services need more node ports than the usual range holds.
-	server := testenv.Start(b, testenv.Options{Flags: []string{"--service-node-port-range=1024-65535"}})
+	server := testenv.Start(b, testenv.Options{})
 	kubectl, objects := testenv.Kubectl(b), workload(b, 100_000)
+	for _, object := range objects {
+		// Allocating addresses and ports would take most of the time that loading does.
+		if spec := finding.Field[finding.Document](object, "spec"); object["kind"] == "Service" && spec["type"] != "ExternalName" {
+			object["spec"] = finding.Document{"clusterIP": "None", "selector": spec["selector"], "ports": []any{finding.Document{"name": "http", "port": int64(80)}}}
+		}
+	}
 	collections := load(b, server, objects[:10_000])
 	ours := fleetvet("scan", "--kubeconfig", server.Kubeconfig)
 	theirs := process{args: []string{

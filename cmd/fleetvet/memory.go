@@ -9,5 +9,5 @@ func headroom() []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	return make([]byte, 64<<20)
+	return make([]byte, 48<<20)
 }
