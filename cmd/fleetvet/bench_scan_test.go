@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/testenv"
@@ -51,6 +52,8 @@ func BenchmarkScan(b *testing.B) {
 // load creates the objects and their namespaces, and returns the path of each collection by its name in kubectl.
 func load(b *testing.B, server *testenv.Server, objects []finding.Document) map[string]string {
 	collections, namespaces := map[string]string{}, map[string]bool{}
+	client, err := dynamic.NewForConfig(server.Config)
+	must(b, err)
 	var creates errgroup.Group
 	creates.SetLimit(8)
 	for _, content := range objects {
@@ -65,8 +68,7 @@ func load(b *testing.B, server *testenv.Server, objects []finding.Document) map[
 			root = "/api/"
 		}
 		collections[resource.GroupResource().String()] = root + object.GetAPIVersion() + "/" + resource.Resource
-		endpoint, err := server.Resource(object)
-		must(b, err)
+		endpoint := client.Resource(resource).Namespace(object.GetNamespace())
 		creates.Go(func() error {
 			_, err := endpoint.Create(b.Context(), object, metav1.CreateOptions{})
 			return err
