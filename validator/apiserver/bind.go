@@ -116,7 +116,7 @@ func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shap
 			name.SetString(key)
 			entry.SetZero()
 			before := len(b.unread)
-			if b.child(finding.Step{Key: key}, value, entry, of.element()); len(b.unread) == before || isCollection(value) {
+			if b.child(finding.Step{Key: key}, value, entry, of.element()); len(b.unread) == before || finding.IsCollection(value) {
 				target.SetMapIndex(name, entry) // an unreadable quantity is left out, not taken for zero
 			}
 		}

@@ -96,7 +96,7 @@ func itemOf(path finding.Path) finding.Path {
 // isCopyOf recognises a value that the server made from a faulty one: a default, or a label from the name.
 func (f fault) isCopyOf(cause fault) bool {
 	switch {
-	case f.written != nil && !isCollection(f.written) && !f.isKey:
+	case f.written != nil && !finding.IsCollection(f.written) && !f.isKey:
 		return false
 	case strings.HasSuffix(f.Field, "labels"):
 		return cause.Field == "metadata.name" && f.bad == cause.bad
@@ -137,7 +137,7 @@ func isEcho(faults []fault, i int) bool {
 // gap returns the outermost map on a path that is absent or empty, or nil.
 func gap(doc finding.Document, path finding.Path) finding.Path {
 	for i := range path {
-		if value, _ := path[:i+1].Get(doc); value == nil || isCollection(value) && !hasEntries(value) {
+		if value, _ := path[:i+1].Get(doc); value == nil || finding.IsCollection(value) && !hasEntries(value) {
 			return path[:i+1]
 		}
 	}
@@ -156,7 +156,7 @@ func Independent(doc finding.Document, findings, earlier []finding.Finding) []fi
 			reach := cause.Path[:max(slices.IndexFunc(cause.Path, func(step finding.Step) bool { return step.IsIndex }), 0)]
 			isNear := found.Path.Within(reach) || reach.Within(found.Path)
 			value, _ := found.Path.Get(doc)
-			return found.Path.Within(cause.Path) || isNear && (value == nil || isCollection(value)) || found.Rule == finding.MissingReference ||
+			return found.Path.Within(cause.Path) || isNear && (value == nil || finding.IsCollection(value)) || found.Rule == finding.MissingReference ||
 				found.Path.Parent().Compare(cause.Path.Parent()) == 0 && found.Rule == finding.ForbiddenField
 		})
 	})

@@ -12,7 +12,7 @@ import (
 // These conditions pick the values that a row of the history is about.
 
 func isOneOf(values ...any) func(site) bool {
-	return func(at site) bool { return !isCollection(at.value) && slices.Contains(values, at.value) }
+	return func(at site) bool { return !finding.IsCollection(at.value) && slices.Contains(values, at.value) }
 }
 
 func isNot(values ...any) func(site) bool {

@@ -148,7 +148,7 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 	if !isText || refusal.Type == field.ErrorTypeRequired || refusal.Type == field.ErrorTypeForbidden {
 		return f
 	}
-	if isCollection(f.written) {
+	if finding.IsCollection(f.written) {
 		if below, isKey := search(f.written, bad); below != nil {
 			f.path, f.isKey = f.path.Join(below), isKey
 		}

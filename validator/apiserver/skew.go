@@ -154,7 +154,7 @@ func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release in
 	}
 	e.relaxations.each(doc, func(row dated[relaxation], at site) {
 		objection := row.change.refuses(at, release)
-		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !isCollection(at.value) }) {
+		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !finding.IsCollection(at.value) }) {
 			return
 		}
 		since := release + 1

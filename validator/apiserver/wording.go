@@ -65,14 +65,6 @@ func needsOf(missing finding.Path, faults []fault) (needs []string) {
 	return needs
 }
 
-func isCollection(value any) bool {
-	switch value.(type) {
-	case map[string]any, []any:
-		return true
-	}
-	return false
-}
-
 func hasEntries(value any) bool {
 	return len(finding.Field[finding.Document](value))+len(finding.Field[[]any](value)) > 0
 }
@@ -85,17 +77,17 @@ func wordFault(doc finding.Document, f fault) finding.Finding {
 	if f.isKey && f.Type == field.ErrorTypeInvalid {
 		return phrase(fault{Error: f.Error, path: f.path, written: f.bad}, "the key "+finding.Quote(f.bad), "")
 	}
-	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !isCollection(f.written) && !f.path.Last().IsIndex {
+	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !finding.IsCollection(f.written) && !f.path.Last().IsIndex {
 		name = holder + " entry " + finding.Quote(f.path.Last().Key)
 	}
 	shown := ""
 	switch {
 	case object.Conceals(f.path) && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
 		return finding.InvalidValue.At(f.path, "%s must be valid JSON", name) // the parser's error quotes the value
-	case object.Conceals(f.path), f.bad == "<value omitted>", isCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
+	case object.Conceals(f.path), f.bad == "<value omitted>", finding.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
 	case f.bad != nil && f.bad != "":
 		shown = finding.Quote(f.bad)
-	case f.written != nil && !isCollection(f.written):
+	case f.written != nil && !finding.IsCollection(f.written):
 		shown = finding.Quote(f.written)
 	}
 	return phrase(f, name, shown)

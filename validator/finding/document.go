@@ -58,6 +58,15 @@ func Field[T any](root any, keys ...string) T {
 	return value
 }
 
+// IsCollection reports whether a value is a map or a list.
+func IsCollection(value any) bool {
+	switch value.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
 // Set returns a copy of doc with value at p, which must not be empty. It creates missing
 // maps on the way, but no list items. Only the maps and lists along p are copied.
 func (p Path) Set(doc Document, value any) Document { return Field[Document](p.set(doc, value)) }

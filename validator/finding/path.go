@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-openapi/jsonpointer"
 )
 
 // A Path leads from the root of a document to one of its values. Its methods never modify it.
@@ -19,6 +21,15 @@ type Step struct {
 
 // NewPath returns the path through the given map keys.
 func NewPath(keys ...string) Path { return Path(nil).Child(keys...) }
+
+// PointerKeys returns the keys of a JSON pointer. Whatever stands before its first slash is dropped.
+func PointerKeys(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	for i, key := range keys {
+		keys[i] = jsonpointer.Unescape(key)
+	}
+	return keys
+}
 
 // Child returns the path that goes on through the given map keys.
 func (p Path) Child(keys ...string) Path {

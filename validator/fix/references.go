@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/go-openapi/jsonpointer"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -72,20 +69,12 @@ func (s *state) follower(object *manifest.Object, old finding.Object) (string, e
 	}
 	for _, overrider := range overriders {
 		for _, step := range finding.Field[[]any](overrider, "plaintext") {
-			if pointer := finding.Field[string](step, "path"); !hasPlace(root.At(pointerKeys(pointer)...), finding.Field[any](step, "value")) {
+			if pointer := finding.Field[string](step, "path"); !hasPlace(root.At(finding.PointerKeys(pointer)...), finding.Field[any](step, "value")) {
 				return "", fmt.Errorf("its override of %s writes a field that %s does not have there: rewrite that, then run fix again", pointer, successor)
 			}
 		}
 	}
 	return successor, nil
-}
-
-func pointerKeys(pointer string) []string {
-	keys := strings.Split(pointer, "/")[1:]
-	for i, key := range keys {
-		keys[i] = jsonpointer.Unescape(key)
-	}
-	return keys
 }
 
 // hasPlace reports whether a schema has every key of a value.

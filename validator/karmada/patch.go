@@ -21,13 +21,7 @@ type Patch struct {
 }
 
 // Tokens returns the keys and indices along the path. Like Karmada, it skips what precedes the first slash.
-func (p Patch) Tokens() []string {
-	tokens := strings.Split(p.Path, "/")[1:]
-	for i, token := range tokens {
-		tokens[i] = jsonpointer.Unescape(token)
-	}
-	return tokens
-}
+func (p Patch) Tokens() []string { return finding.PointerKeys(p.Path) }
 
 // Pointer writes keys and indices as the path of a patch.
 func Pointer(tokens []string) string {

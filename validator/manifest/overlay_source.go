@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -113,7 +112,7 @@ func (s *overlaySource) find(path finding.Path) (at spot, exact bool) {
 	}
 	inBase, baseValue, baseHas := align(s.built.Content, s.base.value, path)
 	base := spot{s.base.source, inBase}
-	isScalar := !isCollection(value)
+	isScalar := !finding.IsCollection(value)
 	// A patch must repeat the keys that identify the object and its list items, so those are the base's.
 	identifies := len(path) <= 1 || path.Within(finding.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)
 	if baseHas && (reflect.DeepEqual(baseValue, value) && (!isScalar || identifies) || !isScalar && (len(path) < whole || len(path) <= 1)) {
@@ -133,10 +132,6 @@ func (s *overlaySource) find(path finding.Path) (at spot, exact bool) {
 		return at, false
 	}
 	return base, false
-}
-
-func isCollection(value any) bool {
-	return finding.Field[finding.Document](value) != nil || finding.Field[[]any](value) != nil
 }
 
 // mergeKeys are the fields by which Kubernetes' lists tell their items apart.
@@ -162,7 +157,7 @@ func align(built, other any, path finding.Path) (aligned finding.Path, value any
 func indexOf(item any, index int, built, others []any) int {
 	for _, key := range mergeKeys {
 		id := finding.Field[any](item, key)
-		if id == nil || isCollection(id) {
+		if id == nil || finding.IsCollection(id) {
 			continue
 		}
 		if index < len(others) && finding.Field[any](others[index], key) == id {
@@ -186,7 +181,7 @@ func indexOf(item any, index int, built, others []any) int {
 
 func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path finding.Path, value any) (spot, bool) {
 	holds := func(other any) bool {
-		return isCollection(value) && isCollection(other) || reflect.DeepEqual(other, value)
+		return finding.IsCollection(value) && finding.IsCollection(other) || reflect.DeepEqual(other, value)
 	}
 	for _, each := range s.overlay.patchDocuments(k, patch) {
 		if !s.isTarget(patch.Target, each.value) {
@@ -197,9 +192,9 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path findin
 			return spot{each.source, aligned}, true
 		}
 		for i, operation := range slices.Backward(operations) {
-			keys := strings.Split(finding.Field[string](operation, "path"), "/")[1:]
+			keys := finding.PointerKeys(finding.Field[string](operation, "path"))
 			if len(keys) == 0 || len(keys) > len(path) || !slices.EqualFunc(keys, path[:len(keys)].Keys(), func(key, step string) bool {
-				return key == "-" || jsonpointer.Unescape(key) == step
+				return key == "-" || key == step
 			}) {
 				continue
 			}
@@ -270,7 +265,7 @@ func (s *overlaySource) inKustomizations(path finding.Path, value, before any) (
 			}
 		}
 		piece := finding.Field[string](node)
-		if !isCollection(node) && node == value || piece != "" && strings.Contains(text, piece) && !strings.Contains(finding.Field[string](before), piece) ||
+		if !finding.IsCollection(node) && node == value || piece != "" && strings.Contains(text, piece) && !strings.Contains(finding.Field[string](before), piece) ||
 			key != "" && strings.HasPrefix(piece, key+"=") {
 			return at
 		}
