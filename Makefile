@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-LINTER_VERSION := v2.15.0
-LINTER := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetvet-tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetvet-tools
+LINTER := $(TOOLS)/v2.15.0/golangci-lint
+ACTIONLINT := $(TOOLS)/v1.7.12/actionlint
 
 .PHONY: build test e2e bench lint vet-others dist docs catalog
 
@@ -19,12 +20,17 @@ e2e:
 bench:
 	go test -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v ./cmd/fleetvet
 
-lint: $(LINTER)
+lint: $(LINTER) $(ACTIONLINT)
 	go vet -tags e2e,bench ./...
 	$(LINTER) run
+	$(ACTIONLINT) .github/workflows/*.yml
 
+# Each tool's folder is named for its version.
 $(LINTER):
-	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(notdir $(@D))
+
+$(ACTIONLINT):
+	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@$(notdir $(@D))
 
 vet-others:
 	GOOS=darwin GOARCH=arm64 go vet ./...
