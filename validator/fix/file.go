@@ -135,7 +135,7 @@ func pathAt(text manifest.Text, node *yaml.Node, path finding.Path, at finding.L
 	return nil, false
 }
 
-// Write replaces the file in one step, behind any symbolic link and with the same mode.
+// Write replaces the file in one step, behind any symbolic link and with the same mode and owner.
 func (f *File) Write() error {
 	name, err := filepath.EvalSymlinks(f.Name)
 	if err != nil {
@@ -152,5 +152,9 @@ func (f *File) Write() error {
 	if err != nil {
 		return err
 	}
-	return schemas.WriteFile(name, encoded, info.Mode())
+	if err := schemas.WriteFile(name, encoded, info.Mode()); err != nil {
+		return err
+	}
+	keepOwner(name, info)
+	return nil
 }
