@@ -71,11 +71,11 @@ func (r *Review) add(remarks ...Remark) {
 }
 
 func (r Remark) repeats(other Remark) bool {
-	if r.Rule == nil || r.Message != other.Message {
-		return r.Rule == other.Rule && r.Rule == nil && r.Unchecked == other.Unchecked
+	if r.Rule == nil || other.Rule == nil {
+		return r.Unchecked == other.Unchecked
 	}
 	r.Object = other.Object
-	return finding.Compare(r.Finding, other.Finding) == 0
+	return r.Message == other.Message && finding.Compare(r.Finding, other.Finding) == 0
 }
 
 // gapsOf returns what a result could not check, as remarks about an object.

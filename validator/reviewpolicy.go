@@ -154,7 +154,7 @@ func (r *policyReview) tryAll(ctx context.Context, templates []*Packed) error {
 	return nil
 }
 
-// Recover, when deferred, turns a panic into an error that tells where it was, but none of its values.
+// Recover turns a panic into an error that tells where it was, but none of its values. Defer it.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("a panic of type %T\n%s", cause, debug.Stack())

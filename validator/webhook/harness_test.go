@@ -183,12 +183,12 @@ func (s *space) store(manifests string) {
 	manifests = strings.ReplaceAll(manifests, "$NS", s.name)
 	s.plane.Apply(s.t, manifests)
 	for _, object := range testenv.Objects(s.t, manifests) {
-		ref := finding.ObjectOf(object.Object)
-		if karmada.IsPolicy(ref) {
+		switch ref := finding.ObjectOf(object.Object); {
+		case karmada.IsPolicy(ref):
 			s.awaitPolicies(ref)
-		} else if ref.Kind == "ResourceBinding" {
+		case ref.Kind == "ResourceBinding":
 			s.eventually(func() bool { return s.hasVersion(object, s.mirror.bindings[0].informer.GetStore().GetByKey) })
-		} else if ref.Kind != "Secret" && ref.Group() != "rbac.authorization.k8s.io" {
+		case ref.Kind != "Secret" && ref.Group() != "rbac.authorization.k8s.io":
 			s.eventually(func() bool { return s.hasVersion(object, s.mirror.templatesOf(ref).informer.GetStore().GetByKey) })
 		}
 	}
