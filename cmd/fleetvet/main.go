@@ -39,9 +39,10 @@ type streams struct {
 func (s streams) warn(err error) { fmt.Fprintln(s.err, "fleetvet:", err) }
 
 func main() {
-	defer runtime.KeepAlive(headroom())
-	std := streams{os.Stdin, os.Stdout, os.Stderr}
-	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
+	room, std := headroom(), streams{os.Stdin, os.Stdout, os.Stderr}
+	err := newRootCommand(std).ExecuteContext(context.Background())
+	runtime.KeepAlive(room)
+	os.Exit(int(exitCodeOf(std, err)))
 }
 
 func exitCodeOf(std streams, err error) exitCode {

@@ -63,6 +63,9 @@ func (o *webhookOptions) run(ctx context.Context, std streams) error {
 		return err
 	}
 	o.Store, o.Word, o.Log = shared.Store, report.Line, slog.New(slog.NewTextHandler(std.err, nil))
+	if o.ClientCAFile == "" {
+		o.Log.Warn("without --client-ca-file, whoever can reach /validate can ask as any user")
+	}
 	server, err := webhook.New(o.Options)
 	if err != nil {
 		return err

@@ -3,7 +3,10 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,7 +17,8 @@ import (
 // The steps build on one another, in a real Karmada with the members "new" (1.37) and "old" (1.29).
 func TestE2EWebhook(t *testing.T) {
 	t.Parallel()
-	plane, kubectl := testenv.StartKarmada(t, testenv.Options{}), testenv.Kubectl(t)
+	client := testenv.NewCertificate(t)
+	plane, kubectl := testenv.StartKarmada(t, testenv.Options{Flags: []string{presenting(t, client)}}), testenv.Kubectl(t)
 	members := map[string]*testenv.Server{"new": testenv.Start(t, testenv.Options{}), "old": testenv.Start(t, testenv.Options{Release: "1.29"})}
 	account := webhookAccount(t, plane.Server)
 	for name, member := range members {
@@ -22,7 +26,7 @@ func TestE2EWebhook(t *testing.T) {
 		member.Apply(t, scanExample(t, "member-rbac.yaml"))
 		awaitText(t, account, "/apis/cluster.karmada.io/v1alpha1/clusters/"+name+"/proxy/version", "gitVersion")
 	}
-	hook := startWebhook(t, account, plane.Certificate)
+	hook := startWebhook(t, account, plane.Certificate, "--client-ca-file", client.File)
 	hook.register(t, plane.Server)
 	hook.await(t, `members{schemas="own"}`, 2)
 
@@ -88,4 +92,17 @@ func TestE2EWebhook(t *testing.T) {
 	if unchecked := hook.metric(t, `fleetvet_webhook_reviews_total{outcome="unchecked"}`); unchecked != 0 {
 		t.Errorf("%v reviews went unchecked", unchecked)
 	}
+}
+
+// presenting returns the flag with which an API server shows a certificate to webhooks, by the documented configuration.
+func presenting(t *testing.T, client testenv.Certificate) string {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		// The webhook's port is not known yet, so the user is for any address.
+		"kubeconfig":     fmt.Sprintf(`{kind: Config, apiVersion: v1, users: [{name: "*", user: {client-certificate: %q, client-key: %q}}]}`, client.File, client.KeyFile),
+		"admission.yaml": strings.ReplaceAll(repositoryFile(t, "docs/webhook/admission.yaml"), "/etc/fleetvet-client", folder),
+	} {
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	return "--admission-control-config-file=" + filepath.Join(folder, "admission.yaml")
 }

@@ -43,10 +43,11 @@ type webhookProcess struct {
 }
 
 // startWebhook returns once it is ready. When the test ends, SIGTERM must make it exit with 0.
-func startWebhook(t testing.TB, account *testenv.Client, certificate testenv.Certificate) *webhookProcess {
+func startWebhook(t testing.TB, account *testenv.Client, certificate testenv.Certificate, flags ...string) *webhookProcess {
 	t.Helper()
 	command := liveCommand(t, account.Kubeconfig, "webhook", "--kubeconfig", account.Kubeconfig, "--listen", "127.0.0.1:0", "--shutdown-delay=0",
 		"--tls-cert-file", certificate.File, "--tls-private-key-file", certificate.KeyFile)
+	command.Args = append(command.Args, flags...)
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	must(t, err)
 	logged := func() []byte {

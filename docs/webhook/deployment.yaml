@@ -28,6 +28,7 @@ spec:
             - --kubeconfig=/etc/fleetvet/karmada/kubeconfig
             - --tls-cert-file=/etc/fleetvet/tls/tls.crt
             - --tls-private-key-file=/etc/fleetvet/tls/tls.key
+            - --client-ca-file=/etc/fleetvet/client-ca/ca.crt
           env:
             - {name: XDG_CACHE_HOME, value: /var/cache}
             - {name: GOMEMLIMIT, value: 450MiB}
@@ -46,10 +47,12 @@ spec:
           volumeMounts:
             - {name: karmada, mountPath: /etc/fleetvet/karmada, readOnly: true}
             - {name: tls, mountPath: /etc/fleetvet/tls, readOnly: true}
+            - {name: client-ca, mountPath: /etc/fleetvet/client-ca, readOnly: true}
             - {name: cache, mountPath: /var/cache}
       volumes:
         - {name: karmada, secret: {secretName: fleetvet-webhook-kubeconfig}}
         - {name: tls, secret: {secretName: fleetvet-webhook-tls}}
+        - {name: client-ca, configMap: {name: fleetvet-webhook-client-ca}}
         - {name: cache, emptyDir: {}}
 ---
 apiVersion: v1
