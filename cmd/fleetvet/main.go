@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,10 +38,9 @@ type streams struct {
 func (s streams) warn(err error) { fmt.Fprintln(s.err, "fleetvet:", err) }
 
 func main() {
-	room, std := headroom(), streams{os.Stdin, os.Stdout, os.Stderr}
-	err := newRootCommand(std).ExecuteContext(context.Background())
-	runtime.KeepAlive(room)
-	os.Exit(int(exitCodeOf(std, err)))
+	paceCollector()
+	std := streams{os.Stdin, os.Stdout, os.Stderr}
+	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
 }
 
 func exitCodeOf(std streams, err error) exitCode {

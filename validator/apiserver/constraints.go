@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -28,6 +29,8 @@ type constraintNode struct {
 	own           *validate.SchemaValidator
 	properties    map[string]func() *constraintNode
 	values, items *constraintNode
+	// passed is the last scalar that passed. Resources of one kind mostly repeat theirs.
+	passed atomic.Pointer[any]
 }
 
 func newConstraintNode(schema spec.Schema) *constraintNode {
@@ -71,6 +74,19 @@ func (n *constraintNode) passes(value any) bool {
 				return false
 			}
 		}
+	default:
+		return n.passesScalar(value)
 	}
 	return n.own.Validate(value).IsValid()
+}
+
+func (n *constraintNode) passesScalar(value any) bool {
+	if passed := n.passed.Load(); passed != nil && *passed == value {
+		return true
+	}
+	isValid := n.own.Validate(value).IsValid()
+	if isValid {
+		n.passed.Store(new(value))
+	}
+	return isValid
 }

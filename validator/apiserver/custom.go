@@ -50,10 +50,12 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {
 		return nil, err
 	}
+	var ruled *structuralschema.Structural
 	if decoder.structural != nil {
 		if err := defaulting.PruneDefaults(decoder.structural); err != nil {
 			return nil, err
 		}
+		decoder.defaulted, ruled = forDefaulting(decoder.structural), forRules(decoder.structural)
 		decoder.embeds = apiextensionsvalidation.SchemaHas(props, func(node *apiextensions.JSONSchemaProps) bool { return node.XEmbeddedResource })
 	}
 	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
@@ -64,8 +66,8 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 		rules.decode = decoder.decode
 		return rules
 	}
-	rules := rulesWith(decoder.structural)
-	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(withoutValidations(decoder.structural)) })
+	rules := rulesWith(ruled)
+	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(withoutValidations(ruled)) })
 	return rules, nil
 }
 
@@ -97,8 +99,8 @@ func decodeCRD(crd finding.Document, version string) (*apiextensions.CustomResou
 
 // A customDecoder does to a custom resource what the server does before it validates one.
 type customDecoder struct {
-	structural *structuralschema.Structural
-	prunes     bool
+	structural, defaulted *structuralschema.Structural
+	prunes                bool
 	// embeds says that the schema has embedded resources, which step 2 leaves opaque.
 	embeds bool
 }
@@ -109,14 +111,23 @@ func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.F
 	if err != nil {
 		return nil, nil, err
 	}
-	if d.prunes {
+	if d.prunes && holdsNull(fields) {
 		defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
 	}
 	if d.embeds {
 		unread = append(unread, d.readEmbedded(doc, fields)...)
 	}
-	defaulting.Default(fields, d.structural)
+	defaulting.Default(fields, d.defaulted)
 	return &unstructured.Unstructured{Object: fields}, unread, nil
+}
+
+func holdsNull(value any) bool {
+	for _, child := range finding.Field[finding.Document](value) {
+		if holdsNull(child) {
+			return true
+		}
+	}
+	return value == nil || slices.ContainsFunc(finding.Field[[]any](value), holdsNull)
 }
 
 // readEmbedded prunes the embedded resources among fields, which is a copy of doc, and reads their metadata.
