@@ -9,7 +9,7 @@ import (
 
 // garbageAllowed is how much may gather between two collections, at the least. A check makes much garbage and keeps
 // little, so Go's default would collect too often; and a higher GOGC would multiply all that a large run keeps.
-const garbageAllowed = 64 << 20
+const garbageAllowed = 56 << 20
 
 // paceCollector leaves the collector alone if the user has tuned it.
 func paceCollector() {

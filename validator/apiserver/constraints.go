@@ -4,8 +4,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/kube-openapi/pkg/validation/spec"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
@@ -13,15 +14,25 @@ import (
 // reusedValidators is a CRD's schema validator, less its habit of building a new validator for every
 // value of every object. Each node's is built once; those cannot name a path, so the original words a refusal.
 type reusedValidators struct {
+	// Only Validate is called on a create.
 	validation.SchemaValidator
-	root *constraintNode
+	root     *constraintNode
+	original func() validation.SchemaValidator
+}
+
+func newReusedValidators(schema *apiextensions.JSONSchemaProps) reusedValidators {
+	return reusedValidators{root: newConstraintNode(*schema), original: sync.OnceValue(func() validation.SchemaValidator {
+		original, _, err := validation.NewSchemaValidator(schema)
+		utilruntime.Must(err) // Survive makes this the object's error
+		return original
+	})}
 }
 
 func (r reusedValidators) Validate(value any, options ...validation.ValidationOption) *validate.Result {
 	if r.root.passes(value) {
 		return &validate.Result{}
 	}
-	return r.SchemaValidator.Validate(value, options...)
+	return r.original().Validate(value, options...)
 }
 
 // A constraintNode holds the server's validator for one value, without the values below it.
@@ -33,7 +44,7 @@ type constraintNode struct {
 	passed atomic.Pointer[any]
 }
 
-func newConstraintNode(schema spec.Schema) *constraintNode {
+func newConstraintNode(schema apiextensions.JSONSchemaProps) *constraintNode {
 	node := &constraintNode{properties: make(map[string]func() *constraintNode, len(schema.Properties))}
 	// With other keys forbidden, a node needs its properties to tell which those are.
 	if additional := schema.AdditionalProperties; additional == nil || additional.Allows {
@@ -49,7 +60,9 @@ func newConstraintNode(schema spec.Schema) *constraintNode {
 	if schema.Items != nil && schema.Items.Schema != nil {
 		node.items, schema.Items = newConstraintNode(*schema.Items.Schema), nil
 	}
-	node.own = validate.NewSchemaValidator(&schema, nil, "", strfmt.Default)
+	_, openAPI, err := validation.NewSchemaValidator(&schema)
+	utilruntime.Must(err)
+	node.own = validate.NewSchemaValidator(openAPI, nil, "", strfmt.Default)
 	return node
 }
 

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -40,11 +39,7 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 	if declared, _ := apiextensions.GetSubresourcesForVersion(definition, version); declared != nil {
 		subresources = declared
 	}
-	original, openAPI, err := validation.NewSchemaValidator(props)
-	if err != nil {
-		return nil, err
-	}
-	validator := reusedValidators{original, newConstraintNode(*openAPI)}
+	validator := newReusedValidators(props)
 	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil || !*definition.Spec.PreserveUnknownFields}
 	// A CRD that does not prune need not have a structural schema.
 	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {

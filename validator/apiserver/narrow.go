@@ -11,22 +11,25 @@ import (
 // The server's code copies every property of an object's schema each time that it looks at the object.
 // So each step is given a schema with only the properties that can make a difference to it.
 
-// narrowed returns a schema without the properties in and below which nothing matters, and whether anything does.
+// A filter says whether a node matters, and gives the filter for the nodes right below it.
 // name is empty for a node that is not a property.
-func narrowed(node structuralschema.Structural, name string, matters func(string, *structuralschema.Structural) bool) (structuralschema.Structural, bool) {
+type filter func(name string, node *structuralschema.Structural) (matters bool, below filter)
+
+// narrowed returns a schema without the properties in and below which nothing matters, and whether anything does.
+func narrowed(node structuralschema.Structural, name string, keep filter) (structuralschema.Structural, bool) {
 	if node.XEmbeddedResource {
 		return node, true
 	}
-	isNeeded := matters(name, &node)
+	isNeeded, keepBelow := keep(name, &node)
 	below := func(child structuralschema.Structural, name string) (structuralschema.Structural, bool) {
-		child, childIsNeeded := narrowed(child, name, matters)
+		child, childIsNeeded := narrowed(child, name, keepBelow)
 		isNeeded = isNeeded || childIsNeeded
 		return child, childIsNeeded
 	}
 	if properties := node.Properties; properties != nil {
 		node.Properties = map[string]structuralschema.Structural{}
 		for name := range properties {
-			if child, keep := below(properties[name], name); keep {
+			if child, isKept := below(properties[name], name); isKept {
 				node.Properties[name] = child
 			}
 		}
@@ -44,8 +47,12 @@ func narrowed(node structuralschema.Structural, name string, matters func(string
 
 // forDefaulting keeps the way to each default.
 func forDefaulting(whole *structuralschema.Structural) *structuralschema.Structural {
-	part, _ := narrowed(*whole, "", func(_ string, node *structuralschema.Structural) bool { return node.Default.Object != nil })
+	part, _ := narrowed(*whole, "", hasDefault)
 	return &part
+}
+
+func hasDefault(_ string, node *structuralschema.Structural) (bool, filter) {
+	return node.Default.Object != nil, hasDefault
 }
 
 var celWord = regexp.MustCompile(`\w+`)
@@ -74,10 +81,18 @@ func forRules(whole *structuralschema.Structural) *structuralschema.Structural {
 	if visitor.Visit(whole); hasNestedRules || words["dyn"] {
 		return whole
 	}
-	part, _ := narrowed(*whole, "", func(name string, node *structuralschema.Structural) bool {
-		isEscaped := strings.ContainsAny(name, "_.-/")
-		hasFormat := node.Type == "string" && node.ValueValidation != nil && node.ValueValidation.Format != ""
-		return words[name] || isEscaped || hasFormat || node.Type == "number" || len(node.XValidations) > 0 || node.XListType != nil && *node.XListType != "atomic"
-	})
+	part, _ := narrowed(*whole, "", seenByRules(words, false, false))
 	return &part
+}
+
+// seenByRules is the filter for the children of a node that a rule may select, or that is somewhere below a rule.
+func seenByRules(words map[string]bool, parentIsSelected, isBelowRule bool) filter {
+	return func(name string, node *structuralschema.Structural) (bool, filter) {
+		isNamed := name == "" || words[name] || strings.ContainsAny(name, "_.-/") // such a name is escaped
+		isSelected := len(node.XValidations) > 0 || parentIsSelected && isNamed
+		hasMeaning := node.Type == "number" || node.Type == "string" && node.ValueValidation != nil && node.ValueValidation.Format != ""
+		isKeyed := node.XListType != nil && *node.XListType != "atomic"
+		// The keys of a list-map are among the words, and are selected through it.
+		return isSelected || isKeyed || isBelowRule && hasMeaning, seenByRules(words, isSelected || isKeyed, isBelowRule || isSelected)
+	}
 }

@@ -115,8 +115,8 @@ func (f *file) splitOnce(kept *atomic.Int64, emit func(document)) error {
 		}
 		emit(doc)
 	})
-	if err == nil {
-		f.documents = documents
+	if err == nil && documents != nil {
+		f.documents, f.open = documents, nil // which lets go of piped text
 	}
 	return err
 }
