@@ -3,7 +3,7 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetvet-tools
 LINTER := $(TOOLS)/v2.15.0/golangci-lint
 ACTIONLINT := $(TOOLS)/v1.7.12/actionlint
 
-.PHONY: build test e2e bench lint vet-others dist docs catalog
+.PHONY: build test e2e bench lint vet-others dist docs profile catalog
 
 build:
 	go build -ldflags '-s -X main.version=$(VERSION)' -o bin/fleetvet ./cmd/fleetvet
@@ -21,7 +21,7 @@ bench:
 	go test -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v ./cmd/fleetvet
 
 lint: $(LINTER) $(ACTIONLINT)
-	go vet -tags e2e,bench ./...
+	go vet -pgo=off -tags e2e,bench ./...
 	$(LINTER) run
 	$(ACTIONLINT) .github/workflows/*.yml
 
@@ -33,8 +33,8 @@ $(ACTIONLINT):
 	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@$(notdir $(@D))
 
 vet-others:
-	GOOS=darwin GOARCH=arm64 go vet ./...
-	GOOS=windows GOARCH=amd64 go vet ./...
+	GOOS=darwin GOARCH=arm64 go vet -pgo=off ./...
+	GOOS=windows GOARCH=amd64 go vet -pgo=off ./...
 
 # This platform's archive, as a release has it.
 dist: NAME = fleetvet_$(VERSION:v%=%)_$(shell go env GOOS)_$(shell go env GOARCH)
@@ -48,6 +48,10 @@ dist:
 # Rewrites the generated references, and the output that the docs show.
 docs:
 	go test ./cmd/fleetvet -run '^TestDocs' -update
+
+# Rewrites the profile that guides the compiler. The next build compiles everything again.
+profile:
+	go test -pgo=off -tags bench -run '^$$' -bench WriteProfile -benchtime 1x ./cmd/fleetvet -update
 
 # Pulls one release (RELEASE=1.34, or karmada) from real servers into the built-in catalog.
 catalog:

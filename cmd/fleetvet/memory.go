@@ -7,9 +7,12 @@ import (
 	"runtime/metrics"
 )
 
-// garbageAllowed is how much may gather between two collections, at the least. A check makes much garbage and keeps
-// little, so Go's default would collect too often; and a higher GOGC would multiply all that a large run keeps.
-const garbageAllowed = 56 << 20
+// How much garbage may gather between two collections. A check makes much and keeps little, so Go's
+// default would collect too often; and a higher GOGC would multiply all that a large run keeps.
+const (
+	leastGarbage = 56 << 20
+	mostGarbage  = 128 << 20
+)
 
 // paceCollector leaves the collector alone if the user has tuned it.
 func paceCollector() {
@@ -20,8 +23,10 @@ func paceCollector() {
 
 // pace sets the next collection's goal, and runs again after it.
 func pace(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(max(100*garbageAllowed/max(live[0].Value.Uint64(), 8<<20), 100)))
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), 8<<20)
+	garbage := min(max(live*3/2, leastGarbage), mostGarbage)
+	debug.SetGCPercent(int(max(100*garbage/live, 100)))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }
