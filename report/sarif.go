@@ -86,7 +86,7 @@ type sarifRegion struct {
 	EndColumn   int `json:"endColumn"`
 }
 
-// sarifEscaper keeps a message from being read as a link or a placeholder.
+// sarifEscaper keeps a message from being read as a link.
 var sarifEscaper = strings.NewReplacer("](", `\](`)
 
 func newSARIF(result finding.Result, options Options) sarifLog {

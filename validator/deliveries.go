@@ -24,6 +24,11 @@ type Template struct {
 	createParents bool
 }
 
+// storedTemplate returns an object that is in its stored form already, with no placement.
+func storedTemplate(object *manifest.Object) Template {
+	return Template{Object: object, Template: karmada.Template{Stored: object.Content, ClusterScoped: object.Ref.Namespace == ""}}
+}
+
 // CheckTemplate reports what the members would say of their deliveries of a template, each fault
 // at the override step behind it, and returns the deliveries. The tally may be nil.
 func (v *Validator) CheckTemplate(f *Fleet, t Template, tally *Tally) []karmada.Delivery {

@@ -31,8 +31,7 @@ func (v *Validator) CheckPolicy(f *Fleet, policy *karmada.Policy, tally *Tally) 
 		notes = append(notes, tally.survey.Unmatched(policy, selector)...)
 		if api := (groupKind{selector.APIVersion, selector.Kind}); !slices.Contains(matched, api) && !slices.Contains(probed, api) {
 			probed = append(probed, api)
-			ref := finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}
-			notes = append(notes, v.checkProbes(f, policy, ref)...)
+			notes = append(notes, v.checkProbes(f, policy, selector.Wanted())...)
 		}
 	}
 	if policy.Object.Source != nil && len(policy.Selectors) == 0 && !tally.survey.Selected(policy) && len(policy.Probes()) > 0 {

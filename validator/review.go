@@ -97,8 +97,7 @@ func (p *Plane) newReview() *Review {
 
 // ReviewTemplate says what members would make of a template that is about to be stored.
 func (p *Plane) ReviewTemplate(object *manifest.Object, stock Stock) *Review {
-	t := Template{Object: object}
-	t.Stored, t.ClusterScoped = object.Content, object.Ref.Namespace == ""
+	t := storedTemplate(object)
 	set := p.whole.ControlPlane.Schemas
 	if preferred := set.Preferred(object.Ref.Group(), object.Ref.Kind); preferred != nil && preferred.APIVersion != object.Ref.APIVersion {
 		var isStored bool

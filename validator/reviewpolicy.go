@@ -95,14 +95,10 @@ func (r *policyReview) instead() string {
 	return ""
 }
 
-func likeOf(selector *karmada.Selector) finding.Object {
-	return finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}
-}
-
 // soughtBy returns what to ask the stock for. An override with no selectors runs on all that is propagated.
 func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []finding.Object) {
 	for _, selector := range policy.Selectors {
-		sought = append(sought, likeOf(selector))
+		sought = append(sought, selector.Wanted())
 	}
 	if len(sought) == 0 && r.isOverride() {
 		namespace := policy.Namespace()
@@ -215,7 +211,7 @@ const hiddenByFailure = "another policy fails on it, which hides what this one d
 func (r *policyReview) conclude(ctx context.Context) {
 	var untried []finding.Object
 	for _, selector := range r.now.Selectors {
-		like := likeOf(selector)
+		like := selector.Wanted()
 		if r.tally.survey.Matched(selector) {
 			if !r.tried[groupKind{like.APIVersion, like.Kind}] {
 				untried = append(untried, like)

@@ -146,8 +146,7 @@ func (s *storedFleet) fleet(plane Target) *Fleet {
 
 // template returns a stored object with the placement that its binding shows; with none, it is placed nowhere.
 func (s *storedFleet) template(object *manifest.Object) Template {
-	t := Template{Object: object}
-	t.Stored, t.ClusterScoped = object.Content, object.Ref.Namespace == ""
+	t := storedTemplate(object)
 	if t.Binding = s.bindings[keyOf(object.Ref)]; t.Binding == nil && s.bindings != nil {
 		t.Binding = finding.Document{}
 	}

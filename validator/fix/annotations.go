@@ -21,7 +21,7 @@ func annotations(now *state) (changes []change) {
 		if found.Override == nil || found.Location == nil || found.Rule != finding.OverrideWipes && found.Rule != finding.MissingParent {
 			continue
 		}
-		step := change{at: *found.Location, subject: found.Override.Kind + " " + found.Override.Name + ", " + found.Override.Path.String()}
+		step := change{at: *found.Location, subject: stepName(found.Override)}
 		switch {
 		case !isMetadataMap(found.Path):
 			step.edit = refusal("any entry in %s has an effect, so none can be added just to keep it: write it in each template, or split the policy", found.Path.Name())

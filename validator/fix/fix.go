@@ -54,6 +54,11 @@ type change struct {
 	confirm func(*state) error
 }
 
+// stepName is the subject of a change to one step of an override policy.
+func stepName(step *finding.Override) string {
+	return step.Kind + " " + step.Name + ", " + step.Path.String()
+}
+
 // A state is the user's files after some rounds of edits.
 type state struct {
 	ctx   context.Context

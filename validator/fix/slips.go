@@ -16,7 +16,7 @@ func slips(now *state) (changes []change) {
 		subject := found.Object.String() + ", " + found.Path.String()
 		if found.Override != nil {
 			// One step may fail on many templates, and is mended once.
-			subject = found.Override.Kind + " " + found.Override.Name + ", " + found.Override.Path.String()
+			subject = stepName(found.Override)
 		}
 		changes = append(changes, change{at: *found.Location, subject: subject, edit: func(e *editor, path finding.Path) { mend(e, path, *found.Mend) }})
 	}

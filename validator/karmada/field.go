@@ -81,7 +81,7 @@ func (o fieldOverrider) find(doc finding.Document, ref finding.Object) (finding.
 	}
 	for i, token := range patch.Tokens() {
 		if path[i].IsIndex && strings.HasPrefix(token, "-") {
-			return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").WithHint("write it as %s", Pointer(keysOf(path))))
+			return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").WithHint("write it as %s", Pointer(path.Keys())))
 		}
 	}
 	return path, nil

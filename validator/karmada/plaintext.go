@@ -4,7 +4,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -110,7 +109,7 @@ func (r *run) lost(path finding.Path, depth int, old, now any) (names []string) 
 			if _, isKept := kept[key]; isKept {
 				names = append(names, r.lost(child, depth, old[key], kept[key])...)
 			} else if !isMark(key) && !r.isDefault(child, old[key]) {
-				names = append(names, finding.Quote(strings.TrimPrefix(Pointer(keysOf(child[depth:len(child)-1]))+"/"+key, "/")))
+				names = append(names, finding.Quote(strings.TrimPrefix(Pointer(child[depth:len(child)-1].Keys())+"/"+key, "/")))
 			}
 		}
 	case []any:
@@ -125,16 +124,6 @@ func (r *run) lost(path finding.Path, depth int, old, now any) (names []string) 
 		}
 	}
 	return names
-}
-
-func keysOf(path finding.Path) (keys []string) {
-	for _, step := range path {
-		if step.IsIndex {
-			step.Key = strconv.Itoa(step.Index)
-		}
-		keys = append(keys, step.Key)
-	}
-	return keys
 }
 
 // isDefault reports whether the value came from the control plane, not from the template or an override.

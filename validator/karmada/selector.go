@@ -39,6 +39,11 @@ func (p *Policy) newSelector(written selectorSpec, at finding.Path) *Selector {
 	return s
 }
 
+// Wanted returns the object that the selector asks for. What it leaves open is empty.
+func (s *Selector) Wanted() finding.Object {
+	return finding.Object{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+}
+
 func (s *Selector) specificity() specificity {
 	switch {
 	case s.Name != "":

@@ -135,7 +135,7 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	case len(s.templates) == 0:
 		return nil
 	}
-	wanted := finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}
+	wanted := selector.Wanted()
 	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s", wanted.Kind)
 	var names, versions, namespaces []string
 	for _, ref := range s.templates {
