@@ -96,7 +96,7 @@ func (p *Plane) predicted(t Template, binding finding.Document) Template {
 		t.Binding = requiredByPath.Set(nil, parents)
 		t.RequiredOn = p.whole.Placed(t.Template)
 	}
-	t.Binding = nil
+	t.Binding, t.Outdated = nil, binding
 	return t
 }
 

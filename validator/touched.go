@@ -110,7 +110,8 @@ func (c *fleetCheck) checkTouched(ctx context.Context, createParents bool, each 
 			c.to.Check(finding.Checked{Object: object.Ref, Cluster: u.Name})
 			failedBefore := storedFailure(u.before, before.CheckTemplate(u.before, t, nil)) != nil
 			if t.createParents = createParents; moved {
-				t.Binding, t.RequiredOn = nil, u.requiredOn(f, t).Or(c.required[scopedObject{overlay, object.Ref}])
+				t.RequiredOn = u.requiredOn(f, t).Or(c.required[scopedObject{overlay, object.Ref}])
+				t.Binding, t.Outdated = nil, t.Binding
 			}
 			deliveries := after.CheckTemplate(f, t, &c.tally)
 			if failure := storedFailure(f, deliveries); failure != nil && failedBefore {

@@ -58,6 +58,11 @@ func (a *admission) written(at finding.Path) any {
 	return value
 }
 
+// isStored reports whether a list is still there when the policy is validated. Rewriting drops an empty one.
+func isStored[T any](a *admission, list []T) bool {
+	return len(list) > 0 || list != nil && !IsRewritten(a.ref)
+}
+
 func (a *admission) checkKey(at finding.Path, noun, key string) {
 	if problems := content.IsLabelKey(key); len(problems) > 0 {
 		a.refuse(at, "%s is not a legal %s: %s", finding.Quote(key), noun, withoutPattern(problems[0]))
@@ -99,7 +104,7 @@ func (a *admission) checkOverrides() {
 	for _, target := range a.affinities {
 		a.checkFieldSelector(target)
 	}
-	if a.spec.OverrideRules == nil {
+	if !isStored(a, a.spec.OverrideRules) {
 		return
 	}
 	top := a.spec.Overriders
@@ -175,7 +180,7 @@ func (a *admission) checkField(field fieldOverrider, at finding.Path) {
 
 func (a *admission) checkAffinities() {
 	placement := a.spec.Placement
-	if placement.ClusterAffinity != nil && placement.ClusterAffinities != nil {
+	if placement.ClusterAffinity != nil && isStored(a, placement.ClusterAffinities) {
 		a.refuse(placementPath.Child("clusterAffinities"), "clusterAffinities cannot stand beside clusterAffinity")
 	}
 	for _, target := range a.affinities {
@@ -194,7 +199,7 @@ func (a *admission) checkAffinities() {
 		for i, overflow := range group[1:] {
 			a.checkAffinityName(overflow, group[:i+1])
 		}
-		if at := term.at.Child("overflowAffinities"); term.Overflow != nil {
+		if at := term.at.Child("overflowAffinities"); isStored(a, term.Overflow) {
 			if !placement.ReplicaScheduling.byCapacity() {
 				a.refuse(at, "overflowAffinities need replicas divided by dynamicWeight, or Aggregated")
 			}

@@ -173,10 +173,7 @@ func (r *run) finish(b branch, doubts []Note) Delivery {
 		}
 	}
 	if b.failure == nil && b.last.patched && text(b.last.Content, "kind") == "Job" {
-		// Karmada decodes a Job in order to prune it.
-		if err := decodeWorkload(b.last.Content); err != nil {
-			b.failure, b.mistyped = b.last.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
-		}
+		b.failure, b.mistyped = unprunable(b.last)
 	}
 	if b.failure != nil {
 		failure := r.about(b.failure, b.members)

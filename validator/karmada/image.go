@@ -5,6 +5,7 @@ import (
 	_ "crypto/sha256"
 	_ "crypto/sha512"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -88,7 +89,7 @@ func (o imageOverrider) find(doc finding.Document, ref finding.Object) (finding.
 	switch {
 	case len(t.rest) == 0 || !strings.HasPrefix(patch.Path, "/"):
 		found = patch.diagnose(t, ref, nil)
-	case strings.Contains(patch.Path, "~") || strings.Contains(patch.Path, "/-") || t.next().IsIndex && len(t.rest) == 1:
+	case !isLiteral(patch.Path, t) || t.next().IsIndex && len(t.rest) == 1:
 		found = finding.OverrideFailed.At(t.path, "a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
 			WithHint("use a plaintext overrider")
 	default:
@@ -104,6 +105,17 @@ func (o imageOverrider) find(doc finding.Document, ref finding.Object) (finding.
 		}
 	}
 	return nil, &found
+}
+
+// isLiteral reports whether a path has neither an escape nor, as far as its trail goes, a negative index.
+func isLiteral(pointer string, t trail) bool {
+	tokens := strings.Split(pointer, "/")[1:]
+	for i, step := range t.path.Join(finding.Path{t.next()}) {
+		if step.IsIndex && strings.HasPrefix(tokens[i], "-") {
+			return false
+		}
+	}
+	return slices.Equal(tokens, finding.PointerKeys(pointer))
 }
 
 // An image is a reference in the three parts that an overrider can change.

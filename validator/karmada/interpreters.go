@@ -7,21 +7,26 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// The kinds whose replicas and dependencies Karmada reads with scripts that it bundles, by group.
+// The kinds whose replicas and dependencies Karmada reads with scripts that it bundles, by apiVersion.
 var (
 	bundledReplicas = map[string][]string{
-		"apps.kruise.io": {"BroadcastJob", "CloneSet", "StatefulSet", "UnitedDeployment"},
-		"argoproj.io":    {"Workflow"},
-		"ray.io":         {"RayService"},
+		"apps.kruise.io/v1alpha1":  {"BroadcastJob", "CloneSet", "SidecarSet", "UnitedDeployment"},
+		"apps.kruise.io/v1beta1":   {"StatefulSet"},
+		"argoproj.io/v1alpha1":     {"Workflow"},
+		"flink.apache.org/v1beta1": {"FlinkDeployment"},
+		"kubeflow.org/v1":          {"Notebook"},
+		"ray.io/v1":                {"RayService"},
 	}
 	bundledDependencies = map[string][]string{
-		"apps.kruise.io":              {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet", "StatefulSet", "UnitedDeployment"},
-		"argoproj.io":                 {"Workflow"},
-		"helm.toolkit.fluxcd.io":      {"HelmRelease"},
-		"kubeflow.org":                {"PyTorchJob", "TFJob"},
-		"kustomize.toolkit.fluxcd.io": {"Kustomization"},
-		"ray.io":                      {"RayJob", "RayService"},
-		"source.toolkit.fluxcd.io":    {"Bucket", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"},
+		"apps.kruise.io/v1alpha1":          {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet", "UnitedDeployment"},
+		"apps.kruise.io/v1beta1":           {"StatefulSet"},
+		"argoproj.io/v1alpha1":             {"Workflow"},
+		"helm.toolkit.fluxcd.io/v2beta1":   {"HelmRelease"},
+		"kubeflow.org/v1":                  {"PyTorchJob", "TFJob"},
+		"kustomize.toolkit.fluxcd.io/v1":   {"Kustomization"},
+		"ray.io/v1":                        {"RayJob", "RayService"},
+		"source.toolkit.fluxcd.io/v1":      {"GitRepository"},
+		"source.toolkit.fluxcd.io/v1beta2": {"Bucket", "HelmChart", "HelmRepository", "OCIRepository"},
 	}
 )
 
@@ -43,8 +48,8 @@ func (f *Fleet) interpreted(ref finding.Object, p *propagation) string {
 			return interpreter.Ref.String() + " decides the replicas or dependencies of each " + ref.Kind
 		}
 	}
-	if p.Placement.ReplicaScheduling.divides() && slices.Contains(bundledReplicas[ref.Group()], ref.Kind) ||
-		p.PropagateDeps && slices.Contains(bundledDependencies[ref.Group()], ref.Kind) {
+	if p.Placement.ReplicaScheduling.divides() && slices.Contains(bundledReplicas[ref.APIVersion], ref.Kind) ||
+		p.PropagateDeps && slices.Contains(bundledDependencies[ref.APIVersion], ref.Kind) {
 		return "a script that comes with Karmada decides the replicas or dependencies of each " + ref.Kind
 	}
 	return ""

@@ -93,8 +93,8 @@ func TestAClaimOutlastsABetterPolicy(t *testing.T) {
 			placement: {clusterAffinity: {clusterNames: [%s]}}}`, priority, member))
 	}
 	f, fresh := New(append(clusters(t, 2), place("first", "m00", 0), place("better", "m01", 5)), nil), parse(t, webDeployment)
-	claimed := annotationsPath.Child("propagationpolicy.karmada.io/name").Set(fresh, "first")
-	if got := replicasByMember(f, Template{Stored: fresh}) + " " + replicasByMember(f, Template{Stored: claimed}); got != "m01=6 m00=6" {
+	taken := claimed(fresh, place("first", "m00", 0).Ref)
+	if got := replicasByMember(f, Template{Stored: fresh}) + " " + replicasByMember(f, Template{Stored: taken}); got != "m01=6 m00=6" {
 		t.Errorf("fresh and claimed: %s", got)
 	}
 }

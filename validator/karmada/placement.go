@@ -2,6 +2,7 @@ package karmada
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ type propagation struct {
 	// terms are tried in order. Each is an affinity followed by its overflow affinities.
 	terms   [][]*boundAffinity
 	weights []*boundAffinity
-	// eligible holds the members that pass the filters which do not depend on the template.
-	eligible Set
+	// eligible holds the members that pass the filters which do not depend on the template, but for their taints.
+	eligible, untolerated Set
 }
 
 func (p *Policy) newPropagation() *propagation {
@@ -49,11 +50,12 @@ func (p *Policy) newPropagation() *propagation {
 
 func (p *propagation) bind(f *Fleet) {
 	p.eligible = f.Where(func(m *Member) bool {
-		return m.Cluster == nil || !m.deleted && m.toleratedBy(p.Placement.ClusterTolerations) &&
+		return m.Cluster == nil || !m.deleted &&
 			!slices.ContainsFunc(p.Placement.SpreadConstraints, func(c spreadConstraint) bool {
 				return c.Field != "" && c.Field != clusterField && len(m.properties[c.Field]) == 0
 			})
 	})
+	p.untolerated = f.Where(func(m *Member) bool { return !m.toleratedBy(p.Placement.ClusterTolerations) })
 }
 
 // A placement is where one template goes.
@@ -85,7 +87,9 @@ func (f *Fleet) place(t Template, doc finding.Document, survey *Survey) *placeme
 		if placed.policy != nil && !isKarmadas(ref) {
 			placed.notes = append(placed.notes, Note{Finding: finding.NotPlaced.At(nil, "%s selects it, but %s", placed.policy.ref, reason)})
 		}
-		return &placement{notes: placed.notes}
+		if placed = (&placement{notes: placed.notes}); !isNamespace(ref) {
+			return placed
+		}
 	case placed.policy != nil:
 		f.schedule(placed, t, doc)
 	case !f.placed && !isNamespace(ref):
@@ -134,12 +138,13 @@ func (f *Fleet) claimant(ref finding.Object, doc finding.Document, survey *Surve
 	if ref.Namespace != "" {
 		matches = append(matches, f.propagation.matching(ref.Namespace, doc, survey)...)
 	}
+	matches = slices.DeleteFunc(matches, func(m match) bool { return text(m.policy.Object.Content, "metadata", "deletionTimestamp") != "" })
 	if len(matches) == 0 {
 		return nil
 	}
-	// A claim that was made before stays, though a better policy has come since.
-	for _, m := range matches {
-		if text(doc, "metadata", "annotations", strings.ToLower(m.policy.ref.Kind)+".karmada.io/name") == m.policy.ref.Name {
+	// A claim that was made before stays, though a better policy has come since. A namespaced one counts first.
+	for _, m := range slices.Backward(matches) {
+		if isClaimedBy(doc, m.policy.ref) {
 			return m.policy
 		}
 	}
@@ -182,6 +187,9 @@ func (f *Fleet) choose(placed *placement, t Template, doc finding.Document) (cho
 	p := placed.policy.propagation
 	_, isWorkload := replicasOf(doc)
 	byCapacity := isWorkload && p.Placement.ReplicaScheduling.byCapacity()
+	// A member that has the template already is not asked for its taints or its APIs.
+	holding, _ := f.listedIn(items(t.Outdated, "spec", "clusters"))
+	unserved := t.Lacking.Minus(holding)
 	for _, term := range p.terms {
 		wanted := term[0].members
 		if byCapacity {
@@ -189,8 +197,8 @@ func (f *Fleet) choose(placed *placement, t Template, doc finding.Document) (cho
 				wanted = wanted.Or(overflow.members)
 			}
 		}
-		candidates := wanted.And(p.eligible)
-		lacking, candidates = lacking.Or(candidates.And(t.Lacking)), candidates.Minus(t.Lacking)
+		candidates := wanted.And(p.eligible).Minus(p.untolerated.Minus(holding))
+		lacking, candidates = lacking.Or(candidates.And(unserved)), candidates.Minus(unserved)
 		switch {
 		case wanted == NoMembers:
 			obstacle = "no member matches the affinity"
@@ -223,25 +231,34 @@ func (f *Fleet) spread(placed *placement, candidates Set) (obstacle string) {
 	for _, constraint := range constraints {
 		by[constraint.field()] = constraint
 	}
-	regions := map[string]bool{}
+	regions := map[string]int{}
 	for member := range f.In(candidates) {
-		regions[strings.Join(member.properties[regionField], "")] = true
+		regions[strings.Join(member.properties[regionField], "")]++
 	}
 	cluster, byCluster := by[clusterField]
 	region, byRegion := by[regionField]
 	switch {
 	case !byCluster:
 		return "the scheduler cannot spread by label"
-	case !byRegion && cluster.MaxGroups == 0:
+	case byRegion && region.MaxGroups == 0, !byRegion && cluster.MaxGroups == 0:
 		return "a spread constraint with no maxGroups selects no member"
 	case !f.inferred && candidates.Len() < cluster.MinGroups:
 		return "minGroups asks for " + finding.Count(cluster.MinGroups, "member") + ", more than there are to choose from"
 	case !f.inferred && len(regions) < region.MinGroups:
 		return "minGroups asks for " + finding.Count(region.MinGroups, "region") + ", more than there are to choose from"
+	case !f.inferred && byRegion && sumOfLargest(regions, region.MaxGroups) < cluster.MinGroups:
+		return "minGroups asks for " + finding.Count(cluster.MinGroups, "member") + ", more than there are in any " + finding.Count(region.MaxGroups, "region")
 	case cluster.MaxGroups < candidates.Len(), byRegion && len(regions) > max(region.MinGroups, 1):
 		placed.doubt(placementPath.Child("spreadConstraints"), "the scheduler picks some of the members by their free capacity")
 	}
 	return ""
+}
+
+func sumOfLargest(sizes map[string]int, count int) (sum int) {
+	for _, size := range slices.Sorted(maps.Values(sizes))[max(len(sizes)-max(count, 0), 0):] {
+		sum += size
+	}
+	return sum
 }
 
 func (p *placement) refuse(at finding.Path, reason string) {

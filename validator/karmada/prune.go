@@ -92,6 +92,30 @@ func prunedOfKind(doc finding.Document) (paths []finding.Path) {
 	return paths
 }
 
+// unprunable returns the failure, if any, that Karmada meets as it reads an overridden Job in order to prune it.
+func unprunable(job *Revision) (failure *Note, mistyped bool) {
+	if err := decodeWorkload(job.Content); err != nil {
+		return job.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
+	}
+	if finding.Field[bool](job.Content, "spec", "manualSelector") {
+		return nil, false
+	}
+	for _, labels := range []finding.Path{jobSelectorPath, podLabelsPath} {
+		entries, _ := labels.Get(job.Content)
+		paths := []finding.Path{labels}
+		for _, key := range slices.Sorted(maps.Keys(fields(entries))) {
+			paths = append(paths, labels.Child(key))
+		}
+		for _, path := range paths {
+			if value, exists := path.Get(job.Content); exists && value == nil {
+				found := finding.OverrideFailed.At(path, "Karmada cannot read the overridden Job: %s is null", path)
+				return job.lastWrite(path).Blame(found.WithHint("give it a value, or use operator: remove")), false
+			}
+		}
+	}
+	return nil, false
+}
+
 // prunedAbove returns the field that Karmada removes from doc and that holds path, if there is one.
 func prunedAbove(doc finding.Document, path finding.Path) (finding.Path, bool) {
 	switch {

@@ -2,6 +2,7 @@ package karmada
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -56,12 +57,16 @@ func replicasOf(doc finding.Document) (total int64, isWorkload bool) {
 	return total, total > 0 || makesDemands(fields(spec, "template", "spec"))
 }
 
-// makesDemands reports whether a pod asks anything of its node.
+// makesDemands reports whether a stored pod, whose quantities are canonical, asks anything of its node.
 func makesDemands(pod finding.Document) bool {
 	return len(fields(pod, "nodeSelector")) > 0 || len(items(pod, "tolerations")) > 0 ||
 		fields(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") != nil ||
 		slices.ContainsFunc(slices.Concat(items(pod, "containers"), items(pod, "initContainers")), func(container any) bool {
-			return len(fields(container, "resources", "requests"))+len(fields(container, "resources", "limits")) > 0
+			// A limit stands in for a request that is left out.
+			amounts := finding.Document{}
+			maps.Copy(amounts, fields(container, "resources", "limits"))
+			maps.Copy(amounts, fields(container, "resources", "requests"))
+			return slices.ContainsFunc(slices.Collect(maps.Values(amounts)), func(amount any) bool { return amount != "0" })
 		})
 }
 

@@ -42,6 +42,17 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 // Keeps reports whether the value at path is the template's own.
 func (r *Revision) Keeps(path finding.Path) bool { return r.lastChange(path).Step == nil }
 
+// lastWrite returns the latest revision whose step wrote path or a field above it, or else r.
+// Unlike lastChange, it tells a null from a field that is absent.
+func (r *Revision) lastWrite(path finding.Path) *Revision {
+	for earlier := r; earlier.Step != nil; earlier = earlier.Previous {
+		if path.Within(earlier.Wrote) {
+			return earlier
+		}
+	}
+	return r
+}
+
 // lastChange returns the latest revision that changed the value at path, or else the first.
 func (r *Revision) lastChange(path finding.Path) *Revision {
 	for r.Previous != nil && isSame(path, r.Previous.Content, r.Content) {

@@ -25,6 +25,8 @@ type Template struct {
 	// Binding, if set, is the template's ResourceBinding or ClusterResourceBinding on a live
 	// control plane. It then decides the placement alone.
 	Binding finding.Document
+	// Outdated is the binding that the template has before a change that is left to the policies to place.
+	Outdated finding.Document
 }
 
 // Ref names the template as the control plane does: a namespaced one with no namespace is in "default".
@@ -87,7 +89,7 @@ func (t Template) withoutAllocated(doc finding.Document) finding.Document {
 // claimed marks the template as taken by the policy, which gives it both labels and annotations.
 // The marks serve only for that: see [unmarked].
 func claimed(doc finding.Document, policy finding.Object) finding.Document {
-	prefix := strings.ToLower(policy.Kind) + ".karmada.io/"
+	prefix := markPrefix(policy)
 	marks := map[string]finding.Document{
 		"labels":      {prefix + "permanent-id": madeUp},
 		"annotations": {prefix + "name": policy.Name},
@@ -102,6 +104,19 @@ func claimed(doc finding.Document, policy finding.Object) finding.Document {
 	}
 	return metadataPath.Set(doc, metadata)
 }
+
+// isClaimedBy reports whether the template has every mark of a claim by the policy.
+func isClaimedBy(doc finding.Document, policy finding.Object) bool {
+	annotations := fields(doc, "metadata", "annotations")
+	if len(annotations) == 0 {
+		return false
+	}
+	prefix := markPrefix(policy)
+	return text(annotations, prefix+"name") == policy.Name && text(annotations, prefix+"namespace") == policy.Namespace &&
+		text(doc, "metadata", "labels", prefix+"permanent-id") != ""
+}
+
+func markPrefix(policy finding.Object) string { return strings.ToLower(policy.Kind) + ".karmada.io/" }
 
 func isMark(key string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(key, "cluster"), "propagationpolicy.karmada.io/")
