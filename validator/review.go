@@ -1,6 +1,7 @@
 package validator
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -15,13 +16,22 @@ const mostRemarks = 30
 // Clusters stands, among the objects that a remark quotes, for the list of members.
 var Clusters = finding.Object{APIVersion: clusterGroup + "/v1alpha1", Kind: "Cluster"}
 
+// BindingsOf stands for the bindings among which that of a template is.
+func BindingsOf(template finding.Object) finding.Object {
+	bindings := finding.Object{APIVersion: "work.karmada.io/v1alpha2", Kind: "ResourceBinding", Namespace: template.Namespace}
+	if template.Namespace == "" {
+		bindings.Kind = "ClusterResourceBinding"
+	}
+	return bindings
+}
+
 // A Review is what there is to say about one change to a control plane.
 type Review struct {
 	Remarks []Remark
 	// Omitted counts the findings that there was no room for.
 	Omitted int
-	// Left counts the templates that were not looked at, since others had shown errors.
-	Left int
+	// Stopped says that some templates were not looked at, since others had shown errors.
+	Stopped bool
 }
 
 // A Remark is an error, a warning, or something that was not checked.
@@ -33,9 +43,12 @@ type Remark struct {
 	Others int
 	// Old marks an error that the change does not bring.
 	Old bool
-	// Quotes holds the stored objects that the remark may tell of, and HintQuotes those that only its
-	// hint may. One with no name stands for all of its kind in its namespace. Targets name members.
-	Quotes, HintQuotes []finding.Object
+	// Quotes holds the stored objects that the remark may tell of. One with no name stands for all of its
+	// kind in its namespace. Members are named by Targets, and by the hint if HintNamesMembers is set.
+	Quotes           []finding.Object
+	HintNamesMembers bool
+	// Alone, if set, says as much from nothing but the policy under review and the catalog.
+	Alone *finding.Finding
 }
 
 // Blocks reports whether the remark is an error that the change brings.
@@ -90,13 +103,13 @@ func gapsOf(result finding.Result, about finding.Object) (remarks []Remark) {
 func (p *Plane) newReview() *Review {
 	review := &Review{}
 	if p.Unjudged > 0 {
-		review.add(Remark{Unchecked: "the deliveries to " + finding.Count(p.Unjudged, "member") + ", for whose release there are no schemas"})
+		review.add(Remark{Unchecked: "the deliveries to the members for whose release there are no schemas"})
 	}
 	return review
 }
 
-// ReviewTemplate says what members would make of a template that is about to be stored.
-func (p *Plane) ReviewTemplate(object *manifest.Object, stock Stock) *Review {
+// ReviewTemplate says what members would make of a template that is about to be stored, and of what it takes along.
+func (p *Plane) ReviewTemplate(ctx context.Context, object *manifest.Object, stock Stock) (*Review, error) {
 	t := storedTemplate(object)
 	set := p.whole.ControlPlane.Schemas
 	if preferred := set.Preferred(object.Ref.Group(), object.Ref.Kind); preferred != nil && preferred.APIVersion != object.Ref.APIVersion {
@@ -106,7 +119,7 @@ func (p *Plane) ReviewTemplate(object *manifest.Object, stock Stock) *Review {
 			t, isStored = c.store(object, v.judge.Verdicts(object.Content, Written, set)[0])
 		})
 		if !isStored {
-			return &Review{Remarks: []Remark{{Unchecked: "its deliveries, since Karmada sends it as " + preferred.APIVersion}}}
+			return &Review{Remarks: []Remark{{Unchecked: "its deliveries, since Karmada sends it as " + preferred.APIVersion}}}, nil
 		}
 	}
 	// The change may be to the very labels that got it its binding.
@@ -117,7 +130,7 @@ func (p *Plane) ReviewTemplate(object *manifest.Object, stock Stock) *Review {
 	}
 	result, deliveries := p.check(t, nil)
 	if len(deliveries) == 0 && len(result.Findings) == 0 {
-		return &Review{}
+		return &Review{}, nil
 	}
 	review := p.newReview()
 	review.add(gapsOf(result, object.Ref)...)
@@ -129,7 +142,7 @@ func (p *Plane) ReviewTemplate(object *manifest.Object, stock Stock) *Review {
 	for i := range review.Remarks {
 		review.Remarks[i].Quotes = p.policiesBehind(review.Remarks[i], t, nil)
 	}
-	return review
+	return review, p.reviewDependencies(ctx, review, p.requiredBy(t), stock)
 }
 
 // policiesBehind returns the stored policies, but own, that a remark about a template may tell of: the one

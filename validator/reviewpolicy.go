@@ -33,12 +33,17 @@ type policyReview struct {
 	selected []*Packed
 	// unknown holds the kinds whose templates are not known, and tried those on which the policy has run.
 	unknown, tried map[groupKind]bool
+	// required holds what a propagation policy takes along with its templates.
+	required requirements
 }
 
 // ReviewPolicy says what a policy does to the stored templates in place of old, which is nil if there is none.
 // Of what is amiss with or without the change, it tells only what this policy is to blame for.
 func (p *Plane) ReviewPolicy(ctx context.Context, policy, old *manifest.Object, stock Stock) (*Review, error) {
-	r := &policyReview{Review: p.newReview(), stock: stock, after: p.With(policy), unknown: map[groupKind]bool{}, tried: map[groupKind]bool{}}
+	r := &policyReview{
+		Review: p.newReview(), stock: stock, after: p.With(policy),
+		unknown: map[groupKind]bool{}, tried: map[groupKind]bool{}, required: requirements{},
+	}
 	if r.now = r.after.whole.Policy(policy); r.now == nil || r.now.Object != policy {
 		return nil, errors.New("the policy has a field of the wrong type")
 	}
@@ -49,18 +54,21 @@ func (p *Plane) ReviewPolicy(ctx context.Context, policy, old *manifest.Object, 
 	}
 	r.findTemplates(ctx)
 	for done := 0; done < len(r.selected); done += templatesAtOnce {
-		if r.Blocks() {
-			r.Left = len(r.selected) - done
+		if r.Stopped = r.Blocks(); r.Stopped {
 			break
 		}
 		if err := r.tryAll(ctx, r.selected[done:min(done+templatesAtOnce, len(r.selected))]); err != nil {
 			return nil, err
 		}
 	}
-	if r.Left == 0 {
+	if !r.Stopped {
 		r.conclude(ctx)
 	}
-	return r.Review, r.listQuotes()
+	r.findAlone()
+	if err := r.listQuotes(); err != nil {
+		return nil, err
+	}
+	return r.Review, r.after.reviewDependencies(ctx, r.Review, r.required, stock)
 }
 
 func (r *policyReview) findTemplates(ctx context.Context) {
@@ -98,9 +106,11 @@ func (r *policyReview) instead() string {
 // soughtBy returns what to ask the stock for. An override with no selectors runs on all that is propagated.
 func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []finding.Object) {
 	for _, selector := range policy.Selectors {
-		sought = append(sought, selector.Wanted())
+		if policy.Reaches(selector) {
+			sought = append(sought, selector.Wanted())
+		}
 	}
-	if len(sought) == 0 && r.isOverride() {
+	if len(policy.Selectors) == 0 && r.isOverride() {
 		namespace := policy.Namespace()
 		sought = append(r.stock.Bound(), r.after.selected(func(other *karmada.Policy) bool {
 			return !karmada.IsOverridePolicy(other.Object.Ref) && (namespace == "" || cmp.Or(other.Namespace(), namespace) == namespace)
@@ -120,7 +130,8 @@ func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []finding.Object
 type trial struct {
 	remarks []Remark
 	// ran says that the policy had its turn on some delivery.
-	ran bool
+	ran      bool
+	required requirements
 }
 
 // tryAll adds the remarks in the order of the templates, so that a dry run gets the same answer.
@@ -143,6 +154,7 @@ func (r *policyReview) tryAll(ctx context.Context, templates []*Packed) error {
 		return err
 	}
 	for i, each := range trials {
+		r.required.add(each.required)
 		if r.add(each.remarks...); each.ran {
 			r.tried[groupKind{templates[i].Ref.APIVersion, templates[i].Ref.Kind}] = true
 		}
@@ -182,6 +194,9 @@ func (r *policyReview) try(packed *Packed) (result trial, err error) {
 			isHidden = isSelected && r.isOverride()
 		}
 	}
+	if !r.isOverride() {
+		result.required = r.after.requiredBy(after)
+	}
 	result.remarks = gapsOf(found, packed.Ref)
 	// Only a change that leaves something to say needs the template checked without it.
 	if slices.ContainsFunc(found.Findings, func(f finding.Finding) bool {
@@ -218,7 +233,9 @@ func (r *policyReview) conclude(ctx context.Context) {
 			}
 			continue
 		}
-		like.Name = ""
+		if like.Name = ""; !r.now.Reaches(selector) {
+			continue
+		}
 		others, _ := r.stock.Templates(ctx, like) // findTemplates has told of an error
 		for _, other := range others {
 			r.tally.survey.Mention(other.Ref)
@@ -236,14 +253,12 @@ func (r *policyReview) conclude(ctx context.Context) {
 		if _, isTemplate := r.find(remark.Object); isTemplate {
 			remark.Quotes = []finding.Object{remark.Object}
 		}
-		if remark.Rule == finding.UnmatchedMember {
-			remark.HintQuotes = []finding.Object{Clusters}
-		}
+		remark.HintNamesMembers = remark.Rule == finding.UnmatchedMember
 		if selector := r.selectorOf(remark.Finding); selector != nil {
-			if r.unknown[groupKind{selector.APIVersion, selector.Kind}] && remark.Message == "the selector matches no "+selector.Kind {
+			if r.unknown[groupKind{selector.APIVersion, selector.Kind}] {
 				continue
 			}
-			remark.HintQuotes = []finding.Object{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.now.Namespace()}}
+			remark.Quotes = []finding.Object{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.now.Namespace()}}
 		}
 		r.add(remark)
 	}
@@ -264,10 +279,10 @@ func (p *Plane) probe(policy *karmada.Policy, kinds []finding.Object) finding.Re
 	})
 }
 
-// selectorOf returns the selector that a finding says matches nothing, or nil.
+// selectorOf returns the selector that a finding says matches no stored template, or nil.
 func (r *policyReview) selectorOf(found finding.Finding) *karmada.Selector {
 	for _, selector := range r.now.Selectors {
-		if found.Rule == finding.UnmatchedSelector && found.Path.Within(selector.At) && !r.tally.survey.Matched(selector) {
+		if found.Rule == finding.UnmatchedSelector && found.Path.Within(selector.At) && found.Message == "the selector matches no "+selector.Kind {
 			return selector
 		}
 	}

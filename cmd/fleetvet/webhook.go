@@ -31,7 +31,10 @@ func newWebhookCommand(std streams) *cobra.Command {
 		Long: `Serve a Karmada control plane as a validating admission webhook.
 
 An override policy is denied if it brings an error to what any member gets. All else is admitted,
-with warnings. The paths are /validate, /healthz, /readyz and /metrics, over TLS only.`,
+with warnings. The paths are /validate, /healthz, /readyz and /metrics, over TLS only.
+
+A reply names stored objects and members only to a verified caller: one with a certificate from
+--client-ca-file or, where the control plane itself is at a loopback address, one on loopback.`,
 		Example: "  fleetvet webhook --kubeconfig karmada.config --tls-cert-file tls.crt --tls-private-key-file tls.key",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), std) },
@@ -63,9 +66,6 @@ func (o *webhookOptions) run(ctx context.Context, std streams) error {
 		return err
 	}
 	o.Store, o.Word, o.Log = shared.Store, report.Line, slog.New(slog.NewTextHandler(std.err, nil))
-	if o.ClientCAFile == "" {
-		o.Log.Warn("without --client-ca-file, whoever can reach /validate can ask as any user")
-	}
 	server, err := webhook.New(o.Options)
 	if err != nil {
 		return err

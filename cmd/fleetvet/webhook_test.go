@@ -168,4 +168,20 @@ func TestWebhookBehindAnAPIServer(t *testing.T) {
 	if text := strings.Join(warnings, "\n"); !regexp.MustCompile(whole).MatchString(text) {
 		t.Errorf("the warnings are:\n%s", text)
 	}
+
+	// The webhook is registered for autoscaling/v2, so it gets this one converted, and with its name made.
+	plane.Apply(t, strings.ReplaceAll(`{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {namespace: shop, name: scalers}, spec: {SELECTORS}}
+---
+{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {namespace: shop, name: scalers}, spec: {SELECTORS,
+  overrideRules: [{overriders: {plaintext: [{operator: replace, path: /spec/metrics/1, value: {}}]}}]}}`,
+		"SELECTORS", "resourceSelectors: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}]"))
+	testenv.Eventually(t, func() error {
+		warnings, err := dryRun(t, plane.Client, `{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {namespace: shop, generateName: web-},
+  spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
+		const converted = `^will not reach members: HorizontalPodAutoscaler shop/web-\w{5}: cannot replace /spec/metrics/1: metrics is a list of 1 item`
+		if text := strings.Join(warnings, "\n"); err != nil || !regexp.MustCompile(converted).MatchString(text) {
+			return fmt.Errorf("the warnings are %q (%w)", text, err)
+		}
+		return nil
+	})
 }

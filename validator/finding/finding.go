@@ -111,6 +111,9 @@ type Override struct {
 	Path Path `json:"path"`
 }
 
+// Policy names the policy that has the step, with no apiVersion.
+func (o Override) Policy() Object { return Object{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name} }
+
 // An Origin is a cluster's record of what was applied to it.
 type Origin struct {
 	Type OriginType `json:"type"`

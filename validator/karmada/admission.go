@@ -77,7 +77,7 @@ func withoutPattern(problem string) string {
 
 func (a *admission) checkSelectors() {
 	for _, s := range a.Selectors {
-		if a.ref.Namespace != "" && s.Namespace != a.ref.Namespace {
+		if !a.Reaches(s) {
 			a.refuse(s.At.Child("namespace"), "a policy in %s cannot select objects in %s", finding.Quote(a.ref.Namespace), finding.Quote(s.Namespace))
 			a.hint("move the policy there, or make it a Cluster%s", a.ref.Kind)
 		}

@@ -23,6 +23,11 @@ func (f *Fleet) bound(binding, doc finding.Document) []share {
 	return append(shares, share{members: required.Minus(scheduled)})
 }
 
+// Bound returns the members that a binding, which may be nil, sends its template to.
+func (f *Fleet) Bound(binding finding.Document) Set {
+	return (&placement{shares: f.bound(binding, nil)}).members()
+}
+
 // listedIn reads a binding's list of clusters: the members, and the replicas by member index.
 func (f *Fleet) listedIn(clusters []any) (Set, []int64) {
 	isListed, replicas := make([]bool, len(f.members)), make([]int64, len(f.members))

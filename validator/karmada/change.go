@@ -20,6 +20,14 @@ func (f *Fleet) Without(policy *manifest.Object) *Fleet {
 // Claims reports whether any propagation policy selects the template.
 func (f *Fleet) Claims(t Template) bool { return f.claimant(t.Ref(), t.content(), nil) != nil }
 
+// MayOverride reports whether any override policy selects the object, given the right labels.
+func (f *Fleet) MayOverride(ref finding.Object) bool {
+	return slices.ContainsFunc([]string{"", ref.Namespace}, func(namespace string) bool {
+		keys := keysFor(namespace, ref)
+		return slices.ContainsFunc(keys[:], func(key finding.Object) bool { return len(f.overrides[key]) > 0 })
+	})
+}
+
 // Relabels reports whether a cluster-wide override may change which templates the policy
 // selects, by writing a label that one of its selectors reads.
 func (f *Fleet) Relabels(p *Policy) bool {

@@ -118,6 +118,11 @@ func (p *Policy) Select(stored finding.Document) bool {
 	return len(p.Selectors) == 0 || slices.ContainsFunc(p.Selectors, func(s *Selector) bool { return s.matches(ref, stored) })
 }
 
+// Reaches reports whether one of the policy's selectors keeps to where the policy acts. Karmada refuses one that does not.
+func (p *Policy) Reaches(s *Selector) bool {
+	return p.ref.Namespace == "" || s.Namespace == p.ref.Namespace
+}
+
 // Namespace returns the namespace that the policy acts in; empty for a cluster-wide one.
 func (p *Policy) Namespace() string { return p.ref.Namespace }
 

@@ -86,14 +86,19 @@ func (x index) add(p *Policy) {
 	}
 }
 
-// matching returns the policies of the namespace, or the cluster-wide ones for "", that select doc.
-func (x index) matching(namespace string, doc finding.Document, survey *Survey) (matches []match) {
-	ref := finding.ObjectOf(doc)
-	for _, key := range [...]finding.Object{
+// keysFor returns the keys of the policies of a namespace that may select an object.
+func keysFor(namespace string, ref finding.Object) [3]finding.Object {
+	return [...]finding.Object{
 		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace, Name: ref.Name},
 		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace},
 		{Namespace: namespace},
-	} {
+	}
+}
+
+// matching returns the policies of the namespace, or the cluster-wide ones for "", that select doc.
+func (x index) matching(namespace string, doc finding.Document, survey *Survey) (matches []match) {
+	ref := finding.ObjectOf(doc)
+	for _, key := range keysFor(namespace, ref) {
 		for _, entry := range x[key] {
 			found := match{entry.policy, byKind}
 			if entry.selector != nil {

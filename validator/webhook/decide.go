@@ -37,7 +37,7 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 		return response
 	}
 	isRefused := review.Blocks() && karmada.IsOverridePolicy(asked.object.Ref)
-	r := &reply{Review: review, word: s.options.Word, reader: s.newReader(asked.UserInfo)}
+	r := &reply{Review: review, word: s.options.Word, reader: s.newReader(asked)}
 	switch {
 	case isRefused && !s.options.WarnOnly:
 		response.Allowed, outcome = false, denied
@@ -45,8 +45,10 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 		response.Warnings = r.warnings(ctx, "")
 	case isRefused:
 		response.Warnings, outcome = r.warnings(ctx, "would be denied: "), wouldDeny
-	case len(review.Remarks) > 0:
-		response.Warnings, outcome = r.warnings(ctx, "will not reach members: "), warned
+	default:
+		if response.Warnings = r.warnings(ctx, "will not reach members: "); len(response.Warnings) > 0 {
+			outcome = warned
+		}
 	}
 	if isRefused {
 		s.options.Log.Info("an override brings an error", append(subject, "outcome", outcome)...)
@@ -102,7 +104,7 @@ func (s *Server) review(ctx context.Context, asked request, patience time.Time) 
 	defer validator.Recover(&err)
 	plane, stock := s.mirror.current(), stock{s.mirror, patience}
 	if !karmada.IsPolicy(asked.object.Ref) {
-		return plane.ReviewTemplate(asked.object, stock), nil
+		return plane.ReviewTemplate(ctx, asked.object, stock)
 	}
 	for wait := time.Until(patience); ; plane = s.mirror.current() {
 		if review, err = plane.ReviewPolicy(ctx, asked.object, asked.old, stock); err != nil {

@@ -252,7 +252,10 @@ func (s *space) try(manifest string) answer { return s.send(s.reviewOf(manifest)
 
 func (s *space) send(text []byte) answer {
 	s.t.Helper()
-	code, body := bodyOf(s.client.Post(s.url+"/validate?timeout="+s.timeout, "application/json", bytes.NewReader(text)))
+	return s.answerOf(bodyOf(s.client.Post(s.url+"/validate?timeout="+s.timeout, "application/json", bytes.NewReader(text))))
+}
+
+func (s *space) answerOf(code int, body string) answer {
 	var review admissionv1.AdmissionReview
 	if err := json.Unmarshal([]byte(body), &review); err != nil || code != http.StatusOK || review.Kind != "AdmissionReview" || review.Response.UID != "the-uid" {
 		return answer{s.t, []string{fmt.Sprintf("no answer: %d %s", code, body)}}

@@ -14,7 +14,8 @@ import (
 
 const (
 	mostErrorsShown = 10
-	longestLine     = 1000
+	// A line that is too long loses its middle, since it ends in the hint.
+	longestLine, keptTail = 1000, 300
 	// Past 4,096 characters of warnings, its own and other webhooks' included, the API server cuts each to 256.
 	roomForWarnings = 3000
 )
@@ -26,34 +27,35 @@ type reply struct {
 	reader *reader
 }
 
+// A passage is the lines of a denial, or the warnings.
+type passage struct {
+	lines []string
+	// more counts the findings that there is no room for, and withheld says that some line lacks details.
+	more     int
+	withheld bool
+}
+
 func (r *reply) denial(ctx context.Context) string {
-	var lines []string
-	rest := r.Omitted
+	p := passage{more: r.Omitted}
 	for _, remark := range r.Remarks {
 		if !remark.Blocks() {
 			continue
 		}
-		if len(lines) == mostErrorsShown {
-			rest++
-		} else if line := "- " + r.line(ctx, remark); !slices.Contains(lines, line) {
-			lines = append(lines, line)
+		if len(p.lines) == mostErrorsShown {
+			p.more++
+		} else {
+			r.tell(ctx, &p, "- ", remark)
 		}
 	}
-	if rest > 0 {
-		lines = append(lines, more(rest))
-	}
-	if r.Left > 0 {
-		lines = append(lines, "The check stopped there, with "+finding.Count(r.Left, "template")+" to go.")
+	lines := r.end(p)
+	if r.Stopped && !p.withheld {
+		lines = append(lines, "The check stopped there: more templates may be broken.")
 	}
 	return "the policy would break what members get:\n" + strings.Join(lines, "\n")
 }
 
-func more(count int) string {
-	return fmt.Sprintf("and %d more, which fleetvet check --context shows", count)
-}
-
 // warnings puts errorPrefix before each error that the change brings; with none, it leaves them out.
-func (r *reply) warnings(ctx context.Context, errorPrefix string) (lines []string) {
+func (r *reply) warnings(ctx context.Context, errorPrefix string) []string {
 	var errs, gaps, others []validator.Remark
 	for _, remark := range r.Remarks {
 		switch {
@@ -65,35 +67,56 @@ func (r *reply) warnings(ctx context.Context, errorPrefix string) (lines []strin
 			errs = append(errs, remark)
 		}
 	}
-	remarks, room, rest := slices.Concat(errs, gaps, others), roomForWarnings, r.Omitted
+	remarks, p := slices.Concat(errs, gaps, others), passage{more: r.Omitted}
 	for i, remark := range remarks {
-		line := r.line(ctx, remark)
+		prefix := ""
 		switch {
 		case remark.Unchecked != "":
-			line = "fleetvet did not check " + line
+			prefix = "fleetvet did not check "
 		case remark.Blocks():
-			line = errorPrefix + line
+			prefix = errorPrefix
 		case remark.Old:
-			line = "broken before this change too: " + line
+			prefix = "broken before this change too: "
 		}
-		if slices.Contains(lines, line) {
-			continue
-		}
-		if room -= utf8.RuneCountInString(line); room < 0 {
-			rest += len(remarks) - i
+		if r.tell(ctx, &p, prefix, remark); utf8.RuneCountInString(strings.Join(p.lines, "")) > roomForWarnings {
+			p.lines, p.more = p.lines[:len(p.lines)-1], p.more+len(remarks)-i
 			break
 		}
-		lines = append(lines, line)
 	}
-	if rest > 0 && len(lines) > 0 {
-		lines = append(lines, more(rest))
+	if len(p.lines) == 0 {
+		return nil
 	}
-	return lines
+	return r.end(p)
+}
+
+// tell adds a line with what the requester may read of a remark, unless that is nothing new.
+func (r *reply) tell(ctx context.Context, p *passage, prefix string, remark validator.Remark) {
+	told, isWhole := r.reader.redact(ctx, remark)
+	if told == nil {
+		return
+	}
+	p.withheld = p.withheld || !isWhole
+	if line := prefix + r.line(*told); !slices.Contains(p.lines, line) {
+		p.lines = append(p.lines, line)
+	}
+}
+
+// end says what a passage lacks. A count of findings would count hidden objects too.
+func (r *reply) end(p passage) []string {
+	switch {
+	case p.withheld && p.more > 0:
+		return append(p.lines, "and more", r.reader.whyWithheld())
+	case p.withheld:
+		return append(p.lines, r.reader.whyWithheld())
+	case p.more > 0:
+		return append(p.lines, fmt.Sprintf("and %d more, which fleetvet check --context shows", p.more))
+	}
+	return p.lines
 }
 
 // line has no control character, for the API server drops a warning with one.
-func (r *reply) line(ctx context.Context, remark validator.Remark) string {
-	remark, subject := r.reader.redact(ctx, remark)
+func (r *reply) line(remark validator.Remark) string {
+	subject := remark.Object.String()
 	if remark.Others > 0 && subject != "" {
 		subject += " and " + finding.Count(remark.Others, "other")
 	}
@@ -106,7 +129,7 @@ func (r *reply) line(ctx context.Context, remark validator.Remark) string {
 	}
 	runes := []rune(line)
 	if len(runes) > longestLine {
-		runes = append(runes[:longestLine], '…')
+		runes = slices.Replace(runes, longestLine-keptTail, len(runes)-keptTail, '…')
 	}
 	return string(slices.DeleteFunc(runes, unicode.IsControl))
 }

@@ -33,6 +33,8 @@ const (
 type request struct {
 	*admissionv1.AdmissionRequest
 	object, old *manifest.Object
+	// isVerified says that UserInfo can be believed.
+	isVerified bool
 }
 
 func (s *Server) validate(w http.ResponseWriter, r *http.Request) {
@@ -70,6 +72,7 @@ func (s *Server) validate(w http.ResponseWriter, r *http.Request) {
 		reject(http.StatusBadRequest, err.Error())
 		return
 	}
+	asked.isVerified = s.isVerified(r)
 	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 	if err != nil || timeout <= 0 {
 		timeout = usualTimeout

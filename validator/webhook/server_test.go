@@ -68,6 +68,40 @@ func TestWithoutBindings(t *testing.T) {
 	s.try(override("edit", web, envMap)).expect(`^denied: `+mapAtEnv, `^warned: fleetvet did not check the latest resourcebindings.work.karmada.io, since they cannot be watched`)
 }
 
+// A server may forget a list's continue token or a watch's resource version, and sends bookmarks that are no objects.
+func TestExpiredListsAndWatches(t *testing.T) {
+	t.Parallel()
+	const expired = `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}`
+	var lists, watches atomic.Int64
+	missed := make(chan struct{})
+	h := start(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		isWatch, isOurs := r.URL.Query().Has("watch"), strings.HasSuffix(r.URL.Path, "/overridepolicies")
+		switch {
+		case isOurs && !isWatch && lists.Add(1) == 1:
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusGone)
+			fmt.Fprint(w, expired)
+		case isOurs && isWatch && watches.Add(1) == 1:
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintln(w, `{"type": "BOOKMARK", "object": {"apiVersion": "policy.karmada.io/v1alpha1", "kind": "OverridePolicy", "metadata": {"resourceVersion": "1"}}}`)
+			_ = http.NewResponseController(w).Flush()
+			select {
+			case <-missed:
+			case <-r.Context().Done():
+			}
+			fmt.Fprintln(w, `{"type": "ERROR", "object": `+expired+`}`)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	}, nil).ready(t)
+	s := h.space(t, placedWeb)
+	h.plane.Apply(t, strings.ReplaceAll(override("edit", web, annotate), "$NS", s.name))
+	s.try(deployment("web", "")).expect()
+	close(missed)
+	testenv.Eventually(t, func() error { return s.try(deployment("web", "")).fits(`missing-parent`) })
+	h.await(t, "/metrics", `watch_failing{resource="overridepolicies.policy.karmada.io"} 0\n`)
+}
+
 func TestBadRequests(t *testing.T) {
 	t.Parallel()
 	s := start(t, nil, nil).ready(t).space(t, placedWeb)
@@ -142,7 +176,7 @@ func TestWhatTakesTooLong(t *testing.T) {
 	hurried.send(slow).expect(`^warned: fleetvet did not check the stored LimitRange objects, since they are still being read`)
 
 	deaf.Store(true)
-	hurried.send(broken).expect(`^denied: a stored Deployment: .*withheld`)
+	hurried.send(broken).expect(`^denied: env must be a list`, `withheld`)
 	deaf.Store(false)
 
 	// A check that is stuck is given up on, and keeps the only turn.

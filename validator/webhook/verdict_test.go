@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator/testenv"
@@ -31,6 +30,16 @@ func TestVerdicts(t *testing.T) {
 ---
 {apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: $NS, name: web-deployment},
   spec: {resource: {apiVersion: apps/v1, kind: Deployment, namespace: $NS, name: web}, clusters: [{name: dc, replicas: 1}]}}`
+
+	const configMaps = "{apiVersion: v1, kind: ConfigMap}"
+	const brokenSettings = `^warned: will not reach members: ConfigMap NS/settings: data must be a map.*; by: OverridePolicy NS/edit .*`
+	settings := "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $NS, name: settings}}" + override("edit", configMaps, "{operator: add, path: /data, value: []}")
+	settingsOnDC := `
+---
+{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: $NS, name: settings-configmap},
+  spec: {resource: {apiVersion: v1, kind: ConfigMap, namespace: $NS, name: settings}, requiredBy: [{name: other, clusters: [{name: dc}]}]}}`
+	needy := strings.Replace(deployment("web", ""), "image: app", "image: app, envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: keys}}]", 1)
+	withDependencies := strings.Replace(propagation(deployments, "ap, dc"), "placement:", "propagateDeps: true, placement:", 1)
 
 	for name, test := range map[string]struct {
 		stored, applied string
@@ -115,6 +124,14 @@ func TestVerdicts(t *testing.T) {
 			[]string{`^warned: will not reach members: ` + mapAtEnv + `.*; on: dc \(1.34\); hint`},
 		},
 
+		"a placement that takes a broken dependency along": {needy + settings, withDependencies, []string{brokenSettings + onBoth}},
+		"a template that does":                             {withDependencies + settings, needy, []string{brokenSettings + onBoth}},
+		"to a member that lacked it":                       {withDependencies + settings + settingsOnDC, needy, []string{brokenSettings + `; on: ap \(1.29\)(;|$)`}},
+		"one that takes nothing along":                     {propagation(deployments, "ap, dc") + settings, needy, nil},
+		"a dependency that cannot be watched": {
+			withDependencies + override("edit", secrets, wipe), needy, []string{`^warned: fleetvet did not check the Secret objects that propagateDeps takes along`},
+		},
+
 		"a kind that cannot be watched": {placedWeb, override("edit", web+","+secrets, "{operator: add, path: /metadata/labels/a, value: b}"), []string{unwatched + "; .* schema alone$"}},
 		"is held to its schema": {
 			"", override("edit", secrets, "{operator: add, path: /data/key, value: [hunter2]}"), []string{`^denied: Secret \S+: key must be a string, but the override sets a list \[`, unwatched},
@@ -134,6 +151,20 @@ func TestVerdicts(t *testing.T) {
 		const quotas = "{apiVersion: v1, kind: ResourceQuota}"
 		s.plane.Apply(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota, namespace: "+s.name+"}}")
 		s.try(override("edit", strings.Replace(quotas, "}", ", name: quoda}", 1), "{operator: remove, path: /spec/hard}")).expect(`did you mean "quota"`)
+	})
+
+	t.Run("a subresource is not the template", func(t *testing.T) {
+		t.Parallel()
+		s := h.space(t, propagation(deployments, "ap")+override("edit", web, annotate))
+		review := string(s.reviewOf(deployment("web", "")))
+		s.send([]byte(review)).expect(`missing-parent`)
+		s.send([]byte(strings.Replace(review, `"operation"`, `"subResource":"status","operation"`, 1))).expect()
+	})
+
+	t.Run("a line that is too long keeps its hint", func(t *testing.T) {
+		t.Parallel()
+		long := strings.Replace(annotate, "test", strings.Repeat("é", 2*longestLine), 1)
+		h.space(t, placedWeb).try(override("edit", web, long)).expect(`^denied: Deployment NS/web: cannot add .{600,700}….*hint: give the template .*wherever it exists$`)
 	})
 
 	t.Run("a deletion goes through, and is heard of", func(t *testing.T) {
@@ -156,39 +187,7 @@ func TestVerdicts(t *testing.T) {
 		}
 		s.store(fmt.Sprintf(configMap, s.name, 67))
 		s.try(override("edit", "{apiVersion: v1, kind: ConfigMap}", "{operator: add, path: /data, value: []}")).
-			expect(`^denied: ConfigMap NS/map-000 and 63 others: data must be a map`, `with 4 templates to go`)
-	})
-
-	t.Run("a reply quotes only what the requester may read", func(t *testing.T) {
-		t.Parallel()
-		s := h.space(t, deployment("hidden-name", "hidden-key: a")+propagation(deployments, "ap, dc"))
-		s.user = authenticationv1.UserInfo{Username: "tenant", Groups: []string{s.name}}
-		grant := func(rules string) {
-			s.store(`
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: $NS, name: tenant}, rules: [` + rules + `]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: $NS, name: tenant},
-  roleRef: {kind: Role, name: tenant}, subjects: [{kind: Group, name: $NS}]}`)
-		}
-		const hiddenWipe = `^warned: a stored Deployment: an add replaces a whole map or list \[override-wipes\]; by: OverridePolicy NS/edit at \S+; on: 2 members; hint: the rest is withheld`
-		s.try(override("edit", deployments, wipe)).expect(hiddenWipe).without("hidden")
-		s.try(override("edit", deployments, "{operator: remove, path: /spec/template/metadata/annotations/hidden-kay}")).expect(`^denied: a stored Deployment: .*withheld`).without("hidden")
-		s.try(override("edit", "{apiVersion: apps/v1, kind: Deployment, name: hidden-nama}", envList)).expect(`matches no Deployment`).without("hidden-name")
-		s.try(onMembers("dd", envList)).expect(`no member is named "dd"`, `matches no Deployment`).without("dc")
-
-		const getDeployments = "{apiGroups: [apps], resources: [deployments], verbs: [get]}"
-		grant(getDeployments)
-		testenv.Eventually(t, func() error {
-			return s.try(override("edit", deployments, wipe)).fits(`Deployment NS/hidden-name: .*"hidden-key".*on: 2 members`)
-		})
-		grant(getDeployments + ", {apiGroups: [work.karmada.io], resources: [resourcebindings], verbs: [list]}")
-		testenv.Eventually(t, func() error { return s.try(override("edit", deployments, wipe)).fits(onBoth) })
-
-		// What another policy wrote is withheld too, but its running on the template hides nothing else.
-		s.store(policy("ClusterOverridePolicy", "private", deployments, rules(strings.Replace(annotate, "test", "private-key", 1))))
-		s.try(override("edit", deployments, wipe)).expect(`^warned: Deployment NS/hidden-name: an add replaces .*withheld`).without("private")
-		s.try(override("edit", deployments, envMap)).expect(`^denied: Deployment NS/hidden-name: env must be a list`)
-		s.try(deployment("mine", "")).expect(`^warned: will not reach members: Deployment NS/mine: .*\[missing-parent\]; on: .*withheld`).without("private")
+			expect(`^denied: ConfigMap NS/map-000 and 63 others: data must be a map`, `The check stopped there`)
 	})
 }
 

@@ -32,7 +32,8 @@ type Options struct {
 	Store        *schemas.Store
 	// CertFile and KeyFile are read again when they change, as is ClientCAFile.
 	CertFile, KeyFile string
-	// ClientCAFile, if set, limits /validate to clients with a certificate that it signed.
+	// ClientCAFile, if set, limits /validate to clients with a certificate that it signed. Without it,
+	// a reply tells of stored objects only if both its caller and the control plane are on loopback.
 	ClientCAFile string
 	// WarnOnly turns denials into warnings.
 	WarnOnly bool
@@ -52,6 +53,8 @@ type Server struct {
 	mirror       *mirror
 	metrics      *metrics
 	access       authorizationv1.SubjectAccessReviewInterface
+	// sharesLoopback says that the control plane's API server is at a loopback address.
+	sharesLoopback bool
 	// bodies bounds the bytes of the requests in flight, and checks the reviews that are worked on.
 	bodies, checks *semaphore.Weighted
 	draining       atomic.Bool
@@ -75,6 +78,7 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s.access, s.metrics = authorizer.SubjectAccessReviews(), newMetrics()
+	s.sharesLoopback = isLoopback(authorizer.RESTClient().Get().URL())
 	s.mirror = newMirror(options, watcher, s.metrics)
 	return s, nil
 }
@@ -99,7 +103,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(listener, "", "") }()
-	s.options.Log.Info("listening", "address", listener.Addr().String())
+	s.options.Log.Info("listening", "address", listener.Addr().String(), "verified_callers", s.verifiedCallers())
 	select {
 	case err := <-failed:
 		return err
