@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -23,7 +24,7 @@ const (
 // No error of this file quotes the release: it holds the chart's values and Secrets.
 var errHugeRelease = fmt.Errorf("it inflates to more than %d MiB", largestRelease>>20)
 
-// A revision is one version of a Helm 3 release, as a Secret or ConfigMap holds it.
+// A revision is one version of a release of Helm 3 or 4, as a Secret or ConfigMap holds it.
 type revision struct {
 	namespace, release string
 	number             int
@@ -47,12 +48,13 @@ func revisionOf(stored finding.Document) (revision, bool) {
 
 func (r revision) String() string { return r.namespace + "/" + r.release }
 
-// objects returns what the release applies. With an error, it still returns those that could be read.
-func (r revision) objects() (objects []*manifest.Object, err error) {
-	manifests, err := r.manifests()
+// objects returns what the release applies, and the namespace that it applies them in: Flux, for one,
+// can store a release in another. With an error, it still returns the objects that could be read.
+func (r revision) objects() (objects []*manifest.Object, namespace string, err error) {
+	release, err := r.decode()
 	var faults finding.Collector
-	for _, text := range manifests {
-		for _, object := range manifest.Parse("manifest", []byte(text), &faults) {
+	for _, part := range append([]rendered{release.rendered}, release.Hooks...) {
+		for _, object := range manifest.Parse("manifest", []byte(part.Manifest), &faults) {
 			objects = append(objects, manifest.NewObject(object.Content))
 		}
 	}
@@ -62,27 +64,24 @@ func (r revision) objects() (objects []*manifest.Object, err error) {
 	case len(result.Incomplete) > 0:
 		err = errors.New("a part of its manifest is too large or too deep")
 	}
-	return objects, err
+	return objects, cmp.Or(release.Namespace, r.namespace), err
 }
 
-// manifests returns the YAML that Helm rendered: the release's own, then each hook's.
-func (r revision) manifests() ([]string, error) {
+// A helmRelease is the part of a revision's payload that a scan reads.
+type helmRelease struct {
+	Name, Namespace string
+	rendered
+	Hooks []rendered
+}
+
+type rendered struct{ Manifest string }
+
+func (r revision) decode() (release helmRelease, err error) {
 	text, err := r.inflate()
-	if err != nil {
-		return nil, err
+	if err == nil && (json.Unmarshal(text, &release) != nil || release.Name == "") {
+		return helmRelease{}, errors.New("it is not a release in JSON")
 	}
-	var release struct {
-		Name, Manifest string
-		Hooks          []struct{ Manifest string }
-	}
-	if json.Unmarshal(text, &release) != nil || release.Name == "" {
-		return nil, errors.New("it is not a release in JSON")
-	}
-	manifests := []string{release.Manifest}
-	for _, hook := range release.Hooks {
-		manifests = append(manifests, hook.Manifest)
-	}
-	return manifests, nil
+	return release, err
 }
 
 func (r revision) inflate() ([]byte, error) {

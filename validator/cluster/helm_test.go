@@ -30,7 +30,7 @@ func FuzzHelmRelease(f *testing.F) {
 			{payload: base64.StdEncoding.EncodeToString([]byte(input))},
 			{payload: testenv.HelmPayload(t, input)},
 		} {
-			objects, err := release.objects()
+			objects, _, err := release.objects()
 			if err != nil && strings.Contains(err.Error(), secretValue) {
 				t.Errorf("the error quotes the release: %v", err)
 			}

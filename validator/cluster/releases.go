@@ -57,18 +57,18 @@ func (w *walk) readReleases(ctx context.Context, l listing) {
 }
 
 func (w *walk) readRelease(release revision) error {
-	objects, err := release.objects()
+	objects, namespace, err := release.objects()
 	for _, object := range objects {
 		resource := w.resourceOf(object.Ref)
 		if resource.Namespaced {
-			object.Ref.Namespace = cmp.Or(object.Ref.Namespace, release.namespace)
+			object.Ref.Namespace = cmp.Or(object.Ref.Namespace, namespace)
 		}
 		if w.filter.wantsKind(resource) && w.filter.wantsLabels(object.Content) {
 			w.visit.Applied(object, finding.Origin{Type: finding.HelmRelease, Name: release.String()})
 		}
 	}
 	if err == nil {
-		w.releases.Store(release.String(), true)
+		w.releases.Store(namespace+"/"+release.release, true)
 	}
 	return err
 }

@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -145,4 +148,28 @@ metadata:
 	expect(t, "records of ConfigMaps", applied,
 		"field-manager testenv: v1 ConfigMap shop/copied null", "field-manager testenv: v1 ConfigMap shop/garbled null")
 	expect(t, "incomplete", gaps, "test: ConfigMap shop/garbled")
+}
+
+func TestHelmReleasesOutOfTheUsual(t *testing.T) {
+	server := testenv.Shared(t, "")
+	storage, target := server.Namespace(t), server.Namespace(t)
+	const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: %s, annotations: {meta.helm.sh/release-name: %[1]s, meta.helm.sh/release-namespace: %s}}}"
+	for name, status := range map[string]string{"stored-elsewhere": "deployed", "never-deployed": "failed"} {
+		text := fmt.Sprintf(account, name, target)
+		payload := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"name":%q,"namespace":%q,"manifest":%q}`, name, target, text))
+		server.Apply(t, testenv.HelmRevision{Namespace: storage, Release: name, Number: 1, Status: status, Payload: payload}.String())
+		object := testenv.Objects(t, "---\n"+text)[0]
+		object.SetNamespace(target)
+		accounts, err := server.Resource(object)
+		if err == nil {
+			_, err = accounts.Apply(t.Context(), name, object, metav1.ApplyOptions{FieldManager: "helm"})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, applied, _ := walked(t, server, Filter{SelectNamespaces: Patterns{storage, target}, SelectKinds: Patterns{"sa"}})
+	expect(t, "records", applied,
+		"field-manager helm: v1 ServiceAccount "+target+"/never-deployed null",
+		"helm-release "+storage+"/stored-elsewhere: v1 ServiceAccount "+target+"/stored-elsewhere null")
 }
