@@ -106,6 +106,11 @@ func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Targe
 		Stored: func(object *manifest.Object) {
 			anyStored.Store(true)
 			v.to.Check(finding.Checked{Object: object.Ref, Cluster: live.Name})
+			if kind, err := live.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind); kind == nil && err == nil {
+				// It would be judged as not served, which it plainly is.
+				v.to.Incomplete(object.Ref.APIVersion+" "+object.Ref.Kind, live.Name+" did not serve this kind when its schemas were read: scan again")
+				return
+			}
 			judge(object, Stored, nil)
 			each(object)
 		},

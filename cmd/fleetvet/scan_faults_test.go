@@ -69,19 +69,22 @@ func TestScanThroughFaults(t *testing.T) {
 		read, requests int64
 		leastTime      time.Duration
 	}{
-		"denied":               {fault: refusal(403, ""), times: always, gap: "403 Forbidden: injected", read: page, requests: 2},
-		"throttled for a time": {fault: refusal(429, "2"), times: 1, read: configMaps, requests: 4, leastTime: 2 * time.Second},
-		"throttled for good":   {fault: refusal(429, "0"), times: always, gap: "429 Too Many", read: page, requests: 11},
-		"unwell for a time":    {fault: refusal(503, ""), times: 2, read: configMaps, requests: 5},
-		"unwell for good":      {fault: refusal(503, ""), times: always, gap: "503 Service", read: page, requests: 5},
-		"expired, new token":   {fault: expiry, times: 1, read: configMaps, requests: 4},
-		"expired, no token":    {fault: refusal(410, ""), times: 1, read: configMaps, requests: 5},
-		"expired for good":     {fault: refusal(410, ""), times: always, gap: "410 Gone", read: page, requests: 8},
-		"cut once":             {fault: cut, times: 1, read: configMaps, requests: 4},
-		"cut for good":         {fault: cut, times: always, gap: "unexpected EOF", read: page + 2, requests: 5},
-		"ended early":          {fault: sendHalf, times: 1, read: configMaps, requests: 4},
-		"stalled once":         {fault: stall, times: 1, read: configMaps, requests: 4},
-		"hung":                 {fault: hang, times: always, gap: `no full answer in time \(--request-timeout is 5s\)`, read: page, requests: 2},
+		"denied":                {fault: refusal(403, ""), times: always, gap: "403 Forbidden: injected", read: page, requests: 2},
+		"not found":             {fault: refusal(404, ""), times: always, gap: "404 Not Found", read: page, requests: 2},
+		"not allowed":           {fault: refusal(405, ""), times: always, gap: "405 Method Not Allowed", read: page, requests: 2},
+		"unauthorized for good": {fault: refusal(401, ""), times: always, gap: "401 Unauthorized", read: page, requests: 3},
+		"throttled for a time":  {fault: refusal(429, "2"), times: 1, read: configMaps, requests: 4, leastTime: 2 * time.Second},
+		"throttled for good":    {fault: refusal(429, "0"), times: always, gap: "429 Too Many", read: page, requests: 11},
+		"unwell for a time":     {fault: refusal(503, ""), times: 2, read: configMaps, requests: 5},
+		"unwell for good":       {fault: refusal(503, ""), times: always, gap: "503 Service", read: page, requests: 5},
+		"expired, new token":    {fault: expiry, times: 1, read: configMaps, requests: 4},
+		"expired, no token":     {fault: refusal(410, ""), times: 1, read: configMaps, requests: 5},
+		"expired for good":      {fault: refusal(410, ""), times: always, gap: "410 Gone", read: page, requests: 8},
+		"cut once":              {fault: cut, times: 1, read: configMaps, requests: 4},
+		"cut for good":          {fault: cut, times: always, gap: "unexpected EOF", read: page + 2, requests: 5},
+		"ended early":           {fault: sendHalf, times: 1, read: configMaps, requests: 4},
+		"stalled once":          {fault: stall, times: 1, read: configMaps, requests: 4},
+		"hung":                  {fault: hang, times: always, gap: `no full answer in time \(--request-timeout is 5s\)`, read: page, requests: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -196,19 +196,26 @@ func TestScanOfSeveralContexts(t *testing.T) {
 	runLive(t, kubeconfig, "check", "--context=gone", writeTemp(t, "a.yaml", oneConfigMap)).expectText(3, "gone cannot be read")
 }
 
+// withCredentialPlugin returns a kubeconfig whose token is what a shell script sets $token to.
+func withCredentialPlugin(t *testing.T, client *testenv.Client, script string) string {
+	t.Helper()
+	file, err := clientcmd.LoadFromFile(client.Kubeconfig)
+	must(t, err)
+	const api = "client.authentication.k8s.io/v1"
+	file.AuthInfos[client.Context] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
+		APIVersion: api, InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: "sh",
+		Args: []string{"-c", script + `; printf '{"apiVersion":"` + api + `","kind":"ExecCredential","status":{"token":"%s"}}' "$token"`},
+	}}
+	kubeconfig := writeTemp(t, "kubeconfig", "")
+	must(t, clientcmd.WriteToFile(*file, kubeconfig))
+	return kubeconfig
+}
+
 func TestScanWithACredentialPlugin(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, oneConfigMap)
-	file, err := clientcmd.LoadFromFile(server.Kubeconfig)
-	must(t, err)
-	const api = "client.authentication.k8s.io/v1"
-	file.AuthInfos[server.Context] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
-		APIVersion: api, InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: "echo",
-		Args: []string{fmt.Sprintf(`{"apiVersion":%q,"kind":"ExecCredential","status":{"token":%q}}`, api, server.Config.BearerToken)},
-	}}
-	kubeconfig := writeTemp(t, "kubeconfig", "")
-	must(t, clientcmd.WriteToFile(*file, kubeconfig))
+	kubeconfig := withCredentialPlugin(t, server.Client, "token="+server.Config.BearerToken)
 	runLive(t, os.DevNull, "scan", "--kubeconfig", kubeconfig, "-o", "json", "-n", namespace).expect(0).expectObjects(1)
 }
 

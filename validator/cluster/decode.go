@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 	"sync"
 
 	jsoniter "github.com/json-iterator/go"
@@ -29,22 +30,31 @@ type write struct {
 	fields finding.Document
 }
 
-// decodePage passes on each whole item as it arrives, so that a page of large objects is never
-// held in memory, and returns the token for the next page.
-func decodePage(body io.Reader, each func(item)) (next string, err error) {
-	source := &failureKeeper{Reader: body}
+// A page is what is left of one answer once its items have been passed on.
+type page struct {
+	// next is the token for the next page, if there is one.
+	next         string
+	items, bytes int
+}
+
+// decodePage passes on each whole item as it arrives, so that a page of large objects is never held in memory.
+func decodePage(body io.Reader, each func(item)) (got page, err error) {
+	source := &meteredReader{Reader: body}
 	parser := parsers.Get().(*jsoniter.Iterator).Reset(source)
 	defer parsers.Put(parser)
 	parser.Error = nil
-	hasItems := false
+	isList := false
 	whole := parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
 		switch key {
+		case "kind": // an aggregated server may leave out the items of an empty list
+			isList = strings.HasSuffix(finding.Field[string](decodeValue(parser)), "List") || isList
 		case "metadata":
-			next = finding.Field[string](decodeValue(parser), "continue")
+			got.next = finding.Field[string](decodeValue(parser), "continue")
 		case "items":
-			hasItems = true
+			isList = true
 			parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
 				if decoded := decodeItem(parser); parser.Error == nil {
+					got.items++
 					each(decoded)
 				}
 				return parser.Error == nil
@@ -56,11 +66,12 @@ func decodePage(body io.Reader, each func(item)) (next string, err error) {
 	})
 	switch {
 	case source.failure != nil:
-		return "", source.failure
-	case !whole || !hasItems || parser.Error != nil:
-		return "", errMalformed
+		return page{}, source.failure
+	case !whole || !isList || parser.Error != nil:
+		return page{}, errMalformed
 	}
-	return next, nil
+	got.bytes = source.bytes
+	return got, nil
 }
 
 // Decode reads one object in JSON as a list's items are read, without its managedFields.
@@ -75,15 +86,17 @@ func Decode(text []byte) (finding.Document, error) {
 	return nil, errors.New("it is not an object in JSON")
 }
 
-type failureKeeper struct {
+type meteredReader struct {
 	io.Reader
+	bytes   int
 	failure error
 }
 
-func (k *failureKeeper) Read(buffer []byte) (int, error) {
-	n, err := k.Reader.Read(buffer)
+func (m *meteredReader) Read(buffer []byte) (int, error) {
+	n, err := m.Reader.Read(buffer)
+	m.bytes += n
 	if err != nil && !errors.Is(err, io.EOF) {
-		k.failure = err
+		m.failure = err
 	}
 	return n, err
 }

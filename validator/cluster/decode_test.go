@@ -24,9 +24,9 @@ func TestItemsDecodeAsInKubernetes(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []finding.Document
-	next, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), func(listed item) { got = append(got, listed.content) })
-	if err != nil || next != "more" || !reflect.DeepEqual(got, []finding.Document{want, want}) {
-		t.Errorf("got %v, token %q, error %v\nwant twice %v", got, next, err, want)
+	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), func(listed item) { got = append(got, listed.content) })
+	if err != nil || read != (page{"more", 2, len(oddPage)}) || !reflect.DeepEqual(got, []finding.Document{want, want}) {
+		t.Errorf("got %v, %+v, error %v\nwant twice %v", got, read, err, want)
 	}
 }
 
@@ -46,7 +46,9 @@ func TestWhatIsNotAListIsNotAnEmptyList(t *testing.T) {
 			t.Errorf("%s passed for a list", body)
 		}
 	}
-	if _, err := decodePage(strings.NewReader(`{"items":null}`), nil); err != nil {
-		t.Errorf("items: null: %v", err)
+	for _, body := range []string{`{"items":null}`, `{"kind":"WidgetList","metadata":{}}`} {
+		if _, err := decodePage(strings.NewReader(body), nil); err != nil {
+			t.Errorf("%s: %v", body, err)
+		}
 	}
 }

@@ -88,6 +88,21 @@ func (c *Cluster) Discover(ctx context.Context) (*API, error) {
 	return api, nil
 }
 
+// hasLost reports whether the cluster is now known to serve a resource's kind in no version, as when its CRD is deleted.
+func (c *Cluster) hasLost(ctx context.Context, resource Resource) bool {
+	now, err := c.Discover(ctx)
+	if err != nil {
+		return false
+	}
+	for version := range now.unanswered {
+		if version.Group == resource.Group {
+			return false
+		}
+	}
+	_, served := now.Resource(resource.Group, resource.Kind)
+	return !served
+}
+
 // Resource returns the resource of a kind, and whether the cluster serves it.
 func (a *API) Resource(group, kind string) (Resource, bool) {
 	i := slices.IndexFunc(a.Resources, func(r Resource) bool { return r.Group == group && r.Kind == kind })

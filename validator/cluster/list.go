@@ -18,7 +18,12 @@ import (
 )
 
 const (
-	pageSize      = 500
+	// For each page, a server's cache goes through all the objects that are yet to come, so the cost of a long
+	// list grows with the square of its pages. They start at kubectl's size, and double while they are light.
+	firstPage   = 500
+	largestPage = 2000
+	lightPage   = 8 << 20
+
 	longestStatus = 64 << 10
 )
 
@@ -122,12 +127,12 @@ func (l listing) page(token string, limit int) string {
 // list can be asked for again, and list does that for as long as it brings anything new.
 func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each func(item)) error {
 	apiVersion, kind := any(l.resource.GroupVersion().String()), any(l.resource.Kind)
-	token, limit, setbacks := "", pageSize, 0
+	token, limit, ceiling, setbacks := "", firstPage, largestPage, 0
 	for {
-		var next string
+		var got page
 		before := len(seen)
 		err := c.get(ctx, l.page(token, limit), func(body io.Reader) (err error) {
-			next, err = decodePage(body, func(listed item) {
+			got, err = decodePage(body, func(listed item) {
 				listed.content["apiVersion"], listed.content["kind"] = apiVersion, kind // built-in lists leave them out
 				if seen.add(listed.content) {
 					each(listed)
@@ -140,21 +145,28 @@ func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each fu
 			setbacks = 0
 		}
 		switch refused, isRefusal := errors.AsType[*refusal](err); {
-		case err == nil && next == "":
+		case err == nil && got.next == "":
 			return nil
-		case err == nil && next == token:
+		case err == nil && got.next == token:
 			return errors.New("the server gives the same page again and again")
 		case err == nil:
-			token = next
+			if token = got.next; got.items >= limit && got.bytes <= lightPage {
+				limit = min(2*limit, ceiling)
+			}
 			continue
 		case refusedWith(err, http.StatusGone):
 			// The server offers a token that goes on in newer data. Without one, this starts over.
 			token = refused.status.Continue
+		case refusedWith(err, http.StatusUnauthorized) && setbacks == 0:
+			// This answer has made client-go ask a credential plugin for a new token.
 		case errors.Is(err, errTimeout) && advanced:
-			limit = (len(seen) - before + 1) / 2 // half of what came in the time allowed
-		case isRefusal, errors.Is(err, errTimeout) && limit == pageSize:
+			ceiling = (len(seen) - before + 1) / 2 // half of what came in the time allowed
+		case limit > firstPage:
+			ceiling = firstPage
+		case isRefusal, errors.Is(err, errTimeout) && limit == firstPage:
 			return err
 		}
+		limit = min(limit, ceiling)
 		if setbacks++; setbacks == attempts || pause(ctx, backoff(setbacks)) != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}

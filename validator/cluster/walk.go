@@ -157,8 +157,12 @@ func (w *walk) read(ctx context.Context, source string, l listing, seen seenObje
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	if _, isRefusal := errors.AsType[*refusal](err); !isRefusal {
-		// If the whole cluster is gone, each of the remaining lists would wait to find that out.
+	if refusedWith(err, http.StatusNotFound) && w.hasLost(ctx, l.resource) {
+		w.gaps.Skip(w.Name+": "+source, "the cluster stopped serving this kind during the scan")
+		return
+	}
+	if _, isRefusal := errors.AsType[*refusal](err); !isRefusal || refusedWith(err, http.StatusUnauthorized) {
+		// If the whole cluster or the login is gone, each of the remaining lists would wait to find that out.
 		if down := w.probe(ctx, "/version"); down != nil && !refusedWith(down, http.StatusForbidden) {
 			w.abandon(fmt.Errorf("it stopped answering: %w", down))
 			return
