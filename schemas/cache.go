@@ -16,26 +16,32 @@ type Cache struct {
 	Warn func(error)
 }
 
-// load returns the entry with that name, or else what fetch returns, which it then keeps.
-func (c Cache) load(name string, fetch func() (*Snapshot, error)) (*Snapshot, error) {
-	if c.Dir == "" {
-		return fetch()
+// find returns the entry with that name, or nil.
+func (c Cache) find(name string) *Snapshot {
+	if c.Dir == "" || name == "" {
+		return nil
 	}
-	file := filepath.Join(c.Dir, fmt.Sprintf("%s.v%d.json", name, snapshotVersion))
-	snapshot, err := readEntry(file)
-	if err == nil {
-		return snapshot, nil
+	snapshot, err := readEntry(c.file(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.warn(fmt.Errorf("not using the cache entry %s: %w", c.file(name), err))
 	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		c.warn(fmt.Errorf("not using the cache entry %s: %w", file, err))
+	return snapshot
+}
+
+// keep converts an OpenAPI document, and makes it an entry unless the name is empty.
+func (c Cache) keep(name string, document []byte) (*Snapshot, error) {
+	snapshot, err := readOpenAPI(document)
+	if err != nil || c.Dir == "" || name == "" {
+		return snapshot, err
 	}
-	if snapshot, err = fetch(); err != nil {
-		return nil, err
-	}
-	if err := writeEntry(file, snapshot); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+	if err := writeEntry(c.file(name), snapshot); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
 		c.warn(fmt.Errorf("could not cache the schemas: %w", err))
 	}
 	return snapshot, nil
+}
+
+func (c Cache) file(name string) string {
+	return filepath.Join(c.Dir, fmt.Sprintf("%s.v%d.json", name, snapshotVersion))
 }
 
 func (c Cache) warn(err error) {

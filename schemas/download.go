@@ -1,12 +1,14 @@
 package schemas
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -24,18 +26,12 @@ const (
 // download returns a release that is outside the catalog.
 func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
 	address := strings.ReplaceAll(s.PublishedURL, "{release}", release.String())
-	snapshot, err := s.Cache.load("kubernetes-"+release.String(), func() (*Snapshot, error) {
-		text, err := fetch(ctx, address)
-		if err != nil {
-			return nil, err
-		}
-		return readOpenAPI(text)
-	})
+	snapshot, err := s.published(ctx, "kubernetes-"+release.String(), address)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no Kubernetes %s at %s; %s to %s are built in", release, address, Oldest, Newest)
+		return nil, fmt.Errorf("there is no Kubernetes %s at %s; %s to %s are built in", release, shown(address), Oldest, Newest)
 	} else if err != nil {
 		return nil, fmt.Errorf("the schemas of Kubernetes %s are not built in, as %s to %s are, and could not be downloaded: %w\n"+
-			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err, address)
+			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err, shown(address))
 	}
 	// The published document lists every API, whether or not it is on by default.
 	for i, api := range snapshot.APIs {
@@ -45,24 +41,41 @@ func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
 	return newSet(release, snapshot.kinds(), karmadaKinds{}), nil
 }
 
+func (s *Store) published(ctx context.Context, entry, address string) (*Snapshot, error) {
+	if cached := s.Cache.find(entry); cached != nil {
+		return cached, nil
+	}
+	text, err := fetch(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return s.Cache.keep(entry, text)
+}
+
+// credentials matches the parts of a URL that may hold a password or a token: its user and its query.
+var credentials = regexp.MustCompile(`^(https?://)(?:[^/]*@)?([^?]*).*`)
+
+// shown returns a path or URL as a message may give it.
+func shown(address string) string { return credentials.ReplaceAllString(address, "$1$2") }
+
 // fetch returns what is at a URL. The error wraps [fs.ErrNotExist] if nothing is.
 func fetch(ctx context.Context, address string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
-	if err != nil {
-		return nil, err
+	var response *http.Response
+	if err == nil {
+		response, err = http.DefaultClient.Do(request)
 	}
-	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", shown(address), cmp.Or(errors.Unwrap(err), err)) // a url.Error quotes the whole address
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusOK:
 		return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDownload))
 	case http.StatusNotFound:
-		return nil, fmt.Errorf("%s: %w", request.URL.Redacted(), fs.ErrNotExist)
+		return nil, fmt.Errorf("%s: %w", shown(address), fs.ErrNotExist)
 	}
-	return nil, fmt.Errorf("%s: %s", request.URL.Redacted(), response.Status)
+	return nil, fmt.Errorf("%s: %s", shown(address), response.Status)
 }

@@ -24,6 +24,8 @@ type API struct {
 	OffByDefault bool `json:"offByDefault,omitempty"`
 	// Definition names the API's schema; empty where a CRD holds it.
 	Definition string `json:"definition,omitempty"`
+	// Abridged says that the schema is a CRD's as OpenAPI v2 publishes it, with no defaults and not all its rules.
+	Abridged bool `json:"abridged,omitempty"`
 }
 
 // Group returns the API group, which is empty for the core API.

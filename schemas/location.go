@@ -40,7 +40,7 @@ var (
 func OpenLocation(ctx context.Context, address string, parse Parser) (Location, error) {
 	location := Location{kinds: kindMap{}, parse: parse}
 	if err := location.open(ctx, address); err != nil {
-		return Location{}, fmt.Errorf("schema location %s: %w", address, err)
+		return Location{}, fmt.Errorf("schema location %s: %w", shown(address), err)
 	}
 	return location, nil
 }
@@ -88,6 +88,7 @@ func (l *Location) openFile(text []byte) (err error) {
 	l.kinds = snapshot.kinds()
 	if l.kinds[kindKey{"v1", "Pod"}] != nil && l.kinds[kindKey{"apps/v1", "Deployment"}] != nil {
 		l.whole = newSet(snapshot.Release, l.kinds)
+		l.whole.Unread = snapshot.Unread
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/util"
 )
 
 const kindsExtension = "x-kubernetes-group-version-kind"
@@ -64,13 +64,20 @@ func readOpenAPI(text []byte) (*Snapshot, error) {
 				continue // a list, an options type or a subresource
 			}
 			api.Resource, api.Namespaced, api.Definition = route.resource, route.namespaced, name
+			api.Abridged = doc.Definitions != nil && api.isFromCRD()
 			snapshot.APIs = append(snapshot.APIs, api)
-			if doc.Definitions == nil && routed && bytes.Contains(published[name], celMarker) && !IsBuiltInGroup(api.Group()) {
+			// With no properties, the CRD has no schema, and anything goes.
+			if doc.Definitions == nil && routed && api.isFromCRD() && node["properties"] != nil {
 				snapshot.CRDs = append(snapshot.CRDs, crdOf(api, node, route.hasStatus))
 			}
 		}
 	}
 	return snapshot, nil
+}
+
+// isFromCRD tells a CRD's definition, which is named for its group, from an aggregated API's, which is named for its Go package.
+func (a API) isFromCRD() bool {
+	return a.Definition == util.ToRESTFriendlyName(a.APIVersion+"."+a.Kind)
 }
 
 func apisIn(definition map[string]any) (apis []API) {

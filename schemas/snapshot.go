@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -27,8 +25,30 @@ type Snapshot struct {
 	APIs        []API                      `json:"apis"`
 	Definitions map[string]json.RawMessage `json:"definitions"`
 	CRDs        []map[string]any           `json:"crds,omitempty"`
-	// Unread holds, by group version, what the cluster could not tell. It is not saved.
-	Unread map[string]error `json:"-"`
+	Unread      Unread                     `json:"unread,omitempty"`
+}
+
+// Unread holds, by group version, why a cluster could not tell its kinds or their schemas.
+type Unread map[string]error
+
+// MarshalJSON writes each cause as its text.
+func (u Unread) MarshalJSON() ([]byte, error) {
+	texts := map[string]string{}
+	for apiVersion, cause := range u {
+		texts[apiVersion] = cause.Error()
+	}
+	return json.Marshal(texts)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (u *Unread) UnmarshalJSON(text []byte) error {
+	var texts map[string]string
+	err := json.Unmarshal(text, &texts)
+	*u = Unread{}
+	for apiVersion, cause := range texts {
+		(*u)[apiVersion] = errors.New("when the snapshot was pulled, " + cause)
+	}
+	return err
 }
 
 // snapshotFile is the envelope of a saved snapshot or a cache entry.
@@ -134,20 +154,4 @@ func DecodeSnapshot(text []byte) (*Snapshot, error) {
 		return nil, fmt.Errorf("the snapshot is corrupt: %w", err)
 	}
 	return snapshot, nil
-}
-
-// WriteFile replaces a file in one step, so that no reader sees half of it.
-func WriteFile(name string, text []byte, mode os.FileMode) error {
-	temporary, err := os.CreateTemp(filepath.Dir(name), ".fleetvet-*")
-	if err != nil {
-		return err
-	}
-	_, err = temporary.Write(text)
-	if err = errors.Join(err, temporary.Close(), os.Chmod(temporary.Name(), mode)); err == nil {
-		err = os.Rename(temporary.Name(), name)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(temporary.Name()))
-	}
-	return nil
 }

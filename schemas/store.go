@@ -57,7 +57,9 @@ func (s *Store) Extend(ctx context.Context, set *Set) *Set {
 func (s *Store) builtIn(ctx context.Context, release Release) (*Set, error) {
 	for _, location := range s.Locations {
 		if location.standsFor(release) {
-			return newSet(release, karmadaKinds{}), nil
+			set := newSet(release, karmadaKinds{})
+			set.Unread = location.whole.Unread
+			return set, nil
 		}
 	}
 	if release.InCatalog() {

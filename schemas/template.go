@@ -116,7 +116,7 @@ func (t *templateSource) find(api API) (*Kind, error) {
 		}
 		kind, err := readJSONSchema(api, text)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not a JSON Schema: %w", address.String(), err)
+			return nil, fmt.Errorf("%s is not a JSON Schema: %w", shown(address.String()), err)
 		}
 		if kind != nil {
 			return kind, nil

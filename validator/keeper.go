@@ -123,6 +123,8 @@ func partOf(snapshot schemas.Snapshot, builtIn bool) (set *schemas.Set, digest [
 	snapshot.CRDs = slices.DeleteFunc(slices.Clone(snapshot.CRDs), func(crd finding.Document) bool {
 		return schemas.IsBuiltInGroup(finding.Field[string](crd, "spec", "group")) != builtIn
 	})
+	unread := snapshot.Unread
+	snapshot.Unread = nil // only this part's may count in its digest
 	text, err := snapshot.Encode()
 	if err != nil {
 		return nil, digest, err
@@ -131,7 +133,7 @@ func partOf(snapshot schemas.Snapshot, builtIn bool) (set *schemas.Set, digest [
 	if err != nil {
 		return nil, digest, err
 	}
-	part.Unread = maps.Clone(snapshot.Unread)
+	part.Unread = maps.Clone(unread)
 	maps.DeleteFunc(part.Unread, func(apiVersion string, _ error) bool {
 		return builtIn && !schemas.IsBuiltInGroup(schemas.API{APIVersion: apiVersion}.Group())
 	})

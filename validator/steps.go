@@ -15,6 +15,9 @@ func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 		return Verdict{Incomplete: h.kindGap("its schema could not be used: %v", err)}
 	}
 	verdict := Verdict{Findings: shape.findings}
+	if kind.Abridged && h.mode != Applied {
+		verdict.Skipped = h.kindGap("its CRD's defaults and some of its rules: OpenAPI v2 lacks them, so give the CRD itself or the right to list CRDs")
+	}
 	if h.mode == Applied || h.mode == Stored && kind.Custom == nil {
 		return verdict
 	}
@@ -115,6 +118,8 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 		switch {
 		case path.Within(statusPath), value == "" && schemas.IsBuiltInGroup(kind.Group()):
 			// The server ignores a new object's status, and takes an empty string as unset.
+		case violation.Problem == schemas.MissingKey && kind.Abridged:
+			verdict.Incomplete = finding.Gap{Source: h.object.String(), Reason: path.String() + " is required, unless its CRD has a default, which OpenAPI v2 does not tell"}
 		case violation.Problem == schemas.MissingKey:
 			findings = append(findings, finding.MissingField.At(path, "%s is required", path.Name()))
 		case violation.Problem == schemas.NotInEnum:

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -182,22 +181,13 @@ func TestScanWithFaultySchemas(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{}) // other tests' CRDs would change its hashes
 	namespace := inNewNamespace(t, server.Client, oneConfigMap)
-	failing := func(fault testenv.Interceptor, prefixes ...string) *testenv.Client {
-		return server.Through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(r.URL.Path, prefix) }) {
-				fault(w, r, next)
-			} else {
-				next.ServeHTTP(w, r)
-			}
-		})
-	}
-	deny := func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, http.StatusForbidden, "") }
-	scan(t, failing(deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
-	scan(t, failing(sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
+	deny := refusing(http.StatusForbidden)
+	scan(t, failingAt(t, server.Client, deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
+	scan(t, failingAt(t, server.Client, sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
 
 	// With v2 alone, a second run finds its schemas in the cache by the ETag, and reads no body.
 	var cached atomic.Bool
-	onlyV2 := failing(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	onlyV2 := failingAt(t, server.Client, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch {
 		case r.URL.Path != "/openapi/v2":
 			deny(w, r, next)

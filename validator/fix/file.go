@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -137,24 +136,20 @@ func pathAt(text manifest.Text, node *yaml.Node, path finding.Path, at finding.L
 
 // Write replaces the file in one step, behind any symbolic link and with the same mode and owner.
 func (f *File) Write() error {
-	name, err := filepath.EvalSymlinks(f.Name)
+	info, err := os.Stat(f.Name)
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	if now, err := os.ReadFile(name); err != nil || !bytes.Equal(now, f.saved) {
+	if now, err := os.ReadFile(f.Name); err != nil || !bytes.Equal(now, f.saved) {
 		return errors.Join(err, fmt.Errorf("%s has changed since it was read", f.Name))
 	}
 	encoded, err := f.encoding.NewEncoder().Bytes(f.after)
 	if err != nil {
 		return err
 	}
-	if err := schemas.WriteFile(name, encoded, info.Mode()); err != nil {
+	if err := schemas.WriteFile(f.Name, encoded, info.Mode()); err != nil {
 		return err
 	}
-	keepOwner(name, info)
+	keepOwner(f.Name, info)
 	return nil
 }
