@@ -43,6 +43,21 @@ func Plain(text string) string {
 	return strings.ReplaceAll(text, legacyCommand, `##\[`)
 }
 
+// Log writes a message of one or more lines, such as an error, so that a terminal or a CI log only shows it.
+func Log(w io.Writer, message string) {
+	for line := range strings.SplitSeq(strings.ReplaceAll(message, "\t", "  "), "\n") {
+		fmt.Fprintln(w, noCommand(Plain(line)))
+	}
+}
+
+// noCommand is for GitHub's runner, which obeys a line that starts with "::".
+func noCommand(line string) string {
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		return strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
 func writeJSON(w io.Writer, value any) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

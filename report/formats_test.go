@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -136,6 +137,57 @@ func TestJUnitCases(t *testing.T) {
 		if want := (junitCounts{Tests: 5, Failures: failures, Errors: 1, Skipped: 1}); report.junitCounts != want {
 			t.Errorf("counts %+v, want %+v", report.junitCounts, want)
 		}
+	}
+}
+
+func TestJUnitPassesOnlyWhatPassed(t *testing.T) {
+	collector := finding.Collector{ListChecked: true}
+	for _, name := range []string{"ap", "dc", "eu"} {
+		collector.Check(finding.Checked{Object: web, Cluster: name})
+	}
+	found := finding.WrongType.At(nil, "[[ATTACHMENT|notes.txt]]")
+	found.Object, found.Targets = web, []finding.Target{member, {Cluster: "eu", Version: "1.29"}, {Cluster: "eu", Version: "1.30"}}
+	collector.Add(found)
+	collector.Check(finding.Checked{Object: finding.Object{APIVersion: "example.com/v1", Kind: "Widget", Name: "a"}, Cluster: "lab"})
+	collector.Incomplete("example.com/v1 Widget", "no schema")
+	text := written(t, "junit", collector.Result(), Options{})
+	var report junitReport
+	if err := xml.Unmarshal([]byte(text), &report); err != nil {
+		t.Fatal(err)
+	}
+	var passed []string
+	for _, c := range report.Suite.Cases {
+		if cmp.Or(c.Failure, c.Error, c.Skipped) == nil {
+			passed = append(passed, c.Class)
+		}
+	}
+	counts := junitCounts{Tests: 5, Failures: 2, Errors: 1, Skipped: 1}
+	if !slices.Equal(passed, []string{"dc"}) || report.junitCounts != counts || strings.Count(text, "[wrong-type]") != 2 || strings.Contains(text, "[[ATTACHMENT") {
+		t.Errorf("want two failures, a pass on dc alone, and no attachment:\n%s", text)
+	}
+}
+
+func TestSARIFKeepsToGitHubsLimits(t *testing.T) {
+	findings := slices.Repeat([]finding.Finding{finding.RepeatedKey.At(nil, "a warning")}, 25_000)
+	run := newSARIF(finding.Result{Findings: append(findings, finding.WrongType.At(nil, "write {0}"))}, Options{}).Runs[0]
+	if len(run.Results) != 25_000 || run.Results[0].Message.Text != "write {{0}}" {
+		t.Errorf("%d results that start with %+v, want 25,000 and the error with its braces doubled", len(run.Results), run.Results[0])
+	}
+	if notes := run.Invocations[0].Notifications; len(notes) != 1 || !strings.HasPrefix(notes[0].Message.Text, "left out: 1 finding:") {
+		t.Errorf("the notifications are %+v, want one for what is left out", notes)
+	}
+	for _, rule := range run.Tool.Driver.Rules {
+		if slices.Contains([]string{rule.ID, rule.Short.Text, rule.Full.Text, rule.Help.Text}, "") || len([]rune(rule.Short.Text)) > 1024 || len([]rune(rule.Full.Text)) > 1024 {
+			t.Errorf("a text is empty or too long in %+v", rule)
+		}
+	}
+}
+
+func TestLogStaysText(t *testing.T) {
+	var log strings.Builder
+	Log(&log, "a\x1b[2J\n\t::error::b ##[c")
+	if want := `a\x1b[2J` + "\n" + `  \::error::b ##\[c` + "\n"; log.String() != want {
+		t.Errorf("got %q, want %q", log.String(), want)
 	}
 }
 

@@ -1,10 +1,12 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -43,6 +45,8 @@ type junitCase struct {
 	Output  string        `xml:"system-out,omitempty"`
 
 	findings []finding.Finding
+	// unchecked is the reason of a gap that covers the object, which so has not passed.
+	unchecked string
 }
 
 type junitOutcome struct {
@@ -64,21 +68,31 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 		return c
 	}
 	cases := caseIndex{byFile: map[finding.Checked]*junitCase{}, byObject: map[finding.Object][]*junitCase{}}
+	gaps := map[string]string{}
+	for _, gap := range slices.Concat(result.Skipped, result.Incomplete) {
+		gaps[gap.Source] = gap.Reason
+	}
 	for _, checked := range result.Checked {
-		cases.put(checked, add(cmp.Or(checked.File, checked.Cluster), checked.Object.String(), checked.File))
+		c := add(cmp.Or(checked.File, checked.Cluster), checked.Object.String(), checked.File)
+		c.unchecked = cmp.Or(gaps[checked.Object.APIVersion+" "+checked.Object.Kind], gaps[checked.Object.String()])
+		cases.put(checked, c)
 	}
 	for _, found := range result.Findings {
-		key := subjectOf(found)
-		c := cases.find(key)
-		if c == nil {
-			c = add(cmp.Or(key.File, key.Cluster), cmp.Or(found.Object.String(), key.File, found.Rule.ID), key.File)
-			cases.byFile[key] = c
+		subjects := subjectsOf(found)
+		if key := subjects[0]; cases.find(subjects) == nil {
+			cases.byFile[key] = add(cmp.Or(key.File, key.Cluster), cmp.Or(found.Object.String(), key.File, found.Rule.ID), key.File)
 		}
-		c.findings = append(c.findings, found)
+		for _, c := range cases.find(subjects) {
+			c.findings = append(c.findings, found)
+		}
 	}
 	for _, c := range suite.Cases {
 		if c.judge(options.WarningsFail); c.Failure != nil {
 			suite.Failures++
+		} else if c.unchecked != "" {
+			reason := "not fully checked: " + Plain(c.unchecked)
+			c.Skipped = &junitOutcome{Message: reason, Text: reason}
+			suite.Skipped++
 		}
 	}
 	for _, gap := range result.Incomplete {
@@ -90,23 +104,29 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 	if len(suite.Cases) == 0 {
 		add("fleetvet", "nothing to report", "") // Jenkins fails on a report with no cases.
 	}
-	suite.Tests, suite.Errors, suite.Skipped = len(suite.Cases), len(result.Incomplete), len(result.Skipped)
+	suite.Tests, suite.Errors, suite.Skipped = len(suite.Cases), len(result.Incomplete), suite.Skipped+len(result.Skipped)
 	text, err := xml.MarshalIndent(junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	if err != nil {
 		return err
 	}
+	// GitLab and Jenkins' attachments plugin take this for the name of a file to publish.
+	text = bytes.ReplaceAll(text, []byte("[[ATTACHMENT|"), []byte(`[\[ATTACHMENT|`))
 	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
 	return err
 }
 
-func subjectOf(found finding.Finding) finding.Checked {
-	subject := finding.Checked{Object: found.Object}
+// subjectsOf returns the object in its file, or else on each cluster that the finding holds for.
+func subjectsOf(found finding.Finding) (subjects []finding.Checked) {
 	if found.Location != nil {
-		subject.File = found.Location.File
-	} else if len(found.Targets) > 0 {
-		subject.Cluster = found.Targets[0].Cluster
+		return []finding.Checked{{Object: found.Object, File: found.Location.File}}
 	}
-	return subject
+	for _, target := range found.Targets {
+		subjects = append(subjects, finding.Checked{Object: found.Object, Cluster: target.Cluster})
+	}
+	if subjects == nil {
+		return []finding.Checked{{Object: found.Object}}
+	}
+	return slices.Compact(subjects)
 }
 
 // A caseIndex finds the case of the object that a finding is about.
@@ -121,14 +141,16 @@ func (x caseIndex) put(checked finding.Checked, c *junitCase) {
 }
 
 // find falls back on the object alone, since the line to edit may be in a policy or a patch.
-func (x caseIndex) find(subject finding.Checked) *junitCase {
-	if c := x.byFile[subject]; c != nil {
-		return c
+func (x caseIndex) find(subjects []finding.Checked) (cases []*junitCase) {
+	for _, subject := range subjects {
+		if c := x.byFile[subject]; c != nil {
+			cases = append(cases, c)
+		}
 	}
-	if cases := x.byObject[subject.Object]; len(cases) > 0 {
-		return cases[0]
+	if anywhere := x.byObject[subjects[0].Object]; cases == nil && anywhere != nil {
+		return anywhere[:1]
 	}
-	return nil
+	return cases
 }
 
 // judge turns the case's findings into its failure, or into its output if none of them fails the run.

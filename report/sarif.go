@@ -6,13 +6,17 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// longestDescription is GitHub's limit for a rule's description.
-const longestDescription = 1024
+// GitHub refuses the whole of an upload that is over one of its limits.
+const (
+	longestDescription = 1024
+	mostResults        = 25_000
+)
 
 var sarifLevels = map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "note"}
 
@@ -86,8 +90,8 @@ type sarifRegion struct {
 	EndColumn   int `json:"endColumn"`
 }
 
-// sarifEscaper keeps a message from being read as a link.
-var sarifEscaper = strings.NewReplacer("](", `\](`)
+// sarifEscaper keeps a message from being read as a link, or as having placeholders.
+var sarifEscaper = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 func newSARIF(result finding.Result, options Options) sarifLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Invocations: []sarifInvocation{newInvocation(result)}}
@@ -100,7 +104,7 @@ func newSARIF(result finding.Result, options Options) sarifLog {
 		run.Tool.Driver.Rules, indexes[rule.ID] = append(run.Tool.Driver.Rules, described), i
 	}
 	repeats := map[string]int{}
-	for _, found := range result.Findings {
+	for _, found := range gravest(result.Findings, mostResults) {
 		location := newLocation(found, options)
 		// An alert keeps its identity when lines move or a message is reworded.
 		identity := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, location.Physical.Artifact, found.Rule.ID, found.Object, found.Path)))
@@ -114,6 +118,17 @@ func newSARIF(result finding.Result, options Options) sarifLog {
 	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
+// gravest returns the findings as they are if they are few enough, and else those of the highest severities.
+func gravest(findings []finding.Finding, most int) []finding.Finding {
+	if len(findings) <= most {
+		return findings
+	}
+	order := []finding.Severity{finding.Error, finding.Warning, finding.Info}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b finding.Finding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})[:most]
+}
+
 func newInvocation(result finding.Result) sarifInvocation {
 	invocation := sarifInvocation{Successful: len(result.Incomplete) == 0}
 	notify := func(level, what string, gaps []finding.Gap) {
@@ -121,6 +136,10 @@ func newInvocation(result finding.Result) sarifInvocation {
 			text := sarifEscaper.Replace(Plain(what + ": " + gap.Source + ": " + gap.Reason))
 			invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifText{text}})
 		}
+	}
+	if over := len(result.Findings) - mostResults; over > 0 {
+		reason := fmt.Sprintf("GitHub takes at most %d results, and the JSON report has them all", mostResults)
+		notify("warning", "left out", []finding.Gap{{Source: finding.Count(over, "finding"), Reason: reason}})
 	}
 	notify("error", "incomplete", result.Incomplete)
 	notify("note", "skipped", result.Skipped)

@@ -157,12 +157,8 @@ func (t *table) render(rows [][]string, widths tw.Mapper[int, int]) error {
 // print writes lines without their padding, which a terminal would wrap.
 func (t *table) print(text string) {
 	for line := range strings.Lines(text) {
-		// GitHub's runner takes a line that starts with "::" for a command.
-		if strings.HasPrefix(strings.TrimSpace(line), "::") {
-			line = strings.Replace(line, "::", `\::`, 1)
-		}
 		// tablewriter ends the padding of a styled cell with a reset.
-		line = strings.ReplaceAll(line, " "+reset, " ")
+		line = strings.ReplaceAll(noCommand(line), " "+reset, " ")
 		t.out.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fleetvet/fleetvet/report"
 )
 
 // An exitCode ends a command whose report has said all there is to say. Any other error is exitUsage.
@@ -35,7 +37,7 @@ type streams struct {
 	out, err io.Writer
 }
 
-func (s streams) warn(err error) { fmt.Fprintln(s.err, "fleetvet:", err) }
+func (s streams) warn(err error) { report.Log(s.err, "fleetvet: "+err.Error()) }
 
 func main() {
 	paceCollector()
