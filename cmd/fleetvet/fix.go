@@ -80,6 +80,9 @@ func mustServe(ctx context.Context, options validator.Options, targets []validat
 	for _, target := range targets {
 		sets = append(sets, target.Schemas)
 	}
+	if i := slices.IndexFunc(targets, func(target validator.Target) bool { return target.Today != nil }); i >= 0 {
+		sets = append(sets, targets[i].Today)
+	}
 	if options.ControlPlane == 0 {
 		return sets, nil
 	}
@@ -106,13 +109,13 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 		return err
 	}
 	for _, note := range plan.Notes {
-		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: note: %s", note.At, note.Text)))
+		report.Log(o.err, report.Plain(fmt.Sprintf("%s: note: %s", note.At, note.Text)))
 	}
 	for _, note := range plan.LeftAlone {
-		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: left alone: %s", note.At, note.Text)))
+		report.Log(o.err, report.Plain(fmt.Sprintf("%s: left alone: %s", note.At, note.Text)))
 	}
 	for _, gap := range plan.After.Incomplete {
-		fmt.Fprintln(o.err, report.Plain(fmt.Sprintf("%s: incomplete: %s", gap.Source, gap.Reason)))
+		report.Log(o.err, report.Plain(fmt.Sprintf("%s: incomplete: %s", gap.Source, gap.Reason)))
 	}
 	if len(plan.Files) == 0 {
 		verb = "changed"

@@ -25,6 +25,8 @@ func annotations(now *state) (changes []change) {
 		switch {
 		case !isMetadataMap(found.Path):
 			step.edit = refusal("any entry in %s has an effect, so none can be added just to keep it: write it in each template, or split the policy", found.Path.Name())
+		case found.Rule == finding.OverrideWipes && namesUnseenTemplate(now, found.Override):
+			step.edit = refusal("the policy names a template that is not among the files, and may need it: give fix that one too")
 		case found.Rule == finding.OverrideWipes:
 			step.edit, step.confirm = dropEmptyAdd, func(later *state) error { return stillLacking(later, found) }
 			step.note = "any other template that this policy selects needs an entry in " + found.Path.String()
@@ -55,6 +57,14 @@ func isMetadataMap(path finding.Path) bool {
 func isAbout(found finding.Finding, object *manifest.Object) bool {
 	a, b := found.Object, object.Ref
 	return a.Kind == b.Kind && a.Name == b.Name && a.Group() == b.Group() && (a.Namespace == b.Namespace || b.Namespace == "" && a.Namespace == "default")
+}
+
+func namesUnseenTemplate(now *state, step *finding.Override) bool {
+	return slices.ContainsFunc(now.result.Findings, func(found finding.Finding) bool {
+		policy := found.Object
+		return found.Rule == finding.UnmatchedSelector && found.Path.Last().Key == "name" &&
+			policy.Kind == step.Kind && policy.Name == step.Name && (policy.Namespace == step.Namespace || policy.Namespace == "")
+	})
 }
 
 func dropEmptyAdd(e *editor, path finding.Path) {
