@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -141,12 +142,18 @@ func isConfigurable(flags *pflag.FlagSet, name string) bool {
 	return slices.Contains(configKeys, name) && flags.Lookup(name) != nil && (name != "output" || flags.Lookup("report") != nil)
 }
 
+// isOverridden reports whether the command line has set a flag, or another that makes the same choice.
+func isOverridden(flags *pflag.FlagSet, name string) bool {
+	rivals := map[string][]string{"select-namespaces": {"namespace", "all-namespaces"}, "no-color": {"force-color"}}
+	return flags.Changed(name) || slices.ContainsFunc(rivals[name], flags.Changed)
+}
+
 func (c *config) setFlag(flags *pflag.FlagSet, key string, value *yaml.Node) error {
 	texts, err := c.texts(key, value)
-	flag := flags.Lookup(key)
-	if err != nil || !isConfigurable(flags, key) || flag.Changed {
+	if err != nil || !isConfigurable(flags, key) || isOverridden(flags, key) {
 		return err
 	}
+	flag := flags.Lookup(key)
 	if _, isList := flag.Value.(pflag.SliceValue); !isList && len(texts) != 1 {
 		return c.errorAt(value, "%s takes one value", key)
 	}
@@ -154,7 +161,7 @@ func (c *config) setFlag(flags *pflag.FlagSet, key string, value *yaml.Node) err
 		switch format, file, _ := strings.Cut(text, "="); {
 		case key == "schema-location" && text != "default" && !strings.Contains(text, "://"):
 			text = c.beside(text)
-		case key == "report" && !filepath.IsLocal(file):
+		case key == "report" && !c.isBeside(file):
 			return c.errorAt(value, "report takes FORMAT=FILE, with a file in or below the folder of %s", configName)
 		case key == "report":
 			text = format + "=" + c.beside(file)
@@ -164,6 +171,17 @@ func (c *config) setFlag(flags *pflag.FlagSet, key string, value *yaml.Node) err
 		}
 	}
 	return nil
+}
+
+// isBeside reports whether a path stays in or below the file's folder, whatever links are on its way.
+func (c *config) isBeside(path string) bool {
+	folder, err := os.OpenRoot(filepath.Dir(c.file))
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	_, err = folder.Stat(filepath.Clean(path))
+	return filepath.IsLocal(path) && (err == nil || errors.Is(err, fs.ErrNotExist))
 }
 
 // beside returns a path of the file's as one from the working folder.

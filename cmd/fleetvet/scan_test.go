@@ -75,6 +75,17 @@ func TestScanLeavesARawExtensionAlone(t *testing.T) {
 	scan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
 }
 
+func TestScanTakesItsNamespacesFromTheCommandLineFirst(t *testing.T) {
+	t.Parallel()
+	server := testenv.Shared(t, "")
+	namespace := inNewNamespace(t, server.Client, oneConfigMap)
+	config := "--config=" + writeTemp(t, configName, "select-namespaces: [absent]")
+	scan(t, server.Client, config).expect(3, "^incomplete test: namespace absent")
+	scan(t, server.Client, config, "-n", namespace).expect(0).expectObjects(1)
+	scan(t, server.Client, config, "-A", "--select-kinds=namespace", "--ignore-kinds=secret,cm", "-l", "kubernetes.io/metadata.name="+namespace).
+		expect(0, "^skipped .*secrets", "^skipped .*configmaps").expectObjects(1)
+}
+
 func TestScanOfCustomResources(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
