@@ -69,7 +69,7 @@ func (w *walker) whyPatch(f *file, neighbours *library) string {
 			return ""
 		case neighbours.inputs[f.resolved]:
 			return "a patch or other part of a kustomization: check its folder"
-		case strings.Contains(strings.ToLower(name), "patch"):
+		case strings.Contains(strings.ReplaceAll(strings.ToLower(name), "dispatch", ""), "patch"):
 			return "it looks like a Kustomize patch, and no kustomization uses it"
 		case !f.named && (bytes.Contains(k.text, []byte("- "+name)) || bytes.Contains(k.text, []byte("path: "+name))):
 			return "its kustomization has it commented out"
