@@ -10,12 +10,18 @@ inputs:
 runs:
   using: composite
   steps:
+    # The binary is cached by its source, since a branch or a tag can move.
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find go.mod go.sum cmd report schemas validator -type f | sort | xargs cat | git hash-object --stdin)
+        echo "hash=$hash" >>"$GITHUB_OUTPUT"
     - id: build
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/fleetvet-bin
-        # A branch moves, so pin the action to a tag or a commit.
-        key: fleetvet-${{ runner.os }}-${{ runner.arch }}-${{ github.action_ref || github.sha }}
+        key: fleetvet-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
     - if: steps.build.outputs.cache-hit != 'true'
       uses: actions/setup-go@v5
       with:
