@@ -21,8 +21,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
+// BenchmarkScan keeps a server for each size, so that the two can be scanned in turn.
 func BenchmarkScan(b *testing.B) {
-	server := testenv.Start(b, testenv.Options{})
+	small, large := testenv.Start(b, testenv.Options{}), testenv.Start(b, testenv.Options{})
 	kubectl, objects := testenv.Kubectl(b), workload(b, 100_000)
 	for _, object := range objects {
 		// Allocating addresses and ports would take most of the time that loading does.
@@ -30,23 +31,31 @@ func BenchmarkScan(b *testing.B) {
 			object["spec"] = finding.Document{"clusterIP": "None", "selector": spec["selector"], "ports": []any{finding.Document{"name": "http", "port": int64(80)}}}
 		}
 	}
-	collections := load(b, server, objects[:10_000])
-	ours := fleetvet("scan", "--kubeconfig", server.Kubeconfig)
+	collections := load(b, small, objects[:10_000])
+	ours, pull := fleetvet("scan", "--kubeconfig", small.Kubeconfig), fleetvet("schemas", "pull", "--kubeconfig", small.Kubeconfig)
 	theirs := process{args: []string{
-		kubectl, "get", "--kubeconfig", server.Kubeconfig, "--cache-dir", b.TempDir(), "-A", "-o", "json",
+		kubectl, "get", "--kubeconfig", small.Kubeconfig, "--cache-dir", b.TempDir(), "-A", "-o", "json",
 		strings.Join(slices.Collect(maps.Keys(collections)), ","),
 	}}
 	b.Setenv("XDG_CACHE_HOME", b.TempDir())
-	cold := ours.measure(b)
-	m := sideBySide(b, 5, ours, theirs)
-	printRow("scan of 10,000 objects", m[0], "kubectl get", m[1])
-	printRow("the same, with no schemas cached", cold, "kubectl get", m[1])
-	printCost("scan of 10,000 objects", m[0], "bare serial lists", bareLists(b, server, collections))
+	sideBySide(b, 1, ours, theirs) // it fills the caches of both, and the server's of its OpenAPI
+	m := sideBySide(b, 5, ours, uncached(ours), theirs, pull, uncached(pull))
+	printRow("scan of 10,000 objects", m[0], "kubectl get", m[2])
+	printRow("the same, with no schemas cached", m[1], "kubectl get", m[2])
+	printCost("scan of 10,000 objects", m[0], "bare serial lists", bareLists(b, small, collections))
+	printCost("schemas pull", m[3], "scan", m[0])
+	printCost("the same, with no schemas cached", m[4], "scan", m[1])
 
-	load(b, server, objects[10_000:])
-	large := sideBySide(b, 3, ours)[0]
-	printCost("scan of 100,000 objects", large, "a tenth of it", m[0])
-	printCost("scan of 100,000 objects", large, "bare serial lists", bareLists(b, server, collections))
+	load(b, large, objects)
+	m = sideBySide(b, 7, fleetvet("scan", "--kubeconfig", large.Kubeconfig), ours)
+	printCost("scan of 100,000 objects", m[0], "a tenth of it", m[1])
+	printCost("scan of 100,000 objects", m[0], "bare serial lists", bareLists(b, large, collections))
+}
+
+// uncached runs a process as a user who has no cache folder.
+func uncached(p process) process {
+	p.args = append([]string{"env", "-u", "XDG_CACHE_HOME", "-u", "HOME"}, p.args...)
+	return p
 }
 
 // load creates the objects and their namespaces, and returns the path of each collection by its name in kubectl.
