@@ -99,7 +99,7 @@ func crdOf(api API, published map[string]any, hasStatus bool) map[string]any {
 				clear(node)
 				node["type"] = "object"
 			}
-			delete(node, "description")
+			trimDescription(node)
 			delete(node, kindsExtension)
 			delete(node, "x-kubernetes-selectable-fields")
 		})},

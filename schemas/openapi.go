@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/kube-openapi/pkg/util"
 )
 
@@ -68,7 +69,11 @@ func readOpenAPI(text []byte) (*Snapshot, error) {
 			snapshot.APIs = append(snapshot.APIs, api)
 			// With no properties, the CRD has no schema, and anything goes.
 			if doc.Definitions == nil && routed && api.isFromCRD() && node["properties"] != nil {
-				snapshot.CRDs = append(snapshot.CRDs, crdOf(api, node, route.hasStatus))
+				var exact map[string]any // the server's code reads a bound only as an int64
+				if err := utiljson.Unmarshal(published[name], &exact); err != nil {
+					return nil, fmt.Errorf("definition %s: %w", name, err)
+				}
+				snapshot.CRDs = append(snapshot.CRDs, crdOf(api, exact, route.hasStatus))
 			}
 		}
 	}

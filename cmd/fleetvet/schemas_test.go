@@ -51,9 +51,10 @@ spec:
             paused: {type: boolean, default: false}
             port: {x-kubernetes-int-or-string: true}
             note: {type: string, nullable: true}
+            old: {type: string, description: "Deprecated: use note."}
             free: {type: object, x-kubernetes-preserve-unknown-fields: true}
             inner: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
-            tags: {type: array, items: {type: string}, x-kubernetes-list-type: set}
+            tags: {type: array, maxItems: 2, items: {type: string}, x-kubernetes-list-type: set}
 `
 
 const plainObject = "{apiVersion: plain.example.com/v1, kind: Plain, metadata: {namespace: $NS, name: plain}}"
