@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
@@ -58,6 +60,10 @@ func (b *binder) bind(value any, target reflect.Value, of *shape) {
 
 func (b *binder) set(value any, target reflect.Value, of *shape) (fits bool, err error) {
 	if of.readsItself {
+		if schema := nestedSchema(value, target); schema != nil {
+			nested := reflect.ValueOf(schema).Elem()
+			return b.set(value, nested, shapeOf(nested.Type()))
+		}
 		text, err := json.Marshal(value)
 		if reader, _ := reflect.TypeAssert[json.Unmarshaler](target.Addr()); err == nil {
 			err = reader.UnmarshalJSON(text)
@@ -99,6 +105,23 @@ func (b *binder) set(value any, target reflect.Value, of *shape) (fits bool, err
 		return b.setFields(value, target, of), nil
 	}
 	return fits, nil
+}
+
+// nestedSchema returns the schema to fill, where a CRD has one as items or additionalProperties.
+// Left to read itself, each level of a large CRD would write all the levels below it as JSON again.
+func nestedSchema(value any, target reflect.Value) (schema *apiextensionsv1.JSONSchemaProps) {
+	if _, isMap := value.(map[string]any); !isMap {
+		return nil
+	}
+	switch target := target.Addr().Interface().(type) {
+	case *apiextensionsv1.JSONSchemaPropsOrArray:
+		schema = &apiextensionsv1.JSONSchemaProps{}
+		target.Schema = schema
+	case *apiextensionsv1.JSONSchemaPropsOrBool:
+		schema = &apiextensionsv1.JSONSchemaProps{}
+		target.Schema, target.Allows = schema, true
+	}
+	return schema
 }
 
 func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shape) (fits bool) {

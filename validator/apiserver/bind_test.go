@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -51,6 +53,8 @@ func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) 
 		return odd[random.IntN(len(odd))]
 	case goType.Kind() == reflect.Pointer:
 		return randomValue(random, goType.Elem(), depth, slips)
+	case strings.HasPrefix(goType.Name(), "JSONSchemaPropsOr") && random.IntN(4) > 0:
+		return randomValue(random, reflect.TypeFor[apiextensionsv1.JSONSchemaProps](), depth+1, slips)
 	case shapeOf(goType).readsItself:
 		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z", "RawExtension": finding.Document{"a": "b"}}[goType.Name()]
 	}

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -20,7 +22,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
@@ -39,13 +43,12 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 	if declared, _ := apiextensions.GetSubresourcesForVersion(definition, version); declared != nil {
 		subresources = declared
 	}
-	validator := newReusedValidators(props)
 	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil || !*definition.Spec.PreserveUnknownFields}
 	// A CRD that does not prune need not have a structural schema.
 	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {
 		return nil, err
 	}
-	var ruled *structuralschema.Structural
+	ruled := &structuralschema.Structural{}
 	if decoder.structural != nil {
 		if err := defaulting.PruneDefaults(decoder.structural); err != nil {
 			return nil, err
@@ -54,26 +57,31 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 		decoder.embeds = apiextensionsvalidation.SchemaHas(props, func(node *apiextensions.JSONSchemaProps) bool { return node.XEmbeddedResource })
 	}
 	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
+	strategyOf := func(constraints validation.SchemaValidator, structural *structuralschema.Structural) rest.RESTCreateStrategy {
+		return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), definition.Spec.Scope == apiextensions.NamespaceScoped,
+			kind, constraints, nil, structural, subresources.Status, subresources.Scale, nil)
+	}
+	root, unruled := newSchemaNode(*props, ruled, true), withoutRules(ruled)
 	rulesWith := func(structural *structuralschema.Structural) *Rules {
-		rules := newRules(kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
-			definition.Spec.Scope == apiextensions.NamespaceScoped, kind, validator, nil, structural,
-			subresources.Status, subresources.Scale, nil))
+		whole := sync.OnceValue(func() rest.RESTCreateStrategy {
+			constraints, _, err := validation.NewSchemaValidator(props)
+			utilruntime.Must(err) // Survive makes this the object's error
+			return strategyOf(constraints, structural)
+		})
+		// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
+		rules := newRules(kind, strategyOf(nil, forRules(unruled)))
 		rules.decode = decoder.decode
+		rules.admit = func(ctx context.Context, object runtime.Object) field.ErrorList {
+			if resource, isCustom := object.(runtime.Unstructured); isCustom && len(rules.beforeCreate(ctx, object)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
+				return nil
+			}
+			return rest.ValidateCreate(ctx, object, whole())
+		}
 		return rules
 	}
 	rules := rulesWith(ruled)
-	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(withoutValidations(ruled)) })
+	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(unruled) })
 	return rules, nil
-}
-
-func withoutValidations(structural *structuralschema.Structural) *structuralschema.Structural {
-	structural = structural.DeepCopy()
-	visitor := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
-		node.XValidations = nil
-		return true
-	}}
-	visitor.Visit(structural)
-	return structural
 }
 
 // decodeCRD decodes a CRD without its other versions, each of which may be large.

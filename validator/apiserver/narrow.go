@@ -60,29 +60,40 @@ var celWord = regexp.MustCompile(`\w+`)
 // forRules keeps what CEL rules and list types can see: the nodes that have them, the fields
 // that a rule names, and those that CEL compares by their meaning, not as they are written.
 func forRules(whole *structuralschema.Structural) *structuralschema.Structural {
-	words, hasNestedRules := map[string]bool{}, false
-	visitor := structuralschema.Visitor{
-		Structural: func(node *structuralschema.Structural) bool {
-			texts := slices.Clone(node.XListMapKeys)
-			for _, rule := range node.XValidations {
-				texts = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath)
-			}
-			for _, word := range celWord.FindAllString(strings.Join(texts, " "), -1) {
-				words[strings.Trim(word, "_")] = true // a keyword is escaped as __word__
-			}
-			return false
-		},
-		NestedValueValidation: func(nested *structuralschema.NestedValueValidation) bool {
-			hasNestedRules = hasNestedRules || len(nested.XValidations) > 0
-			return false
-		},
-	}
+	words := map[string]bool{}
+	visitor := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
+		texts := slices.Clone(node.XListMapKeys)
+		for _, rule := range node.XValidations {
+			texts = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath)
+		}
+		for _, word := range celWord.FindAllString(strings.Join(texts, " "), -1) {
+			words[strings.Trim(word, "_")] = true // a keyword is escaped as __word__
+		}
+		return false
+	}}
 	// With dyn, a rule can go through an object's fields without naming them.
-	if visitor.Visit(whole); hasNestedRules || words["dyn"] {
+	if visitor.Visit(whole); words["dyn"] {
 		return whole
 	}
 	part, _ := narrowed(*whole, "", seenByRules(words, false, false))
 	return &part
+}
+
+// forOwnRules keeps a node's own CEL rules, and what they can see.
+func forOwnRules(node *structuralschema.Structural) *structuralschema.Structural {
+	own := withoutRules(node)
+	own.XValidations = node.XValidations
+	return forRules(own)
+}
+
+func withoutRules(structural *structuralschema.Structural) *structuralschema.Structural {
+	structural = structural.DeepCopy()
+	visitor := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
+		node.XValidations = nil
+		return true
+	}}
+	visitor.Visit(structural)
+	return structural
 }
 
 // seenByRules is the filter for the children of a node that a rule may select, or that is somewhere below a rule.

@@ -1,0 +1,153 @@
+package apiserver
+
+import (
+	"context"
+	"hash/maphash"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	crdcel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+)
+
+// A schemaNode holds the server's validators for one value of a custom resource, without the values below it.
+// Asked node by node, they are built once and only where a resource reaches, and are not asked again about a
+// value that they have just passed. They cannot name a path, so the whole validator words a refusal.
+type schemaNode struct {
+	constraints   *validate.SchemaValidator
+	rules         *crdcel.Validator
+	properties    map[string]func() *schemaNode
+	values, items *schemaNode
+	// passed is indexed by digest. Its fixed size keeps a long run's memory level.
+	passed [128]atomic.Pointer[pass]
+}
+
+// A pass is a value that a node has accepted, and what its CEL rules cost.
+type pass struct {
+	digest uint64
+	cost   int64
+}
+
+// newSchemaNode takes one node in both of the server's forms. ruled may be nil or empty where no CEL rule lies at or below it.
+func newSchemaNode(schema apiextensions.JSONSchemaProps, ruled *structuralschema.Structural, isRoot bool) *schemaNode {
+	node := &schemaNode{properties: make(map[string]func() *schemaNode, len(schema.Properties))}
+	if ruled == nil {
+		ruled = &structuralschema.Structural{}
+	}
+	if len(ruled.XValidations) > 0 {
+		node.rules = crdcel.NewValidator(forOwnRules(ruled), isRoot || ruled.XEmbeddedResource, celconfig.PerCallLimit)
+	}
+	properties := schema.Properties
+	for name := range properties {
+		node.properties[name] = sync.OnceValue(func() *schemaNode { return newSchemaNode(properties[name], new(ruled.Properties[name]), false) })
+	}
+	additional := schema.AdditionalProperties
+	if additional != nil && additional.Schema != nil {
+		var values *structuralschema.Structural
+		if ruled.AdditionalProperties != nil {
+			values = ruled.AdditionalProperties.Structural
+		}
+		node.values = newSchemaNode(*additional.Schema, values, false)
+	}
+	// With other keys forbidden, a node needs its properties to tell which those are.
+	if additional == nil || additional.Allows {
+		schema.Properties, schema.AdditionalProperties = nil, nil
+	}
+	if schema.Items != nil && schema.Items.Schema != nil {
+		node.items, schema.Items = newSchemaNode(*schema.Items.Schema, ruled.Items, false), nil
+	}
+	_, openAPI, err := validation.NewSchemaValidator(&schema)
+	utilruntime.Must(err) // Survive makes this the object's error
+	node.constraints = validate.NewSchemaValidator(openAPI, nil, "", strfmt.Default)
+	return node
+}
+
+// passes reports whether a resource meets every constraint and CEL rule, within the server's budget for those.
+func (n *schemaNode) passes(ctx context.Context, resource map[string]any) bool {
+	t := trial{ctx: ctx, budget: celconfig.RuntimeCELCostBudget}
+	t.visit(n, resource)
+	return !t.failed
+}
+
+// A trial takes one resource through the nodes, children first.
+type trial struct {
+	ctx    context.Context
+	budget int64
+	failed bool
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// A member is one entry of a map or a list, for its digest.
+type member struct {
+	key    string
+	index  int
+	digest uint64
+}
+
+// visit returns the digest of value. The node is nil where the schema says nothing.
+func (t *trial) visit(node *schemaNode, value any) (digest uint64) {
+	switch value := value.(type) {
+	case map[string]any:
+		digest = uint64(reflect.Map)
+		for key, child := range value {
+			digest += maphash.Comparable(digestSeed, member{key, -1, t.visit(node.field(key), child)})
+		}
+	case []any:
+		digest = uint64(reflect.Slice)
+		for i, item := range value {
+			digest += maphash.Comparable(digestSeed, member{"", i, t.visit(node.item(), item)})
+		}
+	default:
+		digest = maphash.Comparable(digestSeed, value) + uint64(reflect.ValueOf(value).Kind())
+	}
+	if node != nil && !t.failed {
+		t.failed = !t.accepts(node, value, digest)
+	}
+	return digest
+}
+
+func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
+	slot := &node.passed[digest%uint64(len(node.passed))]
+	known := slot.Load()
+	if known == nil || known.digest != digest {
+		if !node.constraints.Validate(value).IsValid() {
+			return false
+		}
+		known = &pass{digest: digest}
+		if node.rules != nil {
+			refusals, left := node.rules.Validate(t.ctx, nil, nil, value, nil, t.budget)
+			if len(refusals) > 0 {
+				return false
+			}
+			known.cost = t.budget - left
+		}
+		slot.Store(known)
+	}
+	t.budget -= known.cost
+	return t.budget > 0
+}
+
+func (n *schemaNode) field(key string) *schemaNode {
+	if n == nil {
+		return nil
+	}
+	if property := n.properties[key]; property != nil {
+		return property()
+	}
+	return n.values
+}
+
+func (n *schemaNode) item() *schemaNode {
+	if n == nil {
+		return nil
+	}
+	return n.items
+}

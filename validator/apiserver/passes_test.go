@@ -1,0 +1,155 @@
+package apiserver
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+const routeCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: routes.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Route, plural: routes}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        x-kubernetes-validations: [{rule: "self.metadata.name != 'b' || !has(self.spec.port)"}]
+        properties:
+          spec:
+            type: object
+            x-kubernetes-validations: [{rule: "!has(self.pair) || self.pair[0] != self.pair[1]"}]
+            properties:
+              pair: {type: array, items: {type: object, properties: {unnamed: {type: string}, wait: {type: string, format: duration}}}}
+              port: {x-kubernetes-int-or-string: true, x-kubernetes-validations: [{rule: "type(self) == int || self != '1'"}]}
+              order:
+                type: array
+                items: {type: integer, maximum: 2}
+                x-kubernetes-validations: [{rule: "size(self) < 2 || self[0] <= self[1]"}]
+              keyed:
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [id]
+                items: {type: object, required: [id], properties: {id: {type: string}}}
+              named: {type: object, additionalProperties: {type: string, x-kubernetes-validations: [{rule: "self != 'c'"}]}}
+              closed: {type: object, additionalProperties: false, properties: {word: {type: string, x-kubernetes-validations: [{rule: "self != 'c'"}]}}}
+              embedded:
+                type: object
+                x-kubernetes-embedded-resource: true
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations: [{rule: "self.metadata.name != 'c'"}]
+              texts: {type: array, items: {type: string, x-kubernetes-validations: [{rule: "!self.contains(self + 'x')"}]}}
+`
+
+// routeRules returns our rules for routeCRD, and the same with the server's strategy on the whole schema.
+func routeRules(t *testing.T) (ours, servers *Rules) {
+	var crd finding.Document
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(yaml.Unmarshal([]byte(routeCRD), &crd))
+	ours, err := Custom(crd, "v1")
+	check(err)
+	definition, err := decodeCRD(crd, "v1")
+	check(err)
+	declared, err := apiextensions.GetSchemaForVersion(definition, "v1")
+	check(err)
+	constraints, _, err := validation.NewSchemaValidator(declared.OpenAPIV3Schema)
+	check(err)
+	structural, err := structuralschema.NewStructural(declared.OpenAPIV3Schema)
+	check(err)
+	servers = newRules(ours.kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), true, ours.kind, constraints, nil, structural, nil, nil, nil))
+	servers.decode = ours.decode
+	return ours, servers
+}
+
+func route(name string, spec finding.Document) finding.Document {
+	return finding.Document{"apiVersion": "example.com/v1", "kind": "Route", "metadata": finding.Document{"name": name}, "spec": spec}
+}
+
+func refusalsOf(t *testing.T, rules *Rules, doc finding.Document) (refusals []string) {
+	outcome, err := rules.Create(doc)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, refusal := range outcome.refusals {
+		refusals = append(refusals, refusal.Error())
+	}
+	slices.Sort(refusals)
+	return refusals
+}
+
+// The values are few, so that most resources are like an earlier one that passed but for a detail.
+func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
+	ours, servers := routeRules(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	pick := func(values ...any) any { return values[random.IntN(len(values))] }
+	word := func() any { return pick("a", "a", "b", "c") }
+	number := func() any { return pick(int64(1), int64(1), int64(2), int64(3)) }
+	side := func() any { return finding.Document{"unnamed": word(), "wait": pick("60s", "1m", "2m")} }
+	fields := []struct {
+		name  string
+		value func() any
+	}{
+		{"pair", func() any { return []any{side(), side()} }},
+		{"port", func() any { return pick(int64(1), "1", "a", 1.5) }},
+		{"order", func() any { return []any{number(), number()} }},
+		{"keyed", func() any { return []any{finding.Document{"id": word()}, finding.Document{"id": word()}} }},
+		{"named", func() any { return finding.Document{"x": word(), "y": word()} }},
+		{"closed", func() any { return finding.Document{"word": word()} }},
+		{"embedded", func() any {
+			return finding.Document{"apiVersion": "v1", "kind": pick("Pod", "Pod", ""), "metadata": finding.Document{"name": word()}}
+		}},
+	}
+	const resources = 3000
+	refused := 0
+	for range resources {
+		spec := finding.Document{}
+		for _, f := range fields {
+			if random.IntN(4) == 0 {
+				spec[f.name] = f.value()
+			}
+		}
+		doc := route(finding.Field[string](word()), spec)
+		got, want := refusalsOf(t, ours, doc), refusalsOf(t, servers, doc)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%v\n got %q\nwant %q", doc, got, want)
+		}
+		refused += min(len(want), 1)
+	}
+	if refused < resources/5 || refused > resources*4/5 {
+		t.Errorf("%d of %d were refused, which compares too little of one side", refused, resources)
+	}
+}
+
+func TestRememberedPassesStillSpendTheBudget(t *testing.T) {
+	ours, _ := routeRules(t)
+	costly := []any{strings.Repeat("a", 5000)}
+	if refusals := refusalsOf(t, ours, route("a", finding.Document{"texts": costly})); refusals != nil {
+		t.Fatalf("one costly value is refused: %q", refusals)
+	}
+	refusals := refusalsOf(t, ours, route("a", finding.Document{"texts": slices.Repeat(costly, 100)}))
+	if len(refusals) != 1 || !strings.Contains(refusals[0], "running out of cost budget") {
+		t.Errorf("a hundred of them give %q", refusals)
+	}
+}
