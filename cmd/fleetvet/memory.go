@@ -16,6 +16,7 @@ const (
 
 // paceCollector leaves the collector alone if the user has tuned it.
 func paceCollector() {
+	runtime.MemProfileRate = 0 // Kubernetes links the profiler in, which would sample allocations for nobody
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		pace(struct{}{})
 	}

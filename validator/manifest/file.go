@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
@@ -82,17 +83,30 @@ func (f *file) split(emit func(document)) error {
 	if f.size > batchSize {
 		return splitText(f, bufio.NewReaderSize(Decode(bufio.NewReaderSize(raw, batchSize)), batchSize), emit)
 	}
-	// Most files are small, and buffers would cost more than their text.
-	text := bytes.NewBuffer(make([]byte, 0, f.size+bytes.MinRead))
-	if _, err := text.ReadFrom(raw); err != nil {
+	buffers, isReused := smallFileBuffers.Get().(*fileBuffers)
+	if !isReused {
+		buffers = &fileBuffers{}
+	}
+	defer smallFileBuffers.Put(buffers)
+	buffers.raw.Reset()
+	if _, err := buffers.raw.ReadFrom(raw); err != nil {
 		return err
 	}
-	decoded, _, err := transform.Bytes(decoder(), text.Bytes())
-	if err != nil {
+	if buffers.decoded, _, err = transform.Append(decoder(), buffers.decoded[:0], buffers.raw.Bytes()); err != nil {
 		return err
 	}
-	return splitText(f, bufio.NewReader(bytes.NewReader(decoded)), emit)
+	buffers.lines.Reset(bytes.NewReader(buffers.decoded))
+	return splitText(f, &buffers.lines, emit)
 }
+
+// fileBuffers serve one small file after another, for which new ones would cost more than its text.
+type fileBuffers struct {
+	raw     bytes.Buffer
+	decoded []byte
+	lines   bufio.Reader
+}
+
+var smallFileBuffers sync.Pool
 
 // splitOnce is split, from memory if there was room for the file at its first reading.
 func (f *file) splitOnce(kept *atomic.Int64, emit func(document)) error {
