@@ -32,7 +32,7 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 		return err
 	}
 	targetsIn := v.targetsByOverlay(withKinds(targets, kinds), setting.crds)
-	err = v.each(ctx, input, setting, func(object *manifest.Object) {
+	err = v.each(ctx, input, func(object *manifest.Object) {
 		if fleet := fleets.fleetOf(object); fleet != nil {
 			fleets.check(fleet, object, false)
 			return
@@ -47,14 +47,14 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 }
 
 // each visits the input's objects concurrently, counts them, and reports those that come twice.
-func (v *Validator) each(ctx context.Context, input *manifest.Input, setting *setting, visit func(*manifest.Object)) error {
+func (v *Validator) each(ctx context.Context, input *manifest.Input, visit func(*manifest.Object)) error {
 	var seen duplicates
 	var visited atomic.Bool
 	err := input.Each(ctx, v.to, func(object *manifest.Object) {
 		visited.Store(true)
 		v.to.Check(finding.Checked{Object: object.Ref, File: object.Source.Start().File})
 		seen.add(object)
-		visit(setting.known(object))
+		visit(object)
 	})
 	seen.report(v.to)
 	if err == nil && !visited.Load() {
@@ -86,6 +86,7 @@ func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 	})
 	slices.SortFunc(s.crds, compareObjects)
 	slices.SortFunc(s.fleet, compareObjects)
+	input.Keep(slices.Concat(s.crds, s.fleet)...) // a CRD is then validated once, for itself and for its resources
 	return s, err
 }
 
@@ -99,16 +100,6 @@ func startOf(object *manifest.Object) (start finding.Location) {
 		start = object.Source.Start()
 	}
 	return start
-}
-
-// known returns the setting's own copy of a CRD, on which work may have been done already.
-func (s *setting) known(object *manifest.Object) *manifest.Object {
-	if schemas.IsCRD(object.Content) {
-		if i, found := slices.BinarySearchFunc(s.crds, object, compareObjects); found {
-			return s.crds[i]
-		}
-	}
-	return object
 }
 
 // define returns the kinds that the input's CRDs add; none if there are no CRDs.

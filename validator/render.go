@@ -64,7 +64,7 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 			}
 		}
 	}
-	err = v.each(ctx, input, setting, func(object *manifest.Object) {
+	err = v.each(ctx, input, func(object *manifest.Object) {
 		if f := fleets.fleetOf(object); f != nil {
 			keep(f, object, fleets.check(f, object, options.CreateMissingParents))
 		}

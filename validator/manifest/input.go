@@ -33,12 +33,14 @@ type Input struct {
 	skipped, incomplete []finding.Gap
 	// kept counts the bytes of small files that stay in memory between readings.
 	kept atomic.Int64
+	// decoded holds the documents of the objects given to Keep.
+	decoded map[finding.Location]*parsed
 }
 
 // Open finds the files under paths, and takes in standard input if one of them is "-".
 // It fails only for a path that does not exist; what cannot be read is reported by Each.
 func Open(paths []string, options Options) (*Input, error) {
-	walk := walker{options: options, input: &Input{}, seen: map[string]bool{}, library: newLibrary(options.Edited)}
+	walk := walker{options: options, input: &Input{decoded: map[finding.Location]*parsed{}}, seen: map[string]bool{}, library: newLibrary(options.Edited)}
 	for _, path := range paths {
 		if err := walk.add(path); err != nil {
 			return nil, err
@@ -75,6 +77,19 @@ func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Obj
 	return in.read(ctx, r)
 }
 
+// Keep has later readings give these objects the very same content, and not decode them again.
+// They must be from an earlier reading.
+func (in *Input) Keep(objects ...*Object) {
+	for _, object := range objects {
+		switch source := object.Source.(type) {
+		case *textSource:
+			in.decoded[source.doc.at] = source.doc
+		case *overlaySource:
+			source.output.kept = object
+		}
+	}
+}
+
 // Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
 // Findings go to the collector, which may be nil, under name or the name in a "# Source:" comment.
 func Parse(name string, text []byte, to *finding.Collector) []*Object {
@@ -86,6 +101,7 @@ func Parse(name string, text []byte, to *finding.Collector) []*Object {
 }
 
 func (in *Input) read(ctx context.Context, r *reader) error {
+	r.decoded = in.decoded
 	workers := startPool(ctx)
 	for _, f := range in.files {
 		if f.size > batchSize {
@@ -94,11 +110,7 @@ func (in *Input) read(ctx context.Context, r *reader) error {
 		}
 		workers.run(func() { r.failed(f, f.splitOnce(&in.kept, r.read)) })
 	}
-	for _, o := range in.overlays {
-		if ctx.Err() == nil {
-			r.readOverlay(o, workers)
-		}
-	}
+	r.readOverlays(ctx, in.overlays, workers)
 	workers.wait()
 	return ctx.Err()
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -47,18 +46,10 @@ func mustOpen(t *testing.T, options Options, paths ...string) *Input {
 }
 
 func TestWalk(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{
+	writeTree(t, map[string]string{
 		"a/one.YAML": header, "a/notes.txt": header, "named.txt": header, "vendor/two.yaml": header, ".git/three.yaml": header,
 		"chart/Chart.yaml": "name: c\n", "chart/templates/t.yaml": "{{ x }}", "tsconfig.json": "{\n// comment\n\"a\": 1 \"b\"}", "broken.yaml": "a: [b\n",
-	} {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	})
 	for link, target := range map[string]string{"0-same.yaml": "a/one.YAML", "a/loop": "..", "dangling.yaml": "nowhere"} {
 		if err := os.Symlink(target, link); err != nil {
 			t.Skip("no symbolic links here:", err)

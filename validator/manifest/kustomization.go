@@ -33,6 +33,8 @@ type part struct {
 	text      []byte
 	documents func() []*parsed
 	objects   func() []written
+	// broken gives the fault of each document that cannot be decoded.
+	broken func() map[*parsed]error
 }
 
 func newPart(path string, text []byte) *part {
@@ -42,6 +44,15 @@ func newPart(path string, text []byte) *part {
 		return documents
 	})
 	p.objects = sync.OnceValue(func() []written { return writtenIn(p.documents()) })
+	p.broken = sync.OnceValue(func() map[*parsed]error {
+		faults := map[*parsed]error{}
+		for _, doc := range p.documents() {
+			if _, _, err := doc.decode(); err != nil {
+				faults[doc] = err
+			}
+		}
+		return faults
+	})
 	return p
 }
 
@@ -64,11 +75,26 @@ type library struct {
 	parts          map[string]*part
 	// inputs are the real paths of all files that some kustomization uses.
 	inputs map[string]bool
+	// realPaths saves looking at every folder on the way each time that a file is named.
+	realPaths sync.Map
 }
 
 func newLibrary(edited map[string][]byte) *library {
-	return &library{edited, map[string]*kustomization{}, map[string]*part{}, map[string]bool{}}
+	return &library{edited: edited, kustomizations: map[string]*kustomization{}, parts: map[string]*part{}, inputs: map[string]bool{}}
 }
+
+func (l *library) realPath(path string) string {
+	cached, _ := l.realPaths.Load(path)
+	resolved, isKnown := cached.(string)
+	if !isKnown {
+		resolved = realPath(path)
+		l.realPaths.Store(path, resolved)
+	}
+	return resolved
+}
+
+// partAt returns nil for a file that the library has not read.
+func (l *library) partAt(path string) *part { return l.parts[l.realPath(path)] }
 
 func isKustomizationName(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
@@ -84,7 +110,7 @@ func kustomizationIn(folder string) (path string, found bool) {
 }
 
 func (l *library) part(path string) (*part, error) {
-	resolved := realPath(path)
+	resolved := l.realPath(path)
 	if known := l.parts[resolved]; known != nil {
 		return known, nil
 	}
@@ -118,12 +144,12 @@ func (l *library) part(path string) (*part, error) {
 
 // load reads a kustomization file and, once each, everything that it refers to.
 func (l *library) load(path string) *kustomization {
-	if known := l.kustomizations[realPath(path)]; known != nil {
+	if known := l.kustomizations[l.realPath(path)]; known != nil {
 		return known
 	}
 	k := &kustomization{}
 	k.inlinePatches = sync.OnceValue(k.readInlinePatches)
-	l.kustomizations[realPath(path)] = k
+	l.kustomizations[l.realPath(path)] = k
 	var err error
 	if k.part, err = l.part(path); err != nil {
 		k.part, k.faults = newPart(path, nil), []error{fmt.Errorf("%s %s", path, unreadable(err))}
@@ -145,7 +171,7 @@ func (l *library) load(path string) *kustomization {
 	}
 	for _, name := range dataFiles(k.spec) {
 		if path, isLocal := k.resolve(name); isLocal {
-			l.inputs[realPath(path)] = true
+			l.inputs[l.realPath(path)] = true
 		}
 	}
 	return k
@@ -180,7 +206,7 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 		k.faults = append(k.faults, fmt.Errorf("a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}
 	for _, match := range pluginPath.FindAllSubmatch(text, -1) {
-		l.inputs[realPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true
+		l.inputs[l.realPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true
 	}
 }
 

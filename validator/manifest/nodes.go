@@ -17,6 +17,10 @@ import (
 // parsed is a document with its positions, which are worked out when they are first needed.
 type parsed struct {
 	document
+	// value and repeats are what decode gave, once a reader has asked it.
+	value   any
+	repeats bool
+
 	once sync.Once
 	tree *yaml.Node
 

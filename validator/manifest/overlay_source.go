@@ -1,11 +1,14 @@
 package manifest
 
 import (
+	"bytes"
+	"cmp"
 	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
@@ -18,8 +21,11 @@ import (
 type overlaySource struct {
 	overlay *overlay
 	built   *Object
-	// base is the object as it is written, or else the generator that makes it.
-	base written
+	output  *builtObject
+	// from is the file that the object came from.
+	from *part
+	// base gives the object as it is written, or else the generator that makes it.
+	base func() written
 }
 
 // written is a value in a file.
@@ -34,12 +40,12 @@ type spot struct {
 	path finding.Path
 }
 
-func newOverlaySource(o *overlay, origin string, built *Object) *overlaySource {
-	s := &overlaySource{overlay: o, built: built}
-	from := o.library.parts[realPath(origin)]
-	if from == nil {
-		from = o.root().part
-	}
+func newOverlaySource(o *overlay, output *builtObject, built *Object) *overlaySource {
+	from := cmp.Or(o.library.partAt(output.origin), o.root().part)
+	return &overlaySource{o, built, output, from, sync.OnceValue(func() written { return baseOf(built, from) })}
+}
+
+func baseOf(built *Object, from *part) (base written) {
 	// A build may have added to either end of the name, or replaced it.
 	bestScore := -1
 	for _, candidate := range from.objects() {
@@ -58,13 +64,21 @@ func newOverlaySource(o *overlay, origin string, built *Object) *overlaySource {
 			}
 		}
 		if score > bestScore {
-			s.base, bestScore = candidate, score
+			base, bestScore = candidate, score
 		}
 	}
-	if s.base.source == nil {
-		s.base.source = &textSource{doc: &parsed{document: document{file: from.file, at: finding.Location{File: from.name, Line: 1, Column: 1}}}}
+	if base.source == nil {
+		base.source = &textSource{doc: &parsed{document: document{file: from.file, at: finding.Location{File: from.name, Line: 1, Column: 1}}}}
 	}
-	return s
+	return base
+}
+
+// head returns where the base is written. A file that holds nothing else, such as a large CRD's, is not decoded for it.
+func (s *overlaySource) head() *textSource {
+	if documents := s.from.documents(); len(documents) == 1 && bytes.Contains(s.from.text, []byte("\nkind: "+s.built.Ref.Kind+"\n")) {
+		return &textSource{doc: documents[0]}
+	}
+	return s.base().source
 }
 
 // writtenIn returns the documents, the items of their Lists, and the generators of a kustomization.
@@ -81,7 +95,7 @@ func writtenIn(documents []*parsed) (all []written) {
 	return all
 }
 
-func (s *overlaySource) Start() finding.Location { return s.base.source.Start() }
+func (s *overlaySource) Start() finding.Location { return s.head().Start() }
 
 func (s *overlaySource) Locate(path finding.Path) finding.Location {
 	at, _ := s.find(path)
@@ -96,7 +110,7 @@ func (s *overlaySource) Literal(path finding.Path) (string, bool) {
 }
 
 func (s *overlaySource) Ignores(rule *finding.Rule, path finding.Path) bool {
-	if whole := s.base.source.Ignores(rule, nil); whole || len(path) == 0 {
+	if whole := s.head().Ignores(rule, nil); whole || len(path) == 0 {
 		return whole
 	}
 	at, _ := s.find(path)
@@ -110,8 +124,8 @@ func (s *overlaySource) find(path finding.Path) (at spot, exact bool) {
 	for ; !present; value, present = path.Get(s.built.Content) {
 		path = path.Parent()
 	}
-	inBase, baseValue, baseHas := align(s.built.Content, s.base.value, path)
-	base := spot{s.base.source, inBase}
+	inBase, baseValue, baseHas := align(s.built.Content, s.base().value, path)
+	base := spot{s.base().source, inBase}
 	isScalar := !finding.IsCollection(value)
 	// A patch must repeat the keys that identify the object and its list items, so those are the base's.
 	identifies := len(path) <= 1 || path.Within(finding.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)

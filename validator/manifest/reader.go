@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,8 @@ type reader struct {
 	wants func(text []byte) bool
 	// silent is set when nobody reads the findings, so that none is worked out.
 	silent bool
+	// decoded holds what an earlier reading has decoded.
+	decoded map[finding.Location]*parsed
 }
 
 func newReader(to *finding.Collector, visit func(*Object)) *reader {
@@ -40,7 +43,14 @@ func (r *reader) read(doc document) {
 		return
 	}
 	source := &textSource{doc: &parsed{document: doc}}
-	value, repeats, err := source.doc.decode()
+	var err error
+	// The documents that Helm renders from one template all start at its first line.
+	if known := r.decoded[doc.at]; known != nil && bytes.Equal(known.text, doc.text) {
+		source.doc.value, source.doc.repeats = known.value, known.repeats
+	} else {
+		source.doc.value, source.doc.repeats, err = source.doc.decode()
+	}
+	value := source.doc.value
 	if _, isText := value.(string); isText && mentionsKubernetes(doc.text) {
 		err = source.doc.explainText()
 	}
@@ -59,7 +69,7 @@ func (r *reader) read(doc document) {
 		r.reportAt(source, doc.place(line, 1), found)
 	}
 	if value != nil {
-		r.object(value, source, doc.list, repeats)
+		r.object(value, source, doc.list)
 	}
 }
 
@@ -97,7 +107,7 @@ func (r *reader) reportAt(source *textSource, location finding.Location, found f
 }
 
 // object visits value, or each item of it. list is the List that holds it, if any.
-func (r *reader) object(value any, source *textSource, list *finding.Object, repeats bool) {
+func (r *reader) object(value any, source *textSource, list *finding.Object) {
 	content, _ := value.(finding.Document)
 	if list != nil && content != nil && content["kind"] == nil && content["apiVersion"] == nil && list.Kind != "List" && list.Kind != "" {
 		content = maps.Clone(content)
@@ -116,11 +126,11 @@ func (r *reader) object(value any, source *textSource, list *finding.Object, rep
 	if !r.isIdentified(object, isList) {
 		return
 	}
-	if repeats && !r.silent {
+	if source.doc.repeats && !r.silent {
 		r.repeatedKeys(object, source, isList)
 	}
 	if isList {
-		r.items(object, source, repeats)
+		r.items(object, source)
 	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(content) > 3 {
 		r.visit(object)
 	}
@@ -137,7 +147,7 @@ func (r *reader) isIdentified(object *Object, isList bool) bool {
 	return false
 }
 
-func (r *reader) items(list *Object, source *textSource, repeats bool) {
+func (r *reader) items(list *Object, source *textSource) {
 	path := finding.NewPath("items")
 	items, isSlice := list.Content["items"].([]any)
 	if value := list.Content["items"]; value != nil && !isSlice {
@@ -145,7 +155,7 @@ func (r *reader) items(list *Object, source *textSource, repeats bool) {
 			finding.Object{Kind: "Secret"}.Describe(path, value)).WithHint("start each item with \"- \""))
 	}
 	for i, item := range items {
-		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref, repeats)
+		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
 	}
 }
 
