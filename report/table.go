@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,17 +63,23 @@ func (t *table) entries(all []*entry) error {
 	}
 	room := t.Width - labelWidth - len(gutter)
 	beside := room - placeWidth - len(gutter)
-	// Each entry is a table of its own, so that one long line does not pad all the others.
-	for _, e := range all {
-		row := []string{t.paint(e.label, labelStyles[e.label]) + strings.Repeat(" ", labelWidth-len(e.label))}
-		widths := tw.NewMapper[int, int]().Set(0, labelWidth+len(gutter))
-		if beside >= narrowestMessage {
-			row = append(row, t.places(e, 1), t.text(e, beside))
-			widths.Set(1, placeWidth+len(gutter))
-		} else {
-			row = []string{row[0], strings.TrimPrefix(t.places(e, room)+"\n"+t.text(e, room), "\n")}
+	widths := tw.NewMapper[int, int]().Set(0, labelWidth+len(gutter))
+	if beside >= narrowestMessage {
+		widths.Set(1, placeWidth+len(gutter))
+	}
+	// A few entries make a table: one long line would pad all the others, and a new table is costly.
+	for some := range slices.Chunk(all, 16) {
+		var rows [][]string
+		for _, e := range some {
+			row := []string{t.paint(e.label, labelStyles[e.label]) + strings.Repeat(" ", labelWidth-len(e.label))}
+			if beside >= narrowestMessage {
+				row = append(row, t.places(e, 1), t.text(e, beside))
+			} else {
+				row = append(row, strings.TrimPrefix(t.places(e, room)+"\n"+t.text(e, room), "\n"))
+			}
+			rows = append(rows, row, []string{" "})
 		}
-		if err := t.render([][]string{row}, widths); err != nil {
+		if err := t.render(rows[:len(rows)-1], widths); err != nil {
 			return err
 		}
 	}
