@@ -33,6 +33,7 @@ type part struct {
 	text      []byte
 	documents func() []*parsed
 	objects   func() []written
+	byKind    func() map[string][]*parsed
 	// broken gives the fault of each document that cannot be decoded.
 	broken func() map[*parsed]error
 }
@@ -44,6 +45,7 @@ func newPart(path string, text []byte) *part {
 		return documents
 	})
 	p.objects = sync.OnceValue(func() []written { return writtenIn(p.documents()) })
+	p.byKind = sync.OnceValue(func() map[string][]*parsed { return byKindLine(p.documents()) })
 	p.broken = sync.OnceValue(func() map[*parsed]error {
 		faults := map[*parsed]error{}
 		for _, doc := range p.documents() {

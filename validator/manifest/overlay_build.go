@@ -173,4 +173,3 @@ func buildFailure(err error, hasSecret bool) string {
 	}
 	return string(message)
 }
-

@@ -73,12 +73,26 @@ func baseOf(built *Object, from *part) (base written) {
 	return base
 }
 
-// head returns where the base is written. A file that holds nothing else, such as a large CRD's, is not decoded for it.
+// head returns where the base is written. A file with one object of the kind, such as a large CRD's, is not decoded for it.
 func (s *overlaySource) head() *textSource {
-	if documents := s.from.documents(); len(documents) == 1 && bytes.Contains(s.from.text, []byte("\nkind: "+s.built.Ref.Kind+"\n")) {
-		return &textSource{doc: documents[0]}
+	if declaring := s.from.byKind()[s.built.Ref.Kind]; len(declaring) == 1 {
+		return &textSource{doc: declaring[0]}
 	}
 	return s.base().source
+}
+
+// byKindLine sorts documents by their top-level "kind:" line. It returns nil if one has none, or may be a List.
+func byKindLine(documents []*parsed) map[string][]*parsed {
+	byKind := map[string][]*parsed{}
+	for _, doc := range documents {
+		_, rest, found := bytes.Cut(doc.text, []byte("\nkind: "))
+		kind, _, _ := bytes.Cut(rest, []byte("\n"))
+		if !found || !identityShapes()["kind"].Match(kind) || bytes.HasSuffix(kind, []byte("List")) {
+			return nil
+		}
+		byKind[string(kind)] = append(byKind[string(kind)], doc)
+	}
+	return byKind
 }
 
 // writtenIn returns the documents, the items of their Lists, and the generators of a kustomization.
