@@ -36,37 +36,29 @@ type Violation struct {
 }
 
 // Check returns the unknown keys, wrong types and deprecated fields of a document, ordered by their keys.
-func (k *Kind) Check(doc map[string]any) ([]Violation, error) {
+func (k *Kind) Check(doc map[string]any) ([]Violation, error) { return k.CheckChanges(doc, nil) }
+
+// CheckChanges is Check less the maps that doc shares with sound, in which Check has found no unknown key or wrong type.
+func (k *Kind) CheckChanges(doc, sound map[string]any) ([]Violation, error) {
 	root, err := k.root()
 	if err != nil {
 		return nil, err
 	}
-	// Whether a key and a type are right does not depend on anything else in the document,
-	// so jsonschema is asked only about documents with a pair that it has not passed before.
-	var violations []Violation
-	allPassedBefore := true
-	walk := walker{keys: make([]string, 0, 16), visit: func(keys []string, schema *Schema, value any) {
-		if schema == nil || schema.accepted.Load()&typeBit(value) == 0 {
-			allPassedBefore = false
-		}
-		if schema != nil && schema.Deprecated != "" && value != nil {
-			violations = append(violations, Violation{DeprecatedField, slices.Clone(keys), schema.Deprecated})
-		}
-	}}
-	walk.walk(root, doc)
-	if allPassedBefore {
-		return sorted(violations), nil
+	s := sifter{path: make([]step, 0, 12)}
+	part, isNew := s.sift(root, doc, sound)
+	if !isNew {
+		return sorted(s.deprecated), nil
 	}
-	refused, err := violationsOf(k.structure, root, doc)
-	if err == nil && len(refused) == 0 {
-		walk.visit = func(_ []string, schema *Schema, value any) {
-			if schema != nil {
-				schema.accepted.Or(typeBit(value))
-			}
-		}
-		walk.walk(root, doc)
+	violations, err := violationsOf(k.structure, root, part)
+	if err != nil {
+		return nil, err
 	}
-	return sorted(append(violations, refused...)), err
+	refused := map[string]bool{}
+	for _, violation := range violations {
+		refused[strings.Join(violation.Keys, "/")] = true
+	}
+	accept(root, part, nil, refused)
+	return sorted(append(s.deprecated, violations...)), nil
 }
 
 // CheckConstraints applies the rest of the schema: required keys, enums, formats and bounds.
@@ -78,28 +70,6 @@ func (k *Kind) CheckConstraints(doc map[string]any) ([]Violation, error) {
 	}
 	violations, err := violationsOf(k.whole, root, withoutNulls(doc))
 	return sorted(slices.DeleteFunc(violations, func(v Violation) bool { return v.Problem <= WrongType })), err
-}
-
-func typeBit(value any) uint32 {
-	switch value := value.(type) {
-	case nil:
-		return 1 << 0
-	case map[string]any:
-		return 1 << 1
-	case []any:
-		return 1 << 2
-	case string:
-		return 1 << 3
-	case bool:
-		return 1 << 4
-	case int64:
-		return 1 << 5
-	case float64:
-		if value != float64(int64(value)) {
-			return 1 << 6
-		}
-	}
-	return 0 // rare enough to ask about every time
 }
 
 func withoutNulls(value any) any {

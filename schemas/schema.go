@@ -5,7 +5,6 @@ package schemas
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"sync/atomic"
 )
 
@@ -106,38 +105,3 @@ func (s *Schema) Allows(wanted Type) bool {
 
 // FieldNames returns the names of the declared properties, sorted.
 func (s *Schema) FieldNames() []string { return slices.Sorted(maps.Keys(s.Properties)) }
-
-// A walker visits each value of a document that its schema describes, parents first.
-type walker struct {
-	keys []string
-	// visit gets the value's unresolved schema, or nil for an unknown key.
-	visit func(keys []string, schema *Schema, value any)
-}
-
-func (w *walker) walk(schema *Schema, value any) {
-	if schema == anything {
-		return
-	}
-	w.visit(w.keys, schema, value)
-	if schema = schema.resolved(); schema == nil {
-		return
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			w.descend(key, schema.property(key), child)
-		}
-	case []any:
-		if schema.Items != nil {
-			for i, item := range value {
-				w.descend(strconv.Itoa(i), schema.Items, item)
-			}
-		}
-	}
-}
-
-func (w *walker) descend(key string, schema *Schema, value any) {
-	w.keys = append(w.keys, key)
-	w.walk(schema, value)
-	w.keys = w.keys[:len(w.keys)-1]
-}

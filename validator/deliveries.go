@@ -1,7 +1,6 @@
 package validator
 
 import (
-	"hash/maphash"
 	"reflect"
 	"slices"
 
@@ -41,7 +40,9 @@ func (v *Validator) CheckTemplate(f *Fleet, t Template, tally *Tally) []karmada.
 	}
 	deliveries, notes := f.Deliver(t.Template, options)
 	d.report(notes...)
-	d.alone = len(deliveries) == 1
+	if len(deliveries) != 1 {
+		d.digests, d.sound = digests{}, soundDocuments{}
+	}
 	var reached karmada.Set
 	for _, delivery := range deliveries {
 		d.check(delivery)
@@ -65,7 +66,9 @@ type dispatch struct {
 
 	// judged finds, by a hash of their content, the documents that have been judged.
 	judged map[uint64][]*judgement
-	alone  bool
+	// These are nil for a lone delivery, which has no other to share with.
+	digests digests
+	sound   soundDocuments
 	// replayed holds the judgements of revisions that blame has gone back to.
 	replayed map[*karmada.Revision]*judgement
 }
@@ -171,8 +174,8 @@ func isStructural(found finding.Finding) bool {
 // judgementOf returns the one judgement of all documents with this content.
 func (d *dispatch) judgementOf(doc finding.Document) *judgement {
 	var hash uint64
-	if !d.alone {
-		hash = hashOf(doc)
+	if d.digests != nil {
+		hash = d.digests.of(finding.Step{}, doc)
 	}
 	for _, earlier := range d.judged[hash] {
 		if reflect.DeepEqual(earlier.doc, doc) {
@@ -193,25 +196,22 @@ func (d *dispatch) judge(j *judgement, views ...int) {
 			missing, targets = append(missing, i), append(targets, d.fleet.views[i].Target)
 		}
 	}
-	for k, findings := range d.validator.findingsByTarget(j.doc, Delivered, targets) {
+	for k, findings := range d.validator.findingsByTarget(j.doc, Delivered, d.sound, targets) {
 		j.findings[missing[k]] = findings
 	}
 }
 
-var hashSeed = maphash.MakeSeed()
+// digests holds the digest of each map by its address, since deliveries share most of theirs.
+// An address that is used again costs no more than a second judging.
+type digests map[uintptr]uint64
 
-func hashOf(value any) (hash uint64) {
-	switch value := value.(type) {
-	case finding.Document:
-		for key, child := range value {
-			hash += maphash.Comparable(hashSeed, [2]uint64{maphash.String(hashSeed, key), hashOf(child)})
-		}
-	case []any:
-		for _, item := range value {
-			hash = maphash.Comparable(hashSeed, [2]uint64{hash, hashOf(item)})
-		}
-	default:
-		hash = maphash.Comparable(hashSeed, value)
+func (d digests) of(_ finding.Step, value any) uint64 {
+	if _, isMap := value.(finding.Document); !isMap {
+		return finding.Digest(value, d.of)
 	}
-	return hash
+	address := reflect.ValueOf(value).Pointer()
+	if d[address] == 0 {
+		d[address] = finding.Digest(value, d.of)
+	}
+	return d[address]
 }

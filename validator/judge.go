@@ -60,7 +60,15 @@ type kindOnRelease struct {
 
 // Verdicts judges a document against each set, and does the work that they have in common once.
 func (j *Judge) Verdicts(doc finding.Document, mode Mode, sets ...*schemas.Set) []Verdict {
-	h := hearing{judge: j, doc: doc, object: finding.ObjectOf(doc), mode: mode}
+	return j.verdicts(doc, mode, nil, sets)
+}
+
+// soundDocuments holds, for each kind, an earlier delivery of the same template whose keys and types were right.
+// Deliveries share most of their parts, and those need not be looked at again.
+type soundDocuments map[*schemas.Kind]finding.Document
+
+func (j *Judge) verdicts(doc finding.Document, mode Mode, sound soundDocuments, sets []*schemas.Set) []Verdict {
+	h := hearing{judge: j, doc: doc, object: finding.ObjectOf(doc), mode: mode, sound: sound}
 	verdicts := make([]Verdict, len(sets))
 	for i, set := range sets {
 		if first := slices.Index(sets, set); first < i {
@@ -82,6 +90,8 @@ type hearing struct {
 	object   finding.Object
 	mode     Mode
 	outcomes []sharedOutcome
+	// sound is nil unless doc is a delivery.
+	sound soundDocuments
 	// reportsEchoes keeps the faults that follow from others, to list every field that must change.
 	reportsEchoes bool
 }

@@ -68,9 +68,12 @@ func (s *structure) without(later []finding.Finding, keepEchoes bool) []finding.
 
 // checkStructure is step 2.
 func (h *hearing) checkStructure(set *schemas.Set, kind *schemas.Kind) (*structure, error) {
-	violations, err := kind.Check(h.doc)
+	violations, err := kind.CheckChanges(h.doc, h.sound[kind])
 	if err != nil {
 		return nil, err
+	}
+	if h.sound != nil && !slices.ContainsFunc(violations, func(v schemas.Violation) bool { return v.Problem != schemas.DeprecatedField }) {
+		h.sound[kind] = h.doc
 	}
 	shape := &structure{mended: h.doc}
 	root, _ := kind.Schema() // Check has read it

@@ -89,16 +89,16 @@ func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.S
 // Findings returns what the targets say of a document, with their names, and reports what they could not check.
 // Findings that several targets share come once for each; the collector joins them.
 func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) []finding.Finding {
-	return slices.Concat(v.findingsByTarget(doc, mode, targets)...)
+	return slices.Concat(v.findingsByTarget(doc, mode, nil, targets)...)
 }
 
-func (v *Validator) findingsByTarget(doc finding.Document, mode Mode, targets []Target) [][]finding.Finding {
+func (v *Validator) findingsByTarget(doc finding.Document, mode Mode, sound soundDocuments, targets []Target) [][]finding.Finding {
 	findings := make([][]finding.Finding, len(targets))
 	sets := make([]*schemas.Set, len(targets))
 	for i, target := range targets {
 		sets[i] = target.Schemas
 	}
-	for i, verdict := range v.judge.Verdicts(doc, mode, sets...) {
+	for i, verdict := range v.judge.verdicts(doc, mode, sound, sets) {
 		v.reportGaps(verdict)
 		var today []finding.Finding
 		if targets[i].Today != nil && len(verdict.Findings) > 0 {

@@ -2,8 +2,6 @@ package apiserver
 
 import (
 	"context"
-	"hash/maphash"
-	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +13,8 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
 // A schemaNode holds the server's validators for one value of a custom resource, without the values below it.
@@ -83,31 +83,9 @@ type trial struct {
 	failed bool
 }
 
-var digestSeed = maphash.MakeSeed()
-
-// A member is one entry of a map or a list, for its digest.
-type member struct {
-	key    string
-	index  int
-	digest uint64
-}
-
 // visit returns the digest of value. The node is nil where the schema says nothing.
-func (t *trial) visit(node *schemaNode, value any) (digest uint64) {
-	switch value := value.(type) {
-	case map[string]any:
-		digest = uint64(reflect.Map)
-		for key, child := range value {
-			digest += maphash.Comparable(digestSeed, member{key, -1, t.visit(node.field(key), child)})
-		}
-	case []any:
-		digest = uint64(reflect.Slice)
-		for i, item := range value {
-			digest += maphash.Comparable(digestSeed, member{"", i, t.visit(node.item(), item)})
-		}
-	default:
-		digest = maphash.Comparable(digestSeed, value) + uint64(reflect.ValueOf(value).Kind())
-	}
+func (t *trial) visit(node *schemaNode, value any) uint64 {
+	digest := finding.Digest(value, func(step finding.Step, child any) uint64 { return t.visit(node.below(step), child) })
 	if node != nil && !t.failed {
 		t.failed = !t.accepts(node, value, digest)
 	}
@@ -135,19 +113,14 @@ func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
 	return t.budget > 0
 }
 
-func (n *schemaNode) field(key string) *schemaNode {
-	if n == nil {
+func (n *schemaNode) below(step finding.Step) *schemaNode {
+	switch {
+	case n == nil:
 		return nil
-	}
-	if property := n.properties[key]; property != nil {
-		return property()
+	case step.IsIndex:
+		return n.items
+	case n.properties[step.Key] != nil:
+		return n.properties[step.Key]()
 	}
 	return n.values
-}
-
-func (n *schemaNode) item() *schemaNode {
-	if n == nil {
-		return nil
-	}
-	return n.items
 }

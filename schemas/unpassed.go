@@ -1,0 +1,140 @@
+package schemas
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Whether a key and a type are right does not depend on anything else in the document.
+// So each schema remembers the types that jsonschema has passed there, and it is asked about the rest alone.
+
+// A sifter takes out of a document what jsonschema has passed before, and notes deprecated fields on its way.
+type sifter struct {
+	path       []step
+	deprecated []Violation
+}
+
+// A step is a key or, if its index is not negative, an item.
+type step struct {
+	key   string
+	index int
+}
+
+// sift returns the part of value that is new, and whether there is any. List items that are not new become null.
+// schema is unresolved, and nil for an unknown key. sound is what a faultless document has in the same place.
+func (s *sifter) sift(schema *Schema, value, sound any) (part any, isNew bool) {
+	if schema == nil || schema == anything {
+		return value, schema == nil
+	}
+	if schema.Deprecated != "" && value != nil {
+		s.deprecated = append(s.deprecated, Violation{DeprecatedField, s.keys(), schema.Deprecated})
+	}
+	isNew = schema.accepted.Load()&typeBit(value) == 0
+	switch value := value.(type) {
+	case map[string]any:
+		soundFields, _ := sound.(map[string]any)
+		if fields := s.siftFields(schema.resolved(), value, soundFields); fields != nil {
+			return fields, true
+		} else if isNew {
+			return map[string]any{}, true
+		}
+	case []any:
+		soundItems, _ := sound.([]any)
+		if items := s.siftItems(schema.resolved().Items, value, soundItems); items != nil {
+			return items, true
+		} else if isNew {
+			return []any{}, true
+		}
+	}
+	return value, isNew
+}
+
+func (s *sifter) siftFields(schema *Schema, fields, sound map[string]any) (part map[string]any) {
+	if sound != nil && reflect.ValueOf(fields).UnsafePointer() == reflect.ValueOf(sound).UnsafePointer() {
+		return nil
+	}
+	s.path = append(s.path, step{})
+	for key, child := range fields {
+		s.path[len(s.path)-1] = step{key, -1}
+		if child, isNew := s.sift(schema.property(key), child, sound[key]); isNew {
+			if part == nil {
+				part = map[string]any{}
+			}
+			part[key] = child
+		}
+	}
+	s.path = s.path[:len(s.path)-1]
+	return part
+}
+
+func (s *sifter) siftItems(schema *Schema, items, sound []any) (part []any) {
+	if schema == nil {
+		return nil
+	}
+	s.path = append(s.path, step{})
+	for i, item := range items {
+		s.path[len(s.path)-1] = step{index: i}
+		var soundItem any
+		if i < len(sound) {
+			soundItem = sound[i]
+		}
+		if item, isNew := s.sift(schema, item, soundItem); isNew {
+			part = append(append(part, make([]any, i-len(part))...), item)
+		}
+	}
+	s.path = s.path[:len(s.path)-1]
+	return part
+}
+
+func (s *sifter) keys() []string {
+	keys := make([]string, len(s.path))
+	for i, step := range s.path {
+		if keys[i] = step.key; step.index >= 0 {
+			keys[i] = strconv.Itoa(step.index)
+		}
+	}
+	return keys
+}
+
+// accept has the schemas remember each type in value, which stands at keys, but for those at or below a refusal.
+func accept(schema *Schema, value any, keys []string, refused map[string]bool) {
+	if schema == nil || schema == anything || refused[strings.Join(keys, "/")] {
+		return
+	}
+	schema.accepted.Or(typeBit(value))
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			if key != "" { // which jsonschema leaves out of a refusal's path
+				accept(schema.resolved().property(key), child, append(keys, key), refused)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			accept(schema.resolved().Items, item, append(keys, strconv.Itoa(i)), refused)
+		}
+	}
+}
+
+func typeBit(value any) uint32 {
+	switch value := value.(type) {
+	case nil:
+		return 1 << 0
+	case map[string]any:
+		return 1 << 1
+	case []any:
+		return 1 << 2
+	case string:
+		return 1 << 3
+	case bool:
+		return 1 << 4
+	case int64:
+		return 1 << 5
+	case float64:
+		if value != float64(int64(value)) {
+			return 1 << 6
+		}
+	}
+	return 0 // rare enough to ask about every time
+}
