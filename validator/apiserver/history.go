@@ -11,6 +11,7 @@ const (
 	probes        = "container livenessProbe|readinessProbe|startupProbe"
 	crdRules      = "CustomResourceDefinition spec.**.x-kubernetes-validations"
 	projections   = "pod volumes[].projected.sources[]"
+	addressLists  = "Node,Service spec.podCIDRs|clusterIPs"
 	deviceAsks    = "deviceClaim requests[].**"
 )
 
@@ -23,6 +24,8 @@ var history = map[int][]change{
 		gate{name: "CSIStorageCapacity", at: "CSIDriver spec.storageCapacity"},
 		gate{name: "EndpointSliceNodeName", at: "EndpointSlice endpoints[].nodeName"},
 		gate{name: "IPv6DualStack", at: "Service spec.ipFamilies|ipFamilyPolicy"},
+		gate{name: "IPv6DualStack", at: addressLists + "[]", when: isNotFirst},
+		oldDefault{at: addressLists, fill: firstOnly},
 		gate{name: "TTLAfterFinished", at: "Job spec.ttlSecondsAfterFinished"},
 		relaxation{at: "pod volumes[].ephemeral", refuses: because("the feature gate GenericEphemeralVolume is off")},
 		relaxation{at: "v1beta1/EndpointSlice endpoints[].topology.*", refuses: labelValue},
@@ -105,6 +108,8 @@ var history = map[int][]change{
 		tightening{at: "StatefulSet metadata.name", when: isDNSSubdomain, effect: finding.ToleratedFault},
 		tightening{at: "Service metadata.annotations", detail: "when both are specified"},
 		tightening{at: "Job spec.template.metadata.labels", detail: "must be '", when: isPrefixedJobLabel},
+		tightening{at: "Job spec.template.metadata.labels", detail: "`selector` does not match", when: hasOwnPrefixedUID},
+		tightening{at: "CronJob spec.timeZone", detail: "unknown time zone", when: isPathToZone},
 		newWarning{at: "Service", text: "topology-aware-hints is deprecated"},
 		newWarning{at: "EndpointSlice", text: "FQDN endpoints are deprecated"},
 		from{22, oldWarning{at: "podMetadata annotations.*", warns: seccompAnnotation}},
@@ -236,6 +241,7 @@ var history = map[int][]change{
 		newValue("pod securityContext.seLinuxChangePolicy", "MountOption"),
 		relaxation{at: "HorizontalPodAutoscaler spec.minReplicas", refuses: zero},
 		tightening{at: "template volumes[].image.reference", effect: finding.ToleratedFault},
+		tightening{at: "deviceClaim constraints[].matchAttribute|distinctAttribute", detail: "prefix: a lowercase", when: hasDomainInAnyCase},
 		tightening{at: "builtin metadata.name", detail: ".static.k8s.io", effect: finding.ServerWarning},
 	},
 	later: {

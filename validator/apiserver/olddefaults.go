@@ -30,6 +30,14 @@ func hostPorts(hostNetwork site) (filled finding.Document) {
 	return filled
 }
 
+// firstOnly cuts a list of addresses down to the one of a cluster with a single IP family.
+func firstOnly(at site) finding.Document {
+	if list := finding.Field[[]any](at.value); len(list) > 1 {
+		return at.path.Set(at.doc, list[:1])
+	}
+	return nil
+}
+
 func asWritten(stored site, written finding.Document) finding.Document {
 	value, _ := stored.path.Get(written)
 	return stored.path.Set(stored.doc, value)
@@ -48,7 +56,8 @@ var oldJobLabels = map[string]string{batchv1.ControllerUidLabel: batch.LegacyCon
 func unprefixedJobLabels(label site, written finding.Document) finding.Document {
 	oldName := oldJobLabels[label.path.Last().Key]
 	_, isWritten := label.path.Get(written)
-	if isWritten || oldName == "" || finding.Field[any](written, "spec", "template", "metadata", "labels", label.path.Last().Key) != nil {
+	isCopied := label.path.Within(finding.NewPath("metadata")) && finding.Field[any](written, "spec", "template", "metadata", "labels", label.path.Last().Key) != nil
+	if isWritten || isCopied || oldName == "" {
 		return label.doc
 	}
 	return label.path.Parent().Child(oldName).Set(label.path.Delete(label.doc), label.value)

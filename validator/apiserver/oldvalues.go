@@ -1,9 +1,12 @@
 package apiserver
 
 import (
+	"path"
 	"slices"
 	"strings"
+	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -25,6 +28,7 @@ func isDNSSubdomain(at site) bool { return len(validation.IsDNS1123Subdomain(at.
 func hasNamespace(at site) bool   { return finding.Field[string](at.value, "namespace") != "" }
 func hasNoTimeZone(at site) bool  { return at.sibling("timeZone") == nil }
 func failsIndex(at site) bool     { return finding.Field[string](at.value, "action") == "FailIndex" }
+func isNotFirst(at site) bool     { return at.path.Last().Index > 0 }
 func recreates(at site) bool      { return finding.Field[string](at.value, "type") == "Recreate" }
 
 // item returns the outermost list item that the site is in.
@@ -50,6 +54,23 @@ func isOldAddressField(at site) bool {
 func isOtherMetric(at site) bool { return at.sibling("type") != "ContainerResource" }
 
 func isPrefixedJobLabel(at site) bool { return oldJobLabels[at.path.Last().Key] != "" }
+
+// hasOwnPrefixedUID picks the labels that fail to match only the selector that newer servers make up.
+func hasOwnPrefixedUID(labels site) bool {
+	return finding.Field[any](labels.value, batchv1.ControllerUidLabel) != nil && finding.Field[any](labels.doc, "spec", "selector") == nil
+}
+
+// isPathToZone picks a name such as ./UTC, which older servers look up as a file.
+func isPathToZone(at site) bool {
+	name := path.Clean(at.text())
+	_, err := time.LoadLocation(name)
+	return err == nil && name != "Local" && !strings.Contains(at.text(), "..") && path.Base(name) == at.text()[strings.LastIndexByte(at.text(), '/')+1:]
+}
+
+func hasDomainInAnyCase(at site) bool {
+	domain, _, _ := strings.Cut(at.text(), "/")
+	return len(validation.IsDNS1123Subdomain(strings.ToLower(domain))) == 0
+}
 
 func isImageVolume(at site) bool { return finding.Field[any](at.value, "image") != nil }
 

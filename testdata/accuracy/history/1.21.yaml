@@ -62,3 +62,13 @@ kind: EndpointSlice
 metadata: {name: zone}
 addressType: IPv4
 endpoints: [{addresses: ["10.0.0.1"], topology: {topology.kubernetes.io/zone: not a label}}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: second-address}
+spec: {clusterIP: None, clusterIPs: [None, unread], selector: {app: web}, ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: second-range}
+spec: {podCIDR: 10.0.0.0/24, podCIDRs: [10.0.0.0/24, 10.0.1.0/24]}

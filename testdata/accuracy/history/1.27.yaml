@@ -154,3 +154,33 @@ kind: Job
 metadata: {name: other-name}
 spec:
   template: {metadata: {labels: {batch.kubernetes.io/job-name: other}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: other-uid}
+spec:
+  template: {metadata: {labels: {batch.kubernetes.io/controller-uid: other}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: zone-as-path}
+spec:
+  schedule: "@daily"
+  timeZone: ./UTC
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: zone-as-folder}
+spec:
+  schedule: "@daily"
+  timeZone: UTC/
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: path-to-no-zone}
+spec:
+  schedule: "@daily"
+  timeZone: ./Nowhere
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}

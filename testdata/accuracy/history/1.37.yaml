@@ -61,3 +61,11 @@ kind: ValidatingWebhookConfiguration
 metadata: {name: check.static.k8s.io}
 webhooks:
   - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: capital-in-domain}
+spec:
+  devices:
+    requests: [{name: gpu, exactly: {deviceClassName: gpu}}]
+    constraints: [{matchAttribute: Example.com/socket}]
