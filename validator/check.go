@@ -90,17 +90,26 @@ func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 	return s, err
 }
 
-// compareObjects puts objects in the order of the input, after those from a cluster.
-func compareObjects(a, b *manifest.Object) int {
-	return cmp.Or(cmp.Compare(a.Overlay, b.Overlay), startOf(a).Compare(startOf(b)), a.Ref.Compare(b.Ref))
+// A rank puts objects in the order of the input, after those from a cluster.
+type rank struct {
+	overlay string
+	start   finding.Location
+	ref     finding.Object
 }
 
-func startOf(object *manifest.Object) (start finding.Location) {
+func rankOf(object *manifest.Object) rank {
+	r := rank{overlay: object.Overlay, ref: object.Ref}
 	if object.Source != nil {
-		start = object.Source.Start()
+		r.start = object.Source.Start()
 	}
-	return start
+	return r
 }
+
+func (r rank) compare(other rank) int {
+	return cmp.Or(cmp.Compare(r.overlay, other.overlay), r.start.Compare(other.start), r.ref.Compare(other.ref))
+}
+
+func compareObjects(a, b *manifest.Object) int { return rankOf(a).compare(rankOf(b)) }
 
 // define returns the kinds that the input's CRDs add; none if there are no CRDs.
 func (v *Validator) define(crds []*manifest.Object) []schemas.Source {

@@ -25,8 +25,7 @@ type RenderOptions struct {
 }
 
 type rendering struct {
-	// template has no content: it serves only to sort by.
-	template *manifest.Object
+	template rank
 	text     string
 	err      error
 }
@@ -59,7 +58,7 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 			if delivery.Failure == nil && delivery.Members.And(f.focus) != karmada.NoMembers {
 				text, err := options.Encode(object.Ref, delivery)
 				mu.Lock()
-				rendered = append(rendered, rendering{&manifest.Object{Ref: object.Ref, Overlay: object.Overlay, Source: object.Source}, text, err})
+				rendered = append(rendered, rendering{rankOf(object), text, err})
 				mu.Unlock()
 			}
 		}
@@ -71,7 +70,7 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	})
 	fleets.checkTouched(ctx, options.CreateMissingParents, keep)
 	fleets.conclude()
-	slices.SortFunc(rendered, func(a, b rendering) int { return compareObjects(a.template, b.template) })
+	slices.SortFunc(rendered, func(a, b rendering) int { return a.template.compare(b.template) })
 	texts := make([]string, len(rendered))
 	for i, each := range rendered {
 		texts[i], err = each.text, cmp.Or(err, each.err)

@@ -37,17 +37,23 @@ func (p peer) check(args ...string) process {
 	return process{args: append([]string{p.program, "-strict", "-n", "2", "-schema-location", p.schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"}, args...)}
 }
 
-func (p peer) race(b *testing.B, work string, runs int, path string) measure {
+func (p peer) race(b *testing.B, work string, runs int, path string) {
 	m := sideBySide(b, runs, fleetvet("check", path), p.check(path))
 	printRow(work, m[0], "kubeconform", m[1])
-	return m[0]
+}
+
+// scale times a run in turn with one on ten times the work.
+func scale(b *testing.B, work string, runs int, larger, smaller process) {
+	m := sideBySide(b, runs, larger, smaller)
+	printCost(work, m[0], "a tenth of it", m[1])
 }
 
 func BenchmarkFiles(b *testing.B) {
 	kubeconform, objects := newPeer(b), workload(b, 10_000)
-	folder := kubeconform.race(b, "10,000 objects in 2,000 files", 7, writeFiles(b, objects, 5))
+	folder := writeFiles(b, objects, 5)
+	kubeconform.race(b, "10,000 objects in 2,000 files", 15, folder)
 	file := filepath.Join(writeFiles(b, objects, len(objects)), "group-0", "app-0.yaml")
-	single := kubeconform.race(b, "10,000 objects in one file", 7, file)
+	kubeconform.race(b, "10,000 objects in one file", 7, file)
 	ours, theirs := fleetvet("check", "-"), kubeconform.check("-")
 	ours.stdin, theirs.stdin = file, file
 	m := sideBySide(b, 7, ours, theirs)
@@ -55,8 +61,8 @@ func BenchmarkFiles(b *testing.B) {
 	kubeconform.race(b, "one file of five objects", 41, writeFiles(b, objects[:5], 5))
 
 	objects = workload(b, 100_000)
-	printCost("100,000 objects in 20,000 files", sideBySide(b, 3, fleetvet("check", writeFiles(b, objects, 5)))[0], "a tenth of it", folder)
-	printCost("100,000 objects in one file", sideBySide(b, 3, fleetvet("check", writeFiles(b, objects, len(objects))))[0], "a tenth of it", single)
+	scale(b, "100,000 objects in 20,000 files", 3, fleetvet("check", writeFiles(b, objects, 5)), fleetvet("check", folder))
+	scale(b, "100,000 objects in one file", 3, fleetvet("check", writeFiles(b, objects, len(objects))), fleetvet("check", file))
 }
 
 func BenchmarkFleet(b *testing.B) {
@@ -71,7 +77,7 @@ func BenchmarkFleet(b *testing.B) {
 
 	objects = workload(b, 100_000)
 	larger := fleetvet("check", writeFiles(b, objects, 5), writeFiles(b, fleetFor(objects, members), 1000))
-	printCost("100,000 objects on 100 members", sideBySide(b, 1, larger)[0], "a tenth of it", m[0])
+	scale(b, "100,000 objects on 100 members", 3, larger, fleetvet("check", folder, fleet))
 }
 
 func BenchmarkCustomResources(b *testing.B) {
@@ -82,7 +88,8 @@ func BenchmarkCustomResources(b *testing.B) {
 		fleetvet("check", definitions, folder), kubeconform.check(definitions, folder))
 	printRow("2,000 custom resources with CEL", m[0], "kubeconform", m[1])
 	printRow("the same, and their CRDs checked too", m[2], "kubeconform", m[3])
-	printCost("20,000 custom resources", sideBySide(b, 3, fleetvet("check", "--schema-location", definitions, writeFiles(b, resources, 5)))[0], "a tenth of it", m[0])
+	scale(b, "20,000 custom resources", 3, fleetvet("check", "--schema-location", definitions, writeFiles(b, resources, 5)),
+		fleetvet("check", "--schema-location", definitions, folder))
 }
 
 // BenchmarkCommands times everything else that users run against a plain check of the same objects.

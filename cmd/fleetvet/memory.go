@@ -5,16 +5,20 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // How much garbage may gather between two collections. A check makes much and keeps little, so Go's
 // default would collect too often; and a higher GOGC would multiply all that a large run keeps.
 const (
 	leastGarbage = 56 << 20
-	mostGarbage  = 192 << 20
+	mostGarbage  = 512 << 20
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
 	smallHeap = 36 << 20
 )
+
+// isServing is set by a command that runs for good, whose memory matters more than a few collections.
+var isServing atomic.Bool
 
 // paceCollector leaves the collector alone if the user has tuned it.
 func paceCollector() {
@@ -26,10 +30,14 @@ func paceCollector() {
 
 // pace sets the next collection's goal, and runs again after it.
 func pace(struct{}) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
-	live := max(sample[0].Value.Uint64(), 8<<20)
-	garbage := min(leastGarbage+8*(max(live, smallHeap)-smallHeap), mostGarbage)
-	debug.SetGCPercent(int(max(100*garbage/live, 100)))
+	live, allocated := max(sample[0].Value.Uint64(), 8<<20), sample[1].Value.Uint64()
+	// Fresh memory is slow to touch, so only a long run gains by taking more.
+	garbage := min(leastGarbage+8*(max(live, smallHeap)-smallHeap), 3*live, allocated/2, mostGarbage)
+	if isServing.Load() {
+		garbage = 0
+	}
+	debug.SetGCPercent(int(100 * max(garbage, leastGarbage, live) / live))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }

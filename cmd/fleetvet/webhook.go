@@ -52,6 +52,7 @@ A reply names stored objects and members only to a verified caller: one with a c
 }
 
 func (o *webhookOptions) run(ctx context.Context, std streams) error {
+	isServing.Store(true)
 	switch {
 	case o.CertFile == "" || o.KeyFile == "":
 		return errors.New("the webhook serves TLS only: give --tls-cert-file and --tls-private-key-file")
