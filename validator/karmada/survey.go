@@ -14,8 +14,9 @@ import (
 type Survey struct {
 	used sync.Map // of part
 
-	mu        sync.Mutex
-	templates []finding.Object
+	mu sync.Mutex
+	// templates holds the names of the templates, by all else that identifies them.
+	templates map[finding.Object][]string
 	// idled holds, for a step that did nothing, the note on the first template by name.
 	idled  map[part]Note
 	doubts map[doubt]Note
@@ -64,9 +65,9 @@ func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts
 	if ref.Namespace != "" {
 		f.overrides.matching(ref.Namespace, doc, s)
 	}
+	s.Mention(ref)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.templates = append(s.templates, ref)
 	for _, note := range doubts {
 		if s.doubts == nil {
 			s.doubts = map[doubt]Note{}
@@ -75,11 +76,16 @@ func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts
 	}
 }
 
-// Mention records a template that no policy in question selects, though a selector may have been meant for it.
+// Mention records a template that a selector may have been meant for, though it need not select it.
 func (s *Survey) Mention(template finding.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.templates = append(s.templates, template)
+	if s.templates == nil {
+		s.templates = map[finding.Object][]string{}
+	}
+	scope := template
+	scope.Name = ""
+	s.templates[scope] = append(s.templates[scope], template.Name)
 }
 
 // Excuse records a template that cannot be delivered for faults of its own, so that
@@ -138,14 +144,16 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	wanted := selector.Wanted()
 	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s", wanted.Kind)
 	var names, versions, namespaces []string
-	for _, ref := range s.templates {
-		sameName, sameNamespace := wanted.Name == "" || wanted.Name == ref.Name, wanted.Namespace == "" || wanted.Namespace == ref.Namespace
+	for ref, inScope := range s.templates {
+		if !strings.EqualFold(ref.Kind, wanted.Kind) {
+			continue
+		}
+		sameName, sameNamespace := wanted.Name == "" || slices.Contains(inScope, wanted.Name), wanted.Namespace == "" || wanted.Namespace == ref.Namespace
 		switch {
-		case !strings.EqualFold(ref.Kind, wanted.Kind):
 		case sameName && sameNamespace && (ref.APIVersion != wanted.APIVersion || ref.Kind != wanted.Kind):
 			versions = append(versions, ref.APIVersion+" "+ref.Kind)
 		case sameNamespace:
-			names = append(names, ref.Name)
+			names = append(names, inScope...)
 		case sameName && wanted.Name != "":
 			namespaces = append(namespaces, ref.Namespace)
 		}
