@@ -37,10 +37,13 @@ func newOverlay(library *library, root *kustomization) *overlay {
 
 func (o *overlay) root() *kustomization { return o.chain[len(o.chain)-1] }
 
+// mostBuilds bounds memory on a machine with many cores: a build of large CRDs takes hundreds of MiB.
+const mostBuilds = 4
+
 // readOverlays builds the overlays side by side, and has the workers visit what comes out.
 func (r *reader) readOverlays(ctx context.Context, overlays []*overlay, workers *pool) {
 	var builders errgroup.Group
-	builders.SetLimit(runtime.GOMAXPROCS(0))
+	builders.SetLimit(min(runtime.GOMAXPROCS(0), mostBuilds))
 	for _, o := range overlays {
 		builders.Go(func() error {
 			if ctx.Err() == nil {
