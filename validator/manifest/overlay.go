@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
@@ -42,17 +42,7 @@ const mostBuilds = 4
 
 // readOverlays builds the overlays side by side, and has the workers visit what comes out.
 func (r *reader) readOverlays(ctx context.Context, overlays []*overlay, workers *pool) {
-	var builders errgroup.Group
-	builders.SetLimit(min(runtime.GOMAXPROCS(0), mostBuilds))
-	for _, o := range overlays {
-		builders.Go(func() error {
-			if ctx.Err() == nil {
-				r.readOverlay(o, workers)
-			}
-			return nil
-		})
-	}
-	_ = builders.Wait() // a failed build is reported, not returned
+	workqueue.ParallelizeUntil(ctx, min(runtime.GOMAXPROCS(0), mostBuilds), len(overlays), func(i int) { r.readOverlay(overlays[i], workers) })
 }
 
 func (r *reader) readOverlay(o *overlay, workers *pool) {
