@@ -23,10 +23,11 @@ type limitError string
 func (e limitError) Error() string { return string(e) }
 
 var (
-	errYAMLSize = limitError(fmt.Sprintf("a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", maxYAMLSize>>20))
-	errJSONSize = limitError(fmt.Sprintf("a JSON object of over %d MB, after which the file is not read", maxJSONSize>>20))
-	errDepth    = limitError(fmt.Sprintf("nested more than %d levels deep", maxDepth))
-	errAliases  = limitError("its aliases expand too far")
+	// As an error from the start, it is not boxed anew for each line that is compared with it.
+	errYAMLSize error = limitError(fmt.Sprintf("a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", maxYAMLSize>>20))
+	errJSONSize       = limitError(fmt.Sprintf("a JSON object of over %d MB, after which the file is not read", maxJSONSize>>20))
+	errDepth          = limitError(fmt.Sprintf("nested more than %d levels deep", maxDepth))
+	errAliases        = limitError("its aliases expand too far")
 )
 
 func (p *parsed) expandsTooFar() bool {

@@ -69,7 +69,6 @@ type yamlSplitter struct {
 	// full and text hold the document so far. One growing buffer would take several times its size.
 	full [][]byte
 	text []byte
-	// size is -1 once the document is past the limit.
 	size int
 	// ended is set between a "..." line and the next document.
 	ended bool
@@ -128,10 +127,10 @@ func endsDocument(line []byte) bool {
 
 func (s *yamlSplitter) write(line []byte) {
 	switch {
-	case s.ended || s.size < 0:
+	case s.ended || errors.Is(s.doc.fault, errYAMLSize):
 	case s.size+len(line) > maxYAMLSize:
 		s.doc.fault = errYAMLSize
-		s.full, s.text, s.size = nil, s.text[:0], -1
+		s.reset()
 	default:
 		if len(s.text) > batchSize {
 			s.full, s.text = append(s.full, bytes.Clone(s.text)), s.text[:0]
@@ -143,7 +142,8 @@ func (s *yamlSplitter) write(line []byte) {
 func (s *yamlSplitter) flush() {
 	doc := s.doc
 	doc.text = bytes.Join(append(s.full, s.text), nil)
-	s.full, s.text, s.size, s.ended = nil, s.text[:0], 0, false
+	s.reset()
+	s.ended = false
 	if _, _, content := firstContent(doc.text); content == nil && doc.fault == nil && doc.unread == 0 {
 		return
 	}
@@ -156,6 +156,8 @@ func (s *yamlSplitter) flush() {
 	}
 	s.emit(doc)
 }
+
+func (s *yamlSplitter) reset() { s.full, s.text, s.size = nil, s.text[:0], 0 }
 
 // separatorAfterCR returns the line of a "---" at which the parser stops though kubectl has not split there, or 0.
 func (d *document) separatorAfterCR() int {
