@@ -62,14 +62,15 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 			kind, constraints, nil, structural, subresources.Status, subresources.Scale, nil)
 	}
 	root, unruled := newSchemaNode(*props, ruled, true), withoutRules(ruled)
+	// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
+	bare := strategyOf(nil, forRules(unruled))
 	rulesWith := func(structural *structuralschema.Structural) *Rules {
 		whole := sync.OnceValue(func() rest.RESTCreateStrategy {
 			constraints, _, err := validation.NewSchemaValidator(props)
 			utilruntime.Must(err) // Survive makes this the object's error
 			return strategyOf(constraints, structural)
 		})
-		// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
-		rules := newRules(kind, strategyOf(nil, forRules(unruled)))
+		rules := newRules(kind, bare)
 		rules.decode = decoder.decode
 		rules.admit = func(ctx context.Context, object runtime.Object) field.ErrorList {
 			if resource, isCustom := object.(runtime.Unstructured); isCustom && len(rules.beforeCreate(ctx, object)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
@@ -60,14 +59,13 @@ spec:
 
 // routeRules returns our rules for routeCRD, and the same with the server's strategy on the whole schema.
 func routeRules(t *testing.T) (ours, servers *Rules) {
-	var crd finding.Document
+	crd := documents(t, routeCRD)[0]
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	check(yaml.Unmarshal([]byte(routeCRD), &crd))
 	ours, err := Custom(crd, "v1")
 	check(err)
 	definition, err := decodeCRD(crd, "v1")
