@@ -120,3 +120,20 @@ func ObjectOf(doc Document) Object {
 		Name:       name,
 	}
 }
+
+// Walk visits root and each value below it, parents first and keys in order. A path is valid only during its visit.
+func Walk(root any, visit func(Path, any)) { walk(make(Path, 0, 16), root, visit) }
+
+func walk(path Path, value any, visit func(Path, any)) {
+	visit(path, value)
+	switch value := value.(type) {
+	case Document:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			walk(append(path, Step{Key: key}), value[key], visit)
+		}
+	case []any:
+		for i, item := range value {
+			walk(append(path, Step{Index: i, IsIndex: true}), item, visit)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// shortestRedacted is the length below which a secret value is likelier to be in a message by chance.
+const shortestRedacted = 6
+
+// A Redactor takes one document's secrets out of findings. Our own messages leave values out as they are written,
+// with [Describe]; this is for keys, and for what others quote, such as a CEL rule's message.
+type Redactor struct {
+	doc      Document
+	replacer func() *strings.Replacer
+}
+
+// NewRedactor is cheap: the document is searched when the first finding is redacted.
+func NewRedactor(doc Document) Redactor {
+	return Redactor{doc, sync.OnceValue(func() *strings.Replacer {
+		if !IsSecret(doc, nil) {
+			return nil
+		}
+		var texts []string
+		Walk(doc, func(path Path, value any) {
+			if text := Field[string](value); len(text) >= shortestRedacted && IsInSecret(doc, path) {
+				texts = append(texts, text)
+			}
+		})
+		return replacerOf(texts)
+	})}
+}
+
+// Redact returns a finding about the document as it may be shown.
+func (r Redactor) Redact(found Finding) Finding {
+	values := r.replacer()
+	if values == nil {
+		return found
+	}
+	var keys []string
+	shown := slices.Clone(found.Path)
+	for i, step := range found.Path {
+		if IsSecretKey(r.doc, found.Path[:i+1]) {
+			keys, shown[i].Key = append(keys, step.Key), Hidden
+		}
+	}
+	for _, replacer := range []*strings.Replacer{replacerOf(keys), values} {
+		found.Message, found.Hint = replacer.Replace(found.Message), replacer.Replace(found.Hint)
+	}
+	found.Path = shown
+	return found
+}
+
+// replacerOf hides each text in every form in which a message may have it.
+func replacerOf(texts []string) *strings.Replacer {
+	slices.SortFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, text := range texts {
+		if text != "" {
+			pairs = append(pairs, Quote(text), Hidden, strconv.Quote(text), Hidden, text, Hidden)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}

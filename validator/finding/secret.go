@@ -1,0 +1,136 @@
+package finding
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file alone decides what is secret.
+
+// Hidden is printed in place of what is secret.
+const Hidden = "(hidden)"
+
+// IsSecret reports whether the value at path in doc may be, or holds, a Secret's value.
+// The path need not exist. With an empty one, it reports whether doc holds any.
+func IsSecret(doc Document, path Path) bool {
+	value, _ := path.Get(doc)
+	return IsInSecret(doc, path) || holdsSecret(value)
+}
+
+// IsInSecret is IsSecret without a look below path. All of a Secret but its identity is secret, since a typo
+// can put the data anywhere. So is what an override policy writes by path, since it may write it into a Secret.
+func IsInSecret(doc Document, path Path) bool {
+	if isOverridePolicy(doc) && isOverrideValue(path) {
+		return true
+	}
+	var node any = doc
+	for depth := 0; ; depth++ {
+		if fields, isMap := node.(Document); isMap && looksLikeSecret(fields, depth == 0) {
+			return !isIdentity(path[depth:])
+		}
+		if depth == len(path) {
+			return mentionsSecret(Field[string](node))
+		}
+		if key := path[depth].Key; key == "stringData" || key == "secretGenerator" {
+			return true
+		}
+		node, _ = path[depth].get(node)
+	}
+}
+
+func isOverridePolicy(doc Document) bool {
+	return strings.HasSuffix(Field[string](doc, "kind"), "OverridePolicy")
+}
+
+func isOverrideValue(path Path) bool {
+	writes := func(step Step) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
+	isAddress := slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
+	return (!isAddress || slices.Contains(path, Step{Key: "value"})) && slices.ContainsFunc(path, writes)
+}
+
+// looksLikeSecret allows for a kind that is misspelt or lost. Within an object, it leaves out references to Secrets.
+func looksLikeSecret(fields Document, isRoot bool) bool {
+	kind, hasKind := fields["kind"].(string)
+	_, hasData := fields["data"]
+	_, hasStringData := fields["stringData"]
+	switch secretType := Field[string](fields, "type"); {
+	case hasKind && Closest("Secret", []string{strings.TrimSuffix(kind, "List")}) != "":
+		return isRoot || hasData || hasStringData || fields["metadata"] != nil
+	case hasData && (secretType == "Opaque" || strings.HasPrefix(secretType, "kubernetes.io/")):
+		return true
+	case hasKind:
+		return hasStringData
+	case isRoot && (hasData || hasStringData):
+		return true
+	}
+	for key, value := range fields {
+		if value == "Secret" && Closest("kind", []string{key}) != "" {
+			return isRoot || hasData
+		}
+	}
+	return false
+}
+
+func isIdentity(path Path) bool {
+	switch path.String() {
+	case "apiVersion", "kind", "type", "immutable", "metadata.name", "metadata.generateName", "metadata.namespace":
+		return true
+	}
+	return path.Within(NewPath("metadata", "labels"))
+}
+
+var secretInText = regexp.MustCompile(`(?i)\bkind\\?["']?:\s*\\?["']?secrets?\b|\bstringData\b`)
+
+// mentionsSecret finds a Secret that is embedded as text, as in a patch or an annotation.
+func mentionsSecret(text string) bool {
+	return (strings.Contains(text, "ecret") || strings.Contains(text, "stringData")) && secretInText.MatchString(text)
+}
+
+func holdsSecret(value any) bool {
+	fields := Field[Document](value)
+	if looksLikeSecret(fields, false) || isOverridePolicy(fields) {
+		return true
+	}
+	for key, child := range fields {
+		if key == "stringData" || key == "secretGenerator" || holdsSecret(child) {
+			return true
+		}
+	}
+	return mentionsSecret(Field[string](value)) || slices.ContainsFunc(Field[[]any](value), holdsSecret)
+}
+
+var (
+	dataKey     = regexp.MustCompile(`^[-.\w]{1,253}$`)
+	metadataKey = regexp.MustCompile(`^[-./:\w]{1,317}$`)
+	// standardKeys are those that Kubernetes' own types of Secret have.
+	standardKeys = []string{
+		".dockercfg", ".dockerconfigjson", "ca.crt", "namespace", "password", "ssh-privatekey", "tls.crt", "tls.key",
+		"token", "username",
+	}
+)
+
+// IsSecretKey reports whether the last key of path may be a piece of a Secret's value. A line of an env file
+// that has no "=", or only base64's padding, becomes a key with no value; so does text after a comma in braces.
+func IsSecretKey(doc Document, path Path) bool {
+	key := path.Last().Key
+	value, isWritten := path.Get(doc)
+	isMetadata := slices.Contains(path, Step{Key: "metadata"})
+	switch {
+	case !isWritten || len(path) == 0 || path.Last().IsIndex || slices.Contains(standardKeys, key):
+		return false
+	case isMetadata && metadataKey.MatchString(key):
+		return false
+	case dataKey.MatchString(key) && !slices.Contains([]any{nil, "", "=", "PQ=="}, scalarOrTrue(value)):
+		return false
+	}
+	return IsInSecret(doc, path) && (len(path) > 1 || Closest(key, []string{"data", "stringData", "metadata"}) == "")
+}
+
+// scalarOrTrue makes any value comparable.
+func scalarOrTrue(value any) any {
+	if IsCollection(value) {
+		return true
+	}
+	return value
+}
