@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -25,6 +26,9 @@ const (
 
 // download returns a release that is outside the catalog.
 func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
+	if release < OldestPublished {
+		return nil, fmt.Errorf("the oldest Kubernetes that can be checked is %s, not %s", OldestPublished, release)
+	}
 	address := strings.ReplaceAll(s.PublishedURL, "{release}", release.String())
 	snapshot, err := s.published(ctx, "kubernetes-"+release.String(), address)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -33,12 +37,19 @@ func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
 		return nil, fmt.Errorf("the schemas of Kubernetes %s are not built in, as %s to %s are, and could not be downloaded: %w\n"+
 			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err, shown(address))
 	}
+	snapshot.APIs = slices.DeleteFunc(snapshot.APIs, isRemovedButPublished)
 	// The published document lists every API, whether or not it is on by default.
 	for i, api := range snapshot.APIs {
 		snapshot.APIs[i].OffByDefault = strings.Contains(api.Version(), "alpha") ||
 			strings.Contains(api.Version(), "beta") && release >= betasOffSince
 	}
 	return newSet(release, snapshot.kinds(), karmadaKinds{}), nil
+}
+
+// isRemovedButPublished picks the APIs that 1.16 stopped serving, and that its OpenAPI and 1.17's still list.
+func isRemovedButPublished(api API) bool {
+	return api.APIVersion == "apps/v1beta1" || api.APIVersion == "apps/v1beta2" ||
+		api.APIVersion == "extensions/v1beta1" && api.Kind != "Ingress"
 }
 
 func (s *Store) published(ctx context.Context, entry, address string) (*Snapshot, error) {

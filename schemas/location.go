@@ -75,6 +75,9 @@ func (l *Location) openFile(text []byte) (err error) {
 		if text, err = yaml.ToJSON(text); err == nil {
 			snapshot, err = readOpenAPI(text)
 		}
+		if err == nil && (snapshot.Release == 0 || snapshot.Release >= OldestPublished) {
+			snapshot.APIs = slices.DeleteFunc(snapshot.APIs, isRemovedButPublished)
+		}
 	default:
 		objects, err := l.parse(text)
 		if l.addCRDs(objects); err == nil && len(l.kinds) == 0 {

@@ -18,6 +18,25 @@ const (
 	Newest Release = 37
 )
 
+// OldestPublished is the oldest release that is downloaded.
+const OldestPublished Release = 16
+
+// ParseTarget is ParseRelease for a release that a user names, which may not be older than OldestPublished.
+func ParseTarget(text string) (Release, error) {
+	release, err := ParseRelease(text)
+	if err != nil || release >= OldestPublished {
+		return release, err
+	}
+	hint := fmt.Sprintf("%s to %s are built in", Oldest, Newest)
+	if parts := utilversion.MustParseGeneric(text).Components(); len(parts) == 2 && (release * 10).InCatalog() {
+		hint = fmt.Sprintf("did you mean %s? YAML drops its last zero unless it is in quotes", release*10)
+	} else if meant := release*10 + Release(parts[len(parts)-1]); len(parts) == 3 && parts[2] < 10 && meant.InCatalog() {
+		hint = fmt.Sprintf("did you mean %s?", meant)
+	}
+	return 0, fmt.Errorf("%q is Kubernetes %s, and the oldest that can be checked is %s: %s",
+		text, release, OldestPublished, hint)
+}
+
 // ParseRelease reads "1.34", "v1.34.3" or "v1.22.16-gke.2000".
 func ParseRelease(text string) (Release, error) {
 	parsed, err := utilversion.ParseGeneric(text)

@@ -52,7 +52,7 @@ func (f *targetFlags) options(ctx context.Context, std streams) (options validat
 	options.IgnoreMissingSchemas = f.ignoreMissingSchemas
 	options.Store = &schemas.Store{Cache: schemaCache(std), PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
 	for _, text := range f.releases {
-		release, err := schemas.ParseRelease(text)
+		release, err := schemas.ParseTarget(text)
 		if err != nil {
 			return options, err
 		}
@@ -98,7 +98,7 @@ func optionalRelease(text string) (schemas.Release, error) {
 	if text == "" {
 		return 0, nil
 	}
-	return schemas.ParseRelease(text)
+	return schemas.ParseTarget(text)
 }
 
 // schemaCache keeps nothing for a user who has no cache folder.
