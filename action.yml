@@ -18,7 +18,7 @@ runs:
         hash=$(find go.mod go.sum cmd report schemas validator -type f | sort | xargs cat | git hash-object --stdin)
         echo "hash=$hash" >>"$GITHUB_OUTPUT"
     - id: build
-      uses: actions/cache@v4
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/fleetvet-bin
         key: fleetvet-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
@@ -30,6 +30,12 @@ runs:
     - if: steps.build.outputs.cache-hit != 'true'
       shell: bash
       run: go -C "$GITHUB_ACTION_PATH" build -ldflags -s -o "$RUNNER_TEMP/fleetvet-bin/" ./cmd/fleetvet
+    # Saved before the check, since a job that fails saves no cache at its end.
+    - if: steps.build.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/fleetvet-bin
+        key: ${{ steps.build.outputs.cache-primary-key }}
     - shell: bash
       env:
         PATHS: ${{ inputs.paths }}
