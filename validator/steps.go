@@ -125,8 +125,7 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 		case violation.Problem == schemas.NotInEnum:
 			choices := violation.Detail
 			found := finding.UnsupportedValue.At(path, "%s must be one of %s, but is %s", path.Name(), choices, h.object.Describe(path, value))
-			found.Hint = apiserver.SuggestValue(finding.Quote(value), choices)
-			findings = append(findings, found)
+			findings = append(findings, apiserver.SuggestValue(found, finding.Quote(value), choices))
 		default:
 			findings = append(findings, finding.InvalidValue.At(path, "%s is invalid: %s", path.Name(), violation.Detail))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
 // searchDepth is how far below a map a misplaced field is looked for.
@@ -32,6 +33,13 @@ func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path fi
 		}
 		return meant
 	}
+	if moved := upgrade.MovedField(finding.ObjectOf(doc), path); moved != nil {
+		found = found.WithHint("did you mean %s? An older version had it here", placeName(moved))
+		if len(moved) > len(path) {
+			return found, nil // its value has another shape there
+		}
+		return found, free(moved)
+	}
 	closest := finding.Closest(key, schema.FieldNames())
 	if !strings.EqualFold(closest, key) && j.hasFieldAnywhere(root, key) {
 		// A field that has slid one level is likelier than a misspelling, and that than a field from far away.
@@ -49,7 +57,9 @@ func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path fi
 		return found, nil
 	}
 	meant := free(parent.Child(closest))
-	if _, present := parent.Child(closest).Get(doc); !present && strings.EqualFold(closest, key) {
+	differs := func(name string) bool { return !strings.EqualFold(name, key) }
+	alike := slices.DeleteFunc(slices.Clone(schema.FieldNames()), differs)
+	if _, present := parent.Child(closest).Get(doc); !present && len(alike) == 1 {
 		found.Mend = &finding.Mend{Action: finding.RenameKey, Text: closest}
 	}
 	return found.WithHint("did you mean %q?", closest), meant
@@ -197,6 +207,9 @@ func suggestType(object finding.Object, path finding.Path, wanted *schemas.Schem
 		meant = int64(1) // so that the rest of the object is checked
 	case standsForScalar(value) && wanted.Allows(schemas.Boolean):
 		meant = false
+	case isText && wanted.Allows(schemas.Integer) && isFileMode(path, text):
+		meant, _ = strconv.ParseInt(text, 8, 64)
+		found.Hint = "a mode may be octal or decimal: write it without quotes, and with a leading 0 if it is octal"
 	case isText:
 		if meant = unquoted(text); meant != nil && fits(wanted, meant) {
 			found.Hint, found.Mend = "remove the quotes", &finding.Mend{Action: finding.UnquoteValue}
@@ -210,6 +223,16 @@ func suggestType(object finding.Object, path finding.Path, wanted *schemas.Schem
 		}
 	}
 	return found, meant
+}
+
+var (
+	fileModeKey = regexp.MustCompile(`(?i)(mode|umask|perms?|permissions?)$`)
+	octalDigits = regexp.MustCompile(`^[0-7]{2,5}$`)
+)
+
+// isFileMode reports whether text may be the octal digits that chmod takes, which YAML would read as decimal.
+func isFileMode(path finding.Path, text string) bool {
+	return fileModeKey.MatchString(path.Last().Key) && octalDigits.MatchString(text)
 }
 
 // unquoted returns the number or boolean that text would be without quotes, if that is beyond doubt.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -94,26 +95,21 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 	// Files are written first, so that a reader who stops reading the diff does not stop the edits halfway.
 	result, verb := plan.Before, "would change; --write makes the edits"
 	if o.write {
-		for _, file := range plan.Files {
-			if err := file.Write(); err != nil {
-				return incompleteError{fmt.Errorf("write %s: %w", file.Name, err)}
-			}
+		if err := plan.Write(); err != nil {
+			return incompleteError{err}
 		}
 		result, verb = plan.After, "changed"
 	}
-	diff, err := plan.Diff()
-	if err != nil {
-		return err
-	}
+	diff, masked := plan.Diff()
 	if _, err := io.WriteString(o.out, diff); err != nil {
 		return err
 	}
-	for _, note := range plan.Notes {
-		report.Log(o.err, report.Plain(fmt.Sprintf("%s: note: %s", note.At, note.Text)))
+	if len(masked) > 0 && !o.write {
+		report.Log(o.err, report.Plain(strings.Join(masked, ", ")+
+			": note: lines that may hold a Secret's value are masked, so the diff does not apply; use --write"))
 	}
-	for _, note := range plan.LeftAlone {
-		report.Log(o.err, report.Plain(fmt.Sprintf("%s: left alone: %s", note.At, note.Text)))
-	}
+	o.tell("note", plan.Notes)
+	o.tell("left alone", plan.LeftAlone)
 	for _, gap := range plan.After.Incomplete {
 		report.Log(o.err, report.Plain(fmt.Sprintf("%s: incomplete: %s", gap.Source, gap.Reason)))
 	}
@@ -123,4 +119,15 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 	fmt.Fprintf(o.err, "%s %s. That leaves %s and %s.\n", finding.Count(len(plan.Files), "file"), verb,
 		finding.Count(plan.After.Summary.Errors, "error"), finding.Count(plan.After.Summary.Warnings, "warning"))
 	return (&outputFlags{failOn: "error"}).verdict(result)
+}
+
+// tell prints notes at their lines in the files as the run leaves them.
+func (o *fixOptions) tell(label string, notes []fix.Note) {
+	for _, note := range notes {
+		at := note.Before
+		if o.write {
+			at = note.After
+		}
+		report.Log(o.err, report.Plain(fmt.Sprintf("%s: %s: %s", at, label, note.Text)))
+	}
 }

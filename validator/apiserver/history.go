@@ -271,7 +271,7 @@ var history = map[int][]change{
 		from{22, gate{name: "DynamicKubeletConfig", at: "Node spec.configSource"}},
 		gatedRefusal{tightening{at: "pod tolerations[].operator", when: isOneOf("Gt", "Lt")}},
 		gatedRefusal{tightening{at: "pod hostNetwork", detail: "when `hostUsers` is false"}},
-		gatedRefusal{tightening{at: "StatefulSet spec.updateStrategy", when: recreates}},
+		gatedRefusal{tightening{at: "StatefulSet spec.updateStrategy.type", when: isOneOf("Recreate")}},
 		gatedRefusal{tightening{at: "ResourceSlice spec.devices[].**.attributes.*", detail: "must specify one of"}},
 	},
 }

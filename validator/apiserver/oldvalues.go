@@ -29,7 +29,6 @@ func hasNamespace(at site) bool   { return finding.Field[string](at.value, "name
 func hasNoTimeZone(at site) bool  { return at.sibling("timeZone") == nil }
 func failsIndex(at site) bool     { return finding.Field[string](at.value, "action") == "FailIndex" }
 func isNotFirst(at site) bool     { return at.path.Last().Index > 0 }
-func recreates(at site) bool      { return finding.Field[string](at.value, "type") == "Recreate" }
 
 // item returns the outermost list item that the site is in.
 func (s site) item() (item any, index int, list []any) {

@@ -11,8 +11,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
 // plainWords rewrite, in order, the parts of upstream's texts that need it.
 var plainWords = [][2]string{
 	{` ?\((e\.g\. .*)?regex used for validation is .*\)$`, ""},
@@ -88,8 +86,7 @@ func phrase(f fault, name, shown string) finding.Finding {
 		return finding.MissingField.At(f.path, "%s", withDetail(name+" is required", detail))
 	case isChoice:
 		found := finding.UnsupportedValue.At(f.path, "%s must be %s%s%s", name, onlyIf(strings.Contains(choices, ", "), "one of "), choices, butIs)
-		found.Hint = SuggestValue(shown, choices)
-		return found
+		return SuggestValue(found, shown, choices)
 	case f.Type == field.ErrorTypeDuplicate:
 		return finding.DuplicateValue.At(f.path, "%s", withDetail(subject+" is already used by an earlier entry", detail))
 	case f.Type == field.ErrorTypeNotFound:
@@ -110,14 +107,6 @@ func phrase(f fault, name, shown string) finding.Finding {
 
 func startsWithAny(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
-// SuggestValue returns a hint that names the choice which a value is a slip for, or "". Both are in quotes.
-func SuggestValue(value, choices string) string {
-	if closest := finding.Closest(value, quotedText.FindAllString(choices, -1)); closest != "" && len(value) > len(`""`) {
-		return "did you mean " + closest + "?"
-	}
-	return ""
 }
 
 func referenceTarget(path finding.Path) string {

@@ -84,6 +84,9 @@ var oldIngressFields = strings.NewReplacer(
 func externalName(doc finding.Document, name string) string {
 	object := finding.ObjectOf(doc)
 	switch {
+	case (object.Kind == "Ingress" || object.Kind == "Endpoints") && strings.HasPrefix(name, "annotations") &&
+		strategies()[object.Group()] != nil:
+		return "metadata." + name
 	case object.Kind == "Ingress" && strings.HasSuffix(object.APIVersion, "/v1beta1"):
 		return oldIngressFields.Replace(name)
 	case object.Kind == "CustomResourceDefinition" && object.APIVersion == "apiextensions.k8s.io/v1":
@@ -140,7 +143,8 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 	if strings.Contains(refusal.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
 		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys") // the server omits the list's name
 	}
-	if _, hasType := f.path.Child("type").Get(doc); hasType && refusal.Type == field.ErrorTypeNotSupported && f.bad == nil {
+	if _, hasType := f.path.Child("type").Get(doc); hasType && f.bad == nil &&
+		(refusal.Type == field.ErrorTypeNotSupported || listsChoices.MatchString(refusal.Detail)) {
 		f.path = f.path.Child("type") // the server names a whole strategy for its type
 	}
 	f.written, _ = f.path.Get(doc)

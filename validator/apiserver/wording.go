@@ -90,7 +90,11 @@ func wordFault(doc finding.Document, f fault) finding.Finding {
 	case f.written != nil && !finding.IsCollection(f.written):
 		shown = finding.Quote(f.written)
 	}
-	return phrase(f, name, shown)
+	found := phrase(f, name, shown)
+	if choices := choicesInProse(f); choices != nil {
+		return suggestChoice(found, shown, choices)
+	}
+	return found
 }
 
 // plainValue returns the scalar behind one of upstream's typed values, or nil.

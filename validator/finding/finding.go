@@ -41,7 +41,10 @@ type Finding struct {
 	Onset Onset `json:"onset,omitempty"`
 	// Overlay is the Kustomize overlay that built the object whose line this is, if any.
 	Overlay string `json:"-"`
-	// Mend is the edit at Location, when the slip has only one possible meaning.
+	// SourcePath leads to the entry at Location from the root of the document that is written there.
+	// It differs from Path in a List, a policy, a patch or a kustomization.
+	SourcePath Path `json:"-"`
+	// Mend is the edit at SourcePath, when the slip has only one possible meaning.
 	Mend *Mend `json:"-"`
 }
 
@@ -140,10 +143,10 @@ const (
 	OnUpgrade Onset = "upgrade"
 )
 
-// A Mend is a small edit to the map entry or list item that starts at a finding's location.
+// A Mend is a small edit to the map entry or list item at a finding's SourcePath.
 type Mend struct {
 	Action MendAction
-	// Text is the new key for RenameKey and the new value for ReplaceValue.
+	// Text is the new key for RenameKey and the new value for ReplaceValue and RecaseValue.
 	Text string
 }
 
@@ -156,6 +159,7 @@ const (
 	UnquoteValue
 	RenameKey
 	ReplaceValue
+	RecaseValue // replace a value that differs only in case
 )
 
 // Compare gives findings their fixed order in a report. It returns 0 for

@@ -21,7 +21,7 @@ func annotations(now *state) (changes []change) {
 		if found.Override == nil || found.Location == nil || found.Rule != finding.OverrideWipes && found.Rule != finding.MissingParent {
 			continue
 		}
-		step := change{at: *found.Location, subject: stepName(found.Override)}
+		step := changeFor(found)
 		switch {
 		case !isMetadataMap(found.Path):
 			step.edit = refusal("any entry in %s has an effect, so none can be added just to keep it: write it in each template, or split the policy", found.Path.Name())
@@ -93,7 +93,7 @@ func stillLacking(later *state, dropped finding.Finding) error {
 }
 
 func keepMap(template *manifest.Object, path finding.Path) change {
-	c := objectChange(template, template.Ref.String()+", "+path.String(), func(e *editor) { e.set("true", path.Child(keepKey)) })
+	c := objectChange(template, fieldName(template.Ref, path), func(e *editor) { e.set("true", path.Child(keepKey)) })
 	c.note = fmt.Sprintf("%s gets the inert entry %s, since an empty map is not stored", template.Ref, keepKey)
 	switch {
 	case path[0].Key == "metadata":
@@ -109,11 +109,11 @@ var kindPath = finding.NewPath("kind")
 
 // objectChange returns a change to the text of an object, wherever in a document that is.
 func objectChange(object *manifest.Object, subject string, edit func(*editor)) change {
-	return change{at: object.Source.Locate(kindPath), subject: subject, edit: func(e *editor, path finding.Path) {
+	return fieldChange(object, kindPath, subject, func(e *editor, path finding.Path) {
 		if e.object = path.Parent(); path.Last().Key != "kind" || e.get(kindPath) != object.Ref.Kind {
 			e.leave(errGenerated)
 			return
 		}
 		edit(e)
-	}}
+	})
 }

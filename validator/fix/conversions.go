@@ -41,15 +41,12 @@ func convertWorkload(e *editor, from, _ string) {
 	if from == "apps/v1beta2" {
 		return
 	}
-	if labels := finding.Field[finding.Document](e.get(spec.Child("template", "metadata", "labels"))); len(labels) > 0 {
-		if e.get(spec.Child("selector")) == nil {
-			e.set(labels, spec.Child("selector", "matchLabels"))
-		}
-		if own := finding.NewPath("metadata", "labels"); len(finding.Field[finding.Document](e.get(own))) == 0 {
-			for _, key := range slices.Sorted(maps.Keys(labels)) {
-				e.set(labels[key], own.Child(key))
-			}
-		}
+	podLabels, ownLabels := spec.Child("template", "metadata", "labels"), finding.NewPath("metadata", "labels")
+	if e.get(spec.Child("selector")) == nil {
+		e.copyEntries(podLabels, spec.Child("selector", "matchLabels"))
+	}
+	if len(finding.Field[finding.Document](e.get(ownLabels))) == 0 {
+		e.copyEntries(podLabels, ownLabels)
 	}
 	switch e.get(kindPath) {
 	case "Deployment":

@@ -3,6 +3,7 @@ package fix
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -64,6 +65,21 @@ func (e *editor) setDefault(value any, path finding.Path) {
 // setText writes a scalar in exactly these characters.
 func (e *editor) setText(text string, value any, path finding.Path) {
 	e.put(fragment{value: value, inline: text}, []finding.Path{path})
+}
+
+// copyEntries writes a map's entries into another. A number or a boolean stays as it was typed,
+// since its value does not tell 1.0 from 1, or yes from true.
+func (e *editor) copyEntries(from, to finding.Path) {
+	entries := finding.Field[finding.Document](e.get(from))
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		f, path := fragment{value: entries[key]}, e.object.Join(from).Child(key)
+		if _, isText := f.value.(string); !isText {
+			if trail := manifest.Trail(e.text.Root, path); len(trail) == len(path) {
+				f.inline = trail[len(trail)-1].Value.Value
+			}
+		}
+		e.put(f, []finding.Path{to.Child(key)})
+	}
 }
 
 func (e *editor) put(f fragment, paths []finding.Path) {

@@ -2,13 +2,14 @@ package fix
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
-var errGenerated = errors.New("the value is not written there: Kustomize or another tool generates it")
+var errGenerated = errors.New("the value is not written there as a field: Kustomize or another tool generates it")
 
 // A File is one of the user's files, with the edits made to it so far.
 type File struct {
@@ -25,8 +26,6 @@ type File struct {
 	// saved is the file on disk, before its decoded text, and after the text with the edits.
 	saved, before, after []byte
 	encoding             encoding.Encoding
-	// showableBefore tells which lines of before a diff may show.
-	showableBefore []bool
 }
 
 var byteOrderMarks = map[string]encoding.Encoding{
@@ -64,9 +63,6 @@ func (f *File) apply(changes []change) []error {
 		defer func() { f.after = bytes.TrimSuffix(f.after, newline) }()
 	}
 	texts, lines := manifest.Texts(f.Name, f.after), lineOffsets(f.after)
-	if f.showableBefore == nil {
-		f.showableBefore = showable(texts, f.after)
-	}
 	editors, failures := make([]*editor, len(texts)), make([]error, len(changes))
 	for i, c := range changes {
 		failures[i] = errGenerated
@@ -77,13 +73,11 @@ func (f *File) apply(changes []change) []error {
 		if k < 0 {
 			continue
 		}
-		// Locations are those of the text before this round, and paths outlast its edits.
-		path, found := pathAt(texts[k], texts[k].Root, nil, c.at)
-		if doc := finding.Field[finding.Document](texts[k].Value); found && doc != nil {
+		if doc := finding.Field[finding.Document](texts[k].Value); doc != nil && c.isIn(texts[k]) {
 			if editors[k] == nil {
 				editors[k] = &editor{text: layoutOf(texts[k]), doc: doc}
 			}
-			failures[i] = editors[k].try(c, path)
+			failures[i] = editors[k].try(c)
 		}
 	}
 	var splices []splice
@@ -98,10 +92,10 @@ func (f *File) apply(changes []change) []error {
 }
 
 // try makes a change whole or not at all.
-func (e *editor) try(c change, path finding.Path) error {
+func (e *editor) try(c change) error {
 	attempt := *e
 	attempt.object = nil
-	c.edit(&attempt, path)
+	c.edit(&attempt, c.path)
 	if attempt.err == nil && !attempt.keepsComments(e.text) {
 		return errors.New("a comment would be lost")
 	}
@@ -111,31 +105,27 @@ func (e *editor) try(c change, path finding.Path) error {
 	return attempt.err
 }
 
-// pathAt returns the path of the innermost entry that starts at a location.
-func pathAt(text manifest.Text, node *yaml.Node, path finding.Path, at finding.Location) (finding.Path, bool) {
-	step := 1
-	if node.Kind == yaml.MappingNode {
-		step = 2
-	}
-	for i := len(node.Content) - step; i >= 0; i -= step {
-		order := text.Place(node.Content[i]).Compare(at)
-		if order > 0 {
-			continue
-		}
-		child := path.Item(i)
-		if node.Kind == yaml.MappingNode {
-			child = path.Child(node.Content[i].Value)
-		}
-		if inner, found := pathAt(text, node.Content[i+step-1], child, at); found {
-			return inner, true
-		}
-		return child, order == 0
-	}
-	return nil, false
+// isIn reports whether the entry to change is one of the document's own, and not of a patch within one of its strings.
+func (c change) isIn(text manifest.Text) bool {
+	trail := manifest.Trail(text.Root, c.path)
+	return len(trail) > 0 && len(trail) == len(c.path) && text.Place(trail[len(trail)-1].Key) == c.at
 }
 
-// Write replaces the file in one step, behind any symbolic link and with the same mode and owner.
-func (f *File) Write() error {
+// Write makes the edits. It stops at the first file that cannot be written, and its error names those before it.
+func (p *Plan) Write() error {
+	var written []string
+	for _, file := range p.Files {
+		if err := file.write(); err != nil {
+			changed := cmp.Or(strings.Join(written, ", "), "no file")
+			return fmt.Errorf("write %s: %w; already changed: %s", file.Name, err, changed)
+		}
+		written = append(written, file.Name)
+	}
+	return nil
+}
+
+// write replaces the file in one step, behind any symbolic link and with the same mode and owner.
+func (f *File) write() error {
 	info, err := os.Stat(f.Name)
 	if err != nil {
 		return err

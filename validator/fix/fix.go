@@ -25,7 +25,7 @@ const maxRounds = 12
 // A Checker checks the user's files as they would be with the given texts in place of some.
 type Checker func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error)
 
-// A Plan is the edits that mend what can be mended. Nothing is written until each File is told to.
+// A Plan is the edits that mend what can be mended. Nothing is written until Write is called.
 type Plan struct {
 	// Files are those that change, by name.
 	Files []*File
@@ -33,30 +33,6 @@ type Plan struct {
 	Notes, LeftAlone []Note
 	// Before and After are the results of checking the files without and with the edits.
 	Before, After finding.Result
-}
-
-// A Note is a remark about a place.
-type Note struct {
-	At   finding.Location
-	Text string
-}
-
-// A change is one edit that is made whole or not at all.
-type change struct {
-	// at is where the entry starts that edit is given the path of.
-	at   finding.Location
-	edit func(*editor, finding.Path)
-	// subject names the change to the user, and in each attempt alike.
-	subject string
-	// note is told to the user if the change is made.
-	note string
-	// confirm, if set, returns an error if the edited files show that the change was wrong.
-	confirm func(*state) error
-}
-
-// stepName is the subject of a change to one step of an override policy.
-func stepName(step *finding.Override) string {
-	return step.Kind + " " + step.Name + ", " + step.Path.String()
 }
 
 // A state is the user's files after some rounds of edits.
@@ -67,6 +43,8 @@ type state struct {
 	result, first finding.Result
 	// sets are the releases on which the files must work.
 	sets []*schemas.Set
+	// known holds the errors of result.
+	known map[errorKey]bool
 }
 
 // objects returns, in order, those whose text has one of the words and that keep picks.
@@ -95,10 +73,10 @@ func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error
 	if err != nil {
 		return nil, err
 	}
-	first := &state{ctx, input, result, result, sets}
+	first := &state{ctx, input, result, result, sets, errorKeys(result)}
 	vetoed := map[string]error{}
 	for {
-		a := attempt{vetoed: vetoed, files: map[string]*File{}, left: map[string]Note{}}
+		a := attempt{vetoed: vetoed, files: map[string]*File{}, left: map[string]remark{}}
 		last, err := a.run(check, first)
 		if err != nil {
 			return nil, err
@@ -113,6 +91,7 @@ func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error
 // with returns the state that the edited texts give.
 func (s state) with(check Checker, edited map[string][]byte) (_ *state, err error) {
 	s.input, s.result, err = check(s.ctx, edited)
+	s.known = errorKeys(s.result)
 	return &s, err
 }
 
@@ -120,28 +99,37 @@ func (s state) with(check Checker, edited map[string][]byte) (_ *state, err erro
 type attempt struct {
 	vetoed map[string]error
 	files  map[string]*File
-	notes  []Note
-	left   map[string]Note
+	notes  []remark
+	left   map[string]remark
 }
 
 // run returns the last state, or nil if it has vetoed a change.
 func (a *attempt) run(check Checker, now *state) (_ *state, err error) {
-	var unconfirmed []change
+	var all, unconfirmed []change
 	for range maxRounds {
 		// Moves come in rounds of their own, so that each can be compared with what it should give.
 		made := a.apply(migrations(now))
 		moved := len(made) > 0
 		if !moved {
-			if made = a.apply(slices.Concat(references(now), slips(now), annotations(now))); len(made) == 0 {
+			// So do the edits that uncover errors, lest another edit be blamed for those.
+			uncovering, others := slips(now)
+			if made = a.apply(uncovering); len(made) == 0 {
+				made = a.apply(slices.Concat(references(now), others, annotations(now)))
+			}
+			if len(made) == 0 {
 				break
 			}
 			unconfirmed = append(unconfirmed, made...)
+		}
+		for _, c := range made {
+			c.known = now.known
+			all = append(all, c)
 		}
 		if now, err = now.with(check, a.edited()); err != nil || moved && !a.confirm(made, now) {
 			return nil, err
 		}
 	}
-	if !a.confirm(unconfirmed, now) {
+	if !a.confirm(unconfirmed, now) || a.vetoHarmful(all, now) {
 		return nil, nil
 	}
 	return now, nil
@@ -159,8 +147,6 @@ func (a *attempt) confirm(changes []change, now *state) bool {
 	return len(a.vetoed) == before
 }
 
-func (c change) key() string { return c.at.File + " " + c.subject }
-
 // apply makes the changes that it can, and returns them.
 func (a *attempt) apply(changes []change) (made []change) {
 	// From the end of each file, so that removing an item moves no path that is yet to be used.
@@ -168,6 +154,7 @@ func (a *attempt) apply(changes []change) (made []change) {
 	changes = slices.CompactFunc(changes, func(x, y change) bool { return x.at == y.at && x.subject == y.subject })
 	byFile := map[string][]change{}
 	for _, c := range changes {
+		c.text = a.textOf(c.at.File)
 		if err := a.vetoed[c.key()]; err != nil {
 			a.leave(c, err)
 		} else {
@@ -189,7 +176,7 @@ func (a *attempt) apply(changes []change) (made []change) {
 			made = append(made, changes[i])
 			delete(a.left, changes[i].key())
 			if changes[i].note != "" {
-				a.notes = append(a.notes, Note{changes[i].at, changes[i].note})
+				a.notes = append(a.notes, changes[i].remark(changes[i].note))
 			}
 		}
 	}
@@ -213,8 +200,16 @@ func inParallel(count int, work func(int)) {
 
 func (a *attempt) leave(c change, reason error) {
 	if _, known := a.left[c.key()]; !known {
-		a.left[c.key()] = Note{c.at, fmt.Sprintf("%s: %v", c.subject, reason)}
+		a.left[c.key()] = c.remark(fmt.Sprintf("%s: %v", c.subject, reason))
 	}
+}
+
+// textOf returns a file with the edits so far, or nil if none has been tried.
+func (a *attempt) textOf(name string) []byte {
+	if file := a.files[name]; file != nil {
+		return file.after
+	}
+	return nil
 }
 
 func (a *attempt) edited() map[string][]byte {
@@ -228,19 +223,9 @@ func (a *attempt) edited() map[string][]byte {
 }
 
 func (a *attempt) plan(last *state) *Plan {
-	inOrder := func(x, y Note) int { return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.Text, y.Text)) }
-	plan := &Plan{
-		Notes:     slices.SortedFunc(slices.Values(a.notes), inOrder),
-		LeftAlone: slices.SortedFunc(maps.Values(a.left), inOrder),
-		Before:    last.first, After: last.result,
-	}
+	plan := &Plan{Notes: a.placed(a.notes), LeftAlone: a.placed(a.leftAlone(last)), Before: last.first, After: last.result}
 	for _, name := range slices.Sorted(maps.Keys(a.edited())) {
 		plan.Files = append(plan.Files, a.files[name])
 	}
 	return plan
-}
-
-// refusal is the edit of a change that needs a person's decision.
-func refusal(format string, args ...any) func(*editor, finding.Path) {
-	return func(e *editor, _ finding.Path) { e.leave(fmt.Errorf(format, args...)) }
 }

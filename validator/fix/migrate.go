@@ -44,7 +44,8 @@ func migrations(now *state) (changes []change) {
 			}
 			migrate(e, successor)
 		}
-		c := objectChange(object, object.Ref.APIVersion+" "+object.Ref.String(), move)
+		c := objectChange(object, versionName(object.Ref), move)
+		c.isMove = true
 		// What counts is the object that is applied, to which an overlay may have added.
 		wanted := editor{doc: object.Content}
 		if move(&wanted); wanted.err == nil {
@@ -124,6 +125,7 @@ func oncePerPlace(changes []change) (joined []change) {
 			first[c.at], joined = len(joined), append(joined, c)
 			continue
 		}
+		joined[i].uses = append(joined[i].uses, c.uses...)
 		if earlier := joined[i].confirm; earlier != nil && c.confirm != nil {
 			joined[i].confirm = func(later *state) error { return cmp.Or(earlier(later), c.confirm(later)) }
 		} else if earlier != nil {

@@ -71,10 +71,10 @@ func holdPromises(t *testing.T, random *rand.Rand, object *manifest.Object) {
 	if len(plan.Files) != 1 || len(plan.LeftAlone) > 0 || plan.After.Summary.Errors > 0 {
 		t.Fatalf("left alone: %v; findings: %v\n%s", plan.LeftAlone, plan.After.Findings, middle)
 	}
-	if diff, err := plan.Diff(); err != nil || strings.Contains(diff, "hunter2") {
-		t.Errorf("the diff shows a Secret's value: %v\n%s", err, diff)
+	if diff, masked := plan.Diff(); masked != nil || strings.Contains(diff, "hunter2") {
+		t.Errorf("the diff shows a Secret's value, or masks what is none:\n%s", diff)
 	}
-	must(t, plan.Files[0].Write())
+	must(t, plan.Write())
 	written, err := os.ReadFile(name)
 	must(t, err)
 	fixed, err := savedAs.NewDecoder().String(string(written))

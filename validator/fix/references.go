@@ -27,15 +27,14 @@ func references(now *state) (changes []change) {
 			if !now.isOld(old) {
 				continue
 			}
-			c := change{at: object.Source.Locate(path.Child("apiVersion")), subject: object.Ref.String() + ", " + path.String()}
 			successor, err := now.follower(object, old)
-			c.edit = func(e *editor, path finding.Path) {
+			follow := func(e *editor, path finding.Path) {
 				if e.leave(err); path.Last().Key != "apiVersion" || e.get(path) != old.APIVersion {
 					e.leave(errGenerated)
 				}
 				e.set(successor, path)
 			}
-			changes = append(changes, c)
+			changes = append(changes, fieldChange(object, path.Child("apiVersion"), fieldName(object.Ref, path), follow))
 		}
 	}
 	return changes

@@ -14,12 +14,14 @@ type Object struct {
 }
 
 // A Source knows how an object was written. It is safe for concurrent use, and
-// parses for positions only when Locate, Literal or Ignores needs them.
+// parses for positions only when Locate, Trace, Literal or Ignores needs them.
 type Source interface {
 	// Start returns where the object begins, without parsing it again.
 	Start() finding.Location
 	// Locate returns the position of the key or list item at path, or of its nearest parent that exists.
 	Locate(path finding.Path) finding.Location
+	// Trace is Locate, with the path to that entry from the root of the document in which it is written.
+	Trace(path finding.Path) (finding.Location, finding.Path)
 	// Literal returns the text of the scalar at path, if it was written without quotes.
 	Literal(path finding.Path) (text string, unquoted bool)
 	// Ignores reports whether a `# fleetvet:ignore` comment covers the rule at path.
@@ -38,8 +40,8 @@ func (o *Object) Report(to *finding.Collector, path finding.Path, found finding.
 		found.Object = o.Ref
 	}
 	if o.Source != nil {
-		location := o.Source.Locate(path)
-		found.Location, found.Overlay = &location, o.Overlay
+		location, sourcePath := o.Source.Trace(path)
+		found.Location, found.SourcePath, found.Overlay = &location, sourcePath, o.Overlay
 		if o.Source.Ignores(found.Rule, path) {
 			to.AddIgnored(found)
 			return

@@ -116,6 +116,11 @@ func (s *overlaySource) Locate(path finding.Path) finding.Location {
 	return at.Locate(at.path)
 }
 
+func (s *overlaySource) Trace(path finding.Path) (finding.Location, finding.Path) {
+	at, _ := s.find(path)
+	return at.Trace(at.path)
+}
+
 func (s *overlaySource) Literal(path finding.Path) (string, bool) {
 	if at, exact := s.find(path); exact {
 		return at.Literal(at.path)

@@ -31,14 +31,19 @@ func (s *textSource) entry(path finding.Path) (Entry, bool) {
 func (s *textSource) Start() finding.Location { return s.Locate(nil) }
 
 func (s *textSource) Locate(path finding.Path) finding.Location {
+	location, _ := s.Trace(path)
+	return location
+}
+
+func (s *textSource) Trace(path finding.Path) (finding.Location, finding.Path) {
 	if len(s.prefix)+len(path) > 0 {
 		if trail := s.trail(path); len(trail) > 0 {
 			key := trail[len(trail)-1].Key
-			return s.doc.place(key.Line, key.Column)
+			return s.doc.place(key.Line, key.Column), s.prefix.Join(path)[:len(trail)]
 		}
 	}
 	line, column, _ := firstContent(s.doc.text)
-	return s.doc.place(line, column)
+	return s.doc.place(line, column), nil
 }
 
 func (s *textSource) Literal(path finding.Path) (string, bool) {

@@ -96,7 +96,7 @@ func misnamed(set *schemas.Set, api schemas.API) finding.Finding {
 	default:
 		found.Path, found.Hint = kindPath, "did you mean "+meant.String()+"?"
 		if meant.APIVersion == api.APIVersion && strings.EqualFold(meant.Kind, api.Kind) {
-			found.Mend = &finding.Mend{Action: finding.ReplaceValue, Text: meant.Kind}
+			found.Mend = &finding.Mend{Action: finding.RecaseValue, Text: meant.Kind}
 		}
 	}
 	return found

@@ -1,0 +1,83 @@
+package fix
+
+import (
+	"fmt"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+)
+
+// A change is one edit that is made whole or not at all.
+type change struct {
+	// at is where the entry to edit starts, and path leads to it in its document. Paths outlast a round's edits.
+	at   finding.Location
+	path finding.Path
+	// text is the file to which at refers, once the change has been tried; nil for the unedited one.
+	text []byte
+	edit func(*editor, finding.Path)
+	// subject names the change to the user, and in each attempt alike.
+	subject string
+	// note is told to the user if the change is made.
+	note string
+	// confirm, if set, returns an error if the edited files show that the change was wrong.
+	confirm func(*state) error
+
+	// uses are the fields that the entry gives their value: several, if overlays or overrides share it.
+	uses []use
+	// isMove is set for a move to another apiVersion.
+	isMove bool
+	// uncovers is set if the change lets a part be checked that could not be, and whose errors are not its doing.
+	uncovers bool
+	// known holds the errors that there were before the change was made.
+	known map[errorKey]bool
+}
+
+// A use is a field of an object as it is checked.
+type use struct {
+	object  finding.Object
+	overlay string
+	path    finding.Path
+}
+
+func (c change) key() string { return c.at.File + " " + c.subject }
+
+// changeFor returns a change, with no edit yet, to the entry at which a finding is located.
+func changeFor(found finding.Finding) change {
+	c := change{at: *found.Location, path: found.SourcePath, subject: subjectOf(found)}
+	c.uses = []use{{found.Object, found.Overlay, found.Path}}
+	if found.Override != nil {
+		c.uses = append(c.uses, use{found.Override.Policy(), found.Overlay, found.Override.Path})
+	}
+	return c
+}
+
+// fieldChange returns a change to the entry that gives an object's field its value.
+func fieldChange(object *manifest.Object, field finding.Path, subject string, edit func(*editor, finding.Path)) change {
+	at, path := object.Source.Trace(field)
+	return change{at: at, path: path, subject: subject, edit: edit, uses: []use{{object.Ref, object.Overlay, field}}}
+}
+
+// subjectOf names the change that would mend a finding.
+func subjectOf(found finding.Finding) string {
+	switch {
+	case found.Override != nil: // one step may fail on many templates, and is mended once
+		return found.Override.Kind + " " + found.Override.Name + ", " + found.Override.Path.String()
+	case isOldAPI(found):
+		return versionName(found.Object)
+	}
+	return fieldName(found.Object, found.Path)
+}
+
+func versionName(object finding.Object) string { return object.APIVersion + " " + object.String() }
+
+func fieldName(object finding.Object, path finding.Path) string {
+	if name := object.String(); name == "" || len(path) == 0 {
+		return name + path.String()
+	}
+	return object.String() + ", " + path.String()
+}
+
+// refusal is the edit of a change that needs a person's decision.
+func refusal(format string, args ...any) func(*editor, finding.Path) {
+	return func(e *editor, _ finding.Path) { e.leave(fmt.Errorf(format, args...)) }
+}
