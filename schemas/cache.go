@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/fleetvet/fleetvet/internal/limits"
 )
 
 // A Cache keeps converted OpenAPI documents between runs. Its zero value keeps nothing.
@@ -51,7 +53,7 @@ func (c Cache) warn(err error) {
 }
 
 func readEntry(file string) (*Snapshot, error) {
-	text, err := os.ReadFile(file)
+	text, err := limits.ReadFile(file, maxDownload)
 	if err != nil {
 		return nil, err
 	}

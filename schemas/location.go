@@ -17,6 +17,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/fleetvet/fleetvet/internal/limits"
 )
 
 // A Location is a place that the user named to find schemas in.
@@ -71,7 +73,10 @@ func (l *Location) openFile(text []byte) (err error) {
 	switch {
 	case bytes.Contains(text, []byte(`"`+snapshotFormat+`"`)):
 		snapshot, err = DecodeSnapshot(text)
-	case !bytes.Contains(text, []byte("openAPIV3Schema:")) && openAPIMarker.Match(text):
+	case !bytes.Contains(text, []byte("openAPIV3Schema:")) && isOpenAPI(text):
+		if err := limits.ManifestAliases().CheckText(text); err != nil {
+			return err
+		}
 		if text, err = yaml.ToJSON(text); err == nil {
 			snapshot, err = readOpenAPI(text)
 		}
@@ -94,6 +99,11 @@ func (l *Location) openFile(text []byte) (err error) {
 		l.whole.Unread = snapshot.Unread
 	}
 	return nil
+}
+
+func isOpenAPI(text []byte) bool {
+	mentions := bytes.Contains(text, []byte("swagger")) || bytes.Contains(text, []byte("openapi"))
+	return mentions && openAPIMarker.Match(text) // which takes a second for 50 MB
 }
 
 // openFolder reads the CRDs below a folder now, and leaves its JSON Schemas until a kind is asked for.
@@ -164,7 +174,7 @@ func readText(ctx context.Context, address string) (text []byte, err error) {
 	if isURL(address) {
 		text, err = fetch(ctx, address)
 	} else {
-		text, err = os.ReadFile(address)
+		text, err = limits.ReadArgument(address, maxDownload)
 	}
 	if err != nil {
 		return nil, err

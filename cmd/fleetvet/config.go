@@ -1,12 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fleetvet/fleetvet/internal/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
@@ -23,6 +24,8 @@ import (
 const (
 	configName    = ".fleetvet.yaml"
 	maxConfigSize = 1 << 20
+	// maxConfigAliases is how many values aliases may add. Each becomes part of a regular expression.
+	maxConfigAliases = 10_000
 )
 
 // configKeys are the flags that the file may set. Those that pick a cluster, edit files or
@@ -43,15 +46,18 @@ type config struct {
 func (c *config) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&c.file, "config", "", "the settings `file` (default: the nearest "+configName+" in this folder or above, within the repository)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if c.file = cmp.Or(c.file, nearestConfig()); c.file == "" {
+		readFile := limits.ReadArgument
+		if c.file == "" {
+			c.file, readFile = nearestConfig(), limits.ReadFile
+		}
+		if c.file == "" {
 			return nil
 		}
-		file, err := os.Open(c.file)
+		text, err := readFile(c.file, maxConfigSize)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		return c.read(file, cmd.Flags())
+		return c.read(bytes.NewReader(text), cmd.Flags())
 	}
 }
 
@@ -71,13 +77,17 @@ func nearestConfig() string {
 
 // read sets each flag that the file names and that the command line has not set.
 func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
-	decoder := yaml.NewDecoder(http.MaxBytesReader(nil, io.NopCloser(manifest.Decode(file)), maxConfigSize))
+	decoder := yaml.NewDecoder(manifest.Decode(file))
+	aliases := limits.Aliases{MaxValues: maxConfigAliases, MaxSize: maxConfigSize}
 	seen := map[string]bool{}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
+			return fmt.Errorf("%s: %w", c.file, err)
+		}
+		if err := aliases.Check(&document); err != nil {
 			return fmt.Errorf("%s: %w", c.file, err)
 		}
 		err := c.eachEntry(document.Content[0], append(configKeys, "ignore"), seen, func(key string, value *yaml.Node) error {

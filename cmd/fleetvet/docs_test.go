@@ -77,7 +77,7 @@ func TestDocsRules(t *testing.T) {
 	var sections string
 	for _, rule := range finding.Rules() {
 		folder := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(folder, "example.yaml"), []byte(rule.Example), 0o600))
+		must(t, os.WriteFile(filepath.Join(folder, rule.ExampleName()), []byte(rule.Example), 0o600))
 		cmd := exec.Command(binary, append(strings.Fields(exampleCommand(rule))[1:], "-o", "json")...)
 		cmd.Dir = folder
 		output, _ := cmd.Output() // the report tells

@@ -54,8 +54,10 @@ func (c *config) readIgnores(list *yaml.Node) error {
 
 func (c *config) testFor(key string, patterns []string, node *yaml.Node) (func(finding.Finding) bool, error) {
 	for _, pattern := range patterns {
-		if _, err := ruleNamed(pattern); key == "rule" && err != nil {
-			return nil, c.errorAt(node, "%v", err)
+		if key == "rule" {
+			if _, err := ruleNamed(pattern); err != nil {
+				return nil, c.errorAt(node, "%v", err)
+			}
 		}
 		if key == "file" && !doublestar.ValidatePattern(pattern) {
 			return nil, c.errorAt(node, "%q is not a valid pattern", pattern)

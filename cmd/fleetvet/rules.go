@@ -39,7 +39,7 @@ func newRulesCommand(std streams) *cobra.Command {
 }
 
 func exampleCommand(rule *finding.Rule) string {
-	return strings.Join(slices.Concat([]string{"fleetvet", "check"}, rule.ExampleFlags, []string{"example.yaml"}), " ")
+	return strings.Join(slices.Concat([]string{"fleetvet", "check"}, rule.ExampleFlags, []string{rule.ExampleName()}), " ")
 }
 
 func ruleIDs() (ids []string) {

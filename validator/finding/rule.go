@@ -18,6 +18,8 @@ type Rule struct {
 	// Example is a manifest file on which `fleetvet check`, given ExampleFlags, reports the rule.
 	Example      string
 	ExampleFlags []string
+	// ExampleFile is the name that Example must have, if any.
+	ExampleFile string
 }
 
 var rules []*Rule
@@ -39,6 +41,9 @@ func RuleByID(id string) *Rule {
 	}
 	return nil
 }
+
+// ExampleName returns the name under which to save Example.
+func (r *Rule) ExampleName() string { return cmp.Or(r.ExampleFile, "example.yaml") }
 
 // MarshalText writes the rule as its ID.
 func (r *Rule) MarshalText() ([]byte, error) { return []byte(r.ID), nil }

@@ -18,12 +18,34 @@ metadata:
 		ID:       "missing-kind",
 		Severity: Error,
 		Summary:  "an object lacks or misspells apiVersion or kind",
-		Explanation: "Without both, kubectl cannot tell where to send the object. A document that does not " +
-			"otherwise look like a Kubernetes object is listed as skipped instead.",
+		Explanation: "Without both, kubectl cannot tell where to send the object. A stray --- is a common cause. " +
+			"A file with no Kubernetes object, such as a values file, is listed as skipped instead.",
 		Example: `apiversion: v1
 kind: ConfigMap
 metadata:
   name: settings
+`,
+	})
+	BuildFailed = register(Rule{
+		ID:       "build-failed",
+		Severity: Error,
+		Summary:  "Kustomize cannot build an overlay",
+		Explanation: "`kustomize build` fails too, so nothing of the overlay is applied, and none of its objects is " +
+			"checked. What only fleetvet cannot build, such as a remote base or a plugin, is incomplete instead.",
+		ExampleFile: "kustomization.yaml",
+		Example: `resources:
+  - gone.yaml
+`,
+	})
+	FileOutsideKustomization = register(Rule{
+		ID:       "file-outside-kustomization",
+		Severity: Warning,
+		Summary:  "a kustomization names a file that is not in or below its folder",
+		Explanation: "kubectl and kustomize refuse such a file unless their load restrictor is turned off. Flux allows " +
+			"it, so nothing is reported if a Flux Kustomization in the input builds the overlay.",
+		ExampleFile: "kustomization.yaml",
+		Example: `resources:
+  - ../shared.yaml
 `,
 	})
 	RepeatedKey = register(Rule{

@@ -29,6 +29,8 @@ type file struct {
 	piped bool
 	// documents is the file after its first reading, if there was room.
 	documents []document
+	// hasStrays and isForKubectl are set as its documents are read. Together they make the strays errors.
+	hasStrays, isForKubectl atomic.Bool
 }
 
 // textFile is a file on disk whose text is at hand.

@@ -41,8 +41,8 @@ func whySkipped(object *Object, inList bool) string {
 	ref, content := object.Ref, object.Content
 	localConfig := finding.Field[any](content, "metadata", "annotations", "config.kubernetes.io/local-config")
 	switch group := ref.Group(); {
-	case finding.Field[string](content, "sops", "mac") != "" || finding.Field[string](content, "sops", "version") != "":
-		return "encrypted with SOPS: pipe `sops decrypt` in"
+	case hasEncryptedKind(ref):
+		return "its apiVersion or kind is encrypted with SOPS: pipe `sops decrypt` in"
 	case toolGroups[group] != "":
 		return "configuration for " + toolGroups[group]
 	case ref.APIVersion == "builtin" || group == "kustomize.config.k8s.io":

@@ -40,7 +40,8 @@ type Input struct {
 // Open finds the files under paths, and takes in standard input if one of them is "-".
 // It fails only for a path that does not exist; what cannot be read is reported by Each.
 func Open(paths []string, options Options) (*Input, error) {
-	walk := walker{options: options, input: &Input{decoded: map[finding.Location]*parsed{}}, seen: map[string]bool{}, library: newLibrary(options.Edited)}
+	walk := walker{options: options, input: &Input{decoded: map[finding.Location]*parsed{}},
+		seen: map[string]bool{}, named: map[string]bool{}, library: newLibrary(options.Edited)}
 	for _, path := range paths {
 		if err := walk.add(path); err != nil {
 			return nil, err
@@ -60,7 +61,13 @@ func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*Ob
 	for _, gap := range in.incomplete {
 		r.to.Incomplete(gap.Source, gap.Reason)
 	}
-	return in.read(ctx, r)
+	if !r.silent {
+		r.checkPortability(ctx, in)
+	}
+	if err := in.read(ctx, r, in.files, in.overlays); err != nil {
+		return err
+	}
+	return in.read(ctx, r.forStrays(), r.sortOutStrays(in.files), nil)
 }
 
 // Mentioning is a cheap and silent Each: it parses only the documents whose text holds one of words.
@@ -74,7 +81,7 @@ func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Obj
 	r.wants = func(text []byte) bool {
 		return slices.ContainsFunc(needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
 	}
-	return in.read(ctx, r)
+	return in.read(ctx, r, in.files, in.overlays)
 }
 
 // Keep has later readings give these objects the very same content, and not decode them again.
@@ -97,20 +104,23 @@ func Parse(name string, text []byte, to *finding.Collector) []*Object {
 	r := newReader(to, func(object *Object) { objects = append(objects, object) })
 	f := memoryFile(name, text)
 	r.failed(f, f.split(r.read))
+	for _, faulty := range r.sortOutStrays([]*file{f}) {
+		r.failed(faulty, faulty.split(r.forStrays().read))
+	}
 	return objects
 }
 
-func (in *Input) read(ctx context.Context, r *reader) error {
+func (in *Input) read(ctx context.Context, r *reader, files []*file, overlays []*overlay) error {
 	r.decoded = in.decoded
 	workers := startPool(ctx)
-	for _, f := range in.files {
+	for _, f := range files {
 		if f.size > batchSize {
 			in.stream(ctx, f, r, workers)
 			continue
 		}
 		workers.run(func() { r.failed(f, f.splitOnce(&in.kept, r.read)) })
 	}
-	r.readOverlays(ctx, in.overlays, workers)
+	r.readOverlays(ctx, overlays, workers)
 	workers.wait()
 	return ctx.Err()
 }

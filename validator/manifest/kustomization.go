@@ -11,14 +11,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/fleetvet/fleetvet/internal/limits"
+	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
 var (
-	// remoteAddress matches whatever Kustomize would download or clone.
-	remoteAddress = regexp.MustCompile(`(?i)://|^(git::|github\.com[/:]|[a-z][a-z0-9-]*@)`)
+	// repositoryAddress matches what Kustomize would clone though it has no scheme: a host, and a repository there.
+	repositoryAddress = regexp.MustCompile(
+		`(?i)^(git::)?(github\.com|[a-z][a-z0-9-]*@[^/:\n]*)[/:][^\n]*(/|\.git)[^\n]*$`)
 	userInAddress = regexp.MustCompile(`//[^/]*@`)
 	builtinPlugin = regexp.MustCompile(`apiVersion"?:\s*["']?builtin`)
 	pluginPath    = regexp.MustCompile(`(?m)^[ \t-]*(?:path:)?\s*([\w./-]+\.(?:ya?ml|json))\s*$`)
@@ -29,8 +34,8 @@ var (
 // A part is a manifest file that a kustomization uses.
 type part struct {
 	*file
-	// text is UTF-8.
-	text      []byte
+	// raw is the file as it is saved, and text the same as UTF-8.
+	raw, text []byte
 	documents func() []*parsed
 	objects   func() []written
 	byKind    func() map[string][]*parsed
@@ -38,8 +43,12 @@ type part struct {
 	broken func() map[*parsed]error
 }
 
-func newPart(path string, text []byte) *part {
-	p := &part{file: textFile(path, text), text: text}
+func newPart(path string, raw []byte) *part {
+	text := bytes.TrimPrefix(raw, []byte("\uFEFF"))
+	if !utf8.Valid(text) {
+		text, _ = io.ReadAll(Decode(bytes.NewReader(raw))) // it is in memory
+	}
+	p := &part{file: textFile(path, text), raw: raw, text: text}
 	p.documents = sync.OnceValue(func() (documents []*parsed) {
 		_ = p.split(func(doc document) { documents = append(documents, &parsed{document: doc}) }) // it is in memory
 		return documents
@@ -58,16 +67,30 @@ func newPart(path string, text []byte) *part {
 	return p
 }
 
+// start stands for the file's first line.
+func (p *part) start() written {
+	at := finding.Location{File: p.name, Line: 1, Column: 1}
+	return written{source: &textSource{doc: &parsed{document: document{file: p.file, at: at}}}}
+}
+
+func (p *part) isUTF16() bool {
+	return bytes.HasPrefix(p.raw, []byte("\xff\xfe")) || bytes.HasPrefix(p.raw, []byte("\xfe\xff"))
+}
+
 // A kustomization is a folder's kustomization file, with all that it refers to.
 type kustomization struct {
 	*part
-	spec types.Kustomization
+	library *library
+	spec    types.Kustomization
 	// includes are the kustomizations among its resources, components and plugins.
 	includes []*kustomization
 	// faults are why it cannot be built, as far as that shows before building.
-	faults        []error
-	included      bool
-	inlinePatches func() map[string][]written
+	faults []error
+	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
+	outside, cutShort []string
+	included, isEmpty bool
+	words             func() map[string][]finding.Path
+	inlinePatches     func() map[string][]written
 }
 
 // A library holds each kustomization and part once, by real path.
@@ -77,12 +100,15 @@ type library struct {
 	parts          map[string]*part
 	// inputs are the real paths of all files that some kustomization uses.
 	inputs map[string]bool
+	// data are those of them that generators take as they are.
+	data map[string]bool
 	// realPaths saves looking at every folder on the way each time that a file is named.
 	realPaths sync.Map
 }
 
 func newLibrary(edited map[string][]byte) *library {
-	return &library{edited: edited, kustomizations: map[string]*kustomization{}, parts: map[string]*part{}, inputs: map[string]bool{}}
+	return &library{edited: edited, kustomizations: map[string]*kustomization{}, parts: map[string]*part{},
+		inputs: map[string]bool{}, data: map[string]bool{}}
 }
 
 func (l *library) realPath(path string) string {
@@ -117,31 +143,50 @@ func (l *library) part(path string) (*part, error) {
 		return known, nil
 	}
 	l.inputs[resolved] = true
-	info, err := os.Stat(path)
+	p, err := l.read(path)
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	raw, err := editedOrDiskFile(path, info.Size(), l.edited).open()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = raw.Close() }()
-	text, err := io.ReadAll(io.LimitReader(Decode(raw), maxYAMLSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxYAMLSize {
-		return nil, errYAMLSize
-	}
-	p := newPart(path, text)
-	if hasAliases(text) && slices.ContainsFunc(p.documents(), (*parsed).expandsTooFar) {
-		return nil, errAliases
+	if !p.isUTF16() && !utf8.Valid(p.raw) {
+		return nil, errNotUTF8
 	}
 	l.parts[resolved] = p
 	return p, nil
+}
+
+// read returns a file that Kustomize is going to parse, if it is within the limits.
+func (l *library) read(path string) (_ *part, err error) {
+	raw, isEdited := l.edited[path]
+	if !isEdited {
+		if raw, err = limits.ReadFile(path, maxYAMLSize); err != nil {
+			return nil, err
+		}
+	}
+	p := newPart(path, raw)
+	if len(raw) > maxObjectSize && !bytes.Contains(raw, []byte("x-kubernetes-group-version-kind")) &&
+		slices.ContainsFunc(p.documents(), func(doc *parsed) bool { return doc.fault != nil }) {
+		return nil, errObjectSize
+	}
+	// Kustomize holds all of a file's documents at once, and parses the patches and plugins that are written in place.
+	aliases := limits.ManifestAliases()
+	aliases.InStrings = isKustomizationName(path) || bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
+	if aliases.InStrings || limits.MayHaveAliases(p.text) {
+		for _, doc := range p.documents() {
+			if err := aliases.CheckText(doc.text); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p, nil
+}
+
+// holdsObjects reports whether a file that is named like a kustomization is a manifest, as Flux's Kustomizations may be.
+func (l *library) holdsObjects(path string) bool {
+	p, err := l.read(path)
+	return err == nil && bytes.Contains(p.text, []byte("spec")) && slices.ContainsFunc(p.objects(), func(each written) bool {
+		group := finding.ObjectOf(finding.Field[finding.Document](each.value)).Group()
+		return hasAnyKey(each.value, "spec") && hasAnyKey(each.value, "apiVersion") && group != "kustomize.config.k8s.io"
+	})
 }
 
 // load reads a kustomization file and, once each, everything that it refers to.
@@ -149,21 +194,37 @@ func (l *library) load(path string) *kustomization {
 	if known := l.kustomizations[l.realPath(path)]; known != nil {
 		return known
 	}
-	k := &kustomization{}
-	k.inlinePatches = sync.OnceValue(k.readInlinePatches)
+	k := &kustomization{library: l}
+	k.inlinePatches, k.words = sync.OnceValue(k.readInlinePatches), sync.OnceValue(k.indexWords)
 	l.kustomizations[l.realPath(path)] = k
 	var err error
-	if k.part, err = l.part(path); err != nil {
+	if k.part, err = l.part(path); errors.Is(err, errNotUTF8) {
+		k.part = newPart(path, nil)
+		k.cannotRead(filepath.Base(path), path, err)
+		return k
+	} else if err != nil {
 		k.part, k.faults = newPart(path, nil), []error{fmt.Errorf("%s %s", path, unreadable(err))}
 		return k
 	}
 	if err := k.spec.Unmarshal(k.text); err != nil {
-		k.faults = []error{fmt.Errorf("%s: %s", path, buildFailure(err, bytes.Contains(k.text, []byte("secretGenerator"))))}
+		k.faults = []error{mistakeIn(k, err.Error(), k.text)}
 		return k
 	}
 	k.spec.FixKustomization()
-	plugins := slices.Concat(k.spec.Generators, k.spec.Transformers, k.spec.Validators)
-	for _, name := range slices.Concat(k.spec.Resources, k.spec.Components, plugins) {
+	k.isEmpty = k.spec.CheckEmpty() != nil
+	l.loadEntries(k)
+	return k
+}
+
+func (l *library) loadEntries(k *kustomization) {
+	for _, name := range slices.Concat(k.spec.Resources, k.spec.Components, k.spec.Generators) {
+		if k.isRemote(name) {
+			k.faults = append(k.faults, omission{k.remoteFault(name)})
+		} else {
+			l.include(k, name)
+		}
+	}
+	for _, name := range slices.Concat(k.spec.Transformers, k.spec.Validators) {
 		l.include(k, name)
 	}
 	for _, patch := range k.patches() {
@@ -171,16 +232,43 @@ func (l *library) load(path string) *kustomization {
 			l.include(k, patch.Path)
 		}
 	}
-	for _, name := range dataFiles(k.spec) {
-		if path, isLocal := k.resolve(name); isLocal {
-			l.inputs[l.realPath(path)] = true
+	for _, name := range settingsFiles(k.spec) {
+		l.refer(k, name, maxYAMLSize)
+	}
+	for _, name := range generatorFiles(k.spec) {
+		l.data[l.refer(k, name, maxObjectSize)] = true
+	}
+	for _, chart := range k.spec.HelmCharts {
+		for _, name := range append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...) {
+			l.inputs[l.realPath(pathFrom(filepath.Dir(k.name), name))] = true
 		}
 	}
-	return k
+}
+
+// refer notes a file that holds neither objects nor patches, and returns its real path.
+func (l *library) refer(k *kustomization, name string, limit int64) string {
+	path, isLocal := k.resolve(name)
+	if !isLocal {
+		return name
+	}
+	l.inputs[l.realPath(path)] = true
+	_, err := limits.FileSize(path, limit)
+	k.noteFile(name, path, err)
+	return l.realPath(path)
+}
+
+// noteFile records what is wrong with a file that the kustomization names, given the error of reading it.
+func (k *kustomization) noteFile(name, path string, err error) {
+	if err != nil {
+		k.cannotRead(name, path, err)
+	}
+	if (err == nil || isManifestName(name)) && !isWithin(k.library.realPath(path), k.library.realPath(filepath.Dir(k.name))) {
+		k.outside = append(k.outside, name)
+	}
 }
 
 func (l *library) include(k *kustomization, name string) {
-	if strings.Contains(name, "\n") { // a plugin's configuration, written in place
+	if strings.Contains(name, "\n") || strings.HasPrefix(name, "{") { // a plugin's configuration, written in place
 		l.readPlugin(k, []byte(name))
 		return
 	}
@@ -192,11 +280,23 @@ func (l *library) include(k *kustomization, name string) {
 		included := l.load(inner)
 		included.included = included.included || included != k
 		k.includes = append(k.includes, included)
-	} else if p, err := l.part(path); err != nil {
-		k.faults = append(k.faults, fmt.Errorf("%s, which %s lists, %s", path, k.name, unreadable(err)))
-	} else if bytes.Contains(p.text, []byte("builtin")) {
+		return
+	}
+	p, err := l.part(path)
+	if k.noteFile(name, path, err); err != nil {
+		return
+	}
+	if p.isUTF16() && len(p.documents()) > 1 {
+		k.cutShort = append(k.cutShort, name)
+	}
+	if bytes.Contains(p.text, []byte("builtin")) {
 		l.readPlugin(k, p.text)
 	}
+}
+
+// partNamed returns the file that the kustomization names, or nil.
+func (k *kustomization) partNamed(name string) *part {
+	return k.library.partAt(pathFrom(filepath.Dir(k.name), name))
 }
 
 // readPlugin looks in the configuration of built-in plugins for the files that they read.
@@ -214,13 +314,26 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 
 // resolve returns the path that a name in the kustomization stands for. A remote one is a fault.
 func (k *kustomization) resolve(name string) (path string, isLocal bool) {
-	if remoteAddress.MatchString(name) {
-		name = userInAddress.ReplaceAllString(name, "//") // it may hold a password
-		name, _, _ = strings.Cut(name, "?")
-		k.faults = append(k.faults, fmt.Errorf("%s lists the remote %s, which fleetvet does not fetch: pipe `kustomize build` in", k.name, name))
+	if k.isRemote(name) {
+		k.faults = append(k.faults, k.remoteFault(name))
 		return "", false
 	}
 	return pathFrom(filepath.Dir(k.name), name), true
+}
+
+// isRemote reports whether Kustomize would download or clone a name. It tries a file of that name before a repository.
+func (k *kustomization) isRemote(name string) bool {
+	if repositoryAddress.MatchString(name) && !strings.Contains(name, "://") {
+		info, err := os.Stat(pathFrom(filepath.Dir(k.name), name))
+		return err != nil || info.IsDir()
+	}
+	firstLine, _, _ := strings.Cut(name, "\n")
+	return strings.Contains(firstLine, "://")
+}
+
+func (k *kustomization) remoteFault(name string) error {
+	name, _, _ = strings.Cut(userInAddress.ReplaceAllString(name, "//"), "?") // either may hold a password
+	return fmt.Errorf("%s lists the remote %s, which fleetvet does not fetch: pipe `kustomize build` in", k.name, name)
 }
 
 // pathFrom joins a name to a folder as Kustomize does, which goes up from where a link leads.
@@ -249,15 +362,17 @@ func (k *kustomization) patches() (patches []types.Patch) {
 	return slices.Concat(patches, k.spec.Patches, k.spec.PatchesJson6902) //nolint:staticcheck // Likewise.
 }
 
-// dataFiles returns the files that a kustomization reads as something other than objects or patches.
-func dataFiles(spec types.Kustomization) []string {
+// settingsFiles returns the files that a kustomization parses as something other than objects or patches.
+func settingsFiles(spec types.Kustomization) []string {
 	names := slices.Concat(spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
 	for _, replacement := range spec.Replacements {
 		names = append(names, replacement.Path)
 	}
-	for _, chart := range spec.HelmCharts {
-		names = append(append(names, chart.ValuesFile), chart.AdditionalValuesFiles...)
-	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// generatorFiles returns the files whose content goes into ConfigMaps and Secrets.
+func generatorFiles(spec types.Kustomization) (names []string) {
 	var sources []types.KvPairSources
 	for _, generator := range spec.ConfigMapGenerator {
 		sources = append(sources, generator.KvPairSources)

@@ -11,18 +11,20 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// An overlay is a kustomization that no other includes, and so one that is applied.
+// An overlay is a kustomization that is applied: one that the user has named, or that no other includes.
 type overlay struct {
 	name    string
 	library *library
 	// chain ends with the overlay's own kustomization.
 	chain []*kustomization
-	build func() ([]builtObject, error)
+	// build gives the objects that could be built, and why any others could not.
+	build func() ([]builtObject, []error)
 }
 
 // A builtObject is kept as JSON, which takes far less room than Kustomize's nodes.
 type builtObject struct {
 	text []byte
+	kind string
 	// origin is the file that it came from, or the kustomization that generated it.
 	origin string
 	// kept is set by Input.Keep.
@@ -46,10 +48,9 @@ func (r *reader) readOverlays(ctx context.Context, overlays []*overlay, workers 
 }
 
 func (r *reader) readOverlay(o *overlay, workers *pool) {
-	objects, err := o.build()
-	if err != nil && !r.silent {
-		r.to.Incomplete(o.name, err.Error())
-		r.checkSyntax(o)
+	objects, faults := o.build()
+	if !r.silent {
+		r.reportFaults(o, faults)
 	}
 	for i := range objects {
 		if built := &objects[i]; r.wants(built.text) {
@@ -68,37 +69,11 @@ func (r *reader) readBuilt(o *overlay, built *builtObject) {
 		r.to.Incomplete(o.name, err.Error())
 		return
 	}
-	object := NewObject(finding.Field[finding.Document](value))
+	object := NewObject(withoutSOPS(finding.Field[finding.Document](value)))
 	object.Overlay, object.Source = o.name, newOverlaySource(o, built, object)
 	if reason := whySkipped(object, true); reason != "" {
 		r.to.Skip(object.Source.Start().File, reason)
 	} else if r.isIdentified(object, false) {
 		r.visit(object)
 	}
-}
-
-// checkSyntax names the line where a broken file is the cause of a failed build.
-func (r *reader) checkSyntax(o *overlay) {
-	for _, k := range o.chain {
-		parts := []*part{k.part}
-		for _, name := range k.spec.Resources {
-			parts = append(parts, o.part(k, name))
-		}
-		for _, patch := range k.patches() {
-			parts = append(parts, o.part(k, patch.Path))
-		}
-		for _, p := range parts {
-			if p == nil {
-				continue
-			}
-			for doc, err := range p.broken() {
-				r.refuse(&textSource{doc: doc}, err)
-			}
-		}
-	}
-}
-
-// part returns the file that a kustomization names, or nil.
-func (o *overlay) part(k *kustomization, name string) *part {
-	return o.library.partAt(pathFrom(filepath.Dir(k.name), name))
 }

@@ -1,16 +1,15 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -20,23 +19,45 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/yaml"
+
+	"github.com/fleetvet/fleetvet/internal/limits"
 )
 
-func (o *overlay) kustomize() (objects []builtObject, err error) {
+// kustomize builds the overlay or, if only its remote bases, charts and plugins stand in the way, the rest of it.
+func (o *overlay) kustomize() (objects []builtObject, faults []error) {
 	for _, k := range o.chain {
-		if len(k.faults) > 0 {
-			return nil, k.faults[0]
-		}
+		faults = append(faults, k.faults...)
 	}
+	if len(faults) == 0 {
+		objects, err := o.run(wholeOverlay)
+		if err == nil {
+			return objects, nil
+		}
+		faults = []error{err}
+	}
+	if slices.ContainsFunc(faults, func(err error) bool { return !errors.As(err, new(omission)) }) {
+		return nil, faults
+	}
+	objects, err := o.run(localObjects)
+	if kinds, areKnown := o.replacedKinds(); err != nil && areKnown {
+		objects, err = o.run(withoutReplacements)
+		objects = slices.DeleteFunc(objects, func(object builtObject) bool { return slices.Contains(kinds, object.kind) })
+	}
+	if err != nil { // which may be for lack of what was left out
+		faults = append(faults, errors.New("its local files are not checked either: they do not build alone"))
+	}
+	return objects, faults
+}
+
+func (o *overlay) run(extent buildExtent) (objects []builtObject, err error) {
 	defer o.holdSchema()()
 	defer silenceKustomize()()
-	files := &overlayFiles{FileSystem: filesys.MakeFsOnDisk(), overlay: o}
+	files := &overlayFiles{FileSystem: filesys.MakeFsOnDisk(), overlay: o, extent: extent}
 	defer func() {
-		if recovered := recover(); recovered != nil {
-			err = fmt.Errorf("%v", recovered)
-		}
-		if err != nil {
-			err = errors.New("Kustomize cannot build it: " + buildFailure(err, files.readSecret))
+		if recover() != nil {
+			objects, err = nil, errors.New("its build crashes Kustomize: run `kustomize build` to see why")
+		} else if err != nil {
+			err = files.explain(err)
 		}
 	}()
 	options := krusty.MakeDefaultOptions() // which run no plugin but the built-in ones
@@ -56,6 +77,7 @@ func (o *overlay) kustomize() (objects []builtObject, err error) {
 }
 
 func (o *overlay) keep(built *resource.Resource) (object builtObject, err error) {
+	object.kind = built.GetKind()
 	if origin, _ := built.GetOrigin(); origin != nil {
 		object.origin = pathFrom(o.name, origin.Path+origin.ConfiguredIn)
 	}
@@ -132,44 +154,47 @@ func silenceKustomize() (restore func()) {
 // overlayFiles gives Kustomize the texts that have been read and vetted, and asks it for each object's origin.
 type overlayFiles struct {
 	filesys.FileSystem
-	overlay    *overlay
-	readSecret bool
+	overlay *overlay
+	extent  buildExtent
+	// texts are all that Kustomize has read.
+	texts [][]byte
+	// refusal is why a file was kept from Kustomize, whose own error would hide that.
+	refusal error
 }
 
 func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
-	root := f.overlay.root()
-	switch p := f.overlay.library.partAt(path); {
-	case p == root.part:
-		spec := root.spec
-		spec.BuildMetadata = append(slices.Clone(spec.BuildMetadata), types.OriginAnnotations)
-		text, err = yaml.Marshal(spec)
+	l := f.overlay.library
+	switch k, p := l.kustomizations[l.realPath(path)], l.partAt(path); {
+	case k != nil && !l.data[l.realPath(path)] && (k == f.overlay.root() || !k.isEmpty):
+		text, err = yaml.Marshal(k.specToBuild(k == f.overlay.root(), f.extent))
 	case p != nil:
-		text = p.text
+		text = p.raw
+	case l.data[l.realPath(path)]:
+		text, err = limits.ReadFile(path, maxObjectSize)
 	default:
-		text, err = f.FileSystem.ReadFile(path)
+		if p, err = l.read(path); err == nil {
+			text = p.raw
+		}
 	}
-	f.readSecret = f.readSecret || bytes.Contains(text, []byte("Secret")) || bytes.Contains(text, []byte("secretGenerator"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !isFolder(path) {
+		f.refusal = fmt.Errorf("%s %s", path, unreadable(err))
+	}
+	f.texts = append(f.texts, text)
 	return text, err
 }
 
-// plainFailure matches the usual causes of a failed build, in words that quote no value.
-var plainFailure = regexp.MustCompile(`no resource matches strategic merge patch "[^"\s]+"|no matches for Id \S+[^;]|already registered id: [^'\s]+|` +
-	`must specify --enable-helm|external plugins disabled|cycle detected|unknown field "[\w.-]+"|lstat \S+: no such file or directory|` +
-	`mapping key "[^"\s]+" already defined at line \d+|yaml: line \d+: [a-z ]+? in File: \S+|kustomization.yaml is empty|unable to find field "[^"\s]+" in replacement target|` +
-	`nothing selected by \S+[^:]|var '[\w.-]+' cannot be mapped to a field|missing (metadata.name|kind) in object|operation does not apply: doc is missing (path|key)|does not exist; cannot merge or replace`)
+var encryptedKind = regexp.MustCompile(`kind"?: "?ENC\[`)
 
-// buildFailure words one of Kustomize's errors. They may quote any text that it has read, so with a Secret about only known words are kept.
-func buildFailure(err error, hasSecret bool) string {
-	const longest = 300
-	if causes := plainFailure.FindAllString(err.Error(), -1); causes != nil {
-		return causes[len(causes)-1]
+// explain tells the user's mistakes from the failures that are fleetvet's alone.
+func (f *overlayFiles) explain(err error) error {
+	switch cause := shortfall.FindString(err.Error()); {
+	case f.refusal != nil:
+		return f.refusal
+	case cause != "":
+		return omission{fmt.Errorf("fleetvet cannot build all of it (%s): pipe `kustomize build` in", cause)}
+	case slices.ContainsFunc(f.texts, encryptedKind.Match):
+		return errors.New("it does not build while its files are encrypted with SOPS")
 	}
-	if hasSecret {
-		return "run `kustomize build` to see why; its message may quote a Secret"
-	}
-	message := []rune(strings.Join(strings.Fields(err.Error()), " "))
-	if len(message) > longest {
-		return "…" + string(message[len(message)-longest:])
-	}
-	return string(message)
+	k, failure := f.overlay.innermost(err.Error())
+	return mistakeIn(k, failure, f.texts...)
 }

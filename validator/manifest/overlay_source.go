@@ -68,7 +68,7 @@ func baseOf(built *Object, from *part) (base written) {
 		}
 	}
 	if base.source == nil {
-		base.source = &textSource{doc: &parsed{document: document{file: from.file, at: finding.Location{File: from.name, Line: 1, Column: 1}}}}
+		return from.start()
 	}
 	return base
 }
@@ -216,7 +216,7 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path findin
 	holds := func(other any) bool {
 		return finding.IsCollection(value) && finding.IsCollection(other) || reflect.DeepEqual(other, value)
 	}
-	for _, each := range s.overlay.patchDocuments(k, patch) {
+	for _, each := range k.patchDocuments(patch) {
 		if !s.isTarget(patch.Target, each.value) {
 			continue
 		}
@@ -251,9 +251,9 @@ func (s *overlaySource) isTarget(target *types.Selector, patch any) bool {
 }
 
 // patchDocuments returns a patch as it is written, in its own file or within the kustomization.
-func (o *overlay) patchDocuments(k *kustomization, patch types.Patch) []written {
+func (k *kustomization) patchDocuments(patch types.Patch) []written {
 	if patch.Path != "" {
-		if p := o.part(k, patch.Path); p != nil {
+		if p := k.partNamed(patch.Path); p != nil {
 			return p.objects()
 		}
 		return nil

@@ -45,9 +45,9 @@ func TestOverlaysGiveWhatKustomizePrints(t *testing.T) {
 		"kustomization.yaml": "resources: [objects.yaml]\npatches: [{path: patches.yaml}]\n",
 		"objects.yaml":       strings.Join(objects, "---\n"), "patches.yaml": strings.Join(patches, "---\n"),
 	})
-	built, err := mustOpen(t, Options{}, ".").overlays[0].build()
-	if err != nil {
-		t.Fatal(err)
+	built, faults := mustOpen(t, Options{}, ".").overlays[0].build()
+	if faults != nil {
+		t.Fatal(faults)
 	}
 	want, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), ".")
 	if err != nil || want.Size() != len(built) {
@@ -74,7 +74,7 @@ func TestAnOverlaysOwnSchemaIsNoOthers(t *testing.T) {
 	}
 	writeTree(t, files)
 	objects, result := gather(t, mustOpen(t, Options{}, "."))
-	if expectLines(t, outcome(nil, result)); len(objects) != 12 {
+	if expectLines(t, outcome(nil, finding.Result{Incomplete: result.Incomplete})); len(objects) != 12 {
 		t.Fatalf("%d objects, want 12", len(objects))
 	}
 	for _, object := range objects {

@@ -22,6 +22,8 @@ type reader struct {
 	silent bool
 	// decoded holds what an earlier reading has decoded.
 	decoded map[finding.Location]*parsed
+	// strays, if set, is where this reader reports the documents that are no objects.
+	strays *reader
 }
 
 func newReader(to *finding.Collector, visit func(*Object)) *reader {
@@ -68,14 +70,18 @@ func (r *reader) read(doc document) {
 			WithHint("save the file with LF or CRLF line endings")
 		r.reportAt(source, doc.place(line, 1), found)
 	}
-	if value != nil {
+	if value != nil && (doc.list != nil || !r.reportIndentedHeader(source)) {
 		r.object(value, source, doc.list)
 	}
 }
 
 // refuse reports a document that could not be decoded.
 func (r *reader) refuse(source *textSource, err error) {
-	if r.silent {
+	if errors.Is(err, errNoObject) {
+		r.notAnObject(nil, source)
+		return
+	}
+	if r.silent && r.strays == nil {
 		return
 	}
 	doc := source.doc
@@ -85,15 +91,18 @@ func (r *reader) refuse(source *textSource, err error) {
 		return
 	}
 	fault := doc.explain(err)
+	report := func(to *reader) {
+		found := finding.InvalidSyntax.At(nil, "%s", fault.message)
+		found.Hint = fault.hint
+		to.reportAt(source, doc.place(fault.line, fault.column), found)
+	}
 	switch {
 	case fault.limit != "":
 		r.refuse(source, fault.limit)
 	case doc.isForeign(err):
-		r.to.Skip(doc.at.File, notKubernetes)
+		r.stray(source, report)
 	default:
-		found := finding.InvalidSyntax.At(nil, "%s", fault.message)
-		found.Hint = fault.hint
-		r.reportAt(source, doc.place(fault.line, fault.column), found)
+		report(r)
 	}
 }
 
@@ -113,9 +122,15 @@ func (r *reader) object(value any, source *textSource, list *finding.Object) {
 		content = maps.Clone(content)
 		content["apiVersion"], content["kind"] = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
 	}
-	object := NewObject(content)
+	object := NewObject(withoutSOPS(content))
 	object.Source = source
-	if reason := whySkipped(object, list != nil && list.Kind != ""); reason != "" {
+	switch reason := whySkipped(object, list != nil && list.Kind != ""); reason {
+	case "":
+		source.doc.file.markForKubectl()
+	case notKubernetes:
+		r.notAnObject(value, source)
+		return
+	default:
 		r.to.Skip(source.doc.at.File, reason)
 		return
 	}
@@ -129,9 +144,13 @@ func (r *reader) object(value any, source *textSource, list *finding.Object) {
 	if source.doc.repeats && !r.silent {
 		r.repeatedKeys(object, source, isList)
 	}
+	if _, isSlice := items.([]any); isSlice && list != nil {
+		object.Report(r.to, nil, finding.InvalidSyntax.At(nil, "kubectl refuses a List within a List").
+			WithHint("move its items into the outer List"))
+	}
 	if isList {
 		r.items(object, source)
-	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(content) > 3 {
+	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(object.Content) > 3 {
 		r.visit(object)
 	}
 }

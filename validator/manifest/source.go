@@ -2,9 +2,13 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
@@ -55,13 +59,42 @@ func (s *textSource) Literal(path finding.Path) (string, bool) {
 
 var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*fleetvet:ignore[ \t]+([^\r\n]*)`)
 
-func mayIgnore(text []byte) bool { return bytes.Contains(text, []byte("fleetvet:ignore")) }
+const ignoreWord = "fleetvet:ignore"
+
+var numberedIgnore = regexp.MustCompile(ignoreWord + `-(\d+)-`)
+
+func mayIgnore(text []byte) bool { return bytes.Contains(text, []byte(ignoreWord)) }
+
+// withoutQuotedIgnores drops ignoreWord wherever it is part of a string. To ask the parser which those are,
+// it numbers them all and looks for the numbers in the values.
+func withoutQuotedIgnores(text []byte) []byte {
+	pieces := bytes.Split(text, []byte(ignoreWord))
+	numbered := bytes.Clone(pieces[0])
+	for i, piece := range pieces[1:] {
+		numbered = fmt.Appendf(numbered, "%s-%d-%s", ignoreWord, i, piece)
+	}
+	inString := map[string]bool{}
+	findNode((&parsed{document: document{text: numbered}}).root(), false, func(node *yaml.Node, _ bool) bool {
+		for _, match := range numberedIgnore.FindAllStringSubmatch(node.Value, -1) {
+			inString[match[1]] = true
+		}
+		return false
+	})
+	kept := bytes.Clone(pieces[0])
+	for i, piece := range pieces[1:] {
+		if !inString[strconv.Itoa(i)] {
+			kept = append(kept, ignoreWord...)
+		}
+		kept = append(kept, piece...)
+	}
+	return kept
+}
 
 // linesIfIgnoring returns nil for a text with no ignore comment. It looks once, since every item of a List asks.
 func (p *parsed) linesIfIgnoring() [][]byte {
 	p.linesOnce.Do(func() {
-		if mayIgnore(p.text) {
-			p.lines = bytes.Split(p.text, []byte("\n"))
+		if !p.isJSON && mayIgnore(p.text) {
+			p.lines = bytes.Split(withoutQuotedIgnores(p.text), []byte("\n"))
 		}
 	})
 	return p.lines

@@ -127,7 +127,10 @@ func endsDocument(line []byte) bool {
 
 func (s *yamlSplitter) write(line []byte) {
 	switch {
-	case s.ended || errors.Is(s.doc.fault, errYAMLSize):
+	case s.ended || s.doc.fault != nil && (errors.Is(s.doc.fault, errYAMLSize) || errors.Is(s.doc.fault, errNoObject)):
+	case s.size <= largeList && s.size+len(line) > largeList && startsSequence(s.head(line)):
+		s.doc.fault = errNoObject
+		s.reset()
 	case s.size+len(line) > maxYAMLSize:
 		s.doc.fault = errYAMLSize
 		s.reset()
@@ -139,8 +142,24 @@ func (s *yamlSplitter) write(line []byte) {
 	}
 }
 
+// head returns the start of the document, with line as the last resort.
+func (s *yamlSplitter) head(line []byte) []byte {
+	switch {
+	case len(s.full) > 0:
+		return s.full[0]
+	case len(s.text) > 0:
+		return s.text
+	}
+	return line
+}
+
 func (s *yamlSplitter) flush() {
 	doc := s.doc
+	if s.size > largeList && doc.fault == nil {
+		if doc.fault = whyYAMLUnparsed(append(s.full, s.text), s.size); doc.fault != nil {
+			s.reset()
+		}
+	}
 	doc.text = bytes.Join(append(s.full, s.text), nil)
 	s.reset()
 	s.ended = false

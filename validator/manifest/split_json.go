@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -13,6 +14,10 @@ import (
 
 // largeList is the size from which the items of a List are read one by one.
 const largeList = 1 << 20
+
+// mostWaitingStrays bounds the items with neither kind nor metadata that are held for a List of unknown kind.
+// They are no objects whatever it turns out to be, and these many are enough to say so.
+const mostWaitingStrays = 1000
 
 // A jsonSplitter cuts a stream of JSON values into documents, and a large List into its items.
 type jsonSplitter struct {
@@ -62,7 +67,7 @@ func (s *jsonSplitter) value() error {
 		if err := s.decoder.Decode(&skipped{}); err != nil {
 			return err
 		}
-		s.emit(s.cut(s.decoder.InputOffset()))
+		s.emit(s.cutWhole(nil))
 		return nil
 	}
 	if _, err := s.decoder.Token(); err != nil {
@@ -70,10 +75,14 @@ func (s *jsonSplitter) value() error {
 	}
 	var list finding.Object
 	var waiting []document
+	var keys []string
 	for s.decoder.More() {
 		key, err := s.decoder.Token()
 		if err != nil {
 			return err
+		}
+		if name, _ := key.(string); name == "items" || slices.Contains(headerKeys, name) {
+			keys = append(keys, name)
 		}
 		switch {
 		case key == "apiVersion":
@@ -92,7 +101,7 @@ func (s *jsonSplitter) value() error {
 	if _, err := s.decoder.Token(); err != nil {
 		return err
 	}
-	if whole := s.cut(s.decoder.InputOffset()); !s.streaming {
+	if whole := s.cutWhole(keys); !s.streaming {
 		s.emit(whole)
 	}
 	for _, item := range waiting {
@@ -123,16 +132,16 @@ func (s *jsonSplitter) items(list finding.Object) (waiting []document, err error
 		return nil, err
 	}
 	type span struct {
-		start, end int64
-		hasKind    bool
+		start, end           int64
+		hasKind, hasMetadata bool
 	}
 	var pending []span
 	for start := s.decoder.InputOffset(); s.decoder.More(); start = s.decoder.InputOffset() {
-		var item struct{ Kind json.RawMessage }
+		var item struct{ Kind, Metadata *skipped }
 		if err := s.decoder.Decode(&item); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
 			return nil, err
 		}
-		pending = append(pending, span{start, s.decoder.InputOffset(), item.Kind != nil})
+		pending = append(pending, span{start, s.decoder.InputOffset(), item.Kind != nil, item.Metadata != nil})
 		if s.streaming = s.streaming || s.decoder.InputOffset()-s.window.offset > largeList; !s.streaming {
 			continue
 		}
@@ -141,7 +150,7 @@ func (s *jsonSplitter) items(list finding.Object) (waiting []document, err error
 			doc := s.cut(item.end)
 			if doc.list = &list; item.hasKind || list.Kind != "" && list.APIVersion != "" {
 				s.emit(doc)
-			} else {
+			} else if item.hasMetadata || len(waiting) < mostWaitingStrays {
 				waiting = append(waiting, doc)
 			}
 		}
@@ -149,6 +158,20 @@ func (s *jsonSplitter) items(list finding.Object) (waiting []document, err error
 	}
 	_, err = s.decoder.Token()
 	return waiting, err
+}
+
+// cutWhole is cut for the value that has just been read, with those keys. It keeps no text that is not to be parsed.
+func (s *jsonSplitter) cutWhole(keys []string) document {
+	w, end := s.window, s.decoder.InputOffset()
+	if size := int(end - w.offset); size > largeList {
+		if fault := whyLargeUnparsed(size, func(key string) bool { return slices.Contains(keys, key) }); fault != nil {
+			w.advance(end - int64(len(bytes.TrimLeft(w.held.Bytes()[:size], " \t\r\n"))))
+			doc := document{file: s.file, at: w.at, isJSON: true, fault: fault}
+			w.advance(end)
+			return doc
+		}
+	}
+	return s.cut(end)
 }
 
 // cut returns the value that ends at an offset in the stream, and lets go of it.

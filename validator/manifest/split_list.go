@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetvet/fleetvet/internal/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
@@ -32,7 +33,8 @@ func (d document) parts() iter.Seq[document] {
 // listLayout returns the List that the document is, where the line of each item starts and where the last ends.
 // The List is nil unless the document is large and each item can be read without the others.
 func (d document) listLayout() (list *finding.Object, starts []int, end int) {
-	if len(d.text) <= largeList || d.isJSON || d.fault != nil || d.unread > 0 || hasAliases(d.text) || mayIgnore(d.text) {
+	if len(d.text) <= largeList || d.isJSON || d.fault != nil || d.unread > 0 ||
+		limits.MayHaveAliases(d.text) || mayIgnore(d.text) {
 		return nil, nil, 0
 	}
 	if starts, end = itemLines(d.text); len(starts) == 0 {

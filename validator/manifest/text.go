@@ -18,10 +18,11 @@ type Text struct {
 	Value any
 }
 
-// Texts returns, in order, the documents of a file's decoded text that can be read.
+// Texts returns, in order, the documents of a file's decoded text that can be read and edited.
+// An edit to a SOPS document would make it fail to decrypt.
 func Texts(name string, text []byte) (texts []Text) {
 	_ = textFile(name, text).split(func(doc document) { // memory cannot fail to be read
-		if text, ok := textOf(doc); ok {
+		if text, ok := textOf(doc); ok && !isSOPS(text.Value) {
 			texts = append(texts, text)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetvet/fleetvet/internal/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
@@ -22,6 +23,8 @@ type walker struct {
 	input   *Input
 	// seen holds real paths, so that a file with two names is read once and a loop of links ends.
 	seen map[string]bool
+	// named holds the real paths of the files and folders that the user has named.
+	named map[string]bool
 	// links wait until the rest is walked, so that a file goes by its own name where it has one.
 	links   []string
 	library *library
@@ -37,9 +40,10 @@ func (w *walker) add(path string) error {
 		}
 		return nil
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: no such file or folder%s", path, nearbyName(path))
 	}
+	w.named[realPath(path)] = true
 	w.follow(filepath.Clean(path), true)
 	for len(w.links) > 0 {
 		link := w.links[0]
@@ -65,20 +69,23 @@ func nearbyName(path string) string {
 // follow adds whatever is at path, which may be or go through a link.
 func (w *walker) follow(path string, named bool) {
 	if w.ignores(path) {
+		if named {
+			w.skip(path, "it matches --ignored-path-patterns")
+		}
 		return
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		if named || isManifestName(path) {
-			w.addFile(path, nil, err)
-		}
+		w.addFile(path, nil, err) // a dangling link may have led to a folder, whatever its name
 	case info.IsDir():
 		w.folder(path, realPath(path))
 	case info.Mode().IsRegular() && (named || isManifestName(path)):
 		w.file(path, realPath(path), info.Size(), named)
 	case named:
 		w.pipe(path)
+	case isManifestName(path):
+		w.addFile(path, nil, limits.ErrNotRegular)
 	}
 }
 
@@ -120,6 +127,8 @@ func (w *walker) folder(path, resolved string) {
 			} else {
 				w.file(child, filepath.Join(resolved, entry.Name()), info.Size(), false)
 			}
+		case isManifestName(child):
+			w.addFile(child, nil, limits.ErrNotRegular)
 		}
 	}
 }
@@ -127,7 +136,7 @@ func (w *walker) folder(path, resolved string) {
 func (w *walker) file(path, resolved string, size int64, named bool) {
 	switch {
 	case !w.first(resolved):
-	case isKustomizationName(path):
+	case isKustomizationName(path) && !w.library.holdsObjects(path):
 		w.kustomizations = append(w.kustomizations, w.library.load(path))
 	default:
 		f := editedOrDiskFile(path, size, w.options.Edited)
@@ -158,6 +167,11 @@ func (w *walker) ignores(path string) bool {
 
 func isManifestName(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) || isKustomizationName(path)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // realPath returns the one absolute name of the file at path, as far as it can be told.

@@ -15,7 +15,8 @@ import (
 func (w *walker) sortOutKustomize() {
 	var parts []*kustomization
 	for _, k := range w.kustomizations {
-		if k.included || k.spec.Kind == types.ComponentKind {
+		isNamed := w.named[realPath(k.name)] || w.named[realPath(filepath.Dir(k.name))]
+		if k.included && !isNamed || k.spec.Kind == types.ComponentKind {
 			parts = append(parts, k)
 		} else {
 			w.input.overlays = append(w.input.overlays, newOverlay(w.library, k))
@@ -38,7 +39,11 @@ func (w *walker) sortOutKustomize() {
 	}
 	neighbours := newLibrary(nil)
 	w.input.files = slices.DeleteFunc(w.input.files, func(f *file) bool {
+		f.named = f.named || w.named[f.resolved] // a folder may have led to it first
 		if w.library.inputs[f.resolved] {
+			if f.named && w.library.data[f.resolved] {
+				w.skip(f.name, "a kustomization reads it as a generator's data")
+			}
 			return true
 		}
 		reason := w.whyPatch(f, neighbours)
@@ -54,7 +59,7 @@ func (w *walker) whyPatch(f *file, neighbours *library) string {
 	if !f.named && filepath.Base(filepath.Dir(f.name)) == "patches" {
 		return "it is in a folder of patches, and no kustomization uses it"
 	}
-	if f.resolved == "" || !f.named && len(w.kustomizations) == 0 {
+	if f.resolved == "" || isKustomizationName(f.name) || !f.named && len(w.kustomizations) == 0 {
 		return ""
 	}
 	for folder, depth := filepath.Dir(f.resolved), 0; depth < 3; folder, depth = filepath.Dir(folder), depth+1 {
@@ -69,7 +74,7 @@ func (w *walker) whyPatch(f *file, neighbours *library) string {
 			return ""
 		case neighbours.inputs[f.resolved]:
 			return "a patch or other part of a kustomization: check its folder"
-		case strings.Contains(strings.ReplaceAll(strings.ToLower(name), "dispatch", ""), "patch"):
+		case !f.named && strings.Contains(strings.ReplaceAll(strings.ToLower(name), "dispatch", ""), "patch"):
 			return "it looks like a Kustomize patch, and no kustomization uses it"
 		case !f.named && (bytes.Contains(k.text, []byte("- "+name)) || bytes.Contains(k.text, []byte("path: "+name))):
 			return "its kustomization has it commented out"

@@ -1,0 +1,256 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A mistake is a reason for which `kustomize build` fails too. Any other error of a build is fleetvet's own shortfall.
+type mistake struct {
+	in            *kustomization
+	at            finding.Path
+	message, hint string
+	// isAboutHeader is set when a document in some resource is no object.
+	isAboutHeader bool
+}
+
+func (m *mistake) Error() string { return m.message }
+
+// An omission is a source of objects that fleetvet cannot build, and that the rest of an overlay can do without.
+type omission struct{ error }
+
+var errNotUTF8 = errors.New("it is not UTF-8, which Kustomize cannot read")
+
+// cannotRead records why a file that the kustomization names is of no use.
+func (k *kustomization) cannotRead(name, path string, err error) {
+	fault := &mistake{in: k, at: k.pathOf(name), message: fmt.Sprintf("Kustomize cannot read %s: ", finding.Quote(name))}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		fault.message += "there is no such file or folder"
+		fault.hint = strings.TrimPrefix(nearbyName(path), "; ")
+	case errors.Is(err, errNotUTF8):
+		fault.message, fault.hint = fault.message+"it is not UTF-8", "save the file as UTF-8"
+	case isFolder(path):
+		fault.message += "it is a folder with no kustomization.yaml"
+		fault.hint = "add a kustomization.yaml to it, or list its files"
+	default:
+		k.faults = append(k.faults, fmt.Errorf("%s, which %s lists, %s", path, k.name, unreadable(err)))
+		return
+	}
+	k.faults = append(k.faults, fault)
+}
+
+// top returns the kustomization as it is written.
+func (k *kustomization) top() written {
+	if objects := k.objects(); len(objects) > 0 {
+		return objects[0]
+	}
+	return k.start()
+}
+
+// indexWords maps each string and key of the kustomization to the paths at which it stands.
+func (k *kustomization) indexWords() map[string][]finding.Path {
+	words := map[string][]finding.Path{}
+	var walk func(value any, at finding.Path)
+	walk = func(value any, at finding.Path) {
+		switch value := value.(type) {
+		case string:
+			words[value] = append(words[value], at)
+			if _, file, hasKey := strings.Cut(value, "="); hasKey {
+				words[file] = append(words[file], at)
+			}
+		case []any:
+			for i, item := range value {
+				walk(item, at.Item(i))
+			}
+		case finding.Document:
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				words[key+":"] = append(words[key+":"], at.Child(key))
+				walk(value[key], at.Child(key))
+			}
+		}
+	}
+	walk(k.top().value, nil)
+	return words
+}
+
+// pathOf returns where a string, or a key with its colon, first stands in the kustomization, or nil.
+func (k *kustomization) pathOf(word string) finding.Path {
+	if paths := k.words()[word]; len(paths) > 0 {
+		return paths[0]
+	}
+	return nil
+}
+
+var (
+	// shortfall matches the failures that another Kustomize, or other flags, would not have.
+	shortfall = regexp.MustCompile(`must specify --enable-helm|external plugins disabled|OpenAPI version is not built in`)
+	// plainFailure matches the usual causes of a failed build, in words that quote no value.
+	plainFailure = regexp.MustCompile(strings.Join([]string{
+		`no resource matches strategic merge patch "[^"\s]+"`, `no matches for Id [^;\s]+`, `already registered id: [^'\s]+`,
+		`cycle detected`, `unknown field "[\w.-]+"`, `lstat \S+: no such file or directory`, `kustomization.yaml is empty`,
+		`mapping key "[\w.-]+" already defined at line \d+`, `yaml: line \d+: [a-z ]+? in File: [^'\s]+`,
+		`unable to find field "[^"\s]+" in replacement target`, `nothing selected by \S+[^:]`,
+		`var '[\w.-]+' cannot be mapped to a field`, `missing (metadata.name|kind) in object`, `missing Resource metadata`,
+		`operation does not apply: doc is missing (path|key)`, `does not exist; cannot merge or replace`,
+		`resource with name [\w.-]+ does not match a config`, `Found multiple kustomization files`, `cannot be absolute`,
+		`cannot unmarshal \w+ into Go struct field [\w.]+ of type \S+`, `invalid literal source`, `illegally repeats the key`,
+		`expected kind [!=]*\s*'Component'`, `kind should be Kustomization or Component`, `apiVersion for \w+ should be \S+`,
+		`unable to parse SM or JSON patch`, `must specify a target for JSON patch`,
+	}, "|"))
+	headerFailure = regexp.MustCompile(`missing (Resource metadata|kind in object|metadata.name in object)`)
+	mayBeSecret   = regexp.MustCompile(`(?i)secret|\b(string)?data\b`)
+	namedEntry    = regexp.MustCompile(`(?:resources from|loading KV pairs: \w+ source files:) '([^']+)'|unknown field "([^"]+)"`)
+	namedField    = regexp.MustCompile(`Go struct field Kustomization\.(\w+)`)
+	messageWord   = regexp.MustCompile(`[\w./-]+`)
+)
+
+// failingFields say which fields of a kustomization a failure is about, by words that only such failures have.
+var failingFields = []struct {
+	words  *regexp.Regexp
+	fields []string
+}{
+	{regexp.MustCompile(`does not match a config`), []string{"replicas"}},
+	{regexp.MustCompile(`generator|KV pairs|repeats the key`), []string{"configMapGenerator", "secretGenerator", "generators"}},
+	{regexp.MustCompile(`replacement|selected by|selector|fieldPath`), []string{"replacements"}},
+	{regexp.MustCompile(`\bvars?\b`), []string{"vars"}},
+	{regexp.MustCompile(`(?i)patch|operation|for Id`), []string{"patches", "patchesStrategicMerge", "patchesJson6902"}},
+	{regexp.MustCompile(`(?i)component`), []string{"components", "kind"}},
+}
+
+// mistakeIn words one of Kustomize's errors, and places it in k. The errors may quote any of the texts
+// that Kustomize has read, so if those may hold a Secret only known words are kept.
+func mistakeIn(k *kustomization, failure string, texts ...[]byte) *mistake {
+	const longest = 300
+	fault := &mistake{in: k, at: k.blame(failure), isAboutHeader: headerFailure.MatchString(failure)}
+	cause := []rune(strings.Join(strings.Fields(failure), " "))
+	switch causes := plainFailure.FindAllString(failure, -1); {
+	case causes != nil:
+		cause = []rune(causes[len(causes)-1])
+	case slices.ContainsFunc(texts, mayBeSecret.Match):
+		cause = []rune("run `kustomize build` to see why; its message may quote a Secret")
+	case len(cause) > longest:
+		cause = append([]rune("…"), cause[len(cause)-longest:]...)
+	}
+	fault.message = "Kustomize cannot build this: " + string(cause)
+	return fault
+}
+
+// innermost returns the kustomization that a failure comes from, and its own part of the message.
+func (o *overlay) innermost(failure string) (*kustomization, string) {
+	for _, k := range o.chain {
+		marker := "of path '" + realPath(filepath.Dir(k.name)) + "'"
+		if _, own, found := strings.Cut(failure, marker); found {
+			return k, own
+		}
+	}
+	return o.root(), failure
+}
+
+// blame returns the entry that a failure is about. Kustomize tells no line, so it goes by what the message names.
+func (k *kustomization) blame(failure string) finding.Path {
+	if match := namedEntry.FindStringSubmatch(failure); match != nil && match[2] != "" {
+		return k.pathOf(match[2] + ":")
+	} else if match != nil {
+		return k.pathOf(match[1])
+	}
+	if match := namedField.FindStringSubmatch(failure); match != nil {
+		return finding.NewPath(match[1])
+	}
+	for _, patch := range k.patches() {
+		if slices.ContainsFunc(k.patchDocuments(patch), func(each written) bool { return namesPatch(failure, each.value) }) {
+			return k.pathOf(patch.Path + patch.Patch)
+		}
+	}
+	for _, failing := range failingFields {
+		if !failing.words.MatchString(failure) {
+			continue
+		}
+		for _, word := range slices.Backward(messageWord.FindAllString(failure, -1)) {
+			for _, at := range k.words()[word] {
+				if slices.Contains(failing.fields, at[0].Key) {
+					return at
+				}
+			}
+		}
+		for _, field := range failing.fields {
+			if hasAnyKey(k.top().value, field) {
+				return finding.NewPath(field)
+			}
+		}
+	}
+	return nil
+}
+
+// namesPatch reports whether a failure names the object of a strategic merge patch, or a path of a JSON patch.
+func namesPatch(failure string, patch any) bool {
+	if operations, isJSONPatch := patch.([]any); isJSONPatch {
+		words := messageWord.FindAllString(failure, -1)
+		return slices.ContainsFunc(operations, func(operation any) bool {
+			return slices.Contains(words, finding.Field[string](operation, "path"))
+		})
+	}
+	ref := finding.ObjectOf(finding.Field[finding.Document](patch))
+	return ref.Kind != "" && strings.Contains(failure, ref.Kind+".") && strings.Contains(failure, "/"+ref.Name+".")
+}
+
+// reportFaults tells why an overlay, or some of it, was not built.
+func (r *reader) reportFaults(o *overlay, faults []error) {
+	aboutHeader := false
+	for _, err := range faults {
+		fault, isMistake := errors.AsType[*mistake](err)
+		if !isMistake {
+			r.to.Incomplete(o.name, err.Error())
+			continue
+		}
+		found := finding.BuildFailed.At(nil, "%s", fault.message)
+		found.Hint, aboutHeader = fault.hint, aboutHeader || fault.isAboutHeader
+		r.reportIn(fault.in, fault.at, found)
+		// Ignoring the error must not turn what nobody has checked green.
+		r.to.Incomplete(o.name, "Kustomize cannot build it, so its objects are not checked")
+	}
+	if len(faults) > 0 {
+		r.checkSyntax(o, aboutHeader)
+	}
+}
+
+func (r *reader) reportIn(k *kustomization, at finding.Path, found finding.Finding) {
+	(&Object{Source: k.top().source}).Report(r.to, at, found)
+}
+
+// checkSyntax names the line where a broken file is the cause of a failed build.
+func (r *reader) checkSyntax(o *overlay, withStrays bool) {
+	for _, k := range o.chain {
+		parts := []*part{k.part}
+		for _, name := range k.spec.Resources {
+			if p := k.partNamed(name); p != nil {
+				parts = append(parts, p)
+			}
+		}
+		for _, p := range parts[1:] {
+			for _, doc := range p.documents() {
+				if withStrays {
+					r.forStrays().read(doc.document)
+				}
+			}
+		}
+		for _, patch := range k.patches() {
+			if p := k.partNamed(patch.Path); p != nil {
+				parts = append(parts, p)
+			}
+		}
+		for _, p := range parts {
+			for doc, err := range p.broken() {
+				r.refuse(&textSource{doc: doc}, err)
+			}
+		}
+	}
+}

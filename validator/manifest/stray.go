@@ -1,0 +1,140 @@
+package manifest
+
+import (
+	"bytes"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// A stray is a document that is no Kubernetes object. It is an error in a file that is meant for kubectl, and is
+// skipped in any other. That is known only once the whole file has been read, so the first reading just takes note.
+
+// stray notes a document that kubectl would refuse, or reports it if this is the reading for strays.
+func (r *reader) stray(source *textSource, report func(*reader)) {
+	if r.strays != nil {
+		report(r.strays)
+	} else if !r.silent {
+		source.doc.file.hasStrays.Store(true)
+	}
+}
+
+// forStrays returns a reader that reports strays and nothing else.
+func (r *reader) forStrays() *reader {
+	again := newReader(nil, func(*Object) {})
+	again.strays = r
+	return again
+}
+
+// sortOutStrays lists the files of other tools as skipped, and returns those whose strays are errors.
+func (r *reader) sortOutStrays(files []*file) (faulty []*file) {
+	for _, f := range files {
+		switch {
+		case r.silent || !f.hasStrays.Load():
+		case f.isForKubectl.Load():
+			faulty = append(faulty, f)
+		default:
+			r.to.Skip(f.name, notKubernetes)
+		}
+	}
+	return faulty
+}
+
+func (f *file) markForKubectl() {
+	if !f.isForKubectl.Load() { // many workers ask, and only reading is cheap
+		f.isForKubectl.Store(true)
+	}
+}
+
+// notAnObject deals with a value that lacks the marks of an object.
+func (r *reader) notAnObject(value any, source *textSource) {
+	if f := source.doc.file; f.named && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.name, value) {
+		f.markForKubectl()
+	}
+	r.stray(source, func(to *reader) {
+		found := finding.MissingKind.At(nil, "this document has no apiVersion and no kind, so kubectl refuses the file").
+			WithHint("remove the --- above it if it is part of the object before, or add apiVersion and kind")
+		switch content, isMap := value.(finding.Document); {
+		case !isMap:
+			found = finding.MissingKind.At(nil, "this document is not an object, so kubectl refuses the file").
+				WithHint("write each object as a document of its own, with apiVersion and kind at its top level")
+		case content["apiVersion"] != nil && content["kind"] == nil:
+			found = finding.MissingKind.At(nil, "kind is missing").WithHint("add kind, or remove a --- that cuts the object in two")
+		case content["apiVersion"] != nil || content["kind"] != nil:
+			found = finding.MissingKind.At(nil, "apiVersion is missing").
+				WithHint("add apiVersion, or remove a --- that cuts the object in two")
+		}
+		to.reportAt(source, source.Start(), found)
+	})
+}
+
+// hasHeaderKey reports whether a value has apiVersion, kind or an object's metadata, or is a bare list of objects.
+func hasHeaderKey(value any) bool {
+	if items, isList := value.([]any); isList {
+		return slices.ContainsFunc(items, func(item any) bool {
+			return finding.Field[string](item, "apiVersion") != "" && finding.Field[string](item, "kind") != ""
+		})
+	}
+	return hasAnyKey(value, "apiVersion", "kind") ||
+		hasAnyKey(finding.Field[any](value, "metadata"), "name", "generateName", "namespace", "labels", "annotations")
+}
+
+func hasAnyKey(value any, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		_, has := finding.Field[finding.Document](value)[key]
+		return has
+	})
+}
+
+var valuesFileName = regexp.MustCompile(`(?i)(^|[-_.])values([-_.]|$)`)
+
+// isForAnotherTool knows the files that have a key named apiVersion, kind or metadata for purposes of their own.
+func isForAnotherTool(name string, value any) bool {
+	_, isGrafana := finding.Field[any](value, "apiVersion").(int64)
+	isDrone := slices.Contains([]string{"pipeline", "secret", "signature", "template"}, finding.Field[string](value, "kind"))
+	isChart := hasAnyKey(value, "name") && hasAnyKey(value, "version")
+	isValues := valuesFileName.MatchString(filepath.Base(name)) || !hasAnyKey(value, "apiVersion") &&
+		hasAnyKey(value, "global", "image", "replicaCount", "nameOverride", "fullnameOverride", "service", "ingress", "resources")
+	return isGrafana || isDrone || isChart || isValues
+}
+
+var (
+	apiVersionLine = regexp.MustCompile(`(?m)^ *apiVersion:`)
+	kindLine       = regexp.MustCompile(`(?m)^ *kind:`)
+	keyLine        = regexp.MustCompile(`^ *[A-Za-z]+:\s`)
+)
+
+// outdentedLine returns the first key that is indented less than the document's first, where the parser stops, or 0.
+func (d *document) outdentedLine() int {
+	first, column, content := firstContent(d.text)
+	if d.isJSON || column == 1 || !isLetter(content[0]) {
+		return 0
+	}
+	number, indent := 0, []byte(strings.Repeat(" ", column-1))
+	for line := range bytes.Lines(d.text) {
+		if number++; number > first && !bytes.HasPrefix(line, indent) && keyLine.Match(line) {
+			return number
+		}
+	}
+	return 0
+}
+
+// reportIndentedHeader reports an object that is cut short by its first line's indentation, and whether it is lost.
+func (r *reader) reportIndentedHeader(source *textSource) (isLost bool) {
+	doc := source.doc
+	line := doc.outdentedLine()
+	if line == 0 || !apiVersionLine.Match(doc.text) || !kindLine.Match(doc.text) {
+		return false
+	}
+	rule, at := finding.UnreadText, doc.place(line, 1)
+	if isLost = !hasAnyKey(doc.value, "apiVersion") || !hasAnyKey(doc.value, "kind"); isLost {
+		rule = finding.InvalidSyntax
+		doc.file.markForKubectl()
+	}
+	r.reportAt(source, source.Start(), rule.At(nil, "the first key is indented, so kubectl reads nothing from line %d on", at.Line).
+		WithHint("line up the keys of the top level"))
+	return isLost
+}
