@@ -25,7 +25,8 @@ func ManifestAliases() *Aliases { return &Aliases{MaxValues: 250_000, MaxSize: 1
 
 // Err names the limit.
 func (a *Aliases) Err() Error {
-	return Error(fmt.Sprintf("its aliases expand too far: past the limit of %d values or %d MB", a.MaxValues, a.MaxSize>>20))
+	return Error(fmt.Sprintf("its aliases expand too far: past the limit of %d values or %d MB",
+		a.MaxValues, a.MaxSize>>20))
 }
 
 // Check returns Err if the aliases under node go past the limit.

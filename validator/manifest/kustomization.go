@@ -169,7 +169,8 @@ func (l *library) read(path string) (_ *part, err error) {
 	}
 	// Kustomize holds all of a file's documents at once, and parses the patches and plugins that are written in place.
 	aliases := limits.ManifestAliases()
-	aliases.InStrings = isKustomizationName(path) || bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
+	aliases.InStrings = isKustomizationName(path) ||
+		bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
 	if aliases.InStrings || limits.MayHaveAliases(p.text) {
 		for _, doc := range p.documents() {
 			if err := aliases.CheckText(doc.text); err != nil {
@@ -180,10 +181,13 @@ func (l *library) read(path string) (_ *part, err error) {
 	return p, nil
 }
 
-// holdsObjects reports whether a file that is named like a kustomization is a manifest, as Flux's Kustomizations may be.
+// holdsObjects reports whether a file that is named like a kustomization is a manifest, such as Flux's.
 func (l *library) holdsObjects(path string) bool {
 	p, err := l.read(path)
-	return err == nil && bytes.Contains(p.text, []byte("spec")) && slices.ContainsFunc(p.objects(), func(each written) bool {
+	if err != nil || !bytes.Contains(p.text, []byte("spec")) {
+		return false
+	}
+	return slices.ContainsFunc(p.objects(), func(each written) bool {
 		group := finding.ObjectOf(finding.Field[finding.Document](each.value)).Group()
 		return hasAnyKey(each.value, "spec") && hasAnyKey(each.value, "apiVersion") && group != "kustomize.config.k8s.io"
 	})
@@ -262,7 +266,8 @@ func (k *kustomization) noteFile(name, path string, err error) {
 	if err != nil {
 		k.cannotRead(name, path, err)
 	}
-	if (err == nil || isManifestName(name)) && !isWithin(k.library.realPath(path), k.library.realPath(filepath.Dir(k.name))) {
+	folder := k.library.realPath(filepath.Dir(k.name))
+	if (err == nil || isManifestName(name)) && !isWithin(k.library.realPath(path), folder) {
 		k.outside = append(k.outside, name)
 	}
 }

@@ -108,7 +108,7 @@ var (
 	}, "|"))
 	headerFailure = regexp.MustCompile(`missing (Resource metadata|kind in object|metadata.name in object)`)
 	mayBeSecret   = regexp.MustCompile(`(?i)secret|\b(string)?data\b`)
-	namedEntry    = regexp.MustCompile(`(?:resources from|loading KV pairs: \w+ source files:) '([^']+)'|unknown field "([^"]+)"`)
+	namedEntry    = regexp.MustCompile(`resources from '([^']+)'|unknown field "([^"]+)"`)
 	namedField    = regexp.MustCompile(`Go struct field Kustomization\.(\w+)`)
 	messageWord   = regexp.MustCompile(`[\w./-]+`)
 )
@@ -119,7 +119,8 @@ var failingFields = []struct {
 	fields []string
 }{
 	{regexp.MustCompile(`does not match a config`), []string{"replicas"}},
-	{regexp.MustCompile(`generator|KV pairs|repeats the key`), []string{"configMapGenerator", "secretGenerator", "generators"}},
+	{regexp.MustCompile(`generator|KV pairs|repeats the key`),
+		[]string{"configMapGenerator", "secretGenerator", "generators"}},
 	{regexp.MustCompile(`replacement|selected by|selector|fieldPath`), []string{"replacements"}},
 	{regexp.MustCompile(`\bvars?\b`), []string{"vars"}},
 	{regexp.MustCompile(`(?i)patch|operation|for Id`), []string{"patches", "patchesStrategicMerge", "patchesJson6902"}},

@@ -23,7 +23,8 @@ func (r *reader) checkPortability(ctx context.Context, in *Input) {
 		for _, k := range o.chain {
 			for _, name := range k.cutShort {
 				r.reportIn(k, k.pathOf(name), finding.UnreadText.At(nil,
-					"%s is UTF-16, of which Kustomize reads only the first document", finding.Quote(name)).WithHint("save it as UTF-8"))
+					"%s is UTF-16, of which Kustomize reads only the first document", finding.Quote(name)).
+					WithHint("save it as UTF-8"))
 			}
 			if !k.needsFlux() || builtByFlux()[realPath(k.name)] {
 				continue

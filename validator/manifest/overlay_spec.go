@@ -102,7 +102,8 @@ func (k *kustomization) withTargets(patch types.Patch) (patches []types.Patch) {
 			continue
 		}
 		id := resid.ResId{Gvk: resid.Gvk{Kind: ref.Kind}, Name: regexp.QuoteMeta(ref.Name), Namespace: ref.Namespace}
-		patches = append(patches, types.Patch{Patch: string(text), Target: &types.Selector{ResId: id}, Options: patch.Options})
+		target := &types.Selector{ResId: id}
+		patches = append(patches, types.Patch{Patch: string(text), Target: target, Options: patch.Options})
 	}
 	return patches
 }

@@ -51,7 +51,8 @@ func (f *file) markForKubectl() {
 
 // notAnObject deals with a value that lacks the marks of an object.
 func (r *reader) notAnObject(value any, source *textSource) {
-	if f := source.doc.file; f.named && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.name, value) {
+	f := source.doc.file
+	if f.named && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.name, value) {
 		f.markForKubectl()
 	}
 	r.stray(source, func(to *reader) {
@@ -62,7 +63,8 @@ func (r *reader) notAnObject(value any, source *textSource) {
 			found = finding.MissingKind.At(nil, "this document is not an object, so kubectl refuses the file").
 				WithHint("write each object as a document of its own, with apiVersion and kind at its top level")
 		case content["apiVersion"] != nil && content["kind"] == nil:
-			found = finding.MissingKind.At(nil, "kind is missing").WithHint("add kind, or remove a --- that cuts the object in two")
+			found = finding.MissingKind.At(nil, "kind is missing").
+				WithHint("add kind, or remove a --- that cuts the object in two")
 		case content["apiVersion"] != nil || content["kind"] != nil:
 			found = finding.MissingKind.At(nil, "apiVersion is missing").
 				WithHint("add apiVersion, or remove a --- that cuts the object in two")
@@ -94,10 +96,12 @@ var valuesFileName = regexp.MustCompile(`(?i)(^|[-_.])values([-_.]|$)`)
 // isForAnotherTool knows the files that have a key named apiVersion, kind or metadata for purposes of their own.
 func isForAnotherTool(name string, value any) bool {
 	_, isGrafana := finding.Field[any](value, "apiVersion").(int64)
-	isDrone := slices.Contains([]string{"pipeline", "secret", "signature", "template"}, finding.Field[string](value, "kind"))
+	droneKinds := []string{"pipeline", "secret", "signature", "template"}
+	isDrone := slices.Contains(droneKinds, finding.Field[string](value, "kind"))
 	isChart := hasAnyKey(value, "name") && hasAnyKey(value, "version")
 	isValues := valuesFileName.MatchString(filepath.Base(name)) || !hasAnyKey(value, "apiVersion") &&
-		hasAnyKey(value, "global", "image", "replicaCount", "nameOverride", "fullnameOverride", "service", "ingress", "resources")
+		hasAnyKey(value, "global", "image", "replicaCount", "nameOverride", "fullnameOverride",
+			"service", "ingress", "resources")
 	return isGrafana || isDrone || isChart || isValues
 }
 
@@ -134,7 +138,7 @@ func (r *reader) reportIndentedHeader(source *textSource) (isLost bool) {
 		rule = finding.InvalidSyntax
 		doc.file.markForKubectl()
 	}
-	r.reportAt(source, source.Start(), rule.At(nil, "the first key is indented, so kubectl reads nothing from line %d on", at.Line).
-		WithHint("line up the keys of the top level"))
+	found := rule.At(nil, "the first key is indented, so kubectl reads nothing from line %d on", at.Line)
+	r.reportAt(source, source.Start(), found.WithHint("line up the keys of the top level"))
 	return isLost
 }
