@@ -28,7 +28,7 @@ linters:
           deny: &ours [{pkg: github.com/fleetvet/fleetvet, desc: see the import directions in docs/architecture.md}]
         above-finding:
           list-mode: lax
-          files: ["**/validator/manifest/*.go", "**/validator/apiserver/*.go", "**/report/*.go", "!$test"]
+          files: ["**/validator/manifest/*.go", "**/validator/apiserver/*.go", "**/validator/placeholder/*.go", "**/report/*.go", "!$test"]
           allow: [github.com/fleetvet/fleetvet/validator/finding]
           deny: *ours
         above-manifest:

@@ -31,7 +31,7 @@ func writeAnnotations(w io.Writer, result finding.Result, options Options) error
 		annotate(annotationLevels[found.Severity], properties, found.Rule.ID, fullText(found))
 	}
 	for _, gap := range result.Incomplete {
-		annotate("error", "", "incomplete", Plain(gap.Source+": "+gap.Reason))
+		annotate("error", "", "incomplete", Plain(gapText(gap)))
 	}
 	out.WriteString(summary(result) + "\n")
 	_, err := io.WriteString(w, out.String())

@@ -36,7 +36,7 @@ func entries(result finding.Result) []*entry {
 		index[key].places = append(index[key].places, at)
 	}
 	for _, gap := range result.Skipped {
-		add("skipped", []string{gap.Reason}, place{location: gap.Source})
+		add("skipped", []string{gap.Reason}, place{gap.Source, extent(gap)})
 	}
 	for _, found := range result.Findings {
 		at := place{object: found.Object.String()}
@@ -46,7 +46,7 @@ func entries(result finding.Result) []*entry {
 		add(string(found.Severity), append([]string{found.Message + " [" + found.Rule.ID + "]"}, details(found)...), at)
 	}
 	for _, gap := range result.Incomplete {
-		add("incomplete", []string{gap.Reason}, place{location: gap.Source})
+		add("incomplete", []string{gap.Reason}, place{gap.Source, extent(gap)})
 	}
 	order := []string{"skipped", "info", "warning", "incomplete", "error"}
 	slices.SortStableFunc(all, func(a, b *entry) int {

@@ -96,10 +96,10 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 		}
 	}
 	for _, gap := range result.Incomplete {
-		add("incomplete", gap.Source, "").Error = &junitOutcome{Message: Plain(gap.Reason), Type: "incomplete", Text: Plain(gap.Reason)}
+		add("incomplete", gap.Source, "").Error = &junitOutcome{Message: Plain(gap.Reason), Type: "incomplete", Text: Plain(gapText(gap))}
 	}
 	for _, gap := range result.Skipped {
-		add("skipped", gap.Source, "").Skipped = &junitOutcome{Message: Plain(gap.Reason), Text: Plain(gap.Reason)}
+		add("skipped", gap.Source, "").Skipped = &junitOutcome{Message: Plain(gap.Reason), Text: Plain(gapText(gap))}
 	}
 	if len(suite.Cases) == 0 {
 		add("fleetvet", "nothing to report", "") // Jenkins fails on a report with no cases.

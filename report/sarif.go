@@ -133,7 +133,7 @@ func newInvocation(result finding.Result) sarifInvocation {
 	invocation := sarifInvocation{Successful: len(result.Incomplete) == 0}
 	notify := func(level, what string, gaps []finding.Gap) {
 		for _, gap := range gaps {
-			text := sarifEscaper.Replace(Plain(what + ": " + gap.Source + ": " + gap.Reason))
+			text := sarifEscaper.Replace(Plain(what + ": " + gapText(gap)))
 			invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifText{text}})
 		}
 	}

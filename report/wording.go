@@ -99,6 +99,32 @@ func targets(all []finding.Target) string {
 	return strings.Join(parts, "; ")
 }
 
+// mostFilesNamed is how many of a gap's files a line names before it counts the rest.
+const mostFilesNamed = 3
+
+// extent gives "3 objects in a.yaml, b.yaml", or "" where a gap's source says as much.
+func extent(gap finding.Gap) string {
+	if gap.Objects == 0 || len(gap.Files) == 1 && strings.HasPrefix(gap.Source, gap.Files[0]) {
+		return ""
+	}
+	text := finding.Count(gap.Objects, "object")
+	if len(gap.Files) > 0 {
+		text += " in " + strings.Join(gap.Files[:min(len(gap.Files), mostFilesNamed)], ", ")
+	}
+	if more := len(gap.Files) - mostFilesNamed; more > 0 {
+		text += " and " + finding.Count(more, "other file")
+	}
+	return text
+}
+
+// gapText returns all that a gap says, for the formats that carry one text.
+func gapText(gap finding.Gap) string {
+	if objects := extent(gap); objects != "" {
+		return gap.Source + " (" + objects + "): " + gap.Reason
+	}
+	return gap.Source + ": " + gap.Reason
+}
+
 // summary returns the closing line.
 func summary(result finding.Result) string {
 	counts := result.Summary
@@ -111,7 +137,11 @@ func summary(result finding.Result) string {
 			parts = append(parts, fmt.Sprintf("%d %s", other.count, other.label))
 		}
 	}
-	return finding.Count(counts.Objects, "object") + " checked: " + strings.Join(parts, ", ")
+	objects := finding.Count(counts.Objects, "object")
+	if counts.Unchecked > 0 {
+		objects = fmt.Sprintf("%d of %s", counts.Objects-counts.Unchecked, objects)
+	}
+	return objects + " checked: " + strings.Join(parts, ", ")
 }
 
 func upgradeLine(upgrade finding.Upgrade) string {

@@ -12,28 +12,47 @@ import (
 // Admit reports what Karmada's control plane says of a Cluster, policy or interpreter, and whether
 // it belongs in a fleet. A refused policy does not; a Cluster describes a member whatever its faults.
 func (v *Validator) Admit(object *manifest.Object, controlPlane Target) bool {
-	findings := v.Findings(object.Content, Written, []Target{controlPlane})
+	set := controlPlane.Schemas
+	verdict := v.reconsider(object, Written, set, v.judge.Verdicts(object.Content, Written, set)[0])
 	if karmada.IsPolicy(object.Ref) {
-		findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
-			// The top-level form still works, and has a rule of its own.
-			return found.Rule == finding.DeprecatedField && slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
+		verdict.Findings = v.withAdmission(object, set, verdict.Findings)
+		verdict = excusePlaceholders(object, verdict, func(doc finding.Document) []finding.Finding {
+			return v.withAdmission(manifest.NewObject(doc), set, v.judge.Verdicts(doc, Written, set)[0].Findings)
 		})
-		refusals := karmada.Refusals(object)
-		if karmada.IsRewritten(object.Ref) {
-			v.excuseBlanks(object.Content, findings, refusals, controlPlane.Schemas)
-		}
-		bySchema := slices.Clone(findings)
-		for _, refusal := range refusals {
-			if !slices.ContainsFunc(bySchema, func(found finding.Finding) bool { return accountsFor(found, refusal.Path) }) {
-				refusal.Object, refusal.Targets = object.Ref, []finding.Target{controlPlane.Name()}
-				findings = append(findings, refusal)
-			}
-		}
 	}
-	for _, found := range findings {
+	if verdict.Skipped != nil || verdict.Incomplete != nil {
+		v.to.AddGaps(verdict.Gaps, object.File())
+	}
+	for _, found := range v.onTarget(object.Content, Written, controlPlane, verdict.Findings) {
 		v.report(object, found)
 	}
-	return !karmada.IsPolicy(object.Ref) || !Verdict{Findings: findings}.Refused()
+	return !karmada.IsPolicy(object.Ref) || !v.isRefused(object, verdict.Findings)
+}
+
+// isRefused reports whether any of an object's findings is an error that the user does not ignore.
+func (v *Validator) isRefused(object *manifest.Object, findings []finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(found finding.Finding) bool {
+		return found.Severity == finding.Error && !object.IsIgnored(v.to, found)
+	})
+}
+
+// withAdmission adds what Karmada's own admission says of a policy to what its schema says.
+func (v *Validator) withAdmission(policy *manifest.Object, set *schemas.Set, findings []finding.Finding) []finding.Finding {
+	findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
+		// The top-level form still works, and has a rule of its own.
+		return found.Rule == finding.DeprecatedField && slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
+	})
+	refusals := karmada.Refusals(policy)
+	if karmada.IsRewritten(policy.Ref) {
+		v.excuseBlanks(policy.Content, findings, refusals, set)
+	}
+	bySchema := slices.Clone(findings)
+	for _, refusal := range refusals {
+		if !slices.ContainsFunc(bySchema, func(found finding.Finding) bool { return accountsFor(found, refusal.Path) }) {
+			findings = append(findings, refusal)
+		}
+	}
+	return findings
 }
 
 // accountsFor reports whether an error is at or below path, or is a misspelt key beside it.

@@ -20,7 +20,7 @@ func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *j
 	cause, found := d.cause(found, last, final, view)
 	isWritten := cause.Step != nil && cause.Wrote != nil && found.Path.Within(cause.Wrote)
 	if !isWritten && slices.ContainsFunc(d.template.own, func(own finding.Finding) bool {
-		return own.Rule == found.Rule && slices.Equal(own.Path, found.Path) || cause.Step == nil && own.Severity == finding.Error
+		return own.Rule == found.Rule && slices.Equal(own.Path, found.Path) || cause.Step == nil && own.Severity == finding.Error && d.template.isRefused
 	}) {
 		return karmada.Note{}, false
 	}
@@ -127,7 +127,7 @@ func asOverridden(found finding.Finding, doc finding.Document, root *schemas.Sch
 	}
 	value, _ := parent.Get(doc)
 	if entries := finding.Field[finding.Document](value); len(entries) == 1 && parent.Last().IsIndex {
-		if hint, _ := listFromMap(found.Object, parent, wanted, entries); hint != "" {
+		if hint, _ := listFromMap(doc, parent, wanted, entries); hint != "" {
 			found.Hint = strings.Replace(strings.TrimSuffix(hint, "]"), "[", "", 1)
 			return found
 		}

@@ -37,7 +37,7 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 			fleets.check(fleet, object, false)
 			return
 		}
-		for _, found := range v.Findings(object.Content, Written, targetsIn(object.Overlay)) {
+		for _, found := range v.Findings(object, Written, targetsIn(object.Overlay)) {
 			v.report(object, found)
 		}
 	})

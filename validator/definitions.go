@@ -45,6 +45,6 @@ func (j *Judge) isRefusedCRD(crd finding.Document, set *schemas.Set) bool {
 	defined := j.definitions.of(crd)
 	return defined != nil && defined.refused.get(set.Release, func() bool {
 		verdict := j.Verdicts(crd, Written, set)[0]
-		return verdict.Refused() || verdict.Incomplete != finding.Gap{}
+		return verdict.Refused() || verdict.Incomplete != nil
 	})
 }

@@ -1,12 +1,14 @@
 package validator
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 )
 
 // A Template is an object on a fleet's control plane.
@@ -18,6 +20,8 @@ type Template struct {
 
 	// own holds what the control plane has said of the template, which members need not repeat.
 	own []finding.Finding
+	// isRefused says that one of those is an error that the user will see.
+	isRefused bool
 	// undefaulted is set if the kind has no rules, so that the stored form may lack defaults.
 	undefaulted   bool
 	createParents bool
@@ -92,7 +96,7 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 	}
 	d.report(delivery.Notes...)
 	// Messages hide values by the kind, so a Secret that is overridden into something else is not judged.
-	isJudged := !d.ref.Conceals(nil) || finding.ObjectOf(delivery.Last.Content).Conceals(nil)
+	isJudged := d.ref.Kind != "Secret" || delivery.Last.Content["kind"] == "Secret"
 	failure := delivery.Failure
 	if failure == nil {
 		if isJudged {
@@ -123,6 +127,7 @@ func (d *dispatch) checkContent(sent finding.Document, last *karmada.Revision, m
 	}
 	final := d.judgementOf(sent)
 	d.judge(final, views...)
+	redactor := finding.NewRedactor(sent)
 	for _, i := range views {
 		for _, found := range final.findings[i] {
 			if !wanted(found) {
@@ -130,7 +135,8 @@ func (d *dispatch) checkContent(sent finding.Document, last *karmada.Revision, m
 			}
 			if note, isNew := d.blame(found, last, final, i); isNew {
 				note.Targets = d.fleet.targetsOn(d.fleet.views[i], members.And(d.support.serving[i]))
-				d.report(note)
+				note.Finding = redactor.Redact(note.Finding)
+				d.validator.place(cmp.Or(note.Policy, d.template.Object), d.template.Object, note)
 				refused = refused || note.Severity == finding.Error && note.Policy != nil
 			}
 		}
@@ -196,8 +202,19 @@ func (d *dispatch) judge(j *judgement, views ...int) {
 			missing, targets = append(missing, i), append(targets, d.fleet.views[i].Target)
 		}
 	}
-	for k, findings := range d.validator.findingsByTarget(j.doc, Delivered, d.sound, targets) {
-		j.findings[missing[k]] = findings
+	v := d.validator
+	for k, verdict := range v.judge.verdicts(j.doc, Delivered, d.sound, setsOf(targets)) {
+		v.reportGaps(verdict.Gaps)
+		if d.template.Object.Source != nil {
+			var unchecked []finding.Path
+			verdict.Findings, unchecked = placeholder.Excuse(j.doc, verdict.Findings, func(doc finding.Document) []finding.Finding {
+				return v.judge.Verdicts(doc, Delivered, targets[k].Schemas)[0].Findings
+			})
+			if slices.ContainsFunc(unchecked, func(path finding.Path) bool { return !placeholder.At(d.template.Stored, path) }) {
+				v.to.Skip(d.ref.String(), "a value with a Flux or Argo CD placeholder that an override sets")
+			}
+		}
+		j.findings[missing[k]] = v.onTarget(j.doc, Delivered, targets[k], verdict.Findings)
 	}
 }
 

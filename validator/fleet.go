@@ -128,14 +128,21 @@ func (v *Validator) reportNote(f *Fleet, template *manifest.Object, note karmada
 	if source == nil {
 		source = template
 	}
-	if template != nil {
-		note.Object = template.Ref
-	}
 	// A step may also fail on a placeholder in the template, such as in an image that it must parse.
-	if v.skipUnfilled(source, note.At, note.Finding) || note.Rule == finding.OverrideFailed && v.skipUnfilled(template, note.Path, note.Finding) {
+	if v.skipUnfilled(source, note.At, note) || note.Rule == finding.OverrideFailed && v.skipUnfilled(template, note.Path, note) {
 		return
 	}
-	source.Report(v.to, note.At, explainLiteral(source, note.At, note.Finding))
+	v.place(source, template, note)
+}
+
+func (v *Validator) place(source, template *manifest.Object, note karmada.Note) {
+	subject := finding.Document{"kind": note.Object.Kind}
+	if template != nil {
+		subject = template.Content
+		note.Finding = template.Redact(note.Finding)
+		note.Object = template.Ref
+	}
+	source.Report(v.to, note.At, explainLiteral(source, note.At, note.Finding, subject))
 }
 
 // A Tally gathers, while templates are checked, what [Validator.Conclude] reports.

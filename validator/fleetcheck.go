@@ -166,7 +166,8 @@ func (c *fleetCheck) findDependencies(ctx context.Context, input *manifest.Input
 
 // store returns an object as the control plane would keep it. If it is too wrong for that, the template is as written.
 func (c *fleetCheck) store(object *manifest.Object, verdict Verdict) (t Template, isStored bool) {
-	t = Template{Object: object, own: verdict.Findings, undefaulted: verdict.Outcome == nil}
+	t = Template{Object: object, own: slices.Concat(verdict.Findings, verdict.Excused), undefaulted: verdict.Outcome == nil}
+	t.isRefused = c.isRefused(object, verdict.Findings)
 	t.Written, t.Stored = object.Content, object.Content
 	kind, _ := c.controlPlane.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind)
 	if kind != nil && kind.Resource != "" {
@@ -197,7 +198,10 @@ func (c *fleetCheck) check(f *Fleet, object *manifest.Object, createParents bool
 		return nil // checked when the fleet was built
 	}
 	verdict := c.judge.Verdicts(object.Content, Written, c.controlPlane.Schemas)[0]
-	c.reportGaps(verdict)
+	verdict = c.reconsider(object, Written, c.controlPlane.Schemas, verdict)
+	if verdict.Skipped != nil || verdict.Incomplete != nil {
+		c.to.AddGaps(verdict.Gaps, object.File())
+	}
 	for _, found := range verdict.Findings {
 		found.Targets = []finding.Target{c.controlPlane.Name()}
 		c.report(object, found)

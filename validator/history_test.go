@@ -34,8 +34,8 @@ func (c *comparison) compareExamples(docs []finding.Document) {
 		switch {
 		case said.undecided && said.refusal != "":
 			faults = []string{"the server gives no verdict: " + said.refusal}
-		case verdict.Incomplete != finding.Gap{}:
-			faults = []string{"incomplete: " + verdict.Incomplete.Reason}
+		case verdict.Incomplete != nil:
+			faults = []string{"incomplete: " + verdict.Incomplete[0].Reason}
 		case verdict.Refused() != (said.refusal != ""):
 			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal, withSeverity(verdict, finding.Error))}
 		case said.refusal == "" && !said.undecided:

@@ -28,8 +28,9 @@ const (
 // A Verdict is what one set of schemas says of one document. Its findings have no location or targets yet.
 type Verdict struct {
 	Findings []finding.Finding
-	// Incomplete and Skipped say what was not checked, if anything.
-	Incomplete, Skipped finding.Gap
+	// Excused holds the findings of the document as it is written that a placeholder's value may mend.
+	Excused []finding.Finding
+	finding.Gaps
 	// Outcome is the server's answer; nil if its rules were not run.
 	Outcome *apiserver.Outcome
 }
@@ -92,6 +93,8 @@ type hearing struct {
 	outcomes []sharedOutcome
 	// sound is nil unless doc is a delivery.
 	sound soundDocuments
+	// ignores is nil unless the user ignores one of the document's errors.
+	ignores apiserver.Ignores
 	// reportsEchoes keeps the faults that follow from others, to list every field that must change.
 	reportsEchoes bool
 }
@@ -100,17 +103,26 @@ func (h *hearing) api() schemas.API {
 	return schemas.API{APIVersion: h.object.APIVersion, Kind: h.object.Kind}
 }
 
-func (h *hearing) kindGap(format string, args ...any) finding.Gap {
-	return finding.Gap{Source: h.api().String(), Reason: fmt.Sprintf(format, args...)}
+func (h *hearing) kindGap(format string, args ...any) []finding.Gap {
+	return []finding.Gap{{Source: h.api().String(), Reason: fmt.Sprintf(format, args...)}}
+}
+
+func (h *hearing) objectGap(format string, args ...any) []finding.Gap {
+	return []finding.Gap{{Source: h.object.String(), Reason: fmt.Sprintf(format, args...)}}
+}
+
+// unchecked is the verdict on a document for which there is no usable schema.
+func (h *hearing) unchecked(format string, args ...any) Verdict {
+	return Verdict{Gaps: finding.Gaps{Incomplete: h.kindGap(format, args...), NoSchema: true}}
 }
 
 func (h *hearing) verdict(set *schemas.Set) Verdict {
 	kind, err := set.Lookup(h.object.APIVersion, h.object.Kind)
 	if err != nil {
-		return Verdict{Incomplete: h.kindGap("its schema could not be read: %v", err)}
+		return h.unchecked("its schema could not be read: %v", err)
 	}
 	if kind != nil && kind.Custom != nil && h.judge.isRefusedCRD(kind.Custom.CRD, set) {
-		return Verdict{Incomplete: h.kindGap("the server would refuse its CRD, %s", finding.ObjectOf(kind.Custom.CRD).Name)}
+		return h.unchecked("the server would refuse its CRD, %s", finding.ObjectOf(kind.Custom.CRD).Name)
 	}
 	if kind == nil || !kind.Served() {
 		return h.unserved(set, kind)
@@ -140,18 +152,44 @@ func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
 	switch {
 	case h.mode == Applied && (!isWrong || found.Rule == finding.UnknownKind):
 		return Verdict{}
-	case !isWrong && h.judge.IgnoreMissingSchemas:
-		return Verdict{Skipped: h.kindGap("no schema")}
 	case !isWrong:
-		gap := h.kindGap("no schema: add its CRD to the input, or give --schema-location or --context")
-		if meant := upgrade.Closest(set, h.api()); meant != nil {
-			gap.Reason += "; or did you mean " + meant.String() + "?"
-		}
-		return Verdict{Incomplete: gap}
+		return h.withoutSchema(set)
 	case h.mode == Stored && upgrade.Successor(set, h.object.APIVersion, h.object.Kind) != nil:
 		return Verdict{} // the server converts what it stores
 	}
-	return Verdict{Findings: []finding.Finding{h.withMigration(set, found)}}
+	var verdict Verdict
+	if found = h.withMigration(set, found); h.ignores != nil && h.ignores(found) {
+		verdict = h.asIfServed(set, kind)
+	}
+	verdict.Findings = append(verdict.Findings, found)
+	return verdict
+}
+
+// withoutSchema is for a kind that may have a CRD. A typo for a kind that has a schema is never merely skipped.
+func (h *hearing) withoutSchema(set *schemas.Set) Verdict {
+	meant := upgrade.Closest(set, h.api())
+	isTypo := meant != nil && finding.IsTypo(h.object.Kind, meant.Kind) &&
+		(finding.IsTypo(h.object.Group(), meant.Group()) || !strings.Contains(h.object.Group(), "."))
+	const advice = "no schema: add its CRD to the input, or give --schema-location or --context"
+	switch {
+	case h.judge.IgnoreMissingSchemas && !isTypo:
+		return Verdict{Gaps: finding.Gaps{Skipped: h.kindGap("no schema"), NoSchema: true}}
+	case meant != nil:
+		return h.unchecked("%s; or did you mean %s?", advice, meant)
+	}
+	return h.unchecked(advice)
+}
+
+// asIfServed checks the rest of a document whose unserved API the user ignores, on the last release that has the API.
+func (h *hearing) asIfServed(set *schemas.Set, kind *schemas.Kind) Verdict {
+	if releases := schemas.CatalogReleases(h.object.APIVersion, h.object.Kind); kind == nil && len(releases) > 0 {
+		set = schemas.Catalog(releases[len(releases)-1])
+		kind, _ = set.Lookup(h.object.APIVersion, h.object.Kind)
+	}
+	if kind == nil {
+		return Verdict{Gaps: finding.Gaps{Skipped: h.kindGap("no schema"), NoSchema: true}}
+	}
+	return h.served(set, kind)
 }
 
 // withMigration adds to a finding about an old apiVersion which fields its successor would refuse.
@@ -173,7 +211,7 @@ func (h *hearing) withMigration(set *schemas.Set, found finding.Finding) finding
 	switch {
 	case len(fields) > 0:
 		found.Hint += ", and change " + strings.Join(fields, ", ")
-	case verdict.Incomplete == finding.Gap{}:
+	case verdict.Incomplete == nil:
 		found.Hint += ", under which the object is valid as it stands"
 	}
 	return found

@@ -1,55 +1,71 @@
 package validator
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 )
 
-// placeholder matches what Flux (${NAME}, ${NAME:=default}) or Argo CD's Vault plugin (<path:…>) fills in on the way to the cluster.
-var placeholder = regexp.MustCompile(`\$\{#?[A-Za-z_]\w*([:=/#%^,-][^}]*)?\}|<path:[^>]+>`)
+// reconsider returns the verdict on an object with what its ignored errors held back, and without what its placeholders may mend.
+func (v *Validator) reconsider(object *manifest.Object, mode Mode, set *schemas.Set, verdict Verdict) Verdict {
+	if len(verdict.Findings) == 0 {
+		return verdict
+	}
+	ignores := func(found finding.Finding) bool { return object.IsIgnored(v.to, found) }
+	if !slices.ContainsFunc(verdict.Findings, func(found finding.Finding) bool { return found.Severity == finding.Error && ignores(found) }) {
+		ignores = nil
+	}
+	judge := func(doc finding.Document) Verdict {
+		h := hearing{judge: v.judge, doc: doc, object: finding.ObjectOf(doc), mode: mode, ignores: ignores}
+		return h.verdict(set)
+	}
+	if ignores != nil {
+		verdict = judge(object.Content)
+	}
+	if object.Source != nil {
+		verdict = excusePlaceholders(object, verdict, func(doc finding.Document) []finding.Finding { return judge(doc).Findings })
+	}
+	return verdict
+}
 
-// isUnfilled reports whether a finding about the field of a file at path may go once the placeholders there are filled in.
-func isUnfilled(object *manifest.Object, path finding.Path, found finding.Finding) bool {
+func excusePlaceholders(object *manifest.Object, verdict Verdict, validate func(finding.Document) []finding.Finding) Verdict {
+	standing, unchecked := placeholder.Excuse(object.Content, verdict.Findings, validate)
+	if len(unchecked) > 0 {
+		verdict.Excused = verdict.Findings
+	}
+	verdict.Findings = standing
+	for _, path := range unchecked {
+		verdict.Gaps = verdict.Join(finding.Gaps{Skipped: []finding.Gap{placeholderGap(object, path)}})
+	}
+	return verdict
+}
+
+func placeholderGap(object *manifest.Object, path finding.Path) finding.Gap {
+	if placeholder.IsEncrypted(object.Content, path) {
+		return finding.Gap{Source: object.File(), Reason: "the values that are encrypted with SOPS"}
+	}
+	return finding.Gap{Source: object.Source.Locate(path).String(), Reason: "a value with a Flux or Argo CD placeholder"}
+}
+
+// skipUnfilled lists the value at path as skipped, and reports true, if what Karmada does there depends on a placeholder.
+func (v *Validator) skipUnfilled(object *manifest.Object, path finding.Path, note karmada.Note) bool {
 	if object == nil || object.Source == nil || len(path) == 0 {
 		return false
 	}
-	if placeholder.MatchString(path.Last().Key) {
-		return true
+	depends := placeholder.At(object.Content, path)
+	switch note.Rule {
+	case finding.WrongType, finding.MetadataWiped:
+		depends = placeholder.IsScalar(object.Content, path)
+	case finding.UnmatchedSelector, finding.UnmatchedMember, finding.NotPlaced, finding.IdleOverride:
+		depends = placeholder.Below(object.Content, path)
 	}
-	value, _ := path.Get(object.Content)
-	switch found.Rule {
-	case finding.UnknownField, finding.RemovedField, finding.DeprecatedField, finding.DroppedField, finding.MissingField:
-		return false // these are about the key
-	case finding.WrongType:
-		return standsForScalar(value)
+	if depends {
+		gap := placeholderGap(object, path)
+		v.to.Skip(gap.Source, gap.Reason)
 	}
-	return holdsPlaceholder(value)
-}
-
-// standsForScalar reports whether a value could become a number, a boolean, or anything else once it is filled in.
-func standsForScalar(value any) bool {
-	text := finding.Field[string](value)
-	return placeholder.MatchString(text) && strings.Trim(placeholder.ReplaceAllString(text, ""), "0123456789.") == ""
-}
-
-func holdsPlaceholder(value any) bool {
-	for key, child := range finding.Field[finding.Document](value) {
-		if placeholder.MatchString(key) || holdsPlaceholder(child) {
-			return true
-		}
-	}
-	return placeholder.MatchString(finding.Field[string](value)) || slices.ContainsFunc(finding.Field[[]any](value), holdsPlaceholder)
-}
-
-// skipUnfilled lists the value at path as skipped, and reports true, if that is where a finding comes from.
-func (v *Validator) skipUnfilled(object *manifest.Object, path finding.Path, found finding.Finding) bool {
-	if !isUnfilled(object, path, found) {
-		return false
-	}
-	v.to.Skip(object.Source.Locate(path).String(), "a value with a Flux or Argo CD placeholder")
-	return true
+	return depends
 }

@@ -19,7 +19,7 @@ func (v *Validator) checkProbes(f *Fleet, policy *karmada.Policy, ref finding.Ob
 				continue
 			}
 			faults, gaps := v.judge.probe(view.Schemas, ref, probe)
-			v.reportGaps(gaps)
+			v.reportGaps(gaps.Gaps)
 			for _, note := range faults {
 				note.Object, note.Targets = ref, f.targetsOn(view, members)
 				notes = append(notes, note)
@@ -66,6 +66,9 @@ func (j *Judge) probe(set *schemas.Set, ref finding.Object, probe karmada.Probe)
 	}
 	var path finding.Path
 	h.doc, path = skeleton(root, probe.Tokens(), probe.Value)
+	if _, setsKind := h.doc["kind"]; !setsKind {
+		h.doc["kind"] = ref.Kind // which tells whether its values are secret
+	}
 	shape, err := h.checkStructure(set, kind)
 	if err != nil {
 		gaps.Incomplete = h.kindGap("its schema could not be used: %v", err)

@@ -37,7 +37,7 @@ func TestEveryNewestKindHasRules(t *testing.T) {
 		outcome, err := rules.Create(finding.Document{"apiVersion": kind.APIVersion, "kind": kind.Kind, "metadata": finding.Document{"name": "a/b"}})
 		if err != nil {
 			t.Errorf("%s: %v", kind, err)
-		} else if !slices.ContainsFunc(outcome.Findings(apiserver.Release), func(found finding.Finding) bool { return found.Severity == finding.Error }) {
+		} else if !slices.ContainsFunc(outcome.Findings(apiserver.Release, nil), func(found finding.Finding) bool { return found.Severity == finding.Error }) {
 			t.Errorf("%s: its rules pass an empty object named a/b", kind)
 		}
 	}

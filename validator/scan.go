@@ -94,10 +94,10 @@ func (v *Validator) scanCluster(ctx context.Context, live *Live, filter cluster.
 func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Target, filter cluster.Filter, each func(*manifest.Object)) (complete bool) {
 	reach := v.newReach(ctx, live)
 	judge := func(object *manifest.Object, mode Mode, origin *finding.Origin) {
-		for _, found := range v.Findings(object.Content, mode, targets) {
+		for _, found := range v.Findings(object, mode, targets) {
 			// A record may leave out its object's name or namespace.
 			found.Object, found.Origin = object.Ref, origin
-			v.to.Add(found)
+			v.to.Add(object.Redact(found))
 		}
 		reach.consider(object, mode, origin)
 	}
@@ -108,7 +108,8 @@ func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Targe
 			v.to.Check(finding.Checked{Object: object.Ref, Cluster: live.Name})
 			if kind, err := live.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind); kind == nil && err == nil {
 				// It would be judged as not served, which it plainly is.
-				v.to.Incomplete(object.Ref.APIVersion+" "+object.Ref.Kind, live.Name+" did not serve this kind when its schemas were read: scan again")
+				gap := finding.Gap{Source: object.Ref.APIVersion + " " + object.Ref.Kind, Reason: live.Name + " did not serve this kind when its schemas were read: scan again"}
+				v.to.AddGaps(finding.Gaps{Incomplete: []finding.Gap{gap}, NoSchema: true}, "")
 				return
 			}
 			judge(object, Stored, nil)

@@ -12,7 +12,7 @@ import (
 func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 	shape, err := h.checkStructure(set, kind)
 	if err != nil {
-		return Verdict{Incomplete: h.kindGap("its schema could not be used: %v", err)}
+		return h.unchecked("its schema could not be used: %v", err)
 	}
 	verdict := Verdict{Findings: shape.findings}
 	if kind.Abridged && h.mode != Applied {
@@ -30,9 +30,9 @@ func (h *hearing) served(set *schemas.Set, kind *schemas.Kind) Verdict {
 	if rules == nil || !rules.Cover(int(set.Release)) || h.outgrowsRules(set, kind, &verdict) {
 		later = h.checkConstraints(kind, shape, &verdict)
 	} else if later, verdict.Outcome, err = h.checkRules(set, rules, shape); err != nil {
-		verdict.Incomplete = finding.Gap{Source: h.object.String(), Reason: err.Error()}
+		verdict.Incomplete = h.objectGap("%v", err)
 	}
-	verdict.Findings = append(verdict.Findings, shape.without(later, h.reportsEchoes)...)
+	verdict.Findings = append(verdict.Findings, shape.without(later, h.reportsEchoes, h.ignores)...)
 	return verdict
 }
 
@@ -50,10 +50,7 @@ func (h *hearing) outgrowsRules(set *schemas.Set, kind *schemas.Kind, verdict *V
 			return false
 		}
 	}
-	verdict.Incomplete = finding.Gap{
-		Source: h.object.String(),
-		Reason: "checked by its schema alone: it uses what is newer than the rules of Kubernetes " + schemas.Newest.String(),
-	}
+	verdict.Incomplete = h.objectGap("checked by its schema alone: it uses what is newer than the rules of Kubernetes %s", schemas.Newest)
 	return true
 }
 
@@ -77,7 +74,7 @@ func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Rules, shape *st
 	if err != nil {
 		return gated, nil, err
 	}
-	return append(gated, outcome.Findings(int(set.Release))...), outcome, nil
+	return append(gated, outcome.Findings(int(set.Release), h.ignores)...), outcome, nil
 }
 
 // A sharedOutcome serves every release on which the same fields of a document are left.
@@ -119,12 +116,13 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 		case path.Within(statusPath), value == "" && schemas.IsBuiltInGroup(kind.Group()):
 			// The server ignores a new object's status, and takes an empty string as unset.
 		case violation.Problem == schemas.MissingKey && kind.Abridged:
-			verdict.Incomplete = finding.Gap{Source: h.object.String(), Reason: path.String() + " is required, unless its CRD has a default, which OpenAPI v2 does not tell"}
+			verdict.Incomplete = h.objectGap("%s is required, unless its CRD has a default, which OpenAPI v2 does not tell", path)
 		case violation.Problem == schemas.MissingKey:
 			findings = append(findings, finding.MissingField.At(path, "%s is required", path.Name()))
 		case violation.Problem == schemas.NotInEnum:
 			choices := violation.Detail
-			found := finding.UnsupportedValue.At(path, "%s must be one of %s, but is %s", path.Name(), choices, h.object.Describe(path, value))
+			found := finding.UnsupportedValue.At(path, "%s must be one of %s, but is %s", path.Name(), choices, finding.Describe(h.doc, path, value))
+			found.Choices = apiserver.Choices(choices)
 			findings = append(findings, apiserver.SuggestValue(found, finding.Quote(value), choices))
 		default:
 			findings = append(findings, finding.InvalidValue.At(path, "%s is invalid: %s", path.Name(), violation.Detail))

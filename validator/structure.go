@@ -21,9 +21,15 @@ type structure struct {
 	mended   finding.Document
 	// changed lists every path at which mended differs from the document.
 	changed []finding.Path
-	// guessed holds the paths of values that were put right, and lost the faults that could only be left out.
-	guessed []finding.Path
+	// guessed holds the values that were put right, and lost the faults that could only be left out.
+	guessed []guess
 	lost    []finding.Finding
+}
+
+// A guess is where a value was put, and the fault that it mends.
+type guess struct {
+	path  finding.Path
+	cause finding.Finding
 }
 
 func (s *structure) drop(path finding.Path) {
@@ -48,21 +54,23 @@ func (s *structure) refuse(found finding.Finding, meantPath finding.Path, meant 
 		return
 	}
 	s.mended = meantPath.Set(s.mended, meant)
-	s.guessed = append(s.guessed, meantPath)
+	s.guessed = append(s.guessed, guess{meantPath, found})
 }
 
 // without returns the later step's findings less those that this step has already said, or caused.
-func (s *structure) without(later []finding.Finding, keepEchoes bool) []finding.Finding {
+func (s *structure) without(later []finding.Finding, keepEchoes bool, ignores apiserver.Ignores) []finding.Finding {
 	if len(s.findings) == 0 {
 		return later
 	}
 	if !keepEchoes {
-		later = apiserver.Independent(s.mended, later, s.lost)
+		later = apiserver.Independent(s.mended, later, s.lost, ignores)
 	}
+	earlier := ignores.Unignored(s.findings)
 	return slices.DeleteFunc(later, func(found finding.Finding) bool {
-		return slices.ContainsFunc(s.guessed, found.Path.Within) || slices.ContainsFunc(s.findings, func(earlier finding.Finding) bool {
-			return slices.Equal(earlier.Path, found.Path) && (earlier.Severity == finding.Error || found.Severity != finding.Error)
-		})
+		return slices.ContainsFunc(s.guessed, func(g guess) bool { return found.Path.Within(g.path) && (ignores == nil || !ignores(g.cause)) }) ||
+			slices.ContainsFunc(earlier, func(earlier finding.Finding) bool {
+				return slices.Equal(earlier.Path, found.Path) && (earlier.Severity == finding.Error || found.Severity != finding.Error)
+			})
 	})
 }
 
@@ -120,6 +128,9 @@ func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.S
 		}
 		value, _ := path.Get(h.doc)
 		found, meantPath := h.judge.suggestField(root, shape.mended, path)
+		if h.ignores != nil && h.ignores(found) {
+			meantPath = nil // a client that lets the field pass drops it
+		}
 		shape.refuse(found, meantPath, value)
 		return
 	}
@@ -146,10 +157,10 @@ func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.S
 func (h *hearing) wrongType(shape *structure, wanted *schemas.Schema, path finding.Path) {
 	value, _ := path.Get(h.doc)
 	if wanted == nil {
-		shape.refuse(finding.WrongType.At(path, "%s may not be %s", path.Name(), h.object.Describe(path, value)), nil, nil)
+		shape.refuse(finding.WrongType.At(path, "%s may not be %s", path.Name(), finding.Describe(h.doc, path, value)), nil, nil)
 		return
 	}
-	found, meant := suggestType(h.object, path, wanted, value)
+	found, meant := suggestType(h.doc, path, wanted, value)
 	if meant == nil {
 		shape.refuse(found, nil, nil)
 	} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
@@ -187,25 +188,25 @@ var typeNames = map[schemas.Type]string{
 }
 
 // suggestType words a value of the wrong type, and returns the value that was meant if that is clear.
-func suggestType(object finding.Object, path finding.Path, wanted *schemas.Schema, value any) (found finding.Finding, meant any) {
+func suggestType(doc finding.Document, path finding.Path, wanted *schemas.Schema, value any) (found finding.Finding, meant any) {
 	var names []string
 	for _, name := range wanted.Types {
 		names = append(names, typeNames[name])
 	}
-	found = finding.WrongType.At(path, "%s must be %s, but is %s", path.Name(), strings.Join(names, " or "), object.Describe(path, value))
+	found = finding.WrongType.At(path, "%s must be %s, but is %s", path.Name(), strings.Join(names, " or "), finding.Describe(doc, path, value))
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	text, isText := value.(string)
 	switch {
 	case wanted.Allows(schemas.Array) && isMap:
-		found.Hint, meant = listFromMap(object, path, wanted.Item(), fields)
+		found.Hint, meant = listFromMap(doc, path, wanted.Item(), fields)
 	case wanted.Allows(schemas.Array) && fits(wanted.Item(), value):
 		found.Hint, meant = "make it a list, with a dash before the value or brackets around it", []any{value}
 	case isList && len(items) == 1 && fits(wanted, items[0]):
 		found.Hint, meant = "remove the dash or the brackets", items[0]
-	case standsForScalar(value) && wanted.Allows(schemas.Integer):
+	case placeholder.IsScalar(doc, path) && wanted.Allows(schemas.Integer):
 		meant = int64(1) // so that the rest of the object is checked
-	case standsForScalar(value) && wanted.Allows(schemas.Boolean):
+	case placeholder.IsScalar(doc, path) && wanted.Allows(schemas.Boolean):
 		meant = false
 	case isText && wanted.Allows(schemas.Integer) && isFileMode(path, text):
 		meant, _ = strconv.ParseInt(text, 8, 64)
@@ -250,14 +251,14 @@ func unquoted(text string) any {
 }
 
 // listFromMap tells how a map would be written as the list that is wanted.
-func listFromMap(object finding.Object, path finding.Path, item *schemas.Schema, fields map[string]any) (hint string, meant any) {
+func listFromMap(doc finding.Document, path finding.Path, item *schemas.Schema, fields map[string]any) (hint string, meant any) {
 	keys := slices.Sorted(maps.Keys(fields))
 	switch {
 	case len(keys) == 0:
 		return "write an empty list as []", []any{}
 	case !slices.ContainsFunc(keys, func(key string) bool { return item.Field(key) == nil }):
 		return "start the entry with a dash", []any{fields}
-	case item.Properties["name"] == nil || item.Properties["value"] == nil || object.Conceals(path):
+	case item.Properties["name"] == nil || item.Properties["value"] == nil || finding.IsSecret(doc, path):
 		return "", nil
 	}
 	var entries []string

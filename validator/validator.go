@@ -86,33 +86,44 @@ func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.S
 	return targets, nil
 }
 
-// Findings returns what the targets say of a document, with their names, and reports what they could not check.
+// Findings returns what the targets say of an object, with their names, and reports what they could not check.
 // Findings that several targets share come once for each; the collector joins them.
-func (v *Validator) Findings(doc finding.Document, mode Mode, targets []Target) []finding.Finding {
-	return slices.Concat(v.findingsByTarget(doc, mode, nil, targets)...)
+func (v *Validator) Findings(object *manifest.Object, mode Mode, targets []Target) (findings []finding.Finding) {
+	var gaps finding.Gaps
+	for i, verdict := range v.judge.Verdicts(object.Content, mode, setsOf(targets)...) {
+		verdict = v.reconsider(object, mode, targets[i].Schemas, verdict)
+		gaps, findings = gaps.Join(verdict.Gaps), append(findings, v.onTarget(object.Content, mode, targets[i], verdict.Findings)...)
+	}
+	if mode == Applied {
+		v.reportGaps(gaps) // a record is no object of its own
+	} else if gaps.Skipped != nil || gaps.Incomplete != nil {
+		v.to.AddGaps(gaps, object.File())
+	}
+	return findings
 }
 
-func (v *Validator) findingsByTarget(doc finding.Document, mode Mode, sound soundDocuments, targets []Target) [][]finding.Finding {
-	findings := make([][]finding.Finding, len(targets))
+func setsOf(targets []Target) []*schemas.Set {
 	sets := make([]*schemas.Set, len(targets))
 	for i, target := range targets {
 		sets[i] = target.Schemas
 	}
-	for i, verdict := range v.judge.verdicts(doc, mode, sound, sets) {
-		v.reportGaps(verdict)
-		var today []finding.Finding
-		if targets[i].Today != nil && len(verdict.Findings) > 0 {
-			today = v.judge.Verdicts(doc, mode, targets[i].Today)[0].Findings
-		}
-		for _, found := range verdict.Findings {
-			found.Targets = []finding.Target{targets[i].Name()}
-			if targets[i].Today != nil {
-				found.Onset = onsetOf(found, today)
-			}
-			findings[i] = append(findings[i], found)
-		}
+	return sets
+}
+
+// onTarget returns a document's findings with the name of their target, and their onset there.
+func (v *Validator) onTarget(doc finding.Document, mode Mode, target Target, findings []finding.Finding) (named []finding.Finding) {
+	var today []finding.Finding
+	if target.Today != nil && len(findings) > 0 {
+		today = v.judge.Verdicts(doc, mode, target.Today)[0].Findings
 	}
-	return findings
+	for _, found := range findings {
+		found.Targets = []finding.Target{target.Name()}
+		if target.Today != nil {
+			found.Onset = onsetOf(found, today)
+		}
+		named = append(named, found)
+	}
+	return named
 }
 
 func onsetOf(found finding.Finding, today []finding.Finding) finding.Onset {
@@ -124,26 +135,26 @@ func onsetOf(found finding.Finding, today []finding.Finding) finding.Onset {
 	return finding.OnUpgrade
 }
 
-func (v *Validator) reportGaps(verdict Verdict) {
-	if gap := verdict.Incomplete; gap != (finding.Gap{}) {
+// reportGaps is for the gaps of something other than an object of the input, which are not counted.
+func (v *Validator) reportGaps(gaps finding.Gaps) {
+	for _, gap := range gaps.Incomplete {
 		v.to.Incomplete(gap.Source, gap.Reason)
 	}
-	if gap := verdict.Skipped; gap != (finding.Gap{}) {
+	for _, gap := range gaps.Skipped {
 		v.to.Skip(gap.Source, gap.Reason)
 	}
 }
 
 // report adds a finding about an object's own field, at that field's line.
 func (v *Validator) report(object *manifest.Object, found finding.Finding) {
-	if !v.skipUnfilled(object, found.Path, found) {
-		object.Report(v.to, found.Path, explainLiteral(object, found.Path, found))
-	}
+	object.Report(v.to, found.Path, explainLiteral(object, found.Path, found, object.Content))
 }
 
 // explainLiteral tells, where it is the cause, that the text at path is a template, or that YAML read it as something else.
-func explainLiteral(object *manifest.Object, path finding.Path, found finding.Finding) finding.Finding {
+// subject is the document that the finding is about, which for an override is not its policy.
+func explainLiteral(object *manifest.Object, path finding.Path, found finding.Finding, subject finding.Document) finding.Finding {
 	value, _ := path.Get(object.Content)
-	if object.Source == nil || found.Severity != finding.Error || found.Object.Conceals(found.Path) {
+	if object.Source == nil || found.Severity != finding.Error || finding.IsSecret(subject, found.Path) {
 		return found
 	}
 	switch value := value.(type) {
@@ -164,7 +175,7 @@ func explainLiteral(object *manifest.Object, path finding.Path, found finding.Fi
 		found.Hint += ": " + finding.Quote(text)
 	}
 	if text != finding.Quote(value) {
-		found.Hint = strings.TrimSuffix(fmt.Sprintf("YAML reads the unquoted %s as %s; %s", text, found.Object.Describe(found.Path, value), found.Hint), "; ")
+		found.Hint = strings.TrimSuffix(fmt.Sprintf("YAML reads the unquoted %s as %s; %s", text, finding.Describe(subject, found.Path, value), found.Hint), "; ")
 	}
 	return found
 }

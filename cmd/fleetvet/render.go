@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -18,12 +17,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
-)
-
-// The masks are not base64, so that applying a masked Secret fails and overwrites nothing.
-const (
-	hiddenValue  = "(hidden)"
-	changedValue = "(hidden, changed)"
 )
 
 type renderOptions struct {
@@ -102,7 +95,7 @@ func (o *renderOptions) write(texts []string) error {
 
 // encode gives one delivery as a JSON item, a diff or a YAML document.
 func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (string, error) {
-	delivered, template := o.shown(ref, delivery)
+	delivered, template := o.shown(delivery)
 	if o.format == "json" {
 		item, err := json.Marshal(delivered)
 		return string(item), err
@@ -126,38 +119,15 @@ func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (s
 }
 
 // shown returns a delivery and the template that it was made from, as the user may see them.
-func (o *renderOptions) shown(ref finding.Object, delivery karmada.Delivery) (delivered, template finding.Document) {
+func (o *renderOptions) shown(delivery karmada.Delivery) (delivered, template finding.Document) {
 	delivered, template = delivery.Predicted(), delivery.Unchanged()
-	if !ref.Conceals(nil) {
-		ref = finding.ObjectOf(delivered) // an override can change the kind
-	}
-	if o.showSecrets || !ref.Conceals(nil) {
+	switch {
+	case o.showSecrets:
 		return delivered, template
+	case o.diff:
+		return finding.Mask(delivered, template), finding.Mask(template, template)
+	case finding.IsInSecret(template, nil): // an override can change the kind
+		return finding.Mask(delivered, finding.NewPath("kind").Set(delivered, template["kind"])), template
 	}
-	compared := delivered
-	if o.diff {
-		compared = template
-	}
-	return finding.Field[finding.Document](masked(ref, nil, delivered, compared)), finding.Field[finding.Document](masked(ref, nil, template, template))
-}
-
-// masked returns the value at path with all that it conceals hidden, and marked where it differs from original.
-func masked(ref finding.Object, path finding.Path, value any, original finding.Document) any {
-	switch node := value.(type) {
-	case nil:
-		return nil
-	case finding.Document:
-		fields := make(finding.Document, len(node))
-		for key, child := range node {
-			fields[key] = masked(ref, path.Child(key), child, original)
-		}
-		return fields
-	}
-	switch before, _ := path.Get(original); {
-	case !ref.Conceals(path):
-		return value
-	case reflect.DeepEqual(before, value):
-		return hiddenValue
-	}
-	return changedValue
+	return finding.Mask(delivered, delivered), template
 }

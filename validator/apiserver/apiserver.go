@@ -49,7 +49,9 @@ type Rules struct {
 	strategy rest.RESTCreateStrategy // nil for a kind that is not stored
 	// withoutCEL is set for a custom kind, and returns its rules less those in CEL.
 	withoutCEL func() *Rules
-	eras       [later + 1]atomic.Pointer[era]
+	// cel is nil unless the kind is a custom one whose CEL rules are run.
+	cel  *celRuleSet
+	eras [later + 1]atomic.Pointer[era]
 }
 
 func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Rules {

@@ -145,10 +145,13 @@ func gap(doc finding.Document, path finding.Path) finding.Path {
 }
 
 // Independent returns the findings that are mistakes of their own, and do not follow from the values
-// at fault in earlier findings having been left out of doc.
-func Independent(doc finding.Document, findings, earlier []finding.Finding) []finding.Finding {
+// at fault in earlier findings having been left out of doc. One that is ignored holds back only its own field.
+func Independent(doc finding.Document, findings, earlier []finding.Finding, ignores Ignores) []finding.Finding {
 	return slices.DeleteFunc(findings, func(found finding.Finding) bool {
 		return slices.ContainsFunc(earlier, func(cause finding.Finding) bool {
+			if ignores != nil && ignores(cause) {
+				return found.Path.Within(cause.Path)
+			}
 			if found.Rule == finding.MissingField {
 				return found.Path.Within(cause.Path.Parent()) || cause.Path.Within(found.Path) || !isSet(doc, found.Path.Parent())
 			}

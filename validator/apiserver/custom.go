@@ -81,6 +81,7 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 		return rules
 	}
 	rules := rulesWith(ruled)
+	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() rest.RESTCreateStrategy { return strategyOf(nil, ruled) })}
 	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(unruled) })
 	return rules, nil
 }

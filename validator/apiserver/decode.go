@@ -28,12 +28,12 @@ func (r *Rules) decodeBuiltIn(doc finding.Document) (runtime.Object, []finding.F
 // decodeInto decodes all of a document that can be decoded, and reports each value that cannot.
 func decodeInto(doc finding.Document, object runtime.Object) (findings []finding.Finding) {
 	for _, unread := range bind(doc, object) {
-		findings = append(findings, unread.word(finding.ObjectOf(doc)))
+		findings = append(findings, unread.word(doc))
 	}
 	return findings
 }
 
-func (u unreadable) word(object finding.Object) finding.Finding {
+func (u unreadable) word(doc finding.Document) finding.Finding {
 	rule, wanted, hint := finding.InvalidValue, "", ""
 	_, isBase64 := errors.AsType[base64.CorruptInputError](u.err)
 	badTime, isTime := errors.AsType[*time.ParseError](u.err)
@@ -51,12 +51,12 @@ func (u unreadable) word(object finding.Object) finding.Finding {
 		wanted = "a number that fits in " + u.goType.Kind().String()
 	case u.err == nil:
 		rule, wanted = finding.WrongType, "of type "+u.goType.Kind().String()
-	case object.Conceals(u.path):
+	case finding.IsSecret(doc, u.path):
 		wanted = "a value that the server can read"
 	default:
 		wanted = "a value that the server can read (" + u.err.Error() + ")"
 	}
-	found := rule.At(u.path, "%s must be %s, but is %s", u.path.Name(), wanted, object.Describe(u.path, u.value))
+	found := rule.At(u.path, "%s must be %s, but is %s", u.path.Name(), wanted, finding.Describe(doc, u.path, u.value))
 	found.Hint = hint
 	return found
 }

@@ -45,7 +45,7 @@ func judge(t *testing.T, rules *Rules, doc finding.Document, release int) ([]fin
 	if err != nil {
 		t.Fatalf("%s: %v", finding.ObjectOf(doc), err)
 	}
-	return append(gated, outcome.Findings(release)...), outcome
+	return append(gated, outcome.Findings(release, nil)...), outcome
 }
 
 // TestEveryRowHasAnExample takes each row out in turn, and expects a change in what is said of the

@@ -98,6 +98,8 @@ func externalName(doc finding.Document, name string) string {
 		if _, written := finding.Field[finding.Document](doc, "stringData")[strings.TrimSuffix(name[len("data["):], "]")]; written {
 			return "stringData" + name[len("data"):]
 		}
+	case object.Kind == "Service" && name == "spec.clusterIPs[0]" && finding.Field[any](doc, "spec", "clusterIPs") == nil:
+		return "spec.clusterIP" // from which the server made the list
 	case object.Kind == "StatefulSet" && object.Group() == "apps" && strings.HasPrefix(name, templateVolume):
 		return writtenVolume(doc, name)
 	case podSpecOf[object.Kind] != "" && strategies()[object.Group()] != nil || object.Group() == "":

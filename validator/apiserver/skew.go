@@ -62,22 +62,40 @@ func (r *Rules) unreadableAt(at site) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, unread := range bind(finding.Field[finding.Document](alone), object) {
-		found := unread.word(finding.ObjectOf(at.doc))
+		found := unread.word(at.doc)
 		found.Path = slices.Clone(at.path) // the whole of it is to be left out
 		findings = append(findings, found)
 	}
 	return findings
 }
 
+// Ignores picks the findings that the user has chosen not to see. It may be nil.
+type Ignores func(finding.Finding) bool
+
+// Unignored returns the other findings, which are the only ones that may hold back their effects.
+func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
+	if ignores == nil {
+		return findings
+	}
+	return slices.DeleteFunc(slices.Clone(findings), ignores)
+}
+
 // Findings returns the verdict of a release. The document must be without the fields that are Gated there.
-func (o *Outcome) Findings(release int) []finding.Finding {
+func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 	era := o.rules.era(release)
 	rerun := o.in(era)
-	findings := era.verdict(o.doc, rerun.refusals, release)
+	findings := era.verdict(o.doc, rerun.refusals, release, ignores)
 	if len(o.unread) > 0 {
-		return append(Independent(o.doc, findings, o.unread), o.unread...)
+		findings = append(Independent(o.doc, findings, o.unread, ignores), o.unread...)
 	}
-	if slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Severity == finding.Error }) {
+	isError := func(found finding.Finding) bool { return found.Severity == finding.Error }
+	if !slices.ContainsFunc(ignores.Unignored(findings), isError) {
+		findings = append(findings, wordRefusals(o.doc, rerun.blockedCEL())...)
+	}
+	for i := 0; o.rules.cel != nil && i < len(findings); i++ {
+		findings[i].Reads = o.rules.cel.reads(o.doc, findings[i])
+	}
+	if slices.ContainsFunc(ignores.Unignored(findings), isError) {
 		return findings
 	}
 	for _, warning := range rerun.allWarnings() {
@@ -129,7 +147,7 @@ func (o *Outcome) allWarnings() (warnings []string) {
 }
 
 // verdict winds the imported rules' refusals back to a release, and adds those that only it gives.
-func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release int) (findings []finding.Finding) {
+func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release int, ignores Ignores) (findings []finding.Finding) {
 	var standing []fault
 	var excused map[*dated[tightening]][]fault
 	for _, refusal := range refusals {
@@ -144,7 +162,7 @@ func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release in
 			excused[row] = append(excused[row], f)
 		}
 	}
-	findings = wordFaults(doc, standing)
+	findings = wordUnignored(doc, standing, ignores)
 	for i := 0; excused != nil && i < len(e.tightenings); i++ {
 		if row := &e.tightenings[i]; row.change.effect != nil {
 			for _, found := range wordFaults(doc, excused[row]) {

@@ -28,6 +28,21 @@ func wordRefusals(doc finding.Document, refusals field.ErrorList) []finding.Find
 	return wordFaults(doc, faults)
 }
 
+// wordUnignored is wordFaults, where a fault that the user ignores hides none of those that follow from it.
+func wordUnignored(doc finding.Document, faults []fault, ignores Ignores) []finding.Finding {
+	var ignored []finding.Finding
+	if ignores != nil {
+		faults = slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
+			found := wordFault(doc, f)
+			if ignores(found) {
+				ignored = append(ignored, found)
+			}
+			return ignores(found)
+		})
+	}
+	return append(wordFaults(doc, faults), ignored...)
+}
+
 func wordFaults(doc finding.Document, faults []fault) (findings []finding.Finding) {
 	var gaps []finding.Path
 	for i, f := range faults {
@@ -73,7 +88,26 @@ func hasEntries(value any) bool {
 var freeMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "selector", "requests", "limits"}
 
 func wordFault(doc finding.Document, f fault) finding.Finding {
-	object, name := finding.ObjectOf(doc), f.path.Name()
+	found := phraseIn(doc, f)
+	found.Detail, found.IsKey = f.Detail, f.isKey
+	if choices, isChoice := strings.CutPrefix(f.Detail, "supported values: "); isChoice {
+		found.Choices = Choices(choices)
+	}
+	return found
+}
+
+// Choices reads a list of values in quotes.
+func Choices(list string) (choices []string) {
+	for _, quoted := range quotedText.FindAllString(list, -1) {
+		if choice, err := strconv.Unquote(quoted); err == nil {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}
+
+func phraseIn(doc finding.Document, f fault) finding.Finding {
+	isSecret, name := finding.IsSecret(doc, f.path), f.path.Name()
 	if f.isKey && f.Type == field.ErrorTypeInvalid {
 		return phrase(fault{Error: f.Error, path: f.path, written: f.bad}, "the key "+finding.Quote(f.bad), "")
 	}
@@ -82,9 +116,9 @@ func wordFault(doc finding.Document, f fault) finding.Finding {
 	}
 	shown := ""
 	switch {
-	case object.Conceals(f.path) && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
+	case isSecret && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
 		return finding.InvalidValue.At(f.path, "%s must be valid JSON", name) // the parser's error quotes the value
-	case object.Conceals(f.path), f.bad == "<value omitted>", finding.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
+	case isSecret, f.bad == "<value omitted>", finding.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
 	case f.bad != nil && f.bad != "":
 		shown = finding.Quote(f.bad)
 	case f.written != nil && !finding.IsCollection(f.written):

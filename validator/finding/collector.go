@@ -15,7 +15,7 @@ type Collector struct {
 	ListChecked bool
 
 	mu                  sync.Mutex
-	objects             int
+	objects, unchecked  int
 	checked             []Checked
 	findings, ignored   []Finding
 	skipped, incomplete []Gap
@@ -78,12 +78,31 @@ func (c *Collector) Objects() (count int) {
 
 // Skip records something that was left out on purpose. Repeats are listed once.
 func (c *Collector) Skip(source, reason string) {
-	c.locked(func() { c.skipped = append(c.skipped, Gap{source, reason}) })
+	c.locked(func() { c.skipped = append(c.skipped, Gap{Source: source, Reason: reason}) })
 }
 
 // Incomplete records something that could not be checked. Repeats are listed once.
 func (c *Collector) Incomplete(source, reason string) {
-	c.locked(func() { c.incomplete = append(c.incomplete, Gap{source, reason}) })
+	c.locked(func() { c.incomplete = append(c.incomplete, Gap{Source: source, Reason: reason}) })
+}
+
+// AddGaps records what was not checked of an object. Its file is empty if it is a live one.
+func (c *Collector) AddGaps(gaps Gaps, file string) {
+	counted := func(all, gaps []Gap) []Gap {
+		for _, gap := range gaps {
+			if gap.Objects = 1; file != "" {
+				gap.Files = []string{file}
+			}
+			all = append(all, gap)
+		}
+		return all
+	}
+	c.locked(func() {
+		c.skipped, c.incomplete = counted(c.skipped, gaps.Skipped), counted(c.incomplete, gaps.Incomplete)
+		if gaps.NoSchema {
+			c.unchecked++
+		}
+	})
 }
 
 // Deliver lists member as part of a fleet, and adds to the number of objects that it gets.
@@ -112,7 +131,7 @@ func (c *Collector) Result() Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := Result{
-		Summary:    Summary{Objects: c.objects, Ignored: len(merged(c.ignored))},
+		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, Ignored: len(merged(c.ignored))},
 		Findings:   merged(c.findings),
 		Skipped:    distinct(c.skipped),
 		Incomplete: distinct(c.incomplete),
@@ -169,10 +188,19 @@ func merged(findings []Finding) []Finding {
 	return result
 }
 
+// distinct adds up the gaps that have the same source and reason.
 func distinct(gaps []Gap) []Gap {
-	gaps = append([]Gap{}, gaps...)
-	slices.SortFunc(gaps, func(a, b Gap) int {
-		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Reason, b.Reason))
-	})
-	return slices.Compact(gaps)
+	result := []Gap{}
+	for _, gap := range slices.SortedFunc(slices.Values(gaps), Gap.compare) {
+		if len(result) == 0 || result[len(result)-1].compare(gap) != 0 {
+			result = append(result, Gap{Source: gap.Source, Reason: gap.Reason})
+		}
+		last := &result[len(result)-1]
+		last.Objects, last.Files = last.Objects+gap.Objects, append(last.Files, gap.Files...)
+	}
+	for i := range result {
+		slices.Sort(result[i].Files)
+		result[i].Files = slices.Compact(result[i].Files)
+	}
+	return result
 }

@@ -11,27 +11,8 @@ import (
 
 const longestQuote = 80
 
-// Conceals reports whether the value at path may be, or hold, a Secret's value.
-// That is all of a Secret but its identity, since a slip can put the data anywhere,
-// and whatever an override policy writes by path, since it may write it into a Secret.
-func (o Object) Conceals(path Path) bool {
-	if strings.HasSuffix(o.Kind, "OverridePolicy") {
-		writes := func(step Step) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
-		isValue := slices.Contains(path, Step{Key: "value"}) || !slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
-		return isValue && slices.ContainsFunc(path, writes)
-	}
-	if !strings.EqualFold(o.Kind, "Secret") {
-		return false
-	}
-	switch path.String() {
-	case "apiVersion", "kind", "type", "immutable", "metadata.name", "metadata.generateName", "metadata.namespace":
-		return false
-	}
-	return !path.Within(NewPath("metadata", "labels"))
-}
-
-// Describe words the value at path for a message: `the string "3"`, or "a string" where it is concealed.
-func (o Object) Describe(path Path, value any) string {
+// Describe words a value for doc's field at path: `the string "3"`, or "a string" where it is secret.
+func Describe(doc Document, path Path, value any) string {
 	var noun string
 	switch value.(type) {
 	case nil:
@@ -47,7 +28,7 @@ func (o Object) Describe(path Path, value any) string {
 	default:
 		noun = "number"
 	}
-	if o.Conceals(path) {
+	if IsInSecret(doc, path) || holdsSecret(value) {
 		return "a " + noun
 	}
 	return "the " + noun + " " + Quote(value)
@@ -79,4 +60,12 @@ func Closest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// IsTypo reports whether word differs from meant by nothing but case and one added, lost, changed or swapped letter.
+// It is far stricter than [Closest]: TCPRoute is no typo for TLSRoute.
+func IsTypo(word, meant string) bool {
+	word, meant = strings.ToLower(word), strings.ToLower(meant)
+	distance := levenshtein.ComputeDistance(word, meant)
+	return distance <= 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(meant))))
 }

@@ -41,6 +41,14 @@ type Finding struct {
 	Onset Onset `json:"onset,omitempty"`
 	// Overlay is the Kustomize overlay that built the object whose line this is, if any.
 	Overlay string `json:"-"`
+	// Detail is the server's own text, if the finding is one of its refusals. It is never shown: it may quote a Secret.
+	Detail string `json:"-"`
+	// IsKey says that the fault is in the last key of Path, whatever its value is.
+	IsKey bool `json:"-"`
+	// Choices are the values that the field takes, if the fault is that it has none of them.
+	Choices []string `json:"-"`
+	// Reads holds the other fields that a failed CEL rule may have read.
+	Reads []Path `json:"-"`
 	// SourcePath leads to the entry at Location from the root of the document that is written there.
 	// It differs from Path in a List, a policy, a patch or a kustomization.
 	SourcePath Path `json:"-"`

@@ -2,6 +2,8 @@ package finding
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,4 +66,45 @@ func replacerOf(texts []string) *strings.Replacer {
 		}
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// Mask returns doc with all that is secret in it, or in before, hidden, and marked where it differs from before.
+// The masks are not base64, so that applying a masked Secret fails and overwrites nothing.
+func Mask(doc, before Document) Document {
+	if !IsSecret(doc, nil) && !IsSecret(before, nil) {
+		return doc
+	}
+	return Field[Document](mask(doc, before, nil, doc))
+}
+
+func mask(doc, before Document, path Path, value any) any {
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case Document:
+		fields, hiddenKeys := make(Document, len(value)), 0
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			child := path.Child(key)
+			masked := mask(doc, before, child, value[key])
+			if IsSecretKey(doc, child) || IsSecretKey(before, child) {
+				hiddenKeys++
+				key = fmt.Sprintf("(hidden key %d)", hiddenKeys)
+			}
+			fields[key] = masked
+		}
+		return fields
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = mask(doc, before, path.Item(i), item)
+		}
+		return items
+	}
+	switch old, _ := path.Get(before); {
+	case !IsInSecret(doc, path) && !IsInSecret(before, path):
+		return value
+	case !IsCollection(old) && old == value:
+		return Hidden
+	}
+	return "(hidden, changed)"
 }

@@ -1,5 +1,10 @@
 package finding
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Result is all that a run has to report. Its lists are in a fixed order and never nil.
 type Result struct {
 	Summary  Summary   `json:"summary"`
@@ -18,10 +23,12 @@ type Result struct {
 
 // Summary counts a result.
 type Summary struct {
-	Objects  int `json:"objects"`
-	Errors   int `json:"errors"`
-	Warnings int `json:"warnings"`
-	Infos    int `json:"infos"`
+	Objects int `json:"objects"`
+	// Unchecked counts those of Objects that had no schema.
+	Unchecked int `json:"unchecked"`
+	Errors    int `json:"errors"`
+	Warnings  int `json:"warnings"`
+	Infos     int `json:"infos"`
 	// Ignored counts the findings that the user's ignores took out.
 	Ignored int `json:"ignored,omitempty"`
 }
@@ -31,6 +38,33 @@ type Gap struct {
 	// Source is a file, a kind, a cluster or an object.
 	Source string `json:"source"`
 	Reason string `json:"reason"`
+	// Objects counts the objects that it concerns, and Files names theirs. A gap may concern none, as an unreadable file does.
+	Objects int      `json:"objects,omitempty"`
+	Files   []string `json:"files,omitempty"`
+}
+
+// Gaps says what was not checked of one object.
+type Gaps struct {
+	Skipped, Incomplete []Gap
+	// NoSchema says that nothing of it was.
+	NoSchema bool
+}
+
+// Join returns the gaps of both, each once.
+func (g Gaps) Join(other Gaps) Gaps {
+	join := func(gaps, others []Gap) []Gap {
+		for _, gap := range others {
+			if !slices.ContainsFunc(gaps, func(known Gap) bool { return known.compare(gap) == 0 }) {
+				gaps = append(slices.Clip(gaps), gap)
+			}
+		}
+		return gaps
+	}
+	return Gaps{join(g.Skipped, other.Skipped), join(g.Incomplete, other.Incomplete), g.NoSchema || other.NoSchema}
+}
+
+func (g Gap) compare(other Gap) int {
+	return cmp.Or(cmp.Compare(g.Source, other.Source), cmp.Compare(g.Reason, other.Reason))
 }
 
 // A Member sums up what one cluster of a fleet gets.

@@ -21,7 +21,7 @@ func IsSecret(doc Document, path Path) bool {
 // IsInSecret is IsSecret without a look below path. All of a Secret but its identity is secret, since a typo
 // can put the data anywhere. So is what an override policy writes by path, since it may write it into a Secret.
 func IsInSecret(doc Document, path Path) bool {
-	if isOverridePolicy(doc) && isOverrideValue(path) {
+	if mayOverrideSecret(doc) && isOverrideValue(path) {
 		return true
 	}
 	var node any = doc
@@ -32,15 +32,36 @@ func IsInSecret(doc Document, path Path) bool {
 		if depth == len(path) {
 			return mentionsSecret(Field[string](node))
 		}
-		if key := path[depth].Key; key == "stringData" || key == "secretGenerator" {
+		if isSecretField(Field[Document](node), path[depth].Key) {
 			return true
 		}
 		node, _ = path[depth].get(node)
 	}
 }
 
-func isOverridePolicy(doc Document) bool {
-	return strings.HasSuffix(Field[string](doc, "kind"), "OverridePolicy")
+// mayOverrideSecret reports whether doc is an override policy that is not known to select only other kinds.
+func mayOverrideSecret(doc Document) bool {
+	selectors := Field[[]any](doc, "spec", "resourceSelectors")
+	return strings.HasSuffix(Field[string](doc, "kind"), "OverridePolicy") &&
+		(len(selectors) == 0 || slices.ContainsFunc(selectors, mayBeSecretKind))
+}
+
+// mayBeSecretKind takes a selector or a patch's target, whose kind may be a pattern.
+func mayBeSecretKind(selector any) bool {
+	kind := Field[string](selector, "kind")
+	return !plainKind.MatchString(kind) || isSecretKind(kind)
+}
+
+var plainKind = regexp.MustCompile(`^\w+$`)
+
+func isSecretKind(kind string) bool {
+	return Closest("Secret", []string{strings.TrimSuffix(kind, "List")}) != ""
+}
+
+// isSecretField reports whether all that a map has under key is secret, wherever the map is.
+func isSecretField(fields Document, key string) bool {
+	return key == "stringData" || key == "secretGenerator" || key == "users" && fields["kind"] == "Config" ||
+		key == "patch" && fields["target"] != nil && mayBeSecretKind(fields["target"])
 }
 
 func isOverrideValue(path Path) bool {
@@ -55,13 +76,13 @@ func looksLikeSecret(fields Document, isRoot bool) bool {
 	_, hasData := fields["data"]
 	_, hasStringData := fields["stringData"]
 	switch secretType := Field[string](fields, "type"); {
-	case hasKind && Closest("Secret", []string{strings.TrimSuffix(kind, "List")}) != "":
+	case hasKind && isSecretKind(kind):
 		return isRoot || hasData || hasStringData || fields["metadata"] != nil
 	case hasData && (secretType == "Opaque" || strings.HasPrefix(secretType, "kubernetes.io/")):
 		return true
 	case hasKind:
 		return hasStringData
-	case isRoot && (hasData || hasStringData):
+	case (isRoot || fields["apiVersion"] != nil || fields["metadata"] != nil) && (hasData || hasStringData):
 		return true
 	}
 	for key, value := range fields {
@@ -89,11 +110,11 @@ func mentionsSecret(text string) bool {
 
 func holdsSecret(value any) bool {
 	fields := Field[Document](value)
-	if looksLikeSecret(fields, false) || isOverridePolicy(fields) {
+	if looksLikeSecret(fields, false) || mayOverrideSecret(fields) {
 		return true
 	}
 	for key, child := range fields {
-		if key == "stringData" || key == "secretGenerator" || holdsSecret(child) {
+		if isSecretField(fields, key) || holdsSecret(child) {
 			return true
 		}
 	}

@@ -104,8 +104,8 @@ func (s *state) successor(apiVersion, kind string) (string, error) {
 // refuses returns the first fault in a moved object that a later round cannot mend.
 func (s *state) refuses(judge *validator.Judge, doc finding.Document) error {
 	for _, verdict := range judge.Verdicts(doc, validator.Written, s.sets...) {
-		if verdict.Incomplete != (finding.Gap{}) {
-			return errors.New("the result could not be checked: " + verdict.Incomplete.Reason)
+		if verdict.Incomplete != nil {
+			return errors.New("the result could not be checked: " + verdict.Incomplete[0].Reason)
 		}
 		for _, found := range verdict.Findings {
 			if found.Severity == finding.Error && found.Mend == nil {

@@ -21,7 +21,7 @@ func (o commandOverrider) apply(step *Step, before *Revision, r *run) effect {
 	}
 	mistyped := func(at finding.Path, wanted string) effect {
 		value, _ := at.Get(doc)
-		found := finding.OverrideFailed.At(at, "%sOverrider needs %s at %s, but finds %s", o.list, wanted, at, r.ref.Describe(at, value))
+		found := finding.OverrideFailed.At(at, "%sOverrider needs %s at %s, but finds %s", o.list, wanted, at, finding.Describe(r.stored, at, value))
 		return effect{mistyped: true, failure: step.Note(step.At, found)}
 	}
 	value, exists := path.Get(doc)

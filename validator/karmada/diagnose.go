@@ -14,7 +14,7 @@ var flatMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", 
 
 // diagnose says why the patch cannot be applied. json-patch's own errors can quote values, so none is used.
 // If the document is the text of a field, within is that field.
-func (p Patch) diagnose(t trail, ref finding.Object, within finding.Path) finding.Finding {
+func (p Patch) diagnose(t trail, stored finding.Document, within finding.Path) finding.Finding {
 	fail := func(path finding.Path, reason string) finding.Finding {
 		if within != nil {
 			return finding.OverrideFailed.At(within, "cannot %s %s in the text of %s: %s", p.Operator, p.Path, within, reason)
@@ -42,7 +42,7 @@ func (p Patch) diagnose(t trail, ref finding.Object, within finding.Path) findin
 	if within != nil {
 		return fail(t.path, parent+" is neither a map nor a list")
 	}
-	found := fail(t.path, parent+" is "+ref.Describe(t.path, t.node)+", which has no fields")
+	found := fail(t.path, parent+" is "+finding.Describe(stored, t.path, t.node)+", which has no fields")
 	if len(t.path) > 1 && slices.Contains(flatMaps, t.path.Parent().Last().Key) {
 		return p.Escaped(found, len(t.path)-1)
 	}

@@ -26,7 +26,7 @@ type subPatch struct {
 }
 
 func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
-	path, failure := o.find(before.Content, r.ref)
+	path, failure := o.find(before.Content, r.stored)
 	if failure != nil {
 		return effect{failure: step.Note(step.At.Child("fieldPath"), *failure)}
 	}
@@ -36,7 +36,7 @@ func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
 	var losses []string
 	switch {
 	case len(o.YAML) > 0:
-		patched, failure := patchYAML(step, path, old, o.YAML, r.ref)
+		patched, failure := patchYAML(step, path, old, o.YAML, r.stored)
 		if failure != nil {
 			return effect{failure: failure}
 		}
@@ -44,7 +44,7 @@ func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
 	case len(o.JSON) > 0 && old == "":
 		return effect{idle: step.Note(step.At, finding.IdleOverride.At(path, "the override has no effect: %s is empty", path.Name()))}
 	case len(o.JSON) > 0:
-		patched, failure := patchJSON(step, "json", path, []byte(old), o.JSON, r.ref)
+		patched, failure := patchJSON(step, "json", path, []byte(old), o.JSON, r.stored)
 		if failure != nil {
 			return effect{failure: failure}
 		}
@@ -64,19 +64,19 @@ func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
 }
 
 // find follows fieldPath, which is a strict JSON pointer: it takes no negative index.
-func (o fieldOverrider) find(doc finding.Document, ref finding.Object) (finding.Path, *finding.Finding) {
+func (o fieldOverrider) find(doc, stored finding.Document) (finding.Path, *finding.Finding) {
 	patch := Patch{Operator: "patch the text at", Path: o.FieldPath}
 	t := follow(doc, patch.Tokens())
 	if len(t.rest) != 1 || !strings.HasPrefix(patch.Path, "/") {
-		return nil, new(patch.diagnose(t, ref, nil))
+		return nil, new(patch.diagnose(t, stored, nil))
 	}
 	path := t.path.Join(finding.Path{t.next()})
 	value, exists := path.Get(doc)
 	switch _, isString := value.(string); {
 	case !exists:
-		return nil, new(patch.diagnose(t, ref, nil))
+		return nil, new(patch.diagnose(t, stored, nil))
 	case !isString:
-		return nil, new(finding.OverrideFailed.At(path, "fieldPath must lead to a string, but %s is %s", path.Name(), ref.Describe(path, value)).
+		return nil, new(finding.OverrideFailed.At(path, "fieldPath must lead to a string, but %s is %s", path.Name(), finding.Describe(stored, path, value)).
 			WithHint("use a plaintext overrider"))
 	}
 	for i, token := range patch.Tokens() {
@@ -87,22 +87,22 @@ func (o fieldOverrider) find(doc finding.Document, ref finding.Object) (finding.
 	return path, nil
 }
 
-func patchYAML(step *Step, path finding.Path, old string, patches []subPatch, ref finding.Object) (string, *Note) {
+func patchYAML(step *Step, path finding.Path, old string, patches []subPatch, stored finding.Document) (string, *Note) {
 	asJSON, err := yaml.YAMLToJSON([]byte(old))
 	if err != nil {
-		return "", unreadable(step, "yaml", path, ref)
+		return "", unreadable(step, "yaml", path, stored)
 	}
-	patched, failure := patchJSON(step, "yaml", path, asJSON, patches, ref)
+	patched, failure := patchJSON(step, "yaml", path, asJSON, patches, stored)
 	if failure != nil {
 		return "", failure
 	}
 	if patched, err = yaml.JSONToYAML(patched); err != nil {
-		return "", unreadable(step, "yaml", path, ref)
+		return "", unreadable(step, "yaml", path, stored)
 	}
 	return string(patched), nil
 }
 
-func patchJSON(step *Step, format string, path finding.Path, text []byte, patches []subPatch, ref finding.Object) ([]byte, *Note) {
+func patchJSON(step *Step, format string, path finding.Path, text []byte, patches []subPatch, stored finding.Document) ([]byte, *Note) {
 	for i, written := range patches {
 		patch := Patch{written.Operator, written.SubPath, written.Value}
 		patched, err := patch.applyTo(text)
@@ -112,10 +112,10 @@ func patchJSON(step *Step, format string, path finding.Path, text []byte, patche
 		}
 		var root any
 		if json.Unmarshal(text, &root) != nil || fields(root) == nil && !bytes.HasPrefix(text, []byte("[")) {
-			return nil, unreadable(step, format, path, ref)
+			return nil, unreadable(step, format, path, stored)
 		}
-		found := patch.diagnose(follow(root, patch.Tokens()), ref, path)
-		if ref.Conceals(path) {
+		found := patch.diagnose(follow(root, patch.Tokens()), stored, path)
+		if finding.IsSecret(stored, path) {
 			found.Hint, found.Mend = "", nil // they name keys within the value
 		}
 		return nil, step.Note(step.At.Child(format).Item(i).Child("subPath"), found)
@@ -123,9 +123,9 @@ func patchJSON(step *Step, format string, path finding.Path, text []byte, patche
 	return text, nil
 }
 
-func unreadable(step *Step, format string, path finding.Path, ref finding.Object) *Note {
+func unreadable(step *Step, format string, path finding.Path, stored finding.Document) *Note {
 	found := finding.OverrideFailed.At(path, "the text of %s is not a %s map or list", path, strings.ToUpper(format))
-	if ref.Kind == "Secret" && path[0].Key == "data" {
+	if stored["kind"] == "Secret" && path[0].Key == "data" {
 		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not decode a Secret's base64")
 	}
 	return step.Note(step.At.Child("fieldPath"), found)

@@ -33,7 +33,7 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 	var images []finding.Path
 	switch containers := containersPath(doc); {
 	case o.Predicate != nil:
-		path, failure := o.find(doc, r.ref)
+		path, failure := o.find(doc, r.stored)
 		if failure != nil {
 			return effect{failure: step.Note(step.At.Child("predicate", "path"), *failure)}
 		}
@@ -59,11 +59,11 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 		value, _ := path.Get(doc)
 		old, err := parseImage(text(value))
 		if err != nil {
-			found := finding.OverrideFailed.At(path, "imageOverrider cannot parse the image, which is %s", r.ref.Describe(path, value))
+			found := finding.OverrideFailed.At(path, "imageOverrider cannot parse the image, which is %s", finding.Describe(r.stored, path, value))
 			return effect{failure: step.Note(step.At, found.WithHint("give the container a valid image first, or set it with a plaintext overrider"))}
 		}
 		result, loss := o.change(old)
-		if loss != nil && !r.ref.Conceals(path) {
+		if loss != nil && !finding.IsSecret(r.stored, path) {
 			loss.Path = path
 			did.remarks = append(did.remarks, loss.remark(step))
 		}
@@ -82,13 +82,13 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 }
 
 // find follows the predicate, which unlike other paths knows no escapes and no negative index.
-func (o imageOverrider) find(doc finding.Document, ref finding.Object) (finding.Path, *finding.Finding) {
+func (o imageOverrider) find(doc, stored finding.Document) (finding.Path, *finding.Finding) {
 	patch := Patch{Operator: "override the image at", Path: o.Predicate.Path}
 	t := follow(doc, patch.Tokens())
 	var found finding.Finding
 	switch {
 	case len(t.rest) == 0 || !strings.HasPrefix(patch.Path, "/"):
-		found = patch.diagnose(t, ref, nil)
+		found = patch.diagnose(t, stored, nil)
 	case !isLiteral(patch.Path, t) || t.next().IsIndex && len(t.rest) == 1:
 		found = finding.OverrideFailed.At(t.path, "a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
 			WithHint("use a plaintext overrider")
@@ -98,8 +98,8 @@ func (o imageOverrider) find(doc finding.Document, ref finding.Object) (finding.
 		if _, isString := value.(string); isString && len(t.rest) == 1 {
 			return path, nil
 		}
-		if found = patch.diagnose(t, ref, nil); exists && len(t.rest) == 1 {
-			found = finding.OverrideFailed.At(path, "the predicate must lead to a string, but %s is %s", path.Name(), ref.Describe(path, value))
+		if found = patch.diagnose(t, stored, nil); exists && len(t.rest) == 1 {
+			found = finding.OverrideFailed.At(path, "the predicate must lead to a string, but %s is %s", path.Name(), finding.Describe(stored, path, value))
 		} else if t.next().IsIndex {
 			found.Message += "; Karmada panics on this, which can hold up the other members too"
 		}

@@ -19,7 +19,7 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 	t := follow(doc, p.Tokens())
 	after, err := p.applyAlong(t, doc)
 	if err != nil {
-		return effect{failure: step.Note(step.At.Child("path"), p.diagnose(t, r.ref, nil))}
+		return effect{failure: step.Note(step.At.Child("path"), p.diagnose(t, r.stored, nil))}
 	}
 	did := effect{content: after}
 	if len(t.rest) == 0 {
@@ -160,7 +160,7 @@ func (r *run) itemName(path finding.Path, item any) string {
 	if name := text(item, "name"); name != "" {
 		item = name
 	}
-	if _, isString := item.(string); isString && !r.ref.Conceals(path) {
+	if _, isString := item.(string); isString && !finding.IsSecret(r.stored, path) {
 		return finding.Quote(item)
 	}
 	return path.Name()

@@ -36,7 +36,7 @@ func (r *run) wipedEntries(last *Revision, path finding.Path) (notes []*Note) {
 	entries, isMap := value.(finding.Document)
 	wiped := func(at finding.Path, wanted string, value any) finding.Finding {
 		return finding.MetadataWiped.At(at, "%s must be %s, but the override sets %s: Karmada silently sends none of the %s",
-			at.Name(), wanted, r.ref.Describe(at, value), path.Name())
+			at.Name(), wanted, finding.Describe(r.stored, at, value), path.Name())
 	}
 	if !isMap && value != nil && !last.Keeps(path) {
 		return append(notes, last.lastChange(path).Blame(wiped(path, "a map", value)))

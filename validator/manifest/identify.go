@@ -112,7 +112,7 @@ func missingIdentity(object *Object) []finding.Finding {
 		}
 		found := finding.MissingKind.At(path, "%s is missing", field).WithHint("add %s at the top level of the object", field)
 		if key := keyMeantAs(field, object.Content); isSet {
-			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, object.Ref.Describe(path, value))
+			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, finding.Describe(object.Content, path, value))
 		} else if key != "" {
 			found = finding.MissingKind.At(finding.NewPath(key), "%s is missing, and %s is not a field", field, finding.Quote(key)).
 				WithHint("did you mean %q?", field)

@@ -1,7 +1,11 @@
 // Package manifest reads files into objects as kubectl would, and finds the line of a field.
 package manifest
 
-import "github.com/fleetvet/fleetvet/validator/finding"
+import (
+	"sync/atomic"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
 
 // An Object is one Kubernetes object, from a file or from a cluster.
 type Object struct {
@@ -11,6 +15,8 @@ type Object struct {
 	Overlay string
 	// Source is the text that the object was read from. It is nil for a live object.
 	Source Source
+
+	redactor atomic.Pointer[finding.Redactor]
 }
 
 // A Source knows how an object was written. It is safe for concurrent use, and
@@ -36,16 +42,46 @@ func NewObject(content finding.Document) *Object {
 // Report adds a finding whose line to edit is this object's field at path.
 // The finding is about this object too, unless it already names another.
 func (o *Object) Report(to *finding.Collector, path finding.Path, found finding.Finding) {
+	if found, hasComment := o.locate(path, found); hasComment {
+		to.AddIgnored(found)
+	} else {
+		to.Add(found)
+	}
+}
+
+// IsIgnored reports whether Report would only count a finding about this object's own field.
+func (o *Object) IsIgnored(by *finding.Collector, found finding.Finding) bool {
+	found, hasComment := o.locate(found.Path, found)
+	return hasComment || by.Ignore != nil && by.Ignore(found)
+}
+
+func (o *Object) locate(path finding.Path, found finding.Finding) (_ finding.Finding, hasIgnoreComment bool) {
 	if found.Object == (finding.Object{}) {
 		found.Object = o.Ref
 	}
 	if o.Source != nil {
 		location, sourcePath := o.Source.Trace(path)
 		found.Location, found.SourcePath, found.Overlay = &location, sourcePath, o.Overlay
-		if o.Source.Ignores(found.Rule, path) {
-			to.AddIgnored(found)
-			return
-		}
+		hasIgnoreComment = o.Source.Ignores(found.Rule, path)
 	}
-	to.Add(found)
+	if found.Object == o.Ref {
+		found = o.Redact(found)
+	}
+	return found, hasIgnoreComment
+}
+
+// Redact returns a finding without this object's secrets.
+func (o *Object) Redact(found finding.Finding) finding.Finding {
+	if o.redactor.Load() == nil {
+		o.redactor.Store(new(finding.NewRedactor(o.Content)))
+	}
+	return o.redactor.Load().Redact(found)
+}
+
+// File returns the file in which the object begins, or "" for a live one.
+func (o *Object) File() string {
+	if o.Source == nil {
+		return ""
+	}
+	return o.Source.Start().File
 }

@@ -171,7 +171,7 @@ func (r *reader) items(list *Object, source *textSource) {
 	items, isSlice := list.Content["items"].([]any)
 	if value := list.Content["items"]; value != nil && !isSlice {
 		list.Report(r.to, path, finding.InvalidSyntax.At(path, "items must be a list, but it is %s",
-			finding.Object{Kind: "Secret"}.Describe(path, value)).WithHint("start each item with \"- \""))
+			finding.Describe(finding.Document{"kind": "Secret"}, path, value)).WithHint("start each item with \"- \""))
 	}
 	for i, item := range items {
 		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
@@ -197,9 +197,9 @@ func (r *reader) repeatedKeys(object *Object, source *textSource, isList bool) {
 			if before, repeated := earlier[name]; repeated {
 				lost := source.doc.place(node.Content[before].Line, 1)
 				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost", finding.Quote(name),
-					object.Ref.Describe(path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
+					finding.Describe(object.Content, path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
 				found.Object = object.Ref
-				r.reportAt(source, source.doc.place(key.Line, key.Column), found)
+				r.reportAt(source, source.doc.place(key.Line, key.Column), object.Redact(found))
 			}
 			earlier[name] = i
 			if value := node.Content[i+1]; len(value.Content) > 0 && (!isList || len(path) > 0 || name != "items") {

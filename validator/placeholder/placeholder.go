@@ -1,0 +1,95 @@
+// Package placeholder finds the values that a tool fills in on the way to the cluster,
+// and tells which findings would remain whatever those values are.
+package placeholder
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// The syntaxes. "$$" is matched so that the "${" after it is not.
+const (
+	fluxVariable = `\$\$|\$\{#?[A-Za-z_]\w*(?:[:=/#%^,-][^}]*)?\}`
+	vaultInline  = `<path:[^>]+>`
+	vaultGeneric = `<[\w.-]+(?:\s*\|[^>]*)?>`
+	sopsValue    = `^ENC\[.*\]$`
+)
+
+// A syntax matches the placeholders of the tools that act on one object.
+type syntax struct{ *regexp.Regexp }
+
+// compiled holds each syntax by its expression.
+var compiled sync.Map
+
+func syntaxOf(doc finding.Document) syntax {
+	const fluxSwitch = "kustomize.toolkit.fluxcd.io/substitute"
+	annotation := func(key string) string { return finding.Field[string](doc, "metadata", "annotations", key) }
+	label := finding.Field[string](doc, "metadata", "labels", fluxSwitch)
+	expression := sopsValue
+	if annotation(fluxSwitch) != "disabled" && label != "disabled" {
+		expression += "|" + fluxVariable
+	}
+	if annotation("avp.kubernetes.io/ignore") != "true" {
+		if expression += "|" + vaultInline; annotation("avp.kubernetes.io/path") != "" {
+			expression += "|" + vaultGeneric
+		}
+	}
+	known, isKnown := compiled.Load(expression)
+	if !isKnown {
+		known, _ = compiled.LoadOrStore(expression, syntax{regexp.MustCompile(expression)})
+	}
+	return known.(syntax)
+}
+
+// replace returns text with each placeholder replaced, and whether it has any.
+func (s syntax) replace(text string, value func(placeholder string) string) (replaced string, found bool) {
+	if !strings.ContainsAny(text, "$<[") {
+		return text, false
+	}
+	replaced = s.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "$$" {
+			return match
+		}
+		found = true
+		return value(match)
+	})
+	return replaced, found
+}
+
+// literal returns text without its placeholders, and whether it has any.
+func (s syntax) literal(text string) (string, bool) {
+	return s.replace(text, func(string) string { return "" })
+}
+
+// At reports whether the key at path, or the text there, has a placeholder.
+func At(doc finding.Document, path finding.Path) bool {
+	value, _ := path.Get(doc)
+	return slices.ContainsFunc([]string{path.Last().Key, finding.Field[string](value)}, func(text string) bool {
+		_, found := syntaxOf(doc).literal(text)
+		return found
+	})
+}
+
+// Below reports whether there is a placeholder at path or anywhere below it.
+func Below(doc finding.Document, path finding.Path) (found bool) {
+	value, _ := path.Get(doc)
+	finding.Walk(value, func(below finding.Path, _ any) { found = found || At(doc, path.Join(below)) })
+	return found
+}
+
+// IsScalar reports whether the value at path could become a number, a boolean or anything else once it is filled in.
+func IsScalar(doc finding.Document, path finding.Path) bool {
+	value, _ := path.Get(doc)
+	literal, found := syntaxOf(doc).literal(finding.Field[string](value))
+	return found && strings.Trim(literal, "0123456789.") == ""
+}
+
+// IsEncrypted reports whether the value at path is one that SOPS has encrypted.
+func IsEncrypted(doc finding.Document, path finding.Path) bool {
+	value, _ := path.Get(doc)
+	return strings.HasPrefix(finding.Field[string](value), "ENC[")
+}

@@ -1,0 +1,58 @@
+package placeholder
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// validate wants a lower-case name, a mode that is fast or slow, and min at most max.
+func validate(doc finding.Document) (findings []finding.Finding) {
+	if !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(finding.Field[string](doc, "name")) {
+		findings = append(findings, finding.InvalidValue.At(finding.NewPath("name"), "bad name"))
+	}
+	if mode := doc["mode"]; mode != "fast" && mode != "slow" {
+		found := finding.UnsupportedValue.At(finding.NewPath("mode"), "bad mode")
+		found.Choices = []string{"fast", "slow"}
+		findings = append(findings, found)
+	}
+	switch limit, isNumber := doc["max"].(int64); {
+	case !isNumber:
+		findings = append(findings, finding.WrongType.At(finding.NewPath("max"), "bad max"))
+	case finding.Field[int64](doc, "min") > limit:
+		findings = append(findings, finding.InvalidValue.At(finding.NewPath("min"), "above max"))
+	}
+	return findings
+}
+
+func TestExcuse(t *testing.T) {
+	for _, test := range []struct {
+		key                 string
+		value               string
+		standing, unchecked string
+	}{
+		{"name", "${NAME}", "[]", "[name]"},
+		{"name", "web-${ENV:=prod}", "[]", "[name]"},
+		{"name", "ENC[AES256_GCM,data:x]", "[]", "[name]"},
+		{"name", "Web-${ENV}", "[name]", "[]"},
+		{"name", "web-$${ENV}", "[name]", "[]"},
+		{"name", "web-$$${ENV}", "[name]", "[]"},
+		{"mode", "sl${MODE}", "[]", "[mode]"},
+		{"mode", "qu${MODE}", "[mode]", "[]"},
+		{"max", "${MAX}", "[]", "[max]"},
+		{"max", "x${MAX}", "[max]", "[]"},
+	} {
+		doc := finding.Document{"name": "web", "mode": "fast", "min": int64(5), "max": int64(9), "script": "${HOME}"}
+		doc[test.key] = test.value
+		standing, unchecked := Excuse(doc, validate(doc), validate)
+		var paths []finding.Path
+		for _, found := range standing {
+			paths = append(paths, found.Path)
+		}
+		if fmt.Sprint(paths) != test.standing || fmt.Sprint(unchecked) != test.unchecked {
+			t.Errorf("%s: %v stand and %v are unchecked, want %s and %s", test.value, paths, unchecked, test.standing, test.unchecked)
+		}
+	}
+}
