@@ -82,6 +82,8 @@ func looksLikeSecret(fields Document, isRoot bool) bool {
 		return true
 	case hasKind:
 		return hasStringData
+	case isRoot && fields["apiVersion"] == nil && len(fields) > 0:
+		return true // a stray --- may have cut it off a Secret
 	case (isRoot || fields["apiVersion"] != nil || fields["metadata"] != nil) && (hasData || hasStringData):
 		return true
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/manifest"
 )
 
-var errGenerated = errors.New("the value is not written there as a field: Kustomize or another tool generates it")
+var errGenerated = errors.New("it cannot be edited there: Kustomize or another tool generates it, or SOPS has signed the file")
 
 // A File is one of the user's files, with the edits made to it so far.
 type File struct {
