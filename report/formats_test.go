@@ -15,32 +15,33 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
-	web    = finding.Object{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"}
-	member = finding.Target{Cluster: "ap", Version: "1.29"}
+	web    = object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"}
+	member = finding.TargetRef{Cluster: "ap", Version: "1.29"}
 )
 
 // fullResult sets every field of a result, with text wherever a user's words can stand.
 func fullResult(text string) finding.Result {
 	collector := finding.Collector{ListChecked: true}
-	object := web
-	object.Name = text
+	obj := web
+	obj.Name = text
 	found := finding.Finding{
-		Rule: finding.WrongType, Severity: finding.Error, Message: text, Hint: text, Object: object, Path: finding.NewPath("spec", text),
-		Location: &finding.Location{File: text, Line: 18, Column: 11}, Targets: []finding.Target{member}, Onset: finding.OnUpgrade,
-		Override: &finding.Override{Kind: "OverridePolicy", Namespace: "shop", Name: text, Path: finding.NewPath("spec")},
+		Rule: finding.WrongType, Severity: finding.Error, Message: text, Hint: text, Object: obj, Path: object.NewPath("spec", text),
+		Location: &object.Location{File: text, Line: 18, Column: 11}, Targets: []finding.TargetRef{member}, Onset: finding.OnUpgrade,
+		Override: &finding.Override{Kind: "OverridePolicy", Namespace: "shop", Name: text, Path: object.NewPath("spec")},
 		Origin:   &finding.Origin{Type: finding.HelmRelease, Name: text},
 	}
 	collector.Add(found, finding.Finding{Rule: finding.RepeatedKey, Severity: finding.Warning, Message: text, Object: web})
 	collector.AddIgnored(found)
-	collector.Check(finding.Checked{Object: object, File: "web.yaml"})
-	collector.Check(finding.Checked{Object: finding.Object{Kind: "Service", Name: "fine"}, File: "web.yaml"})
+	collector.Check(finding.Checked{Object: obj, File: "web.yaml"})
+	collector.Check(finding.Checked{Object: object.Ref{Kind: "Service", Name: "fine"}, File: "web.yaml"})
 	collector.Skip(text, text)
 	collector.Incomplete(text, text)
-	collector.Deliver(finding.Target{Cluster: text, Version: "1.29"}, 2)
-	collector.Upgrade(finding.Upgrade{Target: finding.Target{Cluster: text, Version: "1.29"}, Newest: "1.31", Obstacle: text})
+	collector.Deliver(finding.TargetRef{Cluster: text, Version: "1.29"}, 2)
+	collector.Upgrade(finding.Upgrade{TargetRef: finding.TargetRef{Cluster: text, Version: "1.29"}, Newest: "1.31", Obstacle: text})
 	return collector.Result()
 }
 
@@ -87,8 +88,8 @@ func TestUsersTextStaysText(t *testing.T) {
 			}
 		}
 	}
-	first := finding.Field[[]any](decoded(t, written(t, "json", fullResult(text), Options{})), "findings")[0]
-	if got := finding.Field[string](first, "message"); got != text {
+	first := object.Field[[]any](decoded(t, written(t, "json", fullResult(text), Options{})), "findings")[0]
+	if got := object.Field[string](first, "message"); got != text {
 		t.Errorf("JSON gives back %q", got)
 	}
 	if err := xml.Unmarshal([]byte(written(t, "junit", fullResult(text), Options{})), &junitReport{}); err != nil {
@@ -100,8 +101,8 @@ func TestTableGroupsAndFits(t *testing.T) {
 	var collector finding.Collector
 	const file = "clusters/production/europe/shop/frontend/deployments/pods.yaml"
 	for i := range 200 {
-		found := finding.WrongType.At(finding.NewPath(strings.Fields(strings.Repeat("template ", 20))...), "%s", strings.Repeat("a long message ", 12))
-		found.Object, found.Location = finding.Object{Kind: "Pod", Name: fmt.Sprint("名前-", i)}, &finding.Location{File: file, Line: i + 1, Column: 3}
+		found := finding.WrongType.At(object.NewPath(strings.Fields(strings.Repeat("template ", 20))...), "%s", strings.Repeat("a long message ", 12))
+		found.Object, found.Location = object.Ref{Kind: "Pod", Name: fmt.Sprint("名前-", i)}, &object.Location{File: file, Line: i + 1, Column: 3}
 		collector.Add(found)
 	}
 	for _, columns := range []int{40, 80, 160} {
@@ -146,9 +147,9 @@ func TestJUnitPassesOnlyWhatPassed(t *testing.T) {
 		collector.Check(finding.Checked{Object: web, Cluster: name})
 	}
 	found := finding.WrongType.At(nil, "[[ATTACHMENT|notes.txt]]")
-	found.Object, found.Targets = web, []finding.Target{member, {Cluster: "eu", Version: "1.29"}, {Cluster: "eu", Version: "1.30"}}
+	found.Object, found.Targets = web, []finding.TargetRef{member, {Cluster: "eu", Version: "1.29"}, {Cluster: "eu", Version: "1.30"}}
 	collector.Add(found)
-	collector.Check(finding.Checked{Object: finding.Object{APIVersion: "example.com/v1", Kind: "Widget", Name: "a"}, Cluster: "lab"})
+	collector.Check(finding.Checked{Object: object.Ref{APIVersion: "example.com/v1", Kind: "Widget", Name: "a"}, Cluster: "lab"})
 	collector.Incomplete("example.com/v1 Widget", "no schema")
 	text := written(t, "junit", collector.Result(), Options{})
 	var report junitReport

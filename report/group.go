@@ -21,7 +21,7 @@ type entry struct {
 }
 
 // A place is a location, or the source of a gap, and the object there. Either may be empty.
-type place struct{ location, object string }
+type place struct{ location, obj string }
 
 // entries groups what a result repeats. Errors come last, next to the summary, where a terminal leaves them in view.
 func entries(result finding.Result) []*entry {
@@ -39,7 +39,7 @@ func entries(result finding.Result) []*entry {
 		add("skipped", []string{gap.Reason}, place{gap.Source, extent(gap)})
 	}
 	for _, found := range result.Findings {
-		at := place{object: found.Object.String()}
+		at := place{obj: found.Object.String()}
 		if found.Location != nil {
 			at.location = found.Location.String()
 		}

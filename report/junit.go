@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 type junitCounts struct {
@@ -67,7 +68,7 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 		suite.Cases = append(suite.Cases, c)
 		return c
 	}
-	cases := caseIndex{byFile: map[finding.Checked]*junitCase{}, byObject: map[finding.Object][]*junitCase{}}
+	cases := caseIndex{byFile: map[finding.Checked]*junitCase{}, byObject: map[object.Ref][]*junitCase{}}
 	gaps := map[string]string{}
 	for _, gap := range slices.Concat(result.Skipped, result.Incomplete) {
 		gaps[gap.Source] = gap.Reason
@@ -132,7 +133,7 @@ func subjectsOf(found finding.Finding) (subjects []finding.Checked) {
 // A caseIndex finds the case of the object that a finding is about.
 type caseIndex struct {
 	byFile   map[finding.Checked]*junitCase
-	byObject map[finding.Object][]*junitCase
+	byObject map[object.Ref][]*junitCase
 }
 
 func (x caseIndex) put(checked finding.Checked, c *junitCase) {

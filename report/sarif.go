@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // GitHub refuses the whole of an upload that is over one of its limits.
@@ -148,7 +149,7 @@ func newInvocation(result finding.Result) sarifInvocation {
 
 // newLocation gives a live object a path made of its name, since GitHub shows no result without one.
 func newLocation(found finding.Finding, options Options) sarifLocation {
-	at := finding.Location{File: path.Join("cluster", found.Object.Namespace, found.Object.Kind, found.Object.Name), Line: 1, Column: 1}
+	at := object.Location{File: path.Join("cluster", found.Object.Namespace, found.Object.Kind, found.Object.Name), Line: 1, Column: 1}
 	if found.Location != nil {
 		at = *found.Location
 		at.File = options.repositoryPath(at.File)

@@ -58,7 +58,7 @@ func (t *table) entries(all []*entry) error {
 		labelWidth = max(labelWidth, len(e.label))
 		places, count := e.shown()
 		for _, at := range places {
-			placeWidth = max(placeWidth, width(Plain(at.location)), width(Plain(at.object)), len(count))
+			placeWidth = max(placeWidth, width(Plain(at.location)), width(Plain(at.obj)), len(count))
 		}
 	}
 	room := t.Width - labelWidth - len(gutter)
@@ -91,15 +91,15 @@ func (t *table) places(e *entry, room int) string {
 	var lines []string
 	places, count := e.shown()
 	for _, at := range places {
-		location, object := Plain(at.location), Plain(at.object)
+		location, obj := Plain(at.location), Plain(at.obj)
 		separator := gutter
-		if t.Width > 0 && width(location+gutter+object) > room {
+		if t.Width > 0 && width(location+gutter+obj) > room {
 			separator = "\n"
 		}
-		if location == "" || object == "" {
+		if location == "" || obj == "" {
 			separator = ""
 		}
-		lines = append(lines, t.paint(location, bold)+separator+object)
+		lines = append(lines, t.paint(location, bold)+separator+obj)
 	}
 	if count != "" {
 		lines = append(lines, count)
@@ -119,7 +119,7 @@ func (t *table) text(e *entry, room int) string {
 	return strings.Join(lines, "\n")
 }
 
-func (t *table) members(members []finding.Member) error {
+func (t *table) members(members []finding.MemberSummary) error {
 	if len(members) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // mostMembersNamed is how many members of one release a line names before it counts the rest.
@@ -22,7 +23,7 @@ func details(found finding.Finding) []string {
 	}
 	add("field", found.Path.String())
 	if override := found.Override; override != nil {
-		add("by", finding.Object{Kind: override.Kind, Namespace: override.Namespace, Name: override.Name}.String())
+		add("by", object.Ref{Kind: override.Kind, Namespace: override.Namespace, Name: override.Name}.String())
 	}
 	add("from", origin(found.Origin))
 	add("on", targets(found.Targets))
@@ -34,8 +35,8 @@ func details(found finding.Finding) []string {
 // fullText returns all that a finding says but its location, for the formats that carry one text.
 func fullText(found finding.Finding) string {
 	lines := append([]string{found.Message}, details(found)...)
-	if object := found.Object.String(); object != "" {
-		lines[0] = object + ": " + found.Message
+	if obj := found.Object.String(); obj != "" {
+		lines[0] = obj + ": " + found.Message
 	}
 	for i, line := range lines {
 		lines[i] = Plain(line)
@@ -46,11 +47,11 @@ func fullText(found finding.Finding) string {
 // Line returns a finding that has no location as one line, which names the step of the override to blame.
 func Line(found finding.Finding) string {
 	line := found.Message + " [" + found.Rule.ID + "]"
-	if object := found.Object.String(); object != "" {
-		line = object + ": " + line
+	if obj := found.Object.String(); obj != "" {
+		line = obj + ": " + line
 	}
 	if step := found.Override; step != nil {
-		line += "; by: " + finding.Object{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}.String() + " at " + step.Path.String()
+		line += "; by: " + object.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}.String() + " at " + step.Path.String()
 		found.Override = nil
 	}
 	return Plain(strings.Join(append([]string{line}, details(found)...), "; "))
@@ -69,7 +70,7 @@ func origin(record *finding.Origin) string {
 }
 
 // targets gives "Kubernetes 1.29, 1.34" for bare releases and "ap, eu (1.29); dc (1.34)" for clusters.
-func targets(all []finding.Target) string {
+func targets(all []finding.TargetRef) string {
 	var releases, versions, parts []string
 	clusters := map[string][]string{}
 	for _, target := range all {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
+	"github.com/fleetvet/fleetvet/schemas/limits"
 )
 
 // A Cache keeps converted OpenAPI documents between runs. Its zero value keeps nothing.

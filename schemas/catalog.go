@@ -132,7 +132,7 @@ func CatalogReleases(apiVersion, kind string) (releases []Release) {
 	return releases
 }
 
-// karmadaKinds is the Source of Karmada's own kinds, which a run unpacks only if it meets one.
+// karmadaKinds is the Provider of Karmada's own kinds, which a run unpacks only if it meets one.
 type karmadaKinds struct{}
 
 var unpackKarmada = sync.OnceValue(func() kindMap {

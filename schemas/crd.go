@@ -26,7 +26,7 @@ func IsCRD(doc map[string]any) bool {
 
 // FromCRDs returns the kinds that the CRDs define, in every version, served or not.
 // Of two CRDs for one kind, the later wins. The CRDs need not be valid.
-func FromCRDs(crds ...map[string]any) Source {
+func FromCRDs(crds ...map[string]any) Provider {
 	kinds := kindMap{}
 	for _, crd := range crds {
 		kinds.addCRD(crd)

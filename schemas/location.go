@@ -18,11 +18,11 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
+	"github.com/fleetvet/fleetvet/schemas/limits"
 )
 
-// A Location is a place that the user named to find schemas in.
-type Location struct {
+// A SchemaLocation is a place that the user named to find schemas in.
+type SchemaLocation struct {
 	// whole is set when the location holds all of a cluster's built-in kinds.
 	whole     *Set
 	kinds     kindMap
@@ -39,15 +39,15 @@ var (
 
 // OpenLocation reads a snapshot, an OpenAPI document, a file or folder of CRDs, or a kubeconform
 // template or folder of JSON Schemas. The address is a path or an HTTP URL.
-func OpenLocation(ctx context.Context, address string, parse Parser) (Location, error) {
-	location := Location{kinds: kindMap{}, parse: parse}
+func OpenLocation(ctx context.Context, address string, parse Parser) (SchemaLocation, error) {
+	location := SchemaLocation{kinds: kindMap{}, parse: parse}
 	if err := location.open(ctx, address); err != nil {
-		return Location{}, fmt.Errorf("schema location %s: %w", shown(address), err)
+		return SchemaLocation{}, fmt.Errorf("schema location %s: %w", shown(address), err)
 	}
 	return location, nil
 }
 
-func (l *Location) open(ctx context.Context, address string) (err error) {
+func (l *SchemaLocation) open(ctx context.Context, address string) (err error) {
 	switch {
 	case address == "default": // kubeconform's word for what the catalog holds
 		return nil
@@ -68,7 +68,7 @@ func (l *Location) open(ctx context.Context, address string) (err error) {
 	return l.openFile(text)
 }
 
-func (l *Location) openFile(text []byte) (err error) {
+func (l *SchemaLocation) openFile(text []byte) (err error) {
 	var snapshot *Snapshot
 	switch {
 	case bytes.Contains(text, []byte(`"`+snapshotFormat+`"`)):
@@ -107,7 +107,7 @@ func isOpenAPI(text []byte) bool {
 }
 
 // openFolder reads the CRDs below a folder now, and leaves its JSON Schemas until a kind is asked for.
-func (l *Location) openFolder(ctx context.Context, folder string) (err error) {
+func (l *SchemaLocation) openFolder(ctx context.Context, folder string) (err error) {
 	if l.templates, err = parseTemplates(folderLayouts(folder)...); err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (l *Location) openFolder(ctx context.Context, folder string) (err error) {
 	return err
 }
 
-func (l *Location) addCRDs(docs []map[string]any) {
+func (l *SchemaLocation) addCRDs(docs []map[string]any) {
 	for _, doc := range docs {
 		if IsCRD(doc) {
 			l.kinds.addCRD(doc)
@@ -147,11 +147,11 @@ func (l *Location) addCRDs(docs []map[string]any) {
 }
 
 // standsFor reports whether the location takes the place of the catalog for a release.
-func (l Location) standsFor(release Release) bool {
+func (l SchemaLocation) standsFor(release Release) bool {
 	return l.whole != nil && (l.whole.Release == 0 || l.whole.Release == release)
 }
 
-func (l Location) source(ctx context.Context, release Release) Source {
+func (l SchemaLocation) source(ctx context.Context, release Release) Provider {
 	switch {
 	case l.whole != nil && !l.standsFor(release):
 		return l.whole.Extensions()

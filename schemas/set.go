@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 )
 
-// A Source supplies kinds: a catalog release, a cluster, some CRDs, a folder of schemas.
-type Source interface {
+// A Provider supplies kinds: a catalog release, a cluster, some CRDs, a folder of schemas.
+type Provider interface {
 	// Lookup returns nil if the source does not have the kind.
 	Lookup(apiVersion, kind string) (*Kind, error)
 	// Kinds lists the kinds that the source can name without being asked.
@@ -26,11 +26,11 @@ type Set struct {
 	// Unread holds, by group version, why a cluster could not tell what it serves there.
 	Unread map[string]error
 
-	sources []Source // the first to have a kind wins
+	sources []Provider // the first to have a kind wins
 	listed  func() []*Kind
 }
 
-func newSet(release Release, sources ...Source) *Set {
+func newSet(release Release, sources ...Provider) *Set {
 	return &Set{Release: release, sources: sources, listed: sync.OnceValue(func() []*Kind {
 		all := kindMap{}
 		for _, source := range slices.Backward(sources) {
@@ -43,7 +43,7 @@ func newSet(release Release, sources ...Source) *Set {
 }
 
 // With returns a set in which the given sources come before this one's.
-func (s *Set) With(sources ...Source) *Set {
+func (s *Set) With(sources ...Provider) *Set {
 	if len(sources) == 0 {
 		return s
 	}
@@ -77,7 +77,7 @@ func (s *Set) Preferred(group, name string) *Kind {
 }
 
 // Extensions returns the kinds that CRDs and aggregated APIs add, which outlive an upgrade.
-func (s *Set) Extensions() Source {
+func (s *Set) Extensions() Provider {
 	extensions := kindMap{}
 	for kind := range s.Kinds() {
 		if kind.Custom != nil || !IsBuiltInGroup(kind.Group()) {
@@ -117,7 +117,7 @@ func compareKinds(a, b *Kind) int {
 
 type kindKey struct{ apiVersion, kind string }
 
-// kindMap is the simplest Source.
+// kindMap is the simplest Provider.
 type kindMap map[kindKey]*Kind
 
 func (m kindMap) add(kind *Kind) { m[kindKey{kind.APIVersion, kind.Kind}] = kind }

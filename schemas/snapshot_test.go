@@ -72,7 +72,7 @@ func FuzzLocation(f *testing.F) {
 		_ = json.Compact(&compact, text)
 		wrapped, _ := json.Marshal(snapshotFile{snapshotFormat, snapshotVersion, digest(compact.Bytes()), compact.Bytes()})
 		for _, text := range [][]byte{text, wrapped} {
-			location := Location{kinds: kindMap{}, parse: func(text []byte) ([]map[string]any, error) {
+			location := SchemaLocation{kinds: kindMap{}, parse: func(text []byte) ([]map[string]any, error) {
 				var doc map[string]any
 				err := yaml.Unmarshal(text, &doc)
 				return []map[string]any{doc}, err

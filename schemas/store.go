@@ -8,7 +8,7 @@ import (
 // A Store gives the schemas of any release: from the user's locations,
 // then the catalog, then a download. It is safe for concurrent use.
 type Store struct {
-	Locations []Location
+	Locations []SchemaLocation
 	Cache     Cache
 	// PublishedURL is the address of a release's OpenAPI, with "{release}" in place of "1.38".
 	PublishedURL string
@@ -47,7 +47,7 @@ func (s *Store) Release(ctx context.Context, release Release) (*Set, error) {
 
 // Extend returns a set with the locations' kinds laid over it.
 func (s *Store) Extend(ctx context.Context, set *Set) *Set {
-	var sources []Source
+	var sources []Provider
 	for _, location := range s.Locations {
 		sources = append(sources, location.source(ctx, set.Release))
 	}

@@ -6,38 +6,38 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Admit reports what Karmada's control plane says of a Cluster, policy or interpreter, and whether
 // it belongs in a fleet. A refused policy does not; a Cluster describes a member whatever its faults.
-func (v *Validator) Admit(object *manifest.Object, controlPlane Target) bool {
+func (v *Validator) Admit(obj *object.Object, controlPlane Target) bool {
 	set := controlPlane.Schemas
-	verdict := v.reconsider(object, Written, set, v.judge.Verdicts(object.Content, Written, set)[0])
-	if karmada.IsPolicy(object.Ref) {
-		verdict.Findings = v.withAdmission(object, set, verdict.Findings)
-		verdict = excusePlaceholders(object, verdict, func(doc finding.Document) []finding.Finding {
-			return v.withAdmission(manifest.NewObject(doc), set, v.judge.Verdicts(doc, Written, set)[0].Findings)
+	verdict := v.reconsider(obj, Written, set, v.judge.Verdicts(obj.Content, Written, set)[0])
+	if karmada.IsPolicy(obj.Ref) {
+		verdict.Findings = v.withAdmission(obj, set, verdict.Findings)
+		verdict = excusePlaceholders(obj, verdict, func(doc object.Document) []finding.Finding {
+			return v.withAdmission(object.New(doc), set, v.judge.Verdicts(doc, Written, set)[0].Findings)
 		})
 	}
 	if verdict.Skipped != nil || verdict.Incomplete != nil {
-		v.to.AddGaps(verdict.Gaps, object.File())
+		v.to.AddGaps(verdict.Gaps, obj.File())
 	}
-	for _, found := range v.onTarget(object.Content, Written, controlPlane, verdict.Findings) {
-		v.report(object, found)
+	for _, found := range v.onTarget(obj.Content, Written, controlPlane, verdict.Findings) {
+		v.report(obj, found)
 	}
-	return !karmada.IsPolicy(object.Ref) || !v.isRefused(object, verdict.Findings)
+	return !karmada.IsPolicy(obj.Ref) || !v.isRefused(obj, verdict.Findings)
 }
 
 // isRefused reports whether any of an object's findings is an error that the user does not ignore.
-func (v *Validator) isRefused(object *manifest.Object, findings []finding.Finding) bool {
+func (v *Validator) isRefused(obj *object.Object, findings []finding.Finding) bool {
 	return slices.ContainsFunc(findings, func(found finding.Finding) bool {
-		return found.Severity == finding.Error && !object.IsIgnored(v.to, found)
+		return found.Severity == finding.Error && !v.to.Ignores(obj, found)
 	})
 }
 
 // withAdmission adds what Karmada's own admission says of a policy to what its schema says.
-func (v *Validator) withAdmission(policy *manifest.Object, set *schemas.Set, findings []finding.Finding) []finding.Finding {
+func (v *Validator) withAdmission(policy *object.Object, set *schemas.Set, findings []finding.Finding) []finding.Finding {
 	findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
 		// The top-level form still works, and has a rule of its own.
 		return found.Rule == finding.DeprecatedField && slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
@@ -56,18 +56,18 @@ func (v *Validator) withAdmission(policy *manifest.Object, set *schemas.Set, fin
 }
 
 // accountsFor reports whether an error is at or below path, or is a misspelt key beside it.
-func accountsFor(found finding.Finding, path finding.Path) bool {
+func accountsFor(found finding.Finding, path object.Path) bool {
 	isBeside := found.Rule == finding.UnknownField && slices.Equal(found.Path.Parent(), path.Parent())
 	return found.Severity == finding.Error && (isBeside || found.Path.Within(path))
 }
 
 // excuseBlanks turns into warnings the errors that Karmada's rewriting of a policy does away with.
-func (v *Validator) excuseBlanks(policy finding.Document, findings, refusals []finding.Finding, set *schemas.Set) {
-	root := rootSchema(set, finding.ObjectOf(policy))
+func (v *Validator) excuseBlanks(policy object.Document, findings, refusals []finding.Finding, set *schemas.Set) {
+	root := rootSchema(set, object.RefOf(policy))
 	if root == nil || !(Verdict{Findings: findings}).Refused() {
 		return
 	}
-	remaining := v.judge.Verdicts(finding.Field[finding.Document](rewritten(root, policy)), Written, set)[0].Findings
+	remaining := v.judge.Verdicts(object.Field[object.Document](rewritten(root, policy)), Written, set)[0].Findings
 	remaining = append(remaining, refusals...)
 	for i, found := range findings {
 		if value, _ := found.Path.Get(policy); found.Severity == finding.Error && (value == nil || value == "") &&
@@ -88,7 +88,7 @@ func rewritten(schema *schemas.Schema, value any) any {
 		if schema != nil && slices.Equal(schema.Types, []schemas.Type{schemas.String}) {
 			return ""
 		} else if schema != nil && len(schema.Properties) > 0 {
-			return rewritten(schema, finding.Document{})
+			return rewritten(schema, object.Document{})
 		}
 	case []any:
 		if schema != nil && schema.Items != nil {
@@ -98,9 +98,9 @@ func rewritten(schema *schemas.Schema, value any) any {
 			}
 			return items
 		}
-	case finding.Document:
+	case object.Document:
 		if schema != nil && len(schema.Properties) > 0 {
-			fields := finding.Document{}
+			fields := object.Document{}
 			for key, child := range node {
 				if child != nil && child != "" {
 					fields[key] = rewritten(schema.Field(key), child)

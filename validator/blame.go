@@ -9,6 +9,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // blame puts a finding about a delivery at the line to edit. It reports false
@@ -81,7 +82,7 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 // isAlike reports whether two findings are the same but for the positions of list items.
 func isAlike(a, b finding.Finding) bool {
 	return a.Rule == b.Rule && a.Severity == b.Severity &&
-		slices.EqualFunc(a.Path, b.Path, func(x, y finding.Step) bool { return x.Key == y.Key }) &&
+		slices.EqualFunc(a.Path, b.Path, func(x, y object.PathStep) bool { return x.Key == y.Key }) &&
 		(a.Message == b.Message || listIndex.ReplaceAllString(a.Message, "") == listIndex.ReplaceAllString(b.Message, ""))
 }
 
@@ -93,7 +94,7 @@ func hidesFaults(earlier, final []finding.Finding) bool {
 }
 
 // isDefault reports whether a field of the stored template is there by defaulting alone.
-func (d *dispatch) isDefault(path finding.Path) bool {
+func (d *dispatch) isDefault(path object.Path) bool {
 	if d.template.Written != nil {
 		_, isWritten := path.Get(d.template.Written)
 		return !isWritten
@@ -107,7 +108,7 @@ func (d *dispatch) isDefault(path finding.Path) bool {
 }
 
 // rootSchema returns nil if the set has no usable schema for the kind.
-func rootSchema(set *schemas.Set, ref finding.Object) *schemas.Schema {
+func rootSchema(set *schemas.Set, ref object.Ref) *schemas.Schema {
 	kind, _ := set.Lookup(ref.APIVersion, ref.Kind)
 	if kind == nil {
 		return nil
@@ -118,7 +119,7 @@ func rootSchema(set *schemas.Set, ref finding.Object) *schemas.Schema {
 
 // asOverridden rewords a finding about a value that an override wrote, and says what is wanted
 // there: whoever reads a policy does not have the rest of the object to go by.
-func asOverridden(found finding.Finding, doc finding.Document, root *schemas.Schema) finding.Finding {
+func asOverridden(found finding.Finding, doc object.Document, root *schemas.Schema) finding.Finding {
 	found.Message = strings.Replace(found.Message, ", but is ", ", but the override sets ", 1)
 	parent := found.Path.Parent()
 	wanted := root.At(parent.Keys()...)
@@ -126,7 +127,7 @@ func asOverridden(found finding.Finding, doc finding.Document, root *schemas.Sch
 		return found
 	}
 	value, _ := parent.Get(doc)
-	if entries := finding.Field[finding.Document](value); len(entries) == 1 && parent.Last().IsIndex {
+	if entries := object.Field[object.Document](value); len(entries) == 1 && parent.Last().IsIndex {
 		if hint, _ := listFromMap(doc, parent, wanted, entries); hint != "" {
 			found.Hint = strings.Replace(strings.TrimSuffix(hint, "]"), "[", "", 1)
 			return found

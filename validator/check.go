@@ -12,6 +12,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Check checks every object of the input against the targets or, if the input describes
@@ -32,29 +33,29 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 		return err
 	}
 	targetsIn := v.targetsByOverlay(withKinds(targets, kinds), setting.crds)
-	err = v.each(ctx, input, func(object *manifest.Object) {
-		if fleet := fleets.fleetOf(object); fleet != nil {
-			fleets.check(fleet, object, false)
+	err = v.each(ctx, input, func(obj *object.Object) {
+		if fleet := fleets.fleetOf(obj); fleet != nil {
+			fleets.check(fleet, obj, false)
 			return
 		}
-		for _, found := range v.Findings(object, Written, targetsIn(object.Overlay)) {
-			v.report(object, found)
+		for _, found := range v.Findings(obj, Written, targetsIn(obj.Unit)) {
+			v.report(obj, found)
 		}
 	})
-	fleets.checkTouched(ctx, false, func(*Fleet, *manifest.Object, []karmada.Delivery) {})
+	fleets.checkTouched(ctx, false, func(*Fleet, *object.Object, []karmada.Delivery) {})
 	fleets.conclude()
 	return err
 }
 
 // each visits the input's objects concurrently, counts them, and reports those that come twice.
-func (v *Validator) each(ctx context.Context, input *manifest.Input, visit func(*manifest.Object)) error {
+func (v *Validator) each(ctx context.Context, input *manifest.Input, visit func(*object.Object)) error {
 	var seen duplicates
 	var visited atomic.Bool
-	err := input.Each(ctx, v.to, func(object *manifest.Object) {
+	err := input.Each(ctx, v.to, func(obj *object.Object) {
 		visited.Store(true)
-		v.to.Check(finding.Checked{Object: object.Ref, File: object.Source.Start().File})
-		seen.add(object)
-		visit(object)
+		v.to.Check(finding.Checked{Object: obj.Ref, File: obj.Source.Start().File})
+		seen.add(obj)
+		visit(obj)
 	})
 	seen.report(v.to)
 	if err == nil && !visited.Load() {
@@ -67,21 +68,21 @@ func (v *Validator) each(ctx context.Context, input *manifest.Input, visit func(
 
 // A setting is the part of the input that bears on other objects, and so is read first.
 type setting struct {
-	crds []*manifest.Object
+	crds []*object.Object
 	// fleet holds Karmada's Clusters, policies and interpreters.
-	fleet []*manifest.Object
+	fleet []*object.Object
 }
 
 func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 	var mu sync.Mutex
 	s := &setting{}
-	err := input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(object *manifest.Object) {
+	err := input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(obj *object.Object) {
 		mu.Lock()
 		defer mu.Unlock()
-		if schemas.IsCRD(object.Content) {
-			s.crds = append(s.crds, object)
-		} else if karmada.Shapes(object.Ref) {
-			s.fleet = append(s.fleet, object)
+		if schemas.IsCRD(obj.Content) {
+			s.crds = append(s.crds, obj)
+		} else if karmada.Shapes(obj.Ref) {
+			s.fleet = append(s.fleet, obj)
 		}
 	})
 	slices.SortFunc(s.crds, compareObjects)
@@ -93,14 +94,14 @@ func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
 // A rank puts objects in the order of the input, after those from a cluster.
 type rank struct {
 	overlay string
-	start   finding.Location
-	ref     finding.Object
+	start   object.Location
+	ref     object.Ref
 }
 
-func rankOf(object *manifest.Object) rank {
-	r := rank{overlay: object.Overlay, ref: object.Ref}
-	if object.Source != nil {
-		r.start = object.Source.Start()
+func rankOf(obj *object.Object) rank {
+	r := rank{overlay: obj.Unit, ref: obj.Ref}
+	if obj.Source != nil {
+		r.start = obj.Source.Start()
 	}
 	return r
 }
@@ -109,29 +110,29 @@ func (r rank) compare(other rank) int {
 	return cmp.Or(cmp.Compare(r.overlay, other.overlay), r.start.Compare(other.start), r.ref.Compare(other.ref))
 }
 
-func compareObjects(a, b *manifest.Object) int { return rankOf(a).compare(rankOf(b)) }
+func compareObjects(a, b *object.Object) int { return rankOf(a).compare(rankOf(b)) }
 
 // define returns the kinds that the input's CRDs add; none if there are no CRDs.
-func (v *Validator) define(crds []*manifest.Object) []schemas.Source {
+func (v *Validator) define(crds []*object.Object) []schemas.Provider {
 	if len(crds) == 0 {
 		return nil
 	}
-	docs := make([]finding.Document, len(crds))
+	docs := make([]object.Document, len(crds))
 	for i, crd := range crds {
 		docs[i] = crd.Content
 	}
-	return []schemas.Source{v.judge.Define(docs...)}
+	return []schemas.Provider{v.judge.Define(docs...)}
 }
 
 // targetsByOverlay lets an overlay's own CRDs win over another's, which may be of another release of their project.
-func (v *Validator) targetsByOverlay(targets []Target, crds []*manifest.Object) func(overlay string) []Target {
-	last, own := map[string]*manifest.Object{}, map[string][]*manifest.Object{}
+func (v *Validator) targetsByOverlay(targets []Target, crds []*object.Object) func(overlay string) []Target {
+	last, own := map[string]*object.Object{}, map[string][]*object.Object{}
 	for _, crd := range crds {
 		last[crd.Ref.Name] = crd
 	}
 	for _, crd := range crds {
-		if winner := last[crd.Ref.Name]; winner.Overlay != crd.Overlay && !reflect.DeepEqual(winner.Content["spec"], crd.Content["spec"]) {
-			own[crd.Overlay] = append(own[crd.Overlay], crd)
+		if winner := last[crd.Ref.Name]; winner.Unit != crd.Unit && !reflect.DeepEqual(winner.Content["spec"], crd.Content["spec"]) {
+			own[crd.Unit] = append(own[crd.Unit], crd)
 		}
 	}
 	byOverlay := map[string][]Target{}
@@ -146,7 +147,7 @@ func (v *Validator) targetsByOverlay(targets []Target, crds []*manifest.Object) 
 	}
 }
 
-func withKinds(targets []Target, kinds []schemas.Source) []Target {
+func withKinds(targets []Target, kinds []schemas.Provider) []Target {
 	targets = slices.Clone(targets)
 	for i := range targets {
 		targets[i].Schemas = targets[i].Schemas.With(kinds...)

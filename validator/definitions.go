@@ -6,7 +6,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // definitions holds the CRDs that have yet to be applied, by the identity of their documents.
@@ -14,7 +14,7 @@ import (
 type definitions map[uintptr]*definition
 
 type definition struct {
-	doc     finding.Document
+	doc     object.Document
 	refused memo[schemas.Release, bool]
 
 	once    sync.Once
@@ -22,16 +22,16 @@ type definition struct {
 	err     error
 }
 
-func (d definitions) of(doc finding.Document) *definition { return d[reflect.ValueOf(doc).Pointer()] }
+func (d definitions) of(doc object.Document) *definition { return d[reflect.ValueOf(doc).Pointer()] }
 
 // create validates the CRD once, for itself and for its resources: compiling its CEL rules is slow.
-func (d *definition) create(rules *apiserver.Rules) (*apiserver.Outcome, error) {
+func (d *definition) create(rules *apiserver.Strategy) (*apiserver.Outcome, error) {
 	d.once.Do(func() { d.outcome, d.err = rules.Create(d.doc) })
 	return d.outcome, d.err
 }
 
 // Define returns the kinds of CRDs that no server has accepted yet. Call it before judging starts.
-func (j *Judge) Define(crds ...finding.Document) schemas.Source {
+func (j *Judge) Define(crds ...object.Document) schemas.Provider {
 	if j.definitions == nil {
 		j.definitions = definitions{}
 	}
@@ -41,7 +41,7 @@ func (j *Judge) Define(crds ...finding.Document) schemas.Source {
 	return schemas.FromCRDs(crds...)
 }
 
-func (j *Judge) isRefusedCRD(crd finding.Document, set *schemas.Set) bool {
+func (j *Judge) isRefusedCRD(crd object.Document, set *schemas.Set) bool {
 	defined := j.definitions.of(crd)
 	return defined != nil && defined.refused.get(set.Release, func() bool {
 		verdict := j.Verdicts(crd, Written, set)[0]

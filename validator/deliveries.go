@@ -7,14 +7,14 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/placeholder"
 )
 
 // A Template is an object on a fleet's control plane.
 type Template struct {
 	// Object is where findings about the template itself are reported.
-	Object *manifest.Object
+	Object *object.Object
 	// Template needs no Lacking, which the fleet works out.
 	karmada.Template
 
@@ -28,8 +28,8 @@ type Template struct {
 }
 
 // storedTemplate returns an object that is in its stored form already, with no placement.
-func storedTemplate(object *manifest.Object) Template {
-	return Template{Object: object, Template: karmada.Template{Stored: object.Content, ClusterScoped: object.Ref.Namespace == ""}}
+func storedTemplate(obj *object.Object) Template {
+	return Template{Object: obj, Template: karmada.Template{Stored: obj.Content, ClusterScoped: obj.Ref.Namespace == ""}}
 }
 
 // CheckTemplate reports what the members would say of their deliveries of a template, each fault
@@ -47,7 +47,7 @@ func (v *Validator) CheckTemplate(f *Fleet, t Template, tally *Tally) []karmada.
 	if len(deliveries) != 1 {
 		d.digests, d.sound = digests{}, soundDocuments{}
 	}
-	var reached karmada.Set
+	var reached karmada.MemberSet
 	for _, delivery := range deliveries {
 		d.check(delivery)
 		if delivery.Failure == nil {
@@ -65,7 +65,7 @@ type dispatch struct {
 	validator *Validator
 	fleet     *Fleet
 	template  Template
-	ref       finding.Object
+	ref       object.Ref
 	support   support
 
 	// judged finds, by a hash of their content, the documents that have been judged.
@@ -79,7 +79,7 @@ type dispatch struct {
 
 // A judgement is what some of the views say of one document.
 type judgement struct {
-	doc      finding.Document
+	doc      object.Document
 	findings map[int][]finding.Finding
 }
 
@@ -115,7 +115,7 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 
 // checkContent judges what a revision sends on each of the members' views, and reports
 // the findings that are wanted. It returns whether it blamed an override for an error.
-func (d *dispatch) checkContent(sent finding.Document, last *karmada.Revision, members karmada.Set, wanted func(finding.Finding) bool) (refused bool) {
+func (d *dispatch) checkContent(sent object.Document, last *karmada.Revision, members karmada.MemberSet, wanted func(finding.Finding) bool) (refused bool) {
 	var views []int
 	for i, v := range d.fleet.views {
 		if members.And(d.support.serving[i]) != karmada.NoMembers {
@@ -146,7 +146,7 @@ func (d *dispatch) checkContent(sent finding.Document, last *karmada.Revision, m
 
 // reportUnserved is for members that get the template, though on this view they lack its API:
 // it is a dependency, it is bound there already, or only another of their releases has the API.
-func (d *dispatch) reportUnserved(v view, members karmada.Set) {
+func (d *dispatch) reportUnserved(v view, members karmada.MemberSet) {
 	found := karmada.PassedOver(d.ref)
 	if d.template.Binding != nil {
 		found.Severity = finding.Error
@@ -178,10 +178,10 @@ func isStructural(found finding.Finding) bool {
 }
 
 // judgementOf returns the one judgement of all documents with this content.
-func (d *dispatch) judgementOf(doc finding.Document) *judgement {
+func (d *dispatch) judgementOf(doc object.Document) *judgement {
 	var hash uint64
 	if d.digests != nil {
-		hash = d.digests.of(finding.Step{}, doc)
+		hash = d.digests.of(object.PathStep{}, doc)
 	}
 	for _, earlier := range d.judged[hash] {
 		if reflect.DeepEqual(earlier.doc, doc) {
@@ -206,11 +206,11 @@ func (d *dispatch) judge(j *judgement, views ...int) {
 	for k, verdict := range v.judge.verdicts(j.doc, Delivered, d.sound, setsOf(targets)) {
 		v.reportGaps(verdict.Gaps)
 		if d.template.Object.Source != nil {
-			var unchecked []finding.Path
-			verdict.Findings, unchecked = placeholder.Excuse(j.doc, verdict.Findings, func(doc finding.Document) []finding.Finding {
+			var unchecked []object.Path
+			verdict.Findings, unchecked = placeholder.Excuse(j.doc, verdict.Findings, func(doc object.Document) []finding.Finding {
 				return v.judge.Verdicts(doc, Delivered, targets[k].Schemas)[0].Findings
 			})
-			if slices.ContainsFunc(unchecked, func(path finding.Path) bool { return !placeholder.At(d.template.Stored, path) }) {
+			if slices.ContainsFunc(unchecked, func(path object.Path) bool { return !placeholder.At(d.template.Stored, path) }) {
 				v.to.Skip(d.ref.String(), "a value with a Flux or Argo CD placeholder that an override sets")
 			}
 		}
@@ -222,13 +222,13 @@ func (d *dispatch) judge(j *judgement, views ...int) {
 // An address that is used again costs no more than a second judging.
 type digests map[uintptr]uint64
 
-func (d digests) of(_ finding.Step, value any) uint64 {
-	if _, isMap := value.(finding.Document); !isMap {
-		return finding.Digest(value, d.of)
+func (d digests) of(_ object.PathStep, value any) uint64 {
+	if _, isMap := value.(object.Document); !isMap {
+		return object.Digest(value, d.of)
 	}
 	address := reflect.ValueOf(value).Pointer()
 	if d[address] == 0 {
-		d[address] = finding.Digest(value, d.of)
+		d[address] = object.Digest(value, d.of)
 	}
 	return d[address]
 }

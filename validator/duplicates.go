@@ -7,7 +7,7 @@ import (
 	"unique"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // duplicates finds objects that are in the input more than once. Its zero value is ready.
@@ -26,17 +26,17 @@ type identity struct{ overlay, group, kind, namespace, name string }
 
 type occurrence struct {
 	apiVersion unique.Handle[string]
-	location   finding.Location
+	location   object.Location
 	ignored    bool
 }
 
-func (d *duplicates) add(object *manifest.Object) {
-	name := finding.Field[string](object.Content, "metadata", "name")
+func (d *duplicates) add(obj *object.Object) {
+	name := object.Field[string](obj.Content, "metadata", "name")
 	if name == "" {
 		return // each generateName makes a new object
 	}
-	id := identity{object.Overlay, object.Ref.Group(), object.Ref.Kind, object.Ref.Namespace, name}
-	this := occurrence{unique.Make(object.Ref.APIVersion), object.Source.Start(), object.Source.Ignores(finding.DuplicateObject, nil)}
+	id := identity{obj.Unit, obj.Ref.Group(), obj.Ref.Kind, obj.Ref.Namespace, name}
+	this := occurrence{unique.Make(obj.Ref.APIVersion), obj.Source.Start(), obj.Source.Ignores(finding.DuplicateObject.ID, nil)}
 	key := [2]uint64{maphash.Comparable(identitySeeds[0], id), maphash.Comparable(identitySeeds[1], id)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -59,7 +59,7 @@ func (d *duplicates) report(to *finding.Collector) {
 		for _, later := range copies[1:] {
 			found := finding.DuplicateObject.At(nil, "the same object is also at %s", copies[0].location).
 				WithHint("rename or remove one: whichever is applied last replaces the other")
-			found.Object = finding.Object{APIVersion: later.apiVersion.Value(), Kind: id.kind, Namespace: id.namespace, Name: id.name}
+			found.Object = object.Ref{APIVersion: later.apiVersion.Value(), Kind: id.kind, Namespace: id.namespace, Name: id.name}
 			found.Location = &later.location
 			if later.ignored {
 				to.AddIgnored(found)

@@ -7,7 +7,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Fleet is a Karmada fleet together with what its control plane and members serve.
@@ -18,16 +18,16 @@ type Fleet struct {
 
 	views []view
 	// focus holds the members whose deliveries are judged.
-	focus karmada.Set
+	focus karmada.MemberSet
 	// propagated holds, for the kind of each CRD that is sent to any member, those members.
-	propagated map[groupKind]karmada.Set
+	propagated map[groupKind]karmada.MemberSet
 	support    *memo[groupKind, support]
 }
 
 // A view is one set of schemas, with the members that are checked against it.
 type view struct {
 	Target
-	members karmada.Set
+	members karmada.MemberSet
 }
 
 // A groupKind names a kind within a group, or within one version of a group.
@@ -53,7 +53,7 @@ func NewFleet(fleet *karmada.Fleet, controlPlane Target, targetsOf func(*karmada
 }
 
 // With returns the fleet in which the policy is added, or replaces the one of the same name. It is cheap.
-func (f *Fleet) With(policy *manifest.Object) *Fleet {
+func (f *Fleet) With(policy *object.Object) *Fleet {
 	changed := *f
 	changed.Fleet = f.Fleet.With(policy)
 	return &changed
@@ -62,14 +62,14 @@ func (f *Fleet) With(policy *manifest.Object) *Fleet {
 // support says which members serve one version of one kind.
 type support struct {
 	// lacking holds the members that serve it on none of their targets.
-	lacking karmada.Set
+	lacking karmada.MemberSet
 	// serving holds, for each view, the members that serve it there.
-	serving []karmada.Set
+	serving []karmada.MemberSet
 }
 
-func (f *Fleet) supportOf(ref finding.Object) support {
+func (f *Fleet) supportOf(ref object.Ref) support {
 	return f.support.get(groupKind{ref.APIVersion, ref.Kind}, func() (s support) {
-		var judged, anywhere karmada.Set
+		var judged, anywhere karmada.MemberSet
 		for _, v := range f.views {
 			serving := f.Where(func(member *karmada.Member) bool { return v.members.Has(member) && f.serves(member, v.Target, ref) })
 			s.serving, judged, anywhere = append(s.serving, serving), judged.Or(v.members), anywhere.Or(serving)
@@ -80,7 +80,7 @@ func (f *Fleet) supportOf(ref finding.Object) support {
 }
 
 // serves gives the benefit of the doubt to a member of which nothing says whether it has a custom kind.
-func (f *Fleet) serves(member *karmada.Member, target Target, ref finding.Object) bool {
+func (f *Fleet) serves(member *karmada.Member, target Target, ref object.Ref) bool {
 	kind, err := target.Schemas.Lookup(ref.APIVersion, ref.Kind)
 	listed, hasList := member.Lists(ref.APIVersion, ref.Kind)
 	given, isPropagated := f.propagated[groupKind{ref.Group(), ref.Kind}]
@@ -97,11 +97,11 @@ func (f *Fleet) serves(member *karmada.Member, target Target, ref finding.Object
 }
 
 // targets names the members, each once for every release that it is checked against.
-func (f *Fleet) targets(members []*karmada.Member) (targets []finding.Target) {
+func (f *Fleet) targets(members []*karmada.Member) (targets []finding.TargetRef) {
 	for _, v := range f.views {
 		for _, member := range members {
 			if v.members.Has(member) && f.focus.Has(member) {
-				targets = append(targets, finding.Target{Cluster: member.Name, Version: v.Schemas.Release.String()})
+				targets = append(targets, finding.TargetRef{Cluster: member.Name, Version: v.Schemas.Release.String()})
 			}
 		}
 	}
@@ -109,16 +109,16 @@ func (f *Fleet) targets(members []*karmada.Member) (targets []finding.Target) {
 }
 
 // targetsOn names the members on one view.
-func (f *Fleet) targetsOn(v view, members karmada.Set) (targets []finding.Target) {
+func (f *Fleet) targetsOn(v view, members karmada.MemberSet) (targets []finding.TargetRef) {
 	version := v.Schemas.Release.String()
 	for member := range f.In(members.And(v.members)) {
-		targets = append(targets, finding.Target{Cluster: member.Name, Version: version})
+		targets = append(targets, finding.TargetRef{Cluster: member.Name, Version: version})
 	}
 	return targets
 }
 
 // reportNote adds a note at its line: in its policy, or else in the template.
-func (v *Validator) reportNote(f *Fleet, template *manifest.Object, note karmada.Note) {
+func (v *Validator) reportNote(f *Fleet, template *object.Object, note karmada.Note) {
 	if note.Members != nil {
 		if note.Targets = f.targets(note.Members); note.Targets == nil {
 			return
@@ -135,14 +135,14 @@ func (v *Validator) reportNote(f *Fleet, template *manifest.Object, note karmada
 	v.place(source, template, note)
 }
 
-func (v *Validator) place(source, template *manifest.Object, note karmada.Note) {
-	subject := finding.Document{"kind": note.Object.Kind}
+func (v *Validator) place(source, template *object.Object, note karmada.Note) {
+	subject := object.Document{"kind": note.Object.Kind}
 	if template != nil {
 		subject = template.Content
-		note.Finding = template.Redact(note.Finding)
+		note.Finding = finding.NewRedactor(template.Content).Redact(note.Finding)
 		note.Object = template.Ref
 	}
-	source.Report(v.to, note.At, explainLiteral(source, note.At, note.Finding, subject))
+	v.to.ReportAt(source, note.At, explainLiteral(source, note.At, note.Finding, subject))
 }
 
 // A Tally gathers, while templates are checked, what [Validator.Conclude] reports.
@@ -151,17 +151,17 @@ type Tally struct {
 	survey karmada.Survey
 
 	mu        sync.Mutex
-	delivered map[*Fleet]map[karmada.Set]int
+	delivered map[*Fleet]map[karmada.MemberSet]int
 }
 
-func (t *Tally) count(f *Fleet, members karmada.Set) {
+func (t *Tally) count(f *Fleet, members karmada.MemberSet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.delivered == nil {
-		t.delivered = map[*Fleet]map[karmada.Set]int{}
+		t.delivered = map[*Fleet]map[karmada.MemberSet]int{}
 	}
 	if t.delivered[f] == nil {
-		t.delivered[f] = map[karmada.Set]int{}
+		t.delivered[f] = map[karmada.MemberSet]int{}
 	}
 	t.delivered[f][members]++
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A fleetCheck takes the objects of some files through the fleets that those files describe.
@@ -21,7 +22,7 @@ type fleetCheck struct {
 	// fleets holds the plain files' fleet under "", and that of each overlay which adds to it.
 	fleets map[string]*Fleet
 	// required holds the members that each object goes to as a dependency.
-	required map[scopedObject]karmada.Set
+	required map[scopedObject]karmada.MemberSet
 	tally    Tally
 	// underlay is nil unless the files are laid over a live control plane.
 	underlay *underlay
@@ -29,13 +30,13 @@ type fleetCheck struct {
 
 type scopedObject struct {
 	overlay string
-	finding.Object
+	object.Ref
 }
 
 // newFleetCheck checks the Clusters and policies of the setting, and builds fleets of them.
 // A live cluster among the targets is the control plane, and kinds are those of the input's CRDs.
-func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s *setting, targets []Target, kinds []schemas.Source, under *underlay) (*fleetCheck, error) {
-	c := &fleetCheck{Validator: v, fleets: map[string]*Fleet{}, required: map[scopedObject]karmada.Set{}, underlay: under}
+func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s *setting, targets []Target, kinds []schemas.Provider, under *underlay) (*fleetCheck, error) {
+	c := &fleetCheck{Validator: v, fleets: map[string]*Fleet{}, required: map[scopedObject]karmada.MemberSet{}, underlay: under}
 	described := under.under(s.fleet)
 	if !slices.ContainsFunc(described, describesFleet) {
 		return c, nil
@@ -45,20 +46,20 @@ func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s 
 		return nil, err
 	}
 	c.controlPlane = withKinds([]Target{plane}, kinds)[0]
-	var admitted, refused []*manifest.Object
-	for _, object := range s.fleet {
-		if c.Admit(object, c.controlPlane) {
-			admitted = append(admitted, object)
+	var admitted, refused []*object.Object
+	for _, obj := range s.fleet {
+		if c.Admit(obj, c.controlPlane) {
+			admitted = append(admitted, obj)
 		} else {
-			refused = append(refused, object)
+			refused = append(refused, obj)
 		}
 	}
 	targetsOf, err := v.memberTargets(ctx, slices.Concat(kinds, under.kinds()))
 	if err != nil {
 		return nil, err
 	}
-	for _, object := range slices.Concat(described, s.crds) {
-		overlay := object.Overlay
+	for _, obj := range slices.Concat(described, s.crds) {
+		overlay := obj.Unit
 		if c.fleets[overlay] != nil || !slices.ContainsFunc(visibleIn(overlay, described), describesFleet) {
 			continue
 		}
@@ -69,18 +70,18 @@ func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s 
 	return c, c.findDependencies(ctx, input)
 }
 
-func describesFleet(object *manifest.Object) bool {
-	return karmada.IsCluster(object.Ref) || karmada.IsPolicy(object.Ref)
+func describesFleet(obj *object.Object) bool {
+	return karmada.IsCluster(obj.Ref) || karmada.IsPolicy(obj.Ref)
 }
 
 // visibleIn returns the objects of plain files and of the overlay, never those of another overlay.
-func visibleIn(overlay string, objects []*manifest.Object) []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(object *manifest.Object) bool { return object.Overlay != "" && object.Overlay != overlay })
+func visibleIn(overlay string, objects []*object.Object) []*object.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(obj *object.Object) bool { return obj.Unit != "" && obj.Unit != overlay })
 }
 
 // fleetOf returns nil for an object that is in no fleet.
-func (c *fleetCheck) fleetOf(object *manifest.Object) *Fleet {
-	if own := c.fleets[object.Overlay]; own != nil {
+func (c *fleetCheck) fleetOf(obj *object.Object) *Fleet {
+	if own := c.fleets[obj.Unit]; own != nil {
 		return own
 	}
 	return c.fleets[""]
@@ -98,13 +99,13 @@ func (v *Validator) controlPlane(ctx context.Context, targets []Target) (Target,
 }
 
 // memberTargets returns a function that gives a member the releases that the user chose, or else its own.
-func (v *Validator) memberTargets(ctx context.Context, kinds []schemas.Source) (func(*karmada.Member) []Target, error) {
+func (v *Validator) memberTargets(ctx context.Context, kinds []schemas.Provider) (func(*karmada.Member) []Target, error) {
 	fallback, err := v.Targets(ctx, "", nil)
 	byRelease := map[schemas.Release][]Target{0: withKinds(fallback, kinds)}
 	return func(member *karmada.Member) []Target {
 		release, unknown := schemas.ParseRelease(member.Version)
 		if unknown != nil && member.Cluster != nil && len(v.options.Releases) == 0 {
-			v.report(member.Cluster, finding.Unpredictable.At(finding.NewPath("status", "kubernetesVersion"),
+			v.report(member.Cluster, finding.Unpredictable.At(object.NewPath("status", "kubernetesVersion"),
 				"the member reports no Kubernetes release, so it is checked as %s", fallback[0].Schemas.Release).WithHint("name its release here, or with -t"))
 		}
 		if targets, isKnown := byRelease[release]; isKnown {
@@ -126,12 +127,12 @@ func (v *Validator) memberTargets(ctx context.Context, kinds []schemas.Source) (
 }
 
 // propagate gives the kind of each CRD to the members that the CRD is sent to.
-func (f *Fleet) propagate(crds []*manifest.Object) {
-	propagated := map[groupKind]karmada.Set{}
+func (f *Fleet) propagate(crds []*object.Object) {
+	propagated := map[groupKind]karmada.MemberSet{}
 	for _, crd := range crds {
 		if members := f.Placed(karmada.Template{Stored: crd.Content, ClusterScoped: true}); members != karmada.NoMembers {
 			spec := crd.Content["spec"]
-			propagated[groupKind{finding.Field[string](spec, "group"), finding.Field[string](spec, "names", "kind")}] = members
+			propagated[groupKind{object.Field[string](spec, "group"), object.Field[string](spec, "names", "kind")}] = members
 		}
 	}
 	f.propagated = propagated
@@ -147,42 +148,42 @@ func (c *fleetCheck) findDependencies(ctx context.Context, input *manifest.Input
 		return nil
 	}
 	var mu sync.Mutex
-	return input.Mentioning(ctx, []string{"containers", "Ingress", "ServiceImport"}, func(object *manifest.Object) {
-		f := c.fleetOf(object)
-		if f == nil || !f.MayHaveDependencies(object.Ref) {
+	return input.Mentioning(ctx, []string{"containers", "Ingress", "ServiceImport"}, func(obj *object.Object) {
+		f := c.fleetOf(obj)
+		if f == nil || !f.MayHaveDependencies(obj.Ref) {
 			return
 		}
-		t, _ := c.store(object, c.judge.Verdicts(object.Content, Written, c.controlPlane.Schemas)[0])
+		t, _ := c.store(obj, c.judge.Verdicts(obj.Content, Written, c.controlPlane.Schemas)[0])
 		t.Lacking = f.supportOf(t.Ref()).lacking
 		dependencies, members := f.Dependencies(t.Template)
 		mu.Lock()
 		defer mu.Unlock()
 		for _, dependency := range dependencies {
-			key := scopedObject{object.Overlay, dependency}
+			key := scopedObject{obj.Unit, dependency}
 			c.required[key] = c.required[key].Or(members)
 		}
 	})
 }
 
 // store returns an object as the control plane would keep it. If it is too wrong for that, the template is as written.
-func (c *fleetCheck) store(object *manifest.Object, verdict Verdict) (t Template, isStored bool) {
-	t = Template{Object: object, own: slices.Concat(verdict.Findings, verdict.Excused), undefaulted: verdict.Outcome == nil}
-	t.isRefused = c.isRefused(object, verdict.Findings)
-	t.Written, t.Stored = object.Content, object.Content
-	kind, _ := c.controlPlane.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind)
+func (c *fleetCheck) store(obj *object.Object, verdict Verdict) (t Template, isStored bool) {
+	t = Template{Object: obj, own: slices.Concat(verdict.Findings, verdict.Excused), undefaulted: verdict.Outcome == nil}
+	t.isRefused = c.isRefused(obj, verdict.Findings)
+	t.Written, t.Stored = obj.Content, obj.Content
+	kind, _ := c.controlPlane.Schemas.Lookup(obj.Ref.APIVersion, obj.Ref.Kind)
 	if kind != nil && kind.Resource != "" {
 		t.ClusterScoped = !kind.Namespaced
 	} else {
-		t.ClusterScoped = object.Ref.Namespace == "" && strings.HasPrefix(object.Ref.Kind, "Cluster")
+		t.ClusterScoped = obj.Ref.Namespace == "" && strings.HasPrefix(obj.Ref.Kind, "Cluster")
 	}
-	stored, err := c.judge.StoredForm(object.Content, verdict, c.controlPlane.Schemas)
-	if version := finding.Field[string](stored, "apiVersion"); err == nil && version != object.Ref.APIVersion &&
-		kind.Custom != nil && finding.Field[string](kind.Custom.CRD, "spec", "conversion", "strategy") == "Webhook" {
+	stored, err := c.judge.StoredForm(obj.Content, verdict, c.controlPlane.Schemas)
+	if version := object.Field[string](stored, "apiVersion"); err == nil && version != obj.Ref.APIVersion &&
+		kind.Custom != nil && object.Field[string](kind.Custom.CRD, "spec", "conversion", "strategy") == "Webhook" {
 		err = errors.New("a webhook converts it to " + version + ", the version that Karmada delivers")
 	}
 	if err != nil || verdict.Outcome == nil && verdict.Refused() {
 		if !verdict.Refused() {
-			c.to.Incomplete(object.Ref.String(), "its deliveries cannot be predicted: "+err.Error())
+			c.to.Incomplete(obj.Ref.String(), "its deliveries cannot be predicted: "+err.Error())
 		}
 		return t, false
 	}
@@ -193,26 +194,26 @@ func (c *fleetCheck) store(object *manifest.Object, verdict Verdict) (t Template
 }
 
 // check checks one object of a fleet, as written and as delivered.
-func (c *fleetCheck) check(f *Fleet, object *manifest.Object, createParents bool) []karmada.Delivery {
-	if karmada.Shapes(object.Ref) {
+func (c *fleetCheck) check(f *Fleet, obj *object.Object, createParents bool) []karmada.Delivery {
+	if karmada.Shapes(obj.Ref) {
 		return nil // checked when the fleet was built
 	}
-	verdict := c.judge.Verdicts(object.Content, Written, c.controlPlane.Schemas)[0]
-	verdict = c.reconsider(object, Written, c.controlPlane.Schemas, verdict)
+	verdict := c.judge.Verdicts(obj.Content, Written, c.controlPlane.Schemas)[0]
+	verdict = c.reconsider(obj, Written, c.controlPlane.Schemas, verdict)
 	if verdict.Skipped != nil || verdict.Incomplete != nil {
-		c.to.AddGaps(verdict.Gaps, object.File())
+		c.to.AddGaps(verdict.Gaps, obj.File())
 	}
 	for _, found := range verdict.Findings {
-		found.Targets = []finding.Target{c.controlPlane.Name()}
-		c.report(object, found)
+		found.Targets = []finding.TargetRef{c.controlPlane.Name()}
+		c.report(obj, found)
 	}
-	t, isStored := c.store(object, verdict)
+	t, isStored := c.store(obj, verdict)
 	c.underlay.replace(t)
 	if !isStored {
 		c.tally.survey.Excuse(f.Fleet, t.Template)
 		return nil
 	}
-	t.RequiredOn, t.createParents = c.required[scopedObject{object.Overlay, t.Ref()}].Or(c.underlay.requiredOn(f, t)), createParents
+	t.RequiredOn, t.createParents = c.required[scopedObject{obj.Unit, t.Ref()}].Or(c.underlay.requiredOn(f, t)), createParents
 	deliveries := c.CheckTemplate(f, t, &c.tally)
 	if slices.ContainsFunc(t.own, isStructural) {
 		return nil // they were made from a guess at what was meant, which is fit only to look for more faults
@@ -224,7 +225,7 @@ func (c *fleetCheck) check(f *Fleet, object *manifest.Object, createParents bool
 func (c *fleetCheck) conclude() {
 	for overlay, f := range c.fleets {
 		c.Conclude(f, slices.DeleteFunc(f.Policies(), func(policy *karmada.Policy) bool {
-			return policy.Object.Overlay != overlay || policy.Object.Source == nil
+			return policy.Object.Unit != overlay || policy.Object.Source == nil
 		}), &c.tally)
 	}
 	if c.underlay != nil {

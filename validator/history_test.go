@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -24,7 +25,7 @@ func TestHistoryOnTheNewestRelease(t *testing.T) {
 
 // compareExamples holds the verdict, the dropped fields, the warnings and the stored form against the server's.
 // Documents go as Karmada sends them, because not every release has strict validation.
-func (c *comparison) compareExamples(docs []finding.Document) {
+func (c *comparison) compareExamples(docs []object.Document) {
 	for _, doc := range docs {
 		if c.kindOf(doc) == nil {
 			continue
@@ -42,7 +43,7 @@ func (c *comparison) compareExamples(docs []finding.Document) {
 			faults = slices.Concat(droppedFaults(doc, said, verdict), warningFaults(said, verdict), c.storedFaults(doc, said, verdict))
 		}
 		for _, fault := range faults {
-			c.t.Errorf("%s: %s: %s", c.set.Release, finding.ObjectOf(doc), fault)
+			c.t.Errorf("%s: %s: %s", c.set.Release, object.RefOf(doc), fault)
 		}
 	}
 }
@@ -55,9 +56,9 @@ func isScalar(value any) bool {
 	return true
 }
 
-func droppedFaults(doc finding.Document, said answer, verdict Verdict) (faults []string) {
+func droppedFaults(doc object.Document, said answer, verdict Verdict) (faults []string) {
 	dropped := slices.DeleteFunc(slices.Clone(verdict.Findings), func(found finding.Finding) bool { return found.Rule != finding.DroppedField })
-	eachValue(doc, nil, func(path finding.Path, value any) {
+	eachValue(doc, nil, func(path object.Path, value any) {
 		kept, isKept := path.Get(said.stored)
 		isReported := slices.ContainsFunc(dropped, func(found finding.Finding) bool { return path.Within(found.Path) || found.Path.Within(path.Parent()) })
 		switch {
@@ -97,15 +98,15 @@ var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTime
 // and a node's configSource, which the imported code drops.
 var unpredicted = regexp.MustCompile(`\.procMount$|^spec\.backoffLimit$|configSource`)
 
-func (c *comparison) storedFaults(doc finding.Document, said answer, verdict Verdict) (faults []string) {
+func (c *comparison) storedFaults(doc object.Document, said answer, verdict Verdict) (faults []string) {
 	predicted := must(c.judge.StoredForm(doc, verdict, c.set))(c.t)
 	if predicted["apiVersion"] != doc["apiVersion"] {
 		return nil // it is stored in another version than the server answers in
 	}
-	scalars := func(stored finding.Document) (lines []string) {
-		eachValue(stored, nil, func(path finding.Path, value any) {
+	scalars := func(stored object.Document) (lines []string) {
+		eachValue(stored, nil, func(path object.Path, value any) {
 			if isScalar(value) && !madeUp.MatchString(path.String()) && !unpredicted.MatchString(path.String()) {
-				lines = append(lines, strings.ReplaceAll(fmt.Sprint(path, "=", value), finding.Field[string](stored, "metadata", "uid"), "UID"))
+				lines = append(lines, strings.ReplaceAll(fmt.Sprint(path, "=", value), object.Field[string](stored, "metadata", "uid"), "UID"))
 			}
 		})
 		return lines

@@ -8,6 +8,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
@@ -46,7 +47,7 @@ type Judge struct {
 	// IgnoreMissingSchemas makes a kind with no schema skipped, not incomplete.
 	IgnoreMissingSchemas bool
 
-	builtIn     memo[[2]string, *apiserver.Rules]
+	builtIn     memo[[2]string, *apiserver.Strategy]
 	custom      memo[customUse, customRules]
 	deprecation memo[kindOnRelease, []finding.Finding]
 	fieldAges   memo[string, []schemas.Release]
@@ -60,16 +61,16 @@ type kindOnRelease struct {
 }
 
 // Verdicts judges a document against each set, and does the work that they have in common once.
-func (j *Judge) Verdicts(doc finding.Document, mode Mode, sets ...*schemas.Set) []Verdict {
+func (j *Judge) Verdicts(doc object.Document, mode Mode, sets ...*schemas.Set) []Verdict {
 	return j.verdicts(doc, mode, nil, sets)
 }
 
 // soundDocuments holds, for each kind, an earlier delivery of the same template whose keys and types were right.
 // Deliveries share most of their parts, and those need not be looked at again.
-type soundDocuments map[*schemas.Kind]finding.Document
+type soundDocuments map[*schemas.Kind]object.Document
 
-func (j *Judge) verdicts(doc finding.Document, mode Mode, sound soundDocuments, sets []*schemas.Set) []Verdict {
-	h := hearing{judge: j, doc: doc, object: finding.ObjectOf(doc), mode: mode, sound: sound}
+func (j *Judge) verdicts(doc object.Document, mode Mode, sound soundDocuments, sets []*schemas.Set) []Verdict {
+	h := hearing{judge: j, doc: doc, obj: object.RefOf(doc), mode: mode, sound: sound}
 	verdicts := make([]Verdict, len(sets))
 	for i, set := range sets {
 		if first := slices.Index(sets, set); first < i {
@@ -78,7 +79,7 @@ func (j *Judge) verdicts(doc finding.Document, mode Mode, sound soundDocuments, 
 		}
 		verdicts[i] = h.verdict(set)
 		for k := range verdicts[i].Findings {
-			verdicts[i].Findings[k].Object = h.object
+			verdicts[i].Findings[k].Object = h.obj
 		}
 	}
 	return verdicts
@@ -87,8 +88,8 @@ func (j *Judge) verdicts(doc finding.Document, mode Mode, sound soundDocuments, 
 // A hearing is the judging of one document.
 type hearing struct {
 	judge    *Judge
-	doc      finding.Document
-	object   finding.Object
+	doc      object.Document
+	obj      object.Ref
 	mode     Mode
 	outcomes []sharedOutcome
 	// sound is nil unless doc is a delivery.
@@ -100,7 +101,7 @@ type hearing struct {
 }
 
 func (h *hearing) api() schemas.API {
-	return schemas.API{APIVersion: h.object.APIVersion, Kind: h.object.Kind}
+	return schemas.API{APIVersion: h.obj.APIVersion, Kind: h.obj.Kind}
 }
 
 func (h *hearing) kindGap(format string, args ...any) []finding.Gap {
@@ -108,7 +109,7 @@ func (h *hearing) kindGap(format string, args ...any) []finding.Gap {
 }
 
 func (h *hearing) objectGap(format string, args ...any) []finding.Gap {
-	return []finding.Gap{{Source: h.object.String(), Reason: fmt.Sprintf(format, args...)}}
+	return []finding.Gap{{Source: h.obj.String(), Reason: fmt.Sprintf(format, args...)}}
 }
 
 // unchecked is the verdict on a document for which there is no usable schema.
@@ -117,12 +118,12 @@ func (h *hearing) unchecked(format string, args ...any) Verdict {
 }
 
 func (h *hearing) verdict(set *schemas.Set) Verdict {
-	kind, err := set.Lookup(h.object.APIVersion, h.object.Kind)
+	kind, err := set.Lookup(h.obj.APIVersion, h.obj.Kind)
 	if err != nil {
 		return h.unchecked("its schema could not be read: %v", err)
 	}
 	if kind != nil && kind.Custom != nil && h.judge.isRefusedCRD(kind.Custom.CRD, set) {
-		return h.unchecked("the server would refuse its CRD, %s", finding.ObjectOf(kind.Custom.CRD).Name)
+		return h.unchecked("the server would refuse its CRD, %s", object.RefOf(kind.Custom.CRD).Name)
 	}
 	if kind == nil || !kind.Served() {
 		return h.unserved(set, kind)
@@ -145,7 +146,7 @@ func (h *hearing) verdict(set *schemas.Set) Verdict {
 // unserved is step 1, for a kind that the target lacks.
 func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
 	found, isWrong := upgrade.Unserved(set, h.api(), kind)
-	if current := set.Preferred(h.object.Group(), h.object.Kind); h.mode == Applied && kind == nil && current != nil && current.Custom != nil {
+	if current := set.Preferred(h.obj.Group(), h.obj.Kind); h.mode == Applied && kind == nil && current != nil && current.Custom != nil {
 		// The version was once applied, so it is no slip of the pen.
 		found = finding.RemovedAPI.At(found.Path, "%s is not served: its CRD no longer has that version", h.api()).WithHint("use %s", current.APIVersion)
 	}
@@ -154,7 +155,7 @@ func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
 		return Verdict{}
 	case !isWrong:
 		return h.withoutSchema(set)
-	case h.mode == Stored && upgrade.Successor(set, h.object.APIVersion, h.object.Kind) != nil:
+	case h.mode == Stored && upgrade.Successor(set, h.obj.APIVersion, h.obj.Kind) != nil:
 		return Verdict{} // the server converts what it stores
 	}
 	var verdict Verdict
@@ -168,8 +169,8 @@ func (h *hearing) unserved(set *schemas.Set, kind *schemas.Kind) Verdict {
 // withoutSchema is for a kind that may have a CRD. A typo for a kind that has a schema is never merely skipped.
 func (h *hearing) withoutSchema(set *schemas.Set) Verdict {
 	meant := upgrade.Closest(set, h.api())
-	isTypo := meant != nil && finding.IsTypo(h.object.Kind, meant.Kind) &&
-		(finding.IsTypo(h.object.Group(), meant.Group()) || !strings.Contains(h.object.Group(), "."))
+	isTypo := meant != nil && finding.IsTypo(h.obj.Kind, meant.Kind) &&
+		(finding.IsTypo(h.obj.Group(), meant.Group()) || !strings.Contains(h.obj.Group(), "."))
 	const advice = "no schema: add its CRD to the input, or give --schema-location or --context"
 	switch {
 	case h.judge.IgnoreMissingSchemas && !isTypo:
@@ -182,9 +183,9 @@ func (h *hearing) withoutSchema(set *schemas.Set) Verdict {
 
 // asIfServed checks the rest of a document whose unserved API the user ignores, on the last release that has the API.
 func (h *hearing) asIfServed(set *schemas.Set, kind *schemas.Kind) Verdict {
-	if releases := schemas.CatalogReleases(h.object.APIVersion, h.object.Kind); kind == nil && len(releases) > 0 {
+	if releases := schemas.CatalogReleases(h.obj.APIVersion, h.obj.Kind); kind == nil && len(releases) > 0 {
 		set = schemas.Catalog(releases[len(releases)-1])
-		kind, _ = set.Lookup(h.object.APIVersion, h.object.Kind)
+		kind, _ = set.Lookup(h.obj.APIVersion, h.obj.Kind)
 	}
 	if kind == nil {
 		return Verdict{Gaps: finding.Gaps{Skipped: h.kindGap("no schema"), NoSchema: true}}
@@ -194,13 +195,13 @@ func (h *hearing) asIfServed(set *schemas.Set, kind *schemas.Kind) Verdict {
 
 // withMigration adds to a finding about an old apiVersion which fields its successor would refuse.
 func (h *hearing) withMigration(set *schemas.Set, found finding.Finding) finding.Finding {
-	successor := upgrade.Successor(set, h.object.APIVersion, h.object.Kind)
+	successor := upgrade.Successor(set, h.obj.APIVersion, h.obj.Kind)
 	// A field manager's record holds no values to judge.
-	if successor == nil || found.Rule == finding.UnknownKind || h.mode == Applied && finding.Field[any](h.doc, "metadata", "name") == nil {
+	if successor == nil || found.Rule == finding.UnknownKind || h.mode == Applied && object.Field[any](h.doc, "metadata", "name") == nil {
 		return found
 	}
-	moved := hearing{judge: h.judge, doc: finding.NewPath("apiVersion").Set(h.doc, successor.APIVersion), object: h.object, mode: Written}
-	moved.object.APIVersion, moved.reportsEchoes = successor.APIVersion, true
+	moved := hearing{judge: h.judge, doc: object.NewPath("apiVersion").Set(h.doc, successor.APIVersion), obj: h.obj, mode: Written}
+	moved.obj.APIVersion, moved.reportsEchoes = successor.APIVersion, true
 	verdict := moved.served(set, successor)
 	var fields []string
 	for _, fault := range verdict.Findings {
@@ -218,7 +219,7 @@ func (h *hearing) withMigration(set *schemas.Set, found finding.Finding) finding
 }
 
 // anyIndex writes a path so that it stands for every item of its lists.
-func anyIndex(path finding.Path) string {
+func anyIndex(path object.Path) string {
 	path = slices.Clone(path)
 	for i := range path {
 		path[i].Index = 0

@@ -10,9 +10,8 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Keeper holds the last known schemas of a Karmada control plane and its members, for a process that
@@ -58,10 +57,10 @@ func (k *Keeper) ReadControlPlane(ctx context.Context) (*Live, error) {
 
 // ReadMember asks a member what it serves, through the cluster proxy. After an error its
 // last answer stands, unless it has moved to another release since; then the catalog does.
-func (k *Keeper) ReadMember(ctx context.Context, member *manifest.Object) error {
+func (k *Keeper) ReadMember(ctx context.Context, member *object.Object) error {
 	fresh, err := k.pull(ctx, member)
 	if err != nil {
-		release, unknown := schemas.ParseRelease(finding.Field[string](member.Content, "status", "kubernetesVersion"))
+		release, unknown := schemas.ParseRelease(object.Field[string](member.Content, "status", "kubernetesVersion"))
 		if unknown != nil || release.InCatalog() {
 			return err
 		}
@@ -100,7 +99,7 @@ func (k *Keeper) share(fresh *served) *served {
 }
 
 // pull leaves only the extensions in whole.
-func (k *Keeper) pull(ctx context.Context, member *manifest.Object) (*served, error) {
+func (k *Keeper) pull(ctx context.Context, member *object.Object) (*served, error) {
 	proxy, err := proxyTo(k.cluster, member)
 	if err != nil {
 		return nil, err
@@ -120,8 +119,8 @@ func (k *Keeper) pull(ctx context.Context, member *manifest.Object) (*served, er
 // partOf returns the built-in groups of a snapshot, or all others, with only the definitions that they need.
 func partOf(snapshot schemas.Snapshot, builtIn bool) (set *schemas.Set, digest [sha256.Size]byte, err error) {
 	snapshot.APIs = slices.DeleteFunc(slices.Clone(snapshot.APIs), func(api schemas.API) bool { return schemas.IsBuiltInGroup(api.Group()) != builtIn })
-	snapshot.CRDs = slices.DeleteFunc(slices.Clone(snapshot.CRDs), func(crd finding.Document) bool {
-		return schemas.IsBuiltInGroup(finding.Field[string](crd, "spec", "group")) != builtIn
+	snapshot.CRDs = slices.DeleteFunc(slices.Clone(snapshot.CRDs), func(crd object.Document) bool {
+		return schemas.IsBuiltInGroup(object.Field[string](crd, "spec", "group")) != builtIn
 	})
 	unread := snapshot.Unread
 	snapshot.Unread = nil // only this part's may count in its digest
@@ -156,7 +155,7 @@ func (k *Keeper) Outdates(p *Plane) bool {
 
 // Plane returns the fleet of the given Clusters, policies and interpreters, with the schemas
 // known now. It makes no request. ReadControlPlane must have succeeded.
-func (k *Keeper) Plane(objects []*manifest.Object) *Plane {
+func (k *Keeper) Plane(objects []*object.Object) *Plane {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	p, fleet := &Plane{store: k.store, judge: k.judge}, karmada.New(objects, nil)

@@ -10,9 +10,8 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A liveMember is a member as its control plane's cluster proxy shows it.
@@ -33,20 +32,20 @@ func (v *Validator) reachMembers(ctx context.Context, s *storedFleet, only strin
 	var sets memo[[sha256.Size]byte, *schemas.Set]
 	var pulls errgroup.Group
 	pulls.SetLimit(clustersAtOnce)
-	for _, object := range s.clusters {
+	for _, obj := range s.clusters {
 		member := &liveMember{}
-		s.members[object.Ref.Name] = member
-		if only == "" || only == object.Ref.Name {
+		s.members[obj.Ref.Name] = member
+		if only == "" || only == obj.Ref.Name {
 			pulls.Go(func() error {
-				member.unread = member.pull(ctx, s.Cluster, object, v.options.Store.Cache, &sets)
-				member.closed = member.unread != nil && isClosed(object, member.unread)
+				member.unread = member.pull(ctx, s.Cluster, obj, v.options.Store.Cache, &sets)
+				member.closed = member.unread != nil && isClosed(obj, member.unread)
 				return nil
 			})
 		}
 	}
 	_ = pulls.Wait()
 	// A member that lists a custom kind most likely has the control plane's CRD for it.
-	fromCatalog, err := v.memberTargets(ctx, []schemas.Source{s.Schemas.Extensions()})
+	fromCatalog, err := v.memberTargets(ctx, []schemas.Provider{s.Schemas.Extensions()})
 	if err != nil {
 		return err
 	}
@@ -69,16 +68,16 @@ func (v *Validator) reachMembers(ctx context.Context, s *storedFleet, only strin
 
 var errNoProxy = errors.New("its Cluster has no apiEndpoint or no impersonatorSecretRef")
 
-func proxyTo(plane *cluster.Cluster, member *manifest.Object) (*cluster.Cluster, error) {
+func proxyTo(plane *cluster.Cluster, member *object.Object) (*cluster.Cluster, error) {
 	spec := member.Content["spec"]
-	if finding.Field[string](spec, "apiEndpoint") == "" || finding.Field[string](spec, "impersonatorSecretRef", "name") == "" {
+	if object.Field[string](spec, "apiEndpoint") == "" || object.Field[string](spec, "impersonatorSecretRef", "name") == "" {
 		return nil, errNoProxy
 	}
 	return plane.Member(member.Ref.Name)
 }
 
-func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, object *manifest.Object, cache schemas.Cache, sets *memo[[sha256.Size]byte, *schemas.Set]) (err error) {
-	if m.Cluster, err = proxyTo(plane, object); err != nil {
+func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, obj *object.Object, cache schemas.Cache, sets *memo[[sha256.Size]byte, *schemas.Set]) (err error) {
+	if m.Cluster, err = proxyTo(plane, obj); err != nil {
 		return err
 	}
 	snapshot, err := schemas.Pull(ctx, m.Config, cache)
@@ -94,9 +93,9 @@ func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, object *m
 }
 
 // isClosed includes any member in Pull mode, which exists for clusters that the control plane cannot reach.
-func isClosed(member *manifest.Object, err error) bool {
+func isClosed(member *object.Object, err error) bool {
 	return errors.Is(err, errNoProxy) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) ||
-		finding.Field[string](member.Content, "spec", "syncMode") == "Pull"
+		object.Field[string](member.Content, "spec", "syncMode") == "Pull"
 }
 
 // reportUnread names the members that are checked against the catalog. One that should

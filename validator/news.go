@@ -20,18 +20,18 @@ func faultOf(found finding.Finding) fault {
 
 // compare returns, for each finding of after, the targets on which it is not among those of before.
 // cleared holds the targets on which some error of before is gone.
-func compare(after, before []finding.Finding) (fresh [][]finding.Target, cleared map[finding.Target]bool) {
-	known := map[fault]map[finding.Target]int{}
+func compare(after, before []finding.Finding) (fresh [][]finding.TargetRef, cleared map[finding.TargetRef]bool) {
+	known := map[fault]map[finding.TargetRef]int{}
 	for _, found := range before {
 		key := faultOf(found)
 		if known[key] == nil {
-			known[key] = make(map[finding.Target]int, len(found.Targets))
+			known[key] = make(map[finding.TargetRef]int, len(found.Targets))
 		}
 		for _, target := range found.Targets {
 			known[key][target]++
 		}
 	}
-	fresh, cleared = make([][]finding.Target, len(after)), map[finding.Target]bool{}
+	fresh, cleared = make([][]finding.TargetRef, len(after)), map[finding.TargetRef]bool{}
 	// Of two faults alike, the old one is that which has not moved.
 	for _, unmoved := range []bool{true, false} {
 		for i, found := range after {
@@ -65,7 +65,7 @@ func (r *policyReview) news(after, before []finding.Finding, wasSelected bool) (
 		brought := fresh[i]
 		if isError {
 			// An error hides others. One that shows once it is mended was there all along, unless its step is new.
-			brought = slices.DeleteFunc(slices.Clone(brought), func(target finding.Target) bool {
+			brought = slices.DeleteFunc(slices.Clone(brought), func(target finding.TargetRef) bool {
 				return cleared[target] && (!isOwn || wasSelected && r.ranBefore(found.Override, target))
 			})
 		}
@@ -82,7 +82,7 @@ func (r *policyReview) news(after, before []finding.Finding, wasSelected bool) (
 	return remarks
 }
 
-func (r *policyReview) ranBefore(step *finding.Override, on finding.Target) bool {
+func (r *policyReview) ranBefore(step *finding.Override, on finding.TargetRef) bool {
 	named := r.after.whole.Where(func(member *karmada.Member) bool { return member.Name == on.Cluster })
 	return r.was.AlsoRuns(r.now, step.Path).And(named) != karmada.NoMembers
 }

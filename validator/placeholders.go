@@ -6,65 +6,65 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/placeholder"
 )
 
 // reconsider returns the verdict on an object with what its ignored errors held back, and without what its placeholders may mend.
-func (v *Validator) reconsider(object *manifest.Object, mode Mode, set *schemas.Set, verdict Verdict) Verdict {
+func (v *Validator) reconsider(obj *object.Object, mode Mode, set *schemas.Set, verdict Verdict) Verdict {
 	if len(verdict.Findings) == 0 {
 		return verdict
 	}
-	ignores := func(found finding.Finding) bool { return object.IsIgnored(v.to, found) }
+	ignores := func(found finding.Finding) bool { return v.to.Ignores(obj, found) }
 	if !slices.ContainsFunc(verdict.Findings, func(found finding.Finding) bool { return found.Severity == finding.Error && ignores(found) }) {
 		ignores = nil
 	}
-	judge := func(doc finding.Document) Verdict {
-		h := hearing{judge: v.judge, doc: doc, object: finding.ObjectOf(doc), mode: mode, ignores: ignores}
+	judge := func(doc object.Document) Verdict {
+		h := hearing{judge: v.judge, doc: doc, obj: object.RefOf(doc), mode: mode, ignores: ignores}
 		return h.verdict(set)
 	}
 	if ignores != nil {
-		verdict = judge(object.Content)
+		verdict = judge(obj.Content)
 	}
-	if object.Source != nil {
-		verdict = excusePlaceholders(object, verdict, func(doc finding.Document) []finding.Finding { return judge(doc).Findings })
+	if obj.Source != nil {
+		verdict = excusePlaceholders(obj, verdict, func(doc object.Document) []finding.Finding { return judge(doc).Findings })
 	}
 	return verdict
 }
 
-func excusePlaceholders(object *manifest.Object, verdict Verdict, validate func(finding.Document) []finding.Finding) Verdict {
-	standing, unchecked := placeholder.Excuse(object.Content, verdict.Findings, validate)
+func excusePlaceholders(obj *object.Object, verdict Verdict, validate func(object.Document) []finding.Finding) Verdict {
+	standing, unchecked := placeholder.Excuse(obj.Content, verdict.Findings, validate)
 	if len(unchecked) > 0 {
 		verdict.Excused = verdict.Findings
 	}
 	verdict.Findings = standing
 	for _, path := range unchecked {
-		verdict.Gaps = verdict.Join(finding.Gaps{Skipped: []finding.Gap{placeholderGap(object, path)}})
+		verdict.Gaps = verdict.Join(finding.Gaps{Skipped: []finding.Gap{placeholderGap(obj, path)}})
 	}
 	return verdict
 }
 
-func placeholderGap(object *manifest.Object, path finding.Path) finding.Gap {
-	if placeholder.IsEncrypted(object.Content, path) {
-		return finding.Gap{Source: object.File(), Reason: "the values that are encrypted with SOPS"}
+func placeholderGap(obj *object.Object, path object.Path) finding.Gap {
+	if placeholder.IsEncrypted(obj.Content, path) {
+		return finding.Gap{Source: obj.File(), Reason: "the values that are encrypted with SOPS"}
 	}
-	return finding.Gap{Source: object.Source.Locate(path).String(), Reason: "a value with a Flux or Argo CD placeholder"}
+	return finding.Gap{Source: obj.Source.Locate(path).String(), Reason: "a value with a Flux or Argo CD placeholder"}
 }
 
 // skipUnfilled lists the value at path as skipped, and reports true, if what Karmada does there depends on a placeholder.
-func (v *Validator) skipUnfilled(object *manifest.Object, path finding.Path, note karmada.Note) bool {
-	if object == nil || object.Source == nil || len(path) == 0 {
+func (v *Validator) skipUnfilled(obj *object.Object, path object.Path, note karmada.Note) bool {
+	if obj == nil || obj.Source == nil || len(path) == 0 {
 		return false
 	}
-	depends := placeholder.At(object.Content, path)
+	depends := placeholder.At(obj.Content, path)
 	switch note.Rule {
 	case finding.WrongType, finding.MetadataWiped:
-		depends = placeholder.IsScalar(object.Content, path)
+		depends = placeholder.IsScalar(obj.Content, path)
 	case finding.UnmatchedSelector, finding.UnmatchedMember, finding.NotPlaced, finding.IdleOverride:
-		depends = placeholder.Below(object.Content, path)
+		depends = placeholder.Below(obj.Content, path)
 	}
 	if depends {
-		gap := placeholderGap(object, path)
+		gap := placeholderGap(obj, path)
 		v.to.Skip(gap.Source, gap.Reason)
 	}
 	return depends

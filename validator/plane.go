@@ -10,7 +10,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Plane is a Karmada control plane at one moment, on which changes are tried. It is immutable.
@@ -25,10 +25,10 @@ type Plane struct {
 }
 
 // With returns the plane in which the policy is added, or replaces the one of the same name. It is cheap.
-func (p *Plane) With(policy *manifest.Object) *Plane { return p.having(p.whole.Fleet.With(policy)) }
+func (p *Plane) With(policy *object.Object) *Plane { return p.having(p.whole.Fleet.With(policy)) }
 
 // Without returns the plane in which the policy of that name has no effect. It is cheap.
-func (p *Plane) Without(policy *manifest.Object) *Plane { return p.having(p.whole.Without(policy)) }
+func (p *Plane) Without(policy *object.Object) *Plane { return p.having(p.whole.Without(policy)) }
 
 func (p *Plane) having(fleet *karmada.Fleet) *Plane {
 	changed, whole, builtIn := *p, *p.whole, *p.builtIn
@@ -38,20 +38,20 @@ func (p *Plane) having(fleet *karmada.Fleet) *Plane {
 }
 
 // Selected returns the apiVersions and kinds that the policies name, in a fixed order.
-func (p *Plane) Selected() []finding.Object {
+func (p *Plane) Selected() []object.Ref {
 	return p.selected(func(*karmada.Policy) bool { return true })
 }
 
-func (p *Plane) selected(by func(*karmada.Policy) bool) []finding.Object {
-	kinds := map[finding.Object]bool{}
+func (p *Plane) selected(by func(*karmada.Policy) bool) []object.Ref {
+	kinds := map[object.Ref]bool{}
 	for _, policy := range p.whole.Policies() {
 		for _, selector := range policy.Selectors {
 			if by(policy) {
-				kinds[finding.Object{APIVersion: selector.APIVersion, Kind: selector.Kind}] = true
+				kinds[object.Ref{APIVersion: selector.APIVersion, Kind: selector.Kind}] = true
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Keys(kinds), finding.Object.Compare)
+	return slices.SortedFunc(maps.Keys(kinds), object.Ref.Compare)
 }
 
 // gather returns what a check reports.
@@ -61,7 +61,7 @@ func (p *Plane) gather(check func(*Validator)) finding.Result {
 	return v.to.Result()
 }
 
-func (p *Plane) fleetFor(ref finding.Object) *Fleet {
+func (p *Plane) fleetFor(ref object.Ref) *Fleet {
 	if schemas.IsBuiltInGroup(ref.Group()) {
 		return p.builtIn
 	}
@@ -76,14 +76,14 @@ func (p *Plane) check(t Template, tally *Tally) (result finding.Result, deliveri
 
 // placed returns a stored template with its placement. One that the scheduler has yet
 // to see is placed by the policies, since they are often applied moments before an override.
-func (p *Plane) placed(t Template, binding finding.Document) Template {
+func (p *Plane) placed(t Template, binding object.Document) Template {
 	_, isScheduled := scheduledPath.Get(binding)
 	_, isStuck := unscheduledPath.Get(binding)
 	switch {
 	case !isScheduled && !isStuck && p.whole.Claims(t.Template):
 		return p.predicted(t, binding)
 	case binding == nil:
-		t.Binding = finding.Document{}
+		t.Binding = object.Document{}
 	default:
 		t.Binding = binding
 	}
@@ -91,7 +91,7 @@ func (p *Plane) placed(t Template, binding finding.Document) Template {
 }
 
 // predicted leaves a template's placement to the policies, but for the parents that it follows.
-func (p *Plane) predicted(t Template, binding finding.Document) Template {
+func (p *Plane) predicted(t Template, binding object.Document) Template {
 	if parents, isRequired := requiredByPath.Get(binding); isRequired {
 		t.Binding = requiredByPath.Set(nil, parents)
 		t.RequiredOn = p.whole.Placed(t.Template)
@@ -104,32 +104,32 @@ func (p *Plane) predicted(t Template, binding finding.Document) Template {
 type Stock interface {
 	// Templates returns those of a kind, with the namespace and name of like if it has them.
 	// The error says why they are not known.
-	Templates(ctx context.Context, like finding.Object) ([]*Packed, error)
+	Templates(ctx context.Context, like object.Ref) ([]*Packed, error)
 	// Binding returns the placement that BindingOf gave for a template, or nil.
-	Binding(template finding.Object) finding.Document
+	Binding(template object.Ref) object.Document
 	// Bound returns the apiVersions and kinds of the templates that have bindings.
-	Bound() []finding.Object
+	Bound() []object.Ref
 }
 
 // A Packed is a stored template as text, which takes a tenth of the memory and none of the collector's time.
 type Packed struct {
-	Ref finding.Object
+	Ref object.Ref
 	// outline has all that a selector reads.
-	outline finding.Document
+	outline object.Document
 	text    []byte
 }
 
 // Pack keeps all of an object but its managedFields.
-func Pack(content finding.Document) (*Packed, error) {
-	ref := finding.ObjectOf(content)
-	metadata := finding.Document{"name": ref.Name, "namespace": ref.Namespace, "labels": finding.Field[any](content, "metadata", "labels")}
-	text, err := json.Marshal(finding.NewPath("metadata", "managedFields").Delete(content))
-	return &Packed{ref, finding.Document{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": metadata}, text}, err
+func Pack(content object.Document) (*Packed, error) {
+	ref := object.RefOf(content)
+	metadata := object.Document{"name": ref.Name, "namespace": ref.Namespace, "labels": object.Field[any](content, "metadata", "labels")}
+	text, err := json.Marshal(object.NewPath("metadata", "managedFields").Delete(content))
+	return &Packed{ref, object.Document{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": metadata}, text}, err
 }
 
 func (p *Packed) unpack() (t Template, err error) {
 	t.Stored, err = cluster.Decode(p.text)
-	t.Object, t.ClusterScoped = manifest.NewObject(t.Stored), p.Ref.Namespace == ""
+	t.Object, t.ClusterScoped = object.New(t.Stored), p.Ref.Namespace == ""
 	return t, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
@@ -45,7 +46,7 @@ func (v *Validator) CheckPolicy(f *Fleet, policy *karmada.Policy, tally *Tally) 
 // checkSelectedAPI warns of a selector whose apiVersion has gone, or is not the one that Karmada sees.
 func (f *Fleet) checkSelectedAPI(policy *karmada.Policy, selector *karmada.Selector) (notes []karmada.Note, isServed bool) {
 	api := schemas.API{APIVersion: selector.APIVersion, Kind: selector.Kind}
-	warn := func(found finding.Finding, targets []finding.Target) {
+	warn := func(found finding.Finding, targets []finding.TargetRef) {
 		found.Path, found.Severity, found.Object, found.Targets = selector.At.Join(found.Path), finding.Warning, policy.Object.Ref, targets
 		notes = append(notes, karmada.Note{Finding: found, Policy: policy.Object, At: found.Path})
 	}
@@ -59,12 +60,12 @@ func (f *Fleet) checkSelectedAPI(policy *karmada.Policy, selector *karmada.Selec
 	plane := f.ControlPlane
 	if found, isUnserved := unserved(plane.Schemas); isUnserved {
 		found.Message = "the selector can match nothing: " + found.Message
-		warn(found, []finding.Target{plane.Name()})
+		warn(found, []finding.TargetRef{plane.Name()})
 		return notes, false
 	}
 	if preferred := plane.Schemas.Preferred(api.Group(), api.Kind); preferred != nil && preferred.APIVersion != api.APIVersion {
-		warn(finding.UnmatchedSelector.At(finding.NewPath("apiVersion"), "the selector can match nothing: Karmada sees each %s as %s, however it is written", api.Kind, preferred.APIVersion).
-			WithHint("select %s, and write any paths for that version", preferred.APIVersion), []finding.Target{plane.Name()})
+		warn(finding.UnmatchedSelector.At(object.NewPath("apiVersion"), "the selector can match nothing: Karmada sees each %s as %s, however it is written", api.Kind, preferred.APIVersion).
+			WithHint("select %s, and write any paths for that version", preferred.APIVersion), []finding.TargetRef{plane.Name()})
 		return notes, false
 	}
 	for _, v := range f.views {

@@ -8,10 +8,11 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // checkProbes holds the paths and values of a policy against the members' schemas for one kind.
-func (v *Validator) checkProbes(f *Fleet, policy *karmada.Policy, ref finding.Object) (notes []karmada.Note) {
+func (v *Validator) checkProbes(f *Fleet, policy *karmada.Policy, ref object.Ref) (notes []karmada.Note) {
 	for _, probe := range policy.Probes() {
 		for i, view := range f.views {
 			members := probe.Members.And(f.supportOf(ref).serving[i]).And(f.focus)
@@ -30,8 +31,8 @@ func (v *Validator) checkProbes(f *Fleet, policy *karmada.Policy, ref finding.Ob
 }
 
 // explainFailure says better why a step failed, if its path is one that no object of the kind can have.
-func (v *Validator) explainFailure(f *Fleet, ref finding.Object, failure karmada.Note) (karmada.Note, bool) {
-	if failure.Step == nil || failure.Mend != nil {
+func (v *Validator) explainFailure(f *Fleet, ref object.Ref, failure karmada.Note) (karmada.Note, bool) {
+	if failure.Step == nil || failure.Fix != nil {
 		return failure, false
 	}
 	probe, hasPath := failure.Step.Probe()
@@ -43,18 +44,18 @@ func (v *Validator) explainFailure(f *Fleet, ref finding.Object, failure karmada
 	if len(notes) == 0 || notes[0].Rule != finding.UnknownField {
 		return failure, false
 	}
-	failure.Rule, failure.Hint, failure.Mend = finding.OverrideFailed, notes[0].Hint, notes[0].Mend
+	failure.Rule, failure.Hint, failure.Fix = finding.OverrideFailed, notes[0].Hint, notes[0].Fix
 	failure.Message = "cannot " + string(probe.Operator) + " " + probe.Path + ": " + notes[0].Message
 	return failure, true
 }
 
 // probe checks the structure of an object that holds nothing but what the probe writes.
-func (j *Judge) probe(set *schemas.Set, ref finding.Object, probe karmada.Probe) (notes []karmada.Note, gaps Verdict) {
-	h := &hearing{judge: j, object: ref, mode: Delivered}
+func (j *Judge) probe(set *schemas.Set, ref object.Ref, probe karmada.Probe) (notes []karmada.Note, gaps Verdict) {
+	h := &hearing{judge: j, obj: ref, mode: Delivered}
 	kind, _ := set.Lookup(ref.APIVersion, ref.Kind)
 	root := rootSchema(set, ref)
 	if root == nil {
-		return nil, j.Verdicts(finding.Document{"apiVersion": ref.APIVersion, "kind": ref.Kind}, Delivered, set)[0]
+		return nil, j.Verdicts(object.Document{"apiVersion": ref.APIVersion, "kind": ref.Kind}, Delivered, set)[0]
 	}
 	if probe.Path == "" {
 		return nil, gaps
@@ -64,7 +65,7 @@ func (j *Judge) probe(set *schemas.Set, ref finding.Object, probe karmada.Probe)
 			return append(notes, *probe.Step.Note(probe.PathAt, probe.Unrooted())), gaps
 		}
 	}
-	var path finding.Path
+	var path object.Path
 	h.doc, path = skeleton(root, probe.Tokens(), probe.Value)
 	if _, setsKind := h.doc["kind"]; !setsKind {
 		h.doc["kind"] = ref.Kind // which tells whether its values are secret
@@ -86,23 +87,23 @@ func (j *Judge) probe(set *schemas.Set, ref finding.Object, probe karmada.Probe)
 }
 
 // skeleton returns a document with just value at the end of tokens, and the path to it. Each list has one item.
-func skeleton(root *schemas.Schema, tokens []string, value any) (finding.Document, finding.Path) {
-	path := finding.NewPath(tokens...)
+func skeleton(root *schemas.Schema, tokens []string, value any) (object.Document, object.Path) {
+	path := object.NewPath(tokens...)
 	for i, token := range slices.Backward(tokens) {
 		_, notNumber := strconv.Atoi(token)
 		if parent := root.At(tokens[:i]...); (parent == nil || slices.Contains(parent.Types, schemas.Array)) && (notNumber == nil || token == "-") {
-			value, path[i] = []any{value}, finding.Step{IsIndex: true}
+			value, path[i] = []any{value}, object.PathStep{IsIndex: true}
 		} else {
-			value = finding.Document{token: value}
+			value = object.Document{token: value}
 		}
 	}
-	return finding.Field[finding.Document](value), path
+	return object.Field[object.Document](value), path
 }
 
 // impossiblePath rewords a finding about a part of the skeleton that the probe's path made.
 func impossiblePath(found finding.Finding, root *schemas.Schema, probe karmada.Probe) finding.Finding {
-	depth, mend := len(found.Path)-1, found.Mend
-	found.Mend = nil
+	depth, mend := len(found.Path)-1, found.Fix
+	found.Fix = nil
 	if found.Rule != finding.WrongType {
 		if mend != nil && mend.Action == finding.RenameKey {
 			return probe.Renamed(found, depth, mend.Text)

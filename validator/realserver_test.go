@@ -18,6 +18,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -34,7 +35,7 @@ type comparison struct {
 type answer struct {
 	// refusal is empty if the server would create the object.
 	refusal  string
-	stored   finding.Document
+	stored   object.Document
 	warnings []string
 	// undecided says that the answer depends on what the cluster holds or allows.
 	undecided bool
@@ -53,11 +54,11 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func readDocuments(t *testing.T, glob string) (docs []finding.Document) {
+func readDocuments(t *testing.T, glob string) (docs []object.Document) {
 	t.Helper()
 	for _, file := range must(filepath.Glob(glob))(t) {
-		for _, object := range testenv.Objects(t, string(must(os.ReadFile(file))(t))) {
-			docs = append(docs, object.Object)
+		for _, obj := range testenv.Objects(t, string(must(os.ReadFile(file))(t))) {
+			docs = append(docs, obj.Object)
 		}
 	}
 	if len(docs) == 0 {
@@ -67,13 +68,13 @@ func readDocuments(t *testing.T, glob string) (docs []finding.Document) {
 }
 
 // newComparison defines, on both sides, the CRDs among docs that have a resource there.
-func newComparison(t *testing.T, server *testenv.Server, release schemas.Release, docs []finding.Document) *comparison {
+func newComparison(t *testing.T, server *testenv.Server, release schemas.Release, docs []object.Document) *comparison {
 	t.Helper()
 	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), judge: &Judge{}, set: schemas.Catalog(release)}
-	var crds []finding.Document
+	var crds []object.Document
 	for _, crd := range docs {
-		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc finding.Document) bool {
-			return doc["kind"] == finding.Field[string](crd, "spec", "names", "kind")
+		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc object.Document) bool {
+			return doc["kind"] == object.Field[string](crd, "spec", "names", "kind")
 		}) && c.post(crd, "").refusal == "" {
 			crds = append(crds, crd)
 		}
@@ -91,9 +92,9 @@ func newComparison(t *testing.T, server *testenv.Server, release schemas.Release
 }
 
 // kindOf returns nil for a kind that the release does not serve.
-func (c *comparison) kindOf(doc finding.Document) *schemas.Kind {
-	object := finding.ObjectOf(doc)
-	if kind := must(c.set.Lookup(object.APIVersion, object.Kind))(c.t); kind != nil && kind.Served() {
+func (c *comparison) kindOf(doc object.Document) *schemas.Kind {
+	obj := object.RefOf(doc)
+	if kind := must(c.set.Lookup(obj.APIVersion, obj.Kind))(c.t); kind != nil && kind.Served() {
 		return kind
 	}
 	return nil
@@ -111,7 +112,7 @@ func collectionOf(kind *schemas.Kind) string {
 }
 
 // ask makes a dry run of what the mode stands for, and returns both sides' view of it.
-func (c *comparison) ask(doc finding.Document, mode Mode) (answer, Verdict) {
+func (c *comparison) ask(doc object.Document, mode Mode) (answer, Verdict) {
 	query := "?dryRun=All"
 	if mode == Written {
 		query += "&fieldValidation=Strict"
@@ -119,7 +120,7 @@ func (c *comparison) ask(doc finding.Document, mode Mode) (answer, Verdict) {
 	return c.post(doc, query), c.judge.Verdicts(doc, mode, c.set)[0]
 }
 
-func (c *comparison) post(doc finding.Document, query string) (said answer) {
+func (c *comparison) post(doc object.Document, query string) (said answer) {
 	t := c.t
 	address := c.server.Config.Host + collectionOf(c.kindOf(doc)) + query
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, bytes.NewReader(must(json.Marshal(doc))(t))))(t)
@@ -138,7 +139,7 @@ func (c *comparison) post(doc finding.Document, query string) (said answer) {
 		said.warnings = response.Header.Values("Warning")
 		said.undecided = response.StatusCode == http.StatusConflict
 	default:
-		said.refusal = finding.Field[string](said.stored, "message")
+		said.refusal = object.Field[string](said.stored, "message")
 		// The 1.20 server takes an empty string in a custom resource for null, which is a known miss.
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
 			dependsOnCluster.MatchString(said.refusal) ||
@@ -148,14 +149,14 @@ func (c *comparison) post(doc finding.Document, query string) (said answer) {
 }
 
 // eachValue visits every value below a document's root, parents first, in a fixed order.
-func eachValue(node any, path finding.Path, visit func(finding.Path, any)) {
+func eachValue(node any, path object.Path, visit func(object.Path, any)) {
 	if len(path) > 0 {
 		visit(path, node)
 	}
-	for i, item := range finding.Field[[]any](node) {
+	for i, item := range object.Field[[]any](node) {
 		eachValue(item, path.Item(i), visit)
 	}
-	fields := finding.Field[finding.Document](node)
+	fields := object.Field[object.Document](node)
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		eachValue(fields[key], path.Child(key), visit)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // RenderOptions say whose deliveries to render, and how.
@@ -21,7 +21,7 @@ type RenderOptions struct {
 	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
 	CreateMissingParents bool
 	// Encode writes one delivery. It is called concurrently, as deliveries are made, so that only text is kept.
-	Encode func(template finding.Object, delivery karmada.Delivery) (string, error)
+	Encode func(template object.Ref, delivery karmada.Delivery) (string, error)
 }
 
 type rendering struct {
@@ -53,19 +53,19 @@ func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets [
 	}
 	var mu sync.Mutex
 	var rendered []rendering
-	keep := func(f *Fleet, object *manifest.Object, deliveries []karmada.Delivery) {
+	keep := func(f *Fleet, obj *object.Object, deliveries []karmada.Delivery) {
 		for _, delivery := range deliveries {
 			if delivery.Failure == nil && delivery.Members.And(f.focus) != karmada.NoMembers {
-				text, err := options.Encode(object.Ref, delivery)
+				text, err := options.Encode(obj.Ref, delivery)
 				mu.Lock()
-				rendered = append(rendered, rendering{rankOf(object), text, err})
+				rendered = append(rendered, rendering{rankOf(obj), text, err})
 				mu.Unlock()
 			}
 		}
 	}
-	err = v.each(ctx, input, func(object *manifest.Object) {
-		if f := fleets.fleetOf(object); f != nil {
-			keep(f, object, fleets.check(f, object, options.CreateMissingParents))
+	err = v.each(ctx, input, func(obj *object.Object) {
+		if f := fleets.fleetOf(obj); f != nil {
+			keep(f, obj, fleets.check(f, obj, options.CreateMissingParents))
 		}
 	})
 	fleets.checkTouched(ctx, options.CreateMissingParents, keep)

@@ -7,18 +7,18 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // mostRemarks bounds a review's remarks of each severity. No reply has room for more.
 const mostRemarks = 30
 
 // Clusters stands, among the objects that a remark quotes, for the list of members.
-var Clusters = finding.Object{APIVersion: clusterGroup + "/v1alpha1", Kind: "Cluster"}
+var Clusters = object.Ref{APIVersion: clusterGroup + "/v1alpha1", Kind: "Cluster"}
 
 // BindingsOf stands for the bindings among which that of a template is.
-func BindingsOf(template finding.Object) finding.Object {
-	bindings := finding.Object{APIVersion: "work.karmada.io/v1alpha2", Kind: "ResourceBinding", Namespace: template.Namespace}
+func BindingsOf(template object.Ref) object.Ref {
+	bindings := object.Ref{APIVersion: "work.karmada.io/v1alpha2", Kind: "ResourceBinding", Namespace: template.Namespace}
 	if template.Namespace == "" {
 		bindings.Kind = "ClusterResourceBinding"
 	}
@@ -45,7 +45,7 @@ type Remark struct {
 	Old bool
 	// Quotes holds the stored objects that the remark may tell of. One with no name stands for all of its
 	// kind in its namespace. Members are named by Targets, and by the hint if HintNamesMembers is set.
-	Quotes           []finding.Object
+	Quotes           []object.Ref
 	HintNamesMembers bool
 	// Alone, if set, says as much from nothing but the policy under review and the catalog.
 	Alone *finding.Finding
@@ -92,7 +92,7 @@ func (r Remark) repeats(other Remark) bool {
 }
 
 // gapsOf returns what a result could not check, as remarks about an object.
-func gapsOf(result finding.Result, about finding.Object) (remarks []Remark) {
+func gapsOf(result finding.Result, about object.Ref) (remarks []Remark) {
 	for _, gap := range slices.Concat(result.Incomplete, result.Skipped) {
 		text := strings.TrimPrefix(gap.Source+": "+gap.Reason, about.String()+": ")
 		remarks = append(remarks, Remark{Finding: finding.Finding{Object: about}, Unchecked: text})
@@ -109,21 +109,21 @@ func (p *Plane) newReview() *Review {
 }
 
 // ReviewTemplate says what members would make of a template that is about to be stored, and of what it takes along.
-func (p *Plane) ReviewTemplate(ctx context.Context, object *manifest.Object, stock Stock) (*Review, error) {
-	t := storedTemplate(object)
+func (p *Plane) ReviewTemplate(ctx context.Context, obj *object.Object, stock Stock) (*Review, error) {
+	t := storedTemplate(obj)
 	set := p.whole.ControlPlane.Schemas
-	if preferred := set.Preferred(object.Ref.Group(), object.Ref.Kind); preferred != nil && preferred.APIVersion != object.Ref.APIVersion {
+	if preferred := set.Preferred(obj.Ref.Group(), obj.Ref.Kind); preferred != nil && preferred.APIVersion != obj.Ref.APIVersion {
 		var isStored bool
 		p.gather(func(v *Validator) {
 			c := &fleetCheck{Validator: v, controlPlane: p.whole.ControlPlane}
-			t, isStored = c.store(object, v.judge.Verdicts(object.Content, Written, set)[0])
+			t, isStored = c.store(obj, v.judge.Verdicts(obj.Content, Written, set)[0])
 		})
 		if !isStored {
 			return &Review{Remarks: []Remark{{Unchecked: "its deliveries, since Karmada sends it as " + preferred.APIVersion}}}, nil
 		}
 	}
 	// The change may be to the very labels that got it its binding.
-	if binding := stock.Binding(object.Ref); p.whole.Claims(t.Template) {
+	if binding := stock.Binding(obj.Ref); p.whole.Claims(t.Template) {
 		t = p.placed(t, binding)
 	} else {
 		t = p.predicted(t, binding)
@@ -133,7 +133,7 @@ func (p *Plane) ReviewTemplate(ctx context.Context, object *manifest.Object, sto
 		return &Review{}, nil
 	}
 	review := p.newReview()
-	review.add(gapsOf(result, object.Ref)...)
+	review.add(gapsOf(result, obj.Ref)...)
 	for _, found := range result.Findings {
 		if found.Rule != finding.NotPlaced { // what it waits for may be next in its folder
 			review.add(Remark{Finding: found})
@@ -147,8 +147,8 @@ func (p *Plane) ReviewTemplate(ctx context.Context, object *manifest.Object, sto
 
 // policiesBehind returns the stored policies, but own, that a remark about a template may tell of: the one
 // to blame, and the others that run on the template, unless the remark is the same without them.
-func (p *Plane) policiesBehind(remark Remark, t Template, own *karmada.Policy) (quoted []finding.Object) {
-	var others []*manifest.Object
+func (p *Plane) policiesBehind(remark Remark, t Template, own *karmada.Policy) (quoted []object.Ref) {
+	var others []*object.Object
 	alone := p
 	deliveries, _ := p.whole.Deliver(t.Template, karmada.Options{})
 	for _, policy := range policiesRun(deliveries) {

@@ -6,7 +6,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // findAlone gives each remark the finding that says as much from the policy and the catalog alone, if there is one.
@@ -15,12 +15,12 @@ func (r *policyReview) findAlone() {
 		return
 	}
 	catalog := Target{Schemas: schemas.Catalog(schemas.Newest)}
-	bare := NewFleet(karmada.New([]*manifest.Object{r.now.Object}, nil), catalog, func(*karmada.Member) []Target { return []Target{catalog} })
+	bare := NewFleet(karmada.New([]*object.Object{r.now.Object}, nil), catalog, func(*karmada.Member) []Target { return []Target{catalog} })
 	alone := r.after.gather(func(v *Validator) { v.CheckPolicy(bare, bare.Policy(r.now.Object), &Tally{}) }).Findings
 	for i, remark := range r.Remarks {
 		if at := slices.IndexFunc(alone, remark.isForeseenBy); at >= 0 {
 			found := alone[at]
-			found.Object, found.Targets = finding.Object{}, nil
+			found.Object, found.Targets = object.Ref{}, nil
 			r.Remarks[i].Alone = &found
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // requirements holds, for each object that follows some templates by propagateDeps, the members that it follows them to.
-type requirements map[finding.Object]karmada.Set
+type requirements map[object.Ref]karmada.MemberSet
 
 func (r requirements) add(others requirements) {
 	for ref, members := range others {
@@ -37,7 +37,7 @@ func (p *Plane) requiredBy(parent Template) requirements {
 
 // reviewDependencies adds what the members that do not have a dependency yet would make of it.
 func (p *Plane) reviewDependencies(ctx context.Context, review *Review, required requirements, stock Stock) error {
-	for _, ref := range slices.SortedFunc(maps.Keys(required), finding.Object.Compare) {
+	for _, ref := range slices.SortedFunc(maps.Keys(required), object.Ref.Compare) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (p *Plane) reviewDependencies(ctx context.Context, review *Review, required
 			if err != nil {
 				return err
 			}
-			t.Binding, t.RequiredOn = finding.Document{}, members
+			t.Binding, t.RequiredOn = object.Document{}, members
 			result, _ := p.check(t, nil)
 			remarks := gapsOf(result, ref)
 			for _, found := range result.Findings {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // templatesAtOnce is how many templates are checked before a review looks whether it has seen enough.
@@ -39,7 +39,7 @@ type policyReview struct {
 
 // ReviewPolicy says what a policy does to the stored templates in place of old, which is nil if there is none.
 // Of what is amiss with or without the change, it tells only what this policy is to blame for.
-func (p *Plane) ReviewPolicy(ctx context.Context, policy, old *manifest.Object, stock Stock) (*Review, error) {
+func (p *Plane) ReviewPolicy(ctx context.Context, policy, old *object.Object, stock Stock) (*Review, error) {
 	r := &policyReview{
 		Review: p.newReview(), stock: stock, after: p.With(policy),
 		unknown: map[groupKind]bool{}, tried: map[groupKind]bool{}, required: requirements{},
@@ -104,7 +104,7 @@ func (r *policyReview) instead() string {
 }
 
 // soughtBy returns what to ask the stock for. An override with no selectors runs on all that is propagated.
-func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []finding.Object) {
+func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []object.Ref) {
 	for _, selector := range policy.Selectors {
 		if policy.Reaches(selector) {
 			sought = append(sought, selector.Wanted())
@@ -116,13 +116,13 @@ func (r *policyReview) soughtBy(policy *karmada.Policy) (sought []finding.Object
 			return !karmada.IsOverridePolicy(other.Object.Ref) && (namespace == "" || cmp.Or(other.Namespace(), namespace) == namespace)
 		})...)
 		if namespace == "" {
-			sought = append(sought, finding.Object{APIVersion: "v1", Kind: "Namespace"})
+			sought = append(sought, object.Ref{APIVersion: "v1", Kind: "Namespace"})
 		}
 		for i := range sought {
 			sought[i].Namespace = namespace
 		}
 	}
-	slices.SortFunc(sought, finding.Object.Compare)
+	slices.SortFunc(sought, object.Ref.Compare)
 	return slices.Compact(sought)
 }
 
@@ -215,7 +215,7 @@ func (r *policyReview) try(packed *Packed) (result trial, err error) {
 		result.remarks = append(result.remarks, Remark{Finding: finding.Finding{Object: packed.Ref}, Unchecked: hiddenByFailure})
 	}
 	for i := range result.remarks {
-		result.remarks[i].Quotes = []finding.Object{packed.Ref}
+		result.remarks[i].Quotes = []object.Ref{packed.Ref}
 	}
 	return result, nil
 }
@@ -224,7 +224,7 @@ const hiddenByFailure = "another policy fails on it, which hides what this one d
 
 // conclude adds what is amiss with the policy itself. Where it ran on no template of a kind, the schema is its judge.
 func (r *policyReview) conclude(ctx context.Context) {
-	var untried []finding.Object
+	var untried []object.Ref
 	for _, selector := range r.now.Selectors {
 		like := selector.Wanted()
 		if r.tally.survey.Matched(selector) {
@@ -251,26 +251,26 @@ func (r *policyReview) conclude(ctx context.Context) {
 	own := r.after.gather(func(v *Validator) { v.CheckPolicy(r.after.whole, r.now, &r.tally) })
 	for _, remark := range ownNews(own.Findings, known) {
 		if _, isTemplate := r.find(remark.Object); isTemplate {
-			remark.Quotes = []finding.Object{remark.Object}
+			remark.Quotes = []object.Ref{remark.Object}
 		}
 		remark.HintNamesMembers = remark.Rule == finding.UnmatchedMember
 		if selector := r.selectorOf(remark.Finding); selector != nil {
 			if r.unknown[groupKind{selector.APIVersion, selector.Kind}] {
 				continue
 			}
-			remark.Quotes = []finding.Object{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.now.Namespace()}}
+			remark.Quotes = []object.Ref{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.now.Namespace()}}
 		}
 		r.add(remark)
 	}
 	probed := r.after.probe(r.now, untried)
 	r.add(ownNews(probed.Findings, known)...)
-	r.add(slices.Concat(gapsOf(own, finding.Object{}), gapsOf(probed, finding.Object{}))...)
+	r.add(slices.Concat(gapsOf(own, object.Ref{}), gapsOf(probed, object.Ref{}))...)
 }
 
 // probe holds a policy against the members' schemas for some kinds.
-func (p *Plane) probe(policy *karmada.Policy, kinds []finding.Object) finding.Result {
+func (p *Plane) probe(policy *karmada.Policy, kinds []object.Ref) finding.Result {
 	return p.gather(func(v *Validator) {
-		for _, like := range slices.CompactFunc(kinds, func(a, b finding.Object) bool { return a.APIVersion == b.APIVersion && a.Kind == b.Kind }) {
+		for _, like := range slices.CompactFunc(kinds, func(a, b object.Ref) bool { return a.APIVersion == b.APIVersion && a.Kind == b.Kind }) {
 			f := p.fleetFor(like)
 			for _, note := range v.checkProbes(f, policy, like) {
 				v.reportNote(f, nil, note)
@@ -289,8 +289,8 @@ func (r *policyReview) selectorOf(found finding.Finding) *karmada.Selector {
 	return nil
 }
 
-func (r *policyReview) find(ref finding.Object) (int, bool) {
-	return slices.BinarySearchFunc(r.selected, ref, func(p *Packed, ref finding.Object) int { return p.Ref.Compare(ref) })
+func (r *policyReview) find(ref object.Ref) (int, bool) {
+	return slices.BinarySearchFunc(r.selected, ref, func(p *Packed, ref object.Ref) int { return p.Ref.Compare(ref) })
 }
 
 // listQuotes completes the quotes of each remark that is about a stored template.

@@ -7,6 +7,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // withoutRules are the built-in kinds that are checked by their schema alone, each with the reason.
@@ -34,7 +35,7 @@ func TestEveryNewestKindHasRules(t *testing.T) {
 			continue
 		}
 		// No kind may have a slash in its name, and none that is not stored may have a name at all.
-		outcome, err := rules.Create(finding.Document{"apiVersion": kind.APIVersion, "kind": kind.Kind, "metadata": finding.Document{"name": "a/b"}})
+		outcome, err := rules.Create(object.Document{"apiVersion": kind.APIVersion, "kind": kind.Kind, "metadata": object.Document{"name": "a/b"}})
 		if err != nil {
 			t.Errorf("%s: %v", kind, err)
 		} else if !slices.ContainsFunc(outcome.Findings(apiserver.Release, nil), func(found finding.Finding) bool { return found.Severity == finding.Error }) {

@@ -10,7 +10,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // clustersAtOnce bounds memory, which holds the schemas of each cluster that is being read.
@@ -18,7 +18,7 @@ const clustersAtOnce = 4
 
 // A Live is a cluster that has told what it serves.
 type Live struct {
-	*cluster.API
+	*cluster.Connection
 	Schemas *schemas.Set
 }
 
@@ -27,7 +27,7 @@ func (v *Validator) Connect(ctx context.Context, to *cluster.Cluster) (*Live, er
 	live := &Live{}
 	var discovery errgroup.Group
 	discovery.Go(func() (err error) {
-		live.API, err = to.Discover(ctx)
+		live.Connection, err = to.Discover(ctx)
 		return err
 	})
 	snapshot, err := schemas.Pull(ctx, to.Config, v.options.Store.Cache)
@@ -85,37 +85,37 @@ func (v *Validator) Scan(ctx context.Context, clusters []*cluster.Cluster, optio
 func (v *Validator) scanCluster(ctx context.Context, live *Live, filter cluster.Filter) error {
 	targets, err := v.LiveTargets(ctx, live)
 	if err == nil {
-		v.scanObjects(ctx, live, targets, filter, func(*manifest.Object) {})
+		v.scanObjects(ctx, live, targets, filter, func(*object.Object) {})
 	}
 	return err
 }
 
 // scanObjects also passes on each stored object. It reports whether it read all that the filter picks.
-func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Target, filter cluster.Filter, each func(*manifest.Object)) (complete bool) {
+func (v *Validator) scanObjects(ctx context.Context, live *Live, targets []Target, filter cluster.Filter, each func(*object.Object)) (complete bool) {
 	reach := v.newReach(ctx, live)
-	judge := func(object *manifest.Object, mode Mode, origin *finding.Origin) {
-		for _, found := range v.Findings(object, mode, targets) {
+	judge := func(obj *object.Object, mode Mode, origin *finding.Origin) {
+		for _, found := range v.Findings(obj, mode, targets) {
 			// A record may leave out its object's name or namespace.
-			found.Object, found.Origin = object.Ref, origin
-			v.to.Add(object.Redact(found))
+			found.Object, found.Origin = obj.Ref, origin
+			v.to.Report(obj, found)
 		}
-		reach.consider(object, mode, origin)
+		reach.consider(obj, mode, origin)
 	}
 	var anyStored atomic.Bool
 	complete = live.Walk(ctx, filter, v.to, cluster.Visitor{
-		Stored: func(object *manifest.Object) {
+		Stored: func(obj *object.Object) {
 			anyStored.Store(true)
-			v.to.Check(finding.Checked{Object: object.Ref, Cluster: live.Name})
-			if kind, err := live.Schemas.Lookup(object.Ref.APIVersion, object.Ref.Kind); kind == nil && err == nil {
+			v.to.Check(finding.Checked{Object: obj.Ref, Cluster: live.Name})
+			if kind, err := live.Schemas.Lookup(obj.Ref.APIVersion, obj.Ref.Kind); kind == nil && err == nil {
 				// It would be judged as not served, which it plainly is.
-				gap := finding.Gap{Source: object.Ref.APIVersion + " " + object.Ref.Kind, Reason: live.Name + " did not serve this kind when its schemas were read: scan again"}
+				gap := finding.Gap{Source: obj.Ref.APIVersion + " " + obj.Ref.Kind, Reason: live.Name + " did not serve this kind when its schemas were read: scan again"}
 				v.to.AddGaps(finding.Gaps{Incomplete: []finding.Gap{gap}, NoSchema: true}, "")
 				return
 			}
-			judge(object, Stored, nil)
-			each(object)
+			judge(obj, Stored, nil)
+			each(obj)
 		},
-		Applied: func(record *manifest.Object, origin finding.Origin) { judge(record, Applied, &origin) },
+		Applied: func(record *object.Object, origin finding.Origin) { judge(record, Applied, &origin) },
 	})
 	if anyStored.Load() {
 		v.to.Upgrade(reach.upgrade(complete && filter.PicksAllIn("")))

@@ -9,7 +9,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // scanControlPlane checks the stored objects against the control plane's own release, whatever
@@ -18,7 +18,7 @@ func (v *Validator) scanControlPlane(ctx context.Context, live *Live, options Sc
 	plane := Target{Cluster: live.Name, Schemas: v.options.Store.Extend(ctx, live.Schemas)}
 	stored := v.readFleet(ctx, live, options.Filter.SelectNamespaces)
 	if stored == nil || len(stored.clusters) == 0 {
-		v.scanObjects(ctx, live, []Target{plane}, options.Filter, func(*manifest.Object) {})
+		v.scanObjects(ctx, live, []Target{plane}, options.Filter, func(*object.Object) {})
 		return nil
 	}
 	if err := v.reachMembers(ctx, stored, ""); err != nil {
@@ -27,13 +27,13 @@ func (v *Validator) scanControlPlane(ctx context.Context, live *Live, options Sc
 	v.reportUnread(stored, func(string) bool { return true })
 	fleet := stored.fleet(plane)
 	var tally Tally
-	complete := v.scanObjects(ctx, live, []Target{plane}, options.Filter, func(object *manifest.Object) {
-		template := stored.template(object)
+	complete := v.scanObjects(ctx, live, []Target{plane}, options.Filter, func(obj *object.Object) {
+		template := stored.template(obj)
 		v.CheckTemplate(fleet, template, &tally)
 		if reason, isStuck := unscheduledPath.Get(template.Binding); isStuck {
 			found := finding.NotPlaced.At(nil, "Karmada cannot schedule it: %s", reason)
-			found.Targets = []finding.Target{plane.Name()}
-			v.report(object, found)
+			found.Targets = []finding.TargetRef{plane.Name()}
+			v.report(obj, found)
 		}
 	})
 	// A policy is known to be idle only if every template that it could select has been seen.
@@ -53,7 +53,7 @@ func (v *Validator) scanMembers(ctx context.Context, stored *storedFleet, filter
 		scans.Go(func() error {
 			live, err := &Live{Schemas: member.schemas}, member.unread
 			if err == nil {
-				live.API, err = member.Discover(ctx)
+				live.Connection, err = member.Discover(ctx)
 			}
 			if err != nil {
 				v.to.Incomplete(name, "its objects cannot be read: "+err.Error())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -32,17 +33,17 @@ func TestSlipsGetTheServersVerdict(t *testing.T) {
 			continue
 		}
 		if said, _ := c.ask(doc, Written); said.refusal != "" && !said.undecided {
-			t.Errorf("%s is not valid: %s", finding.ObjectOf(doc), said.refusal)
+			t.Errorf("%s is not valid: %s", object.RefOf(doc), said.refusal)
 		}
 	}
 	c.compareSlips(docs, *slipCount)
 }
 
 // compareSlips makes slips in those of the documents that the server accepts.
-func (c *comparison) compareSlips(docs []finding.Document, count int) {
+func (c *comparison) compareSlips(docs []object.Document, count int) {
 	type target struct {
-		doc  finding.Document
-		path finding.Path
+		doc  object.Document
+		path object.Path
 	}
 	var targets []target
 	for _, doc := range docs {
@@ -50,7 +51,7 @@ func (c *comparison) compareSlips(docs []finding.Document, count int) {
 			continue
 		}
 		if said, verdict := c.ask(doc, Written); said.refusal == "" && !c.needsStrictness(verdict) {
-			eachValue(doc, nil, func(path finding.Path, _ any) {
+			eachValue(doc, nil, func(path object.Path, _ any) {
 				if !slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata.namespace"}, path.String()) {
 					targets = append(targets, target{doc, path})
 				}
@@ -65,7 +66,7 @@ func (c *comparison) compareSlips(docs []finding.Document, count int) {
 		slip := possible[random.IntN(len(possible))]
 		said, verdict := c.ask(slip.doc, Written)
 		errors := withSeverity(verdict, finding.Error)
-		name := fmt.Sprintf("%s, %s %s", finding.ObjectOf(at.doc), at.path, slip.name)
+		name := fmt.Sprintf("%s, %s %s", object.RefOf(at.doc), at.path, slip.name)
 		switch {
 		case said.undecided, c.needsStrictness(verdict):
 		case said.refusal == "":
@@ -100,10 +101,10 @@ func (c *comparison) needsStrictness(verdict Verdict) bool {
 // A slip is a document with one mistake of the hand, which may be harmless.
 type slip struct {
 	name string
-	doc  finding.Document
+	doc  object.Document
 }
 
-func slipsAt(doc finding.Document, path finding.Path) []slip {
+func slipsAt(doc object.Document, path object.Path) []slip {
 	value, _ := path.Get(doc)
 	without := path.Delete(doc)
 	slips := []slip{{"left out", without}}
@@ -114,7 +115,7 @@ func slipsAt(doc finding.Document, path finding.Path) []slip {
 	}
 	if key := path.Last().Key; path.Last().IsIndex {
 		list, _ := path.Parent().Get(doc)
-		slips = append(slips, slip{"twice", path.Parent().Set(doc, append(slices.Clone(finding.Field[[]any](list)), value))})
+		slips = append(slips, slip{"twice", path.Parent().Set(doc, append(slices.Clone(object.Field[[]any](list)), value))})
 	} else {
 		become(nil)
 		slips = append(slips, slip{"misspelt", path.Parent().Child(key+"e").Set(without, value)})
@@ -136,7 +137,7 @@ func slipsAt(doc finding.Document, path finding.Path) []slip {
 			become(value[0])
 		}
 	case map[string]any:
-		become(finding.Document{}, []any{value})
+		become(object.Document{}, []any{value})
 	}
 	return slips
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // served runs steps 2 and 3, the schema and the server's rules, on a kind that the target serves.
@@ -64,7 +65,7 @@ func countNovel(lists ...[]schemas.Violation) (count int) {
 }
 
 // checkRules is step 3.
-func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Rules, shape *structure) (_ []finding.Finding, _ *apiserver.Outcome, err error) {
+func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Strategy, shape *structure) (_ []finding.Finding, _ *apiserver.Outcome, err error) {
 	defer apiserver.Survive(&err)
 	gated := rules.Gated(shape.mended, int(set.Release))
 	for _, found := range gated {
@@ -79,12 +80,12 @@ func (h *hearing) checkRules(set *schemas.Set, rules *apiserver.Rules, shape *st
 
 // A sharedOutcome serves every release on which the same fields of a document are left.
 type sharedOutcome struct {
-	rules   *apiserver.Rules
-	changed []finding.Path
+	rules   *apiserver.Strategy
+	changed []object.Path
 	outcome *apiserver.Outcome
 }
 
-func (h *hearing) create(rules *apiserver.Rules, shape *structure) (*apiserver.Outcome, error) {
+func (h *hearing) create(rules *apiserver.Strategy, shape *structure) (*apiserver.Outcome, error) {
 	if defined := h.judge.definitions.of(h.doc); defined != nil && len(shape.changed) == 0 {
 		return defined.create(rules)
 	}
@@ -110,7 +111,7 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 		verdict.Skipped = h.kindGap("its CEL rules: a JSON Schema cannot run them, so give the CRD itself")
 	}
 	for _, violation := range violations {
-		path := finding.PathIn(shape.mended, violation.Keys)
+		path := object.PathIn(shape.mended, violation.Keys)
 		value, _ := path.Get(shape.mended)
 		switch {
 		case path.Within(statusPath), value == "" && schemas.IsBuiltInGroup(kind.Group()):
@@ -137,14 +138,14 @@ type customUse struct {
 }
 
 type customRules struct {
-	rules *apiserver.Rules
+	rules *apiserver.Strategy
 	err   error
 }
 
 // rulesOf returns nil for a kind that has no rules.
-func (j *Judge) rulesOf(kind *schemas.Kind, mode Mode) (*apiserver.Rules, error) {
+func (j *Judge) rulesOf(kind *schemas.Kind, mode Mode) (*apiserver.Strategy, error) {
 	if kind.Custom == nil {
-		return j.builtIn.get([2]string{kind.APIVersion, kind.Kind}, func() *apiserver.Rules {
+		return j.builtIn.get([2]string{kind.APIVersion, kind.Kind}, func() *apiserver.Strategy {
 			return apiserver.BuiltIn(kind.APIVersion, kind.Kind)
 		}), nil
 	}

@@ -3,21 +3,21 @@ package validator
 import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // StoredForm returns a document as a server holds it once created: in the preferred version, with
 // the defaults of that release. verdict is the Written verdict of set on doc, and not Refused.
 // Without an Outcome nothing is known of defaults, and the document comes back as it is.
-func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.Set) (_ finding.Document, err error) {
+func (j *Judge) StoredForm(doc object.Document, verdict Verdict, set *schemas.Set) (_ object.Document, err error) {
 	defer apiserver.Survive(&err)
-	object := finding.ObjectOf(doc)
+	obj := object.RefOf(doc)
 	if verdict.Outcome == nil {
 		return doc, nil
 	}
-	kind := set.Preferred(object.Group(), object.Kind)
+	kind := set.Preferred(obj.Group(), obj.Kind)
 	if kind == nil {
-		if kind, err = set.Lookup(object.APIVersion, object.Kind); err != nil {
+		if kind, err = set.Lookup(obj.APIVersion, obj.Kind); err != nil {
 			return nil, err
 		}
 	}
@@ -32,7 +32,7 @@ func (j *Judge) StoredForm(doc finding.Document, verdict Verdict, set *schemas.S
 	}
 	for _, violation := range violations {
 		if violation.Problem == schemas.UnknownKey {
-			stored = finding.PathIn(stored, violation.Keys).Delete(stored)
+			stored = object.PathIn(stored, violation.Keys).Delete(stored)
 		}
 	}
 	if rules, _ := j.rulesOf(kind, Written); rules != nil {

@@ -3,26 +3,26 @@ package validator
 import (
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // forStored returns a CRD under which creating an object says what holds of it once it is stored:
 // its status is kept, and the rules that tell a create from an update are gone.
-func forStored(crd finding.Document) finding.Document {
-	versionsPath := finding.NewPath("spec", "versions")
-	for i := range finding.Field[[]any](crd, "spec", "versions") {
+func forStored(crd object.Document) object.Document {
+	versionsPath := object.NewPath("spec", "versions")
+	for i := range object.Field[[]any](crd, "spec", "versions") {
 		crd = versionsPath.Item(i).Child("subresources", "status").Delete(crd)
 	}
-	return finding.Field[finding.Document](withoutCreateRules(crd))
+	return object.Field[object.Document](withoutCreateRules(crd))
 }
 
 func withoutCreateRules(node any) any {
 	switch node := node.(type) {
-	case finding.Document:
-		fields := make(finding.Document, len(node))
+	case object.Document:
+		fields := make(object.Document, len(node))
 		for key, child := range node {
 			if rules, isList := child.([]any); isList && key == "x-kubernetes-validations" {
-				fields[key] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool { return finding.Field[bool](rule, "optionalOldSelf") })
+				fields[key] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool { return object.Field[bool](rule, "optionalOldSelf") })
 			} else {
 				fields[key] = withoutCreateRules(child)
 			}

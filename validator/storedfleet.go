@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -33,9 +32,9 @@ var (
 type storedFleet struct {
 	*Live
 	// clusters are the members, and policies include the interpreters.
-	clusters, policies []*manifest.Object
+	clusters, policies []*object.Object
 	// bindings holds what each template's binding says of placement. It is nil if they cannot be read.
-	bindings map[templateKey]finding.Document
+	bindings map[templateKey]object.Document
 	members  map[string]*liveMember
 }
 
@@ -45,7 +44,7 @@ type templateKey struct {
 	namespace, name string
 }
 
-func keyOf(template finding.Object) templateKey {
+func keyOf(template object.Ref) templateKey {
 	return templateKey{groupKind{template.Group(), template.Kind}, template.Namespace, template.Name}
 }
 
@@ -59,10 +58,10 @@ func (l *Live) isControlPlane() bool {
 // It returns nil, and says why, if it cannot read all that decides what members get.
 func (v *Validator) readFleet(ctx context.Context, live *Live, namespaces cluster.Patterns) *storedFleet {
 	s := &storedFleet{Live: live, members: map[string]*liveMember{}}
-	keep := func(object *manifest.Object) { s.policies = append(s.policies, object) }
+	keep := func(obj *object.Object) { s.policies = append(s.policies, obj) }
 	err := errors.New("the API that lists the members, " + clusterGroup + ", does not answer")
 	if members, served := live.Resource(clusterGroup, "Cluster"); served {
-		err = live.List(ctx, members, nil, func(member *manifest.Object) { s.clusters = append(s.clusters, member) })
+		err = live.List(ctx, members, nil, func(member *object.Object) { s.clusters = append(s.clusters, member) })
 	}
 	if err == nil {
 		err = live.listKinds(ctx, policyKinds, namespaces, keep)
@@ -80,7 +79,7 @@ func (v *Validator) readFleet(ctx context.Context, live *Live, namespaces cluste
 	return s
 }
 
-func (l *Live) listKinds(ctx context.Context, kinds []groupKind, namespaces cluster.Patterns, each func(*manifest.Object)) error {
+func (l *Live) listKinds(ctx context.Context, kinds []groupKind, namespaces cluster.Patterns, each func(*object.Object)) error {
 	for _, kind := range kinds {
 		if resource, served := l.Resource(kind.group, kind.kind); served {
 			if err := l.List(ctx, resource, namespaces, each); err != nil {
@@ -93,8 +92,8 @@ func (l *Live) listKinds(ctx context.Context, kinds []groupKind, namespaces clus
 
 // readBindings keeps one copy of each placement, of which a fleet has far fewer than it has templates.
 func (s *storedFleet) readBindings(ctx context.Context, namespaces cluster.Patterns) error {
-	bindings, placements := map[templateKey]finding.Document{}, map[string]finding.Document{}
-	err := s.listKinds(ctx, bindingKinds, namespaces, func(binding *manifest.Object) {
+	bindings, placements := map[templateKey]object.Document{}, map[string]object.Document{}
+	err := s.listKinds(ctx, bindingKinds, namespaces, func(binding *object.Object) {
 		template, placement := BindingOf(binding.Content)
 		text := fmt.Sprint(placement)
 		if placements[text] == nil {
@@ -109,31 +108,31 @@ func (s *storedFleet) readBindings(ctx context.Context, namespaces cluster.Patte
 }
 
 var (
-	scheduledPath   = finding.NewPath("spec", "clusters")
-	requiredByPath  = finding.NewPath("spec", "requiredBy")
-	divisionPath    = finding.NewPath("spec", "placement", "replicaScheduling", "replicaSchedulingType")
-	unscheduledPath = finding.NewPath("status", "unscheduled")
+	scheduledPath   = object.NewPath("spec", "clusters")
+	requiredByPath  = object.NewPath("spec", "requiredBy")
+	divisionPath    = object.NewPath("spec", "placement", "replicaScheduling", "replicaSchedulingType")
+	unscheduledPath = object.NewPath("status", "unscheduled")
 )
 
 // BindingOf returns the template of a ResourceBinding or ClusterResourceBinding, and as much of the binding as places it.
-func BindingOf(binding finding.Document) (template finding.Object, placement finding.Document) {
-	field := func(key string) string { return finding.Field[string](binding, "spec", "resource", key) }
-	return finding.Object{APIVersion: field("apiVersion"), Kind: field("kind"), Namespace: field("namespace"), Name: field("name")}, placementOf(binding)
+func BindingOf(binding object.Document) (template object.Ref, placement object.Document) {
+	field := func(key string) string { return object.Field[string](binding, "spec", "resource", key) }
+	return object.Ref{APIVersion: field("apiVersion"), Kind: field("kind"), Namespace: field("namespace"), Name: field("name")}, placementOf(binding)
 }
 
 // placementOf returns the parts of a binding that say where its template goes, or why it goes nowhere.
-func placementOf(binding finding.Document) finding.Document {
-	placement := finding.Document{}
-	for _, path := range []finding.Path{scheduledPath, requiredByPath, divisionPath} {
+func placementOf(binding object.Document) object.Document {
+	placement := object.Document{}
+	for _, path := range []object.Path{scheduledPath, requiredByPath, divisionPath} {
 		if value, isSet := path.Get(binding); isSet {
 			placement = path.Set(placement, value)
 		}
 	}
-	conditions := finding.Field[[]any](binding, "status", "conditions")
+	conditions := object.Field[[]any](binding, "status", "conditions")
 	if i := slices.IndexFunc(conditions, func(condition any) bool {
-		return finding.Field[string](condition, "type") == "Scheduled" && finding.Field[string](condition, "status") == "False"
+		return object.Field[string](condition, "type") == "Scheduled" && object.Field[string](condition, "status") == "False"
 	}); i >= 0 {
-		placement = unscheduledPath.Set(placement, finding.Field[string](conditions[i], "message"))
+		placement = unscheduledPath.Set(placement, object.Field[string](conditions[i], "message"))
 	}
 	return placement
 }
@@ -145,10 +144,10 @@ func (s *storedFleet) fleet(plane Target) *Fleet {
 }
 
 // template returns a stored object with the placement that its binding shows; with none, it is placed nowhere.
-func (s *storedFleet) template(object *manifest.Object) Template {
-	t := storedTemplate(object)
-	if t.Binding = s.bindings[keyOf(object.Ref)]; t.Binding == nil && s.bindings != nil {
-		t.Binding = finding.Document{}
+func (s *storedFleet) template(obj *object.Object) Template {
+	t := storedTemplate(obj)
+	if t.Binding = s.bindings[keyOf(obj.Ref)]; t.Binding == nil && s.bindings != nil {
+		t.Binding = object.Document{}
 	}
 	return t
 }

@@ -6,21 +6,22 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
 var (
-	statusPath   = finding.NewPath("status")
-	metadataPath = finding.NewPath("metadata")
+	statusPath   = object.NewPath("status")
+	metadataPath = object.NewPath("metadata")
 )
 
 // A structure is the result of step 2: the faults in a document's keys and
 // types, and the document without them, on which step 3 can look for others.
 type structure struct {
 	findings []finding.Finding
-	mended   finding.Document
+	mended   object.Document
 	// changed lists every path at which mended differs from the document.
-	changed []finding.Path
+	changed []object.Path
 	// guessed holds the values that were put right, and lost the faults that could only be left out.
 	guessed []guess
 	lost    []finding.Finding
@@ -28,11 +29,11 @@ type structure struct {
 
 // A guess is where a value was put, and the fault that it mends.
 type guess struct {
-	path  finding.Path
+	path  object.Path
 	cause finding.Finding
 }
 
-func (s *structure) drop(path finding.Path) {
+func (s *structure) drop(path object.Path) {
 	s.changed = append(s.changed, path)
 	if path.Last().IsIndex {
 		s.mended = path.Set(s.mended, nil) // the items after it keep their numbers
@@ -42,7 +43,7 @@ func (s *structure) drop(path finding.Path) {
 }
 
 // refuse records a fault, with where its value was meant to go and what it was meant to be, if that is clear.
-func (s *structure) refuse(found finding.Finding, meantPath finding.Path, meant any) {
+func (s *structure) refuse(found finding.Finding, meantPath object.Path, meant any) {
 	s.findings = append(s.findings, found)
 	s.drop(found.Path)
 	if meantPath == nil {
@@ -86,7 +87,7 @@ func (h *hearing) checkStructure(set *schemas.Set, kind *schemas.Kind) (*structu
 	shape := &structure{mended: h.doc}
 	root, _ := kind.Schema() // Check has read it
 	for _, violation := range violations {
-		path := finding.PathIn(h.doc, violation.Keys)
+		path := object.PathIn(h.doc, violation.Keys)
 		switch violation.Problem {
 		case schemas.DeprecatedField:
 			if h.reportsDeprecated(path) {
@@ -108,7 +109,7 @@ func (h *hearing) checkStructure(set *schemas.Set, kind *schemas.Kind) (*structu
 }
 
 // reportsDeprecated leaves out the deprecated fields that a server itself fills in.
-func (h *hearing) reportsDeprecated(path finding.Path) bool {
+func (h *hearing) reportsDeprecated(path object.Path) bool {
 	if h.mode == Stored || h.mode == Delivered || path.Within(statusPath) || path.Within(metadataPath) {
 		return false
 	}
@@ -117,7 +118,7 @@ func (h *hearing) reportsDeprecated(path finding.Path) bool {
 	return value != "" && value != false && (path.Last().Key != "serviceAccount" || mirrored == nil)
 }
 
-func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.Schema, path finding.Path) {
+func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.Schema, path object.Path) {
 	key := path.Last().Key
 	releases := h.judge.fieldAges.get(h.api().String()+" "+anyIndex(path), func() []schemas.Release {
 		return upgrade.FieldReleases(h.api(), path.Keys())
@@ -154,7 +155,7 @@ func (h *hearing) unknownKey(shape *structure, set *schemas.Set, root *schemas.S
 	}
 }
 
-func (h *hearing) wrongType(shape *structure, wanted *schemas.Schema, path finding.Path) {
+func (h *hearing) wrongType(shape *structure, wanted *schemas.Schema, path object.Path) {
 	value, _ := path.Get(h.doc)
 	if wanted == nil {
 		shape.refuse(finding.WrongType.At(path, "%s may not be %s", path.Name(), finding.Describe(h.doc, path, value)), nil, nil)

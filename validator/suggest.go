@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/placeholder"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
@@ -18,7 +19,7 @@ import (
 const searchDepth = 4
 
 // suggestField words an unknown key, and returns where its value was meant to go if that is clear.
-func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path finding.Path) (finding.Finding, finding.Path) {
+func (j *Judge) suggestField(root *schemas.Schema, doc object.Document, path object.Path) (finding.Finding, object.Path) {
 	key, parent := path.Last().Key, path.Parent()
 	found := finding.UnknownField.At(path, "unknown field %s", finding.Quote(key))
 	if len(parent) > 0 {
@@ -28,13 +29,13 @@ func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path fi
 	if schema == nil {
 		return found, nil
 	}
-	free := func(meant finding.Path) finding.Path {
-		if taken, _ := meant.Get(doc); taken != nil || slices.ContainsFunc(meant, func(step finding.Step) bool { return step.Index < 0 }) {
+	free := func(meant object.Path) object.Path {
+		if taken, _ := meant.Get(doc); taken != nil || slices.ContainsFunc(meant, func(step object.PathStep) bool { return step.Index < 0 }) {
 			return nil
 		}
 		return meant
 	}
-	if moved := upgrade.MovedField(finding.ObjectOf(doc), path); moved != nil {
+	if moved := upgrade.MovedField(object.RefOf(doc), path); moved != nil {
 		found = found.WithHint("did you mean %s? An older version had it here", placeName(moved))
 		if len(moved) > len(path) {
 			return found, nil // its value has another shape there
@@ -61,7 +62,7 @@ func (j *Judge) suggestField(root *schemas.Schema, doc finding.Document, path fi
 	differs := func(name string) bool { return !strings.EqualFold(name, key) }
 	alike := slices.DeleteFunc(slices.Clone(schema.FieldNames()), differs)
 	if _, present := parent.Child(closest).Get(doc); !present && len(alike) == 1 {
-		found.Mend = &finding.Mend{Action: finding.RenameKey, Text: closest}
+		found.Fix = &finding.SuggestedFix{Action: finding.RenameKey, Text: closest}
 	}
 	return found.WithHint("did you mean %q?", closest), meant
 }
@@ -84,15 +85,15 @@ func (j *Judge) hasFieldAnywhere(root *schemas.Schema, key string) bool {
 
 // A spot is a place in a document, which need not exist, with its schema.
 type spot struct {
-	path   finding.Path
+	path   object.Path
 	schema *schemas.Schema
 }
 
-func placeName(path finding.Path) string { return strings.ReplaceAll(path.String(), "[-1]", "[]") }
+func placeName(path object.Path) string { return strings.ReplaceAll(path.String(), "[-1]", "[]") }
 
 // placesOf returns the nearest places where the key at path is a field and its value would fit.
 // An index of -1 stands for an item that cannot be told.
-func placesOf(root *schemas.Schema, doc finding.Document, path finding.Path, depth int) []finding.Path {
+func placesOf(root *schemas.Schema, doc object.Document, path object.Path, depth int) []object.Path {
 	key := path.Last().Key
 	value, _ := path.Get(doc)
 	ring, seen := []spot{{path.Parent(), root.At(path.Parent().Keys()...)}}, map[string]bool{path.Parent().String(): true}
@@ -106,7 +107,7 @@ func placesOf(root *schemas.Schema, doc finding.Document, path finding.Path, dep
 				}
 			}
 		}
-		var best []finding.Path
+		var best []object.Path
 		bestRank := 0
 		for _, to := range next {
 			if to.schema.Properties[key] == nil || !fits(to.schema.Field(key), value) {
@@ -138,13 +139,13 @@ func placesOf(root *schemas.Schema, doc finding.Document, path finding.Path, dep
 }
 
 // neighbours returns the maps one level of indentation above and below a map.
-func neighbours(root *schemas.Schema, doc finding.Document, from spot) (spots []spot) {
+func neighbours(root *schemas.Schema, doc object.Document, from spot) (spots []spot) {
 	for _, name := range from.schema.FieldNames() {
 		child := spot{from.path.Child(name), from.schema.Field(name)}
 		if child.schema.Items != nil {
 			items, _ := child.path.Get(doc)
 			child.schema = child.schema.Item()
-			list := finding.Field[[]any](items)
+			list := object.Field[[]any](items)
 			if len(list) == 0 {
 				spots = append(spots, spot{child.path.Item(-1), child.schema})
 			}
@@ -188,7 +189,7 @@ var typeNames = map[schemas.Type]string{
 }
 
 // suggestType words a value of the wrong type, and returns the value that was meant if that is clear.
-func suggestType(doc finding.Document, path finding.Path, wanted *schemas.Schema, value any) (found finding.Finding, meant any) {
+func suggestType(doc object.Document, path object.Path, wanted *schemas.Schema, value any) (found finding.Finding, meant any) {
 	var names []string
 	for _, name := range wanted.Types {
 		names = append(names, typeNames[name])
@@ -213,14 +214,14 @@ func suggestType(doc finding.Document, path finding.Path, wanted *schemas.Schema
 		found.Hint = "a mode may be octal or decimal: write it without quotes, and with a leading 0 if it is octal"
 	case isText:
 		if meant = unquoted(text); meant != nil && fits(wanted, meant) {
-			found.Hint, found.Mend = "remove the quotes", &finding.Mend{Action: finding.UnquoteValue}
+			found.Hint, found.Fix = "remove the quotes", &finding.SuggestedFix{Action: finding.UnquoteValue}
 		} else {
 			meant = nil
 		}
 	case !isMap && !isList && wanted.Allows(schemas.String):
 		found.Hint, meant = "put it in quotes", fmt.Sprint(value)
 		if wanted.Format != "byte" && wanted.Format != "date-time" && len(wanted.Types) == 1 {
-			found.Mend = &finding.Mend{Action: finding.QuoteValue}
+			found.Fix = &finding.SuggestedFix{Action: finding.QuoteValue}
 		}
 	}
 	return found, meant
@@ -232,7 +233,7 @@ var (
 )
 
 // isFileMode reports whether text may be the octal digits that chmod takes, which YAML would read as decimal.
-func isFileMode(path finding.Path, text string) bool {
+func isFileMode(path object.Path, text string) bool {
 	return fileModeKey.MatchString(path.Last().Key) && octalDigits.MatchString(text)
 }
 
@@ -251,7 +252,7 @@ func unquoted(text string) any {
 }
 
 // listFromMap tells how a map would be written as the list that is wanted.
-func listFromMap(doc finding.Document, path finding.Path, item *schemas.Schema, fields map[string]any) (hint string, meant any) {
+func listFromMap(doc object.Document, path object.Path, item *schemas.Schema, fields map[string]any) (hint string, meant any) {
 	keys := slices.Sorted(maps.Keys(fields))
 	switch {
 	case len(keys) == 0:

@@ -11,7 +11,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An edit is what the files change in one fleet.
@@ -37,7 +37,7 @@ func (u *underlay) editOf(f *Fleet) (e edit) {
 }
 
 // touches reports whether the edit bears on a template, and whether it may outdate its binding.
-func (e edit) touches(template *manifest.Object) (touched, moved bool) {
+func (e edit) touches(template *object.Object) (touched, moved bool) {
 	for _, policy := range e.policies {
 		if policy.Select(template.Content) {
 			touched, moved = true, moved || !karmada.IsOverridePolicy(policy.Object.Ref)
@@ -86,7 +86,7 @@ func (u *underlay) scopes(e edit) map[groupKind]cluster.Patterns {
 // checkTouched checks the stored templates that the files' policies and Clusters bear on, and passes
 // on their deliveries. Call it after the files' own templates. It leaves out the faults that are
 // there without the files too, unless their line to edit is in the files.
-func (c *fleetCheck) checkTouched(ctx context.Context, createParents bool, each func(*Fleet, *manifest.Object, []karmada.Delivery)) {
+func (c *fleetCheck) checkTouched(ctx context.Context, createParents bool, each func(*Fleet, *object.Object, []karmada.Delivery)) {
 	u := c.underlay
 	if u == nil {
 		return
@@ -95,29 +95,29 @@ func (c *fleetCheck) checkTouched(ctx context.Context, createParents bool, each 
 	before.to, after.to = &finding.Collector{}, &finding.Collector{}
 	for overlay, f := range c.fleets {
 		e := u.editOf(f)
-		c.listTouched(ctx, e, func(object *manifest.Object) {
+		c.listTouched(ctx, e, func(obj *object.Object) {
 			for _, scope := range []string{"", overlay} {
-				if _, isReplaced := u.replaced.Load(scopedKey{scope, keyOf(object.Ref)}); isReplaced {
+				if _, isReplaced := u.replaced.Load(scopedKey{scope, keyOf(obj.Ref)}); isReplaced {
 					return
 				}
 			}
-			t := u.template(object)
-			touched, moved := e.touches(object)
+			t := u.template(obj)
+			touched, moved := e.touches(obj)
 			if !touched {
 				f.Deliver(t.Template, karmada.Options{Survey: &c.tally.survey}) // a selector may have been meant for it
 				return
 			}
-			c.to.Check(finding.Checked{Object: object.Ref, Cluster: u.Name})
+			c.to.Check(finding.Checked{Object: obj.Ref, Cluster: u.Name})
 			failedBefore := storedFailure(u.before, before.CheckTemplate(u.before, t, nil)) != nil
 			if t.createParents = createParents; moved {
-				t.RequiredOn = u.requiredOn(f, t).Or(c.required[scopedObject{overlay, object.Ref}])
+				t.RequiredOn = u.requiredOn(f, t).Or(c.required[scopedObject{overlay, obj.Ref}])
 				t.Binding, t.Outdated = nil, t.Binding
 			}
 			deliveries := after.CheckTemplate(f, t, &c.tally)
 			if failure := storedFailure(f, deliveries); failure != nil && failedBefore {
-				c.to.Incomplete(object.Ref.String(), fmt.Sprintf("the stored %s fails on it already, which hides what the files do to it: %s", failure.Policy.Ref, failure.Message))
+				c.to.Incomplete(obj.Ref.String(), fmt.Sprintf("the stored %s fails on it already, which hides what the files do to it: %s", failure.Policy.Ref, failure.Message))
 			}
-			each(f, object, deliveries)
+			each(f, obj, deliveries)
 		})
 	}
 	for _, old := range c.to.AddNews(after.to, before.to) {
@@ -138,7 +138,7 @@ func storedFailure(f *Fleet, deliveries []karmada.Delivery) *karmada.Note {
 	return nil
 }
 
-func (c *fleetCheck) listTouched(ctx context.Context, e edit, each func(*manifest.Object)) {
+func (c *fleetCheck) listTouched(ctx context.Context, e edit, each func(*object.Object)) {
 	var lists errgroup.Group
 	lists.SetLimit(clustersAtOnce)
 	for kind, namespaces := range c.underlay.scopes(e) {

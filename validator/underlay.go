@@ -8,7 +8,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An underlay is the live control plane that files are laid over.
@@ -47,7 +47,7 @@ func (v *Validator) readUnderlay(ctx context.Context, targets []Target, only str
 }
 
 // under returns the stored Clusters and policies followed by the files', which so replace them.
-func (u *underlay) under(written []*manifest.Object) []*manifest.Object {
+func (u *underlay) under(written []*object.Object) []*object.Object {
 	if u == nil {
 		return written
 	}
@@ -55,20 +55,20 @@ func (u *underlay) under(written []*manifest.Object) []*manifest.Object {
 }
 
 // kinds returns the control plane's custom kinds, which stand in for those of a member that only the files have.
-func (u *underlay) kinds() []schemas.Source {
+func (u *underlay) kinds() []schemas.Provider {
 	if u == nil {
 		return nil
 	}
-	return []schemas.Source{u.Schemas.Extensions()}
+	return []schemas.Provider{u.Schemas.Extensions()}
 }
 
 // memberTargets gives a member its live schemas, and those of the files' CRDs that the fleet sends to it.
 // otherwise serves for a member that only the files have.
-func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*manifest.Object, otherwise func(*karmada.Member) []Target) func(*karmada.Member) []Target {
+func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*object.Object, otherwise func(*karmada.Member) []Target) func(*karmada.Member) []Target {
 	if u == nil {
 		return otherwise
 	}
-	placed := make([]karmada.Set, len(crds))
+	placed := make([]karmada.MemberSet, len(crds))
 	for i, crd := range crds {
 		placed[i] = fleet.Placed(karmada.Template{Stored: crd.Content, ClusterScoped: true})
 	}
@@ -78,7 +78,7 @@ func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*manifest.Object, 
 		if live == nil {
 			return otherwise(member)
 		}
-		var sent []schemas.Source
+		var sent []schemas.Provider
 		key := fmt.Sprintf("%p", live.targets)
 		for i, crd := range crds {
 			if placed[i].Has(member) {
@@ -92,12 +92,12 @@ func (u *underlay) memberTargets(fleet *karmada.Fleet, crds []*manifest.Object, 
 // replace records a template of the files.
 func (u *underlay) replace(t Template) {
 	if u != nil {
-		u.replaced.Store(scopedKey{t.Object.Overlay, keyOf(t.Ref())}, true)
+		u.replaced.Store(scopedKey{t.Object.Unit, keyOf(t.Ref())}, true)
 	}
 }
 
 // requiredOn returns the members that a template follows stored ones to, as their dependency.
-func (u *underlay) requiredOn(f *Fleet, t Template) karmada.Set {
+func (u *underlay) requiredOn(f *Fleet, t Template) karmada.MemberSet {
 	if u == nil {
 		return karmada.NoMembers
 	}

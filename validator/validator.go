@@ -9,7 +9,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Target is a cluster as far as validation cares.
@@ -24,8 +24,8 @@ type Target struct {
 }
 
 // Name returns the target as findings name it.
-func (t Target) Name() finding.Target {
-	return finding.Target{Cluster: t.Cluster, Version: t.Schemas.Release.String()}
+func (t Target) Name() finding.TargetRef {
+	return finding.TargetRef{Cluster: t.Cluster, Version: t.Schemas.Release.String()}
 }
 
 // Options are the user's choices that every command shares.
@@ -88,16 +88,16 @@ func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.S
 
 // Findings returns what the targets say of an object, with their names, and reports what they could not check.
 // Findings that several targets share come once for each; the collector joins them.
-func (v *Validator) Findings(object *manifest.Object, mode Mode, targets []Target) (findings []finding.Finding) {
+func (v *Validator) Findings(obj *object.Object, mode Mode, targets []Target) (findings []finding.Finding) {
 	var gaps finding.Gaps
-	for i, verdict := range v.judge.Verdicts(object.Content, mode, setsOf(targets)...) {
-		verdict = v.reconsider(object, mode, targets[i].Schemas, verdict)
-		gaps, findings = gaps.Join(verdict.Gaps), append(findings, v.onTarget(object.Content, mode, targets[i], verdict.Findings)...)
+	for i, verdict := range v.judge.Verdicts(obj.Content, mode, setsOf(targets)...) {
+		verdict = v.reconsider(obj, mode, targets[i].Schemas, verdict)
+		gaps, findings = gaps.Join(verdict.Gaps), append(findings, v.onTarget(obj.Content, mode, targets[i], verdict.Findings)...)
 	}
 	if mode == Applied {
 		v.reportGaps(gaps) // a record is no object of its own
 	} else if gaps.Skipped != nil || gaps.Incomplete != nil {
-		v.to.AddGaps(gaps, object.File())
+		v.to.AddGaps(gaps, obj.File())
 	}
 	return findings
 }
@@ -111,13 +111,13 @@ func setsOf(targets []Target) []*schemas.Set {
 }
 
 // onTarget returns a document's findings with the name of their target, and their onset there.
-func (v *Validator) onTarget(doc finding.Document, mode Mode, target Target, findings []finding.Finding) (named []finding.Finding) {
+func (v *Validator) onTarget(doc object.Document, mode Mode, target Target, findings []finding.Finding) (named []finding.Finding) {
 	var today []finding.Finding
 	if target.Today != nil && len(findings) > 0 {
 		today = v.judge.Verdicts(doc, mode, target.Today)[0].Findings
 	}
 	for _, found := range findings {
-		found.Targets = []finding.Target{target.Name()}
+		found.Targets = []finding.TargetRef{target.Name()}
 		if target.Today != nil {
 			found.Onset = onsetOf(found, today)
 		}
@@ -146,15 +146,15 @@ func (v *Validator) reportGaps(gaps finding.Gaps) {
 }
 
 // report adds a finding about an object's own field, at that field's line.
-func (v *Validator) report(object *manifest.Object, found finding.Finding) {
-	object.Report(v.to, found.Path, explainLiteral(object, found.Path, found, object.Content))
+func (v *Validator) report(obj *object.Object, found finding.Finding) {
+	v.to.Report(obj, explainLiteral(obj, found.Path, found, obj.Content))
 }
 
 // explainLiteral tells, where it is the cause, that the text at path is a template, or that YAML read it as something else.
 // subject is the document that the finding is about, which for an override is not its policy.
-func explainLiteral(object *manifest.Object, path finding.Path, found finding.Finding, subject finding.Document) finding.Finding {
-	value, _ := path.Get(object.Content)
-	if object.Source == nil || found.Severity != finding.Error || finding.IsSecret(subject, found.Path) {
+func explainLiteral(obj *object.Object, path object.Path, found finding.Finding, subject object.Document) finding.Finding {
+	value, _ := path.Get(obj.Content)
+	if obj.Source == nil || found.Severity != finding.Error || finding.IsSecret(subject, found.Path) {
 		return found
 	}
 	switch value := value.(type) {
@@ -167,11 +167,11 @@ func explainLiteral(object *manifest.Object, path finding.Path, found finding.Fi
 	default:
 		return found
 	}
-	text, unquoted := object.Source.Literal(path)
+	text, unquoted := obj.Source.Literal(path)
 	if !unquoted {
 		return found
 	}
-	if found.Mend != nil && found.Mend.Action == finding.QuoteValue {
+	if found.Fix != nil && found.Fix.Action == finding.QuoteValue {
 		found.Hint += ": " + finding.Quote(text)
 	}
 	if text != finding.Quote(value) {

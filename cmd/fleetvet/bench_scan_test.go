@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -25,10 +25,10 @@ import (
 func BenchmarkScan(b *testing.B) {
 	small, large := testenv.Start(b, testenv.Options{}), testenv.Start(b, testenv.Options{})
 	kubectl, objects := testenv.Kubectl(b), workload(b, 100_000)
-	for _, object := range objects {
+	for _, obj := range objects {
 		// Allocating addresses and ports would take most of the time that loading does.
-		if spec := finding.Field[finding.Document](object, "spec"); object["kind"] == "Service" && spec["type"] != "ExternalName" {
-			object["spec"] = finding.Document{"clusterIP": "None", "selector": spec["selector"], "ports": []any{finding.Document{"name": "http", "port": int64(80)}}}
+		if spec := object.Field[object.Document](obj, "spec"); obj["kind"] == "Service" && spec["type"] != "ExternalName" {
+			obj["spec"] = object.Document{"clusterIP": "None", "selector": spec["selector"], "ports": []any{object.Document{"name": "http", "port": int64(80)}}}
 		}
 	}
 	collections := load(b, small, objects[:10_000])
@@ -59,27 +59,27 @@ func uncached(p process) process {
 }
 
 // load creates the objects and their namespaces, and returns the path of each collection by its name in kubectl.
-func load(b *testing.B, server *testenv.Server, objects []finding.Document) map[string]string {
+func load(b *testing.B, server *testenv.Server, objects []object.Document) map[string]string {
 	collections, namespaces := map[string]string{}, map[string]bool{}
 	client, err := dynamic.NewForConfig(server.Config)
 	must(b, err)
 	var creates errgroup.Group
 	creates.SetLimit(8)
 	for _, content := range objects {
-		object := &unstructured.Unstructured{Object: content}
-		if namespace := object.GetNamespace(); !namespaces[namespace] {
+		obj := &unstructured.Unstructured{Object: content}
+		if namespace := obj.GetNamespace(); !namespaces[namespace] {
 			namespaces[namespace] = true
 			server.Apply(b, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
 		}
-		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		resource, _ := meta.UnsafeGuessKindToResource(obj.GroupVersionKind())
 		root := "/apis/"
 		if resource.Group == "" {
 			root = "/api/"
 		}
-		collections[resource.GroupResource().String()] = root + object.GetAPIVersion() + "/" + resource.Resource
-		endpoint := client.Resource(resource).Namespace(object.GetNamespace())
+		collections[resource.GroupResource().String()] = root + obj.GetAPIVersion() + "/" + resource.Resource
+		endpoint := client.Resource(resource).Namespace(obj.GetNamespace())
 		creates.Go(func() error {
-			_, err := endpoint.Create(b.Context(), object, metav1.CreateOptions{})
+			_, err := endpoint.Create(b.Context(), obj, metav1.CreateOptions{})
 			return err
 		})
 	}

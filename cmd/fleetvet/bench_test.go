@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/fleetvet/fleetvet/report"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const kubeconformModule = "github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0"
@@ -96,9 +96,9 @@ func BenchmarkCustomResources(b *testing.B) {
 func BenchmarkCommands(b *testing.B) {
 	objects := workload(b, 10_000)
 	folder := writeFiles(b, objects, 5)
-	faulty := make([]finding.Document, len(objects))
-	for i, object := range objects {
-		faulty[i] = finding.NewPath("metadata", "labels", "build").Set(object, int64(i))
+	faulty := make([]object.Document, len(objects))
+	for i, obj := range objects {
+		faulty[i] = object.NewPath("metadata", "labels", "build").Set(obj, int64(i))
 	}
 	broken := writeFiles(b, faulty, 5)
 	against := func(work string, p process, exit int) {

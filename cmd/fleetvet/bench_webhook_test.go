@@ -18,7 +18,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 	"github.com/fleetvet/fleetvet/validator/testenv/karmadatest"
 )
@@ -43,13 +43,13 @@ func BenchmarkWebhook(b *testing.B) {
 	cpu := func() float64 { return hook.metric(b, "process_cpu_seconds_total") }
 	fmt.Printf("webhook: 10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)\n", time.Since(began).Seconds(), cpu())
 
-	deployments := slices.DeleteFunc(templates, func(template finding.Document) bool { return template["kind"] != "Deployment" })
+	deployments := slices.DeleteFunc(templates, func(template object.Document) bool { return template["kind"] != "Deployment" })
 	times, memory, spent := make([]time.Duration, 50*60), []int{}, cpu()
 	var requests sync.WaitGroup
 	began = time.Now()
 	for n := range times {
 		// One policy in four is denied. Time counts from when a request is due, so that a stall is charged to all that it delays.
-		ref, isSound, value := finding.ObjectOf(deployments[n*7%len(deployments)]), n%4 != 0, "{bad: bad1}"
+		ref, isSound, value := object.RefOf(deployments[n*7%len(deployments)]), n%4 != 0, "{bad: bad1}"
 		if isSound {
 			value = "{name: bad, value: bad1}"
 		}
@@ -86,28 +86,28 @@ func BenchmarkWebhook(b *testing.B) {
 }
 
 // storeFleet stores the templates, which it returns, their policies, and a binding of each to every member.
-func storeFleet(b *testing.B, plane *testenv.Server) []finding.Document {
+func storeFleet(b *testing.B, plane *testenv.Server) []object.Document {
 	karmadatest.Install(b, plane.Client)
 	// The documented RBAC leaves Secrets out.
-	templates := slices.DeleteFunc(workload(b, 2*benchTemplates), func(object finding.Document) bool { return object["kind"] == "Secret" })[:benchTemplates]
+	templates := slices.DeleteFunc(workload(b, 2*benchTemplates), func(obj object.Document) bool { return obj["kind"] == "Secret" })[:benchTemplates]
 	load(b, plane, templates)
-	for _, object := range fleetFor(templates, benchMembers) {
-		if object["kind"] == "Cluster" {
-			object = finding.NewPath("spec", "apiEndpoint").Set(object, "proxied")
-			object = finding.NewPath("spec", "impersonatorSecretRef", "name").Set(object, "proxied")
+	for _, obj := range fleetFor(templates, benchMembers) {
+		if obj["kind"] == "Cluster" {
+			obj = object.NewPath("spec", "apiEndpoint").Set(obj, "proxied")
+			obj = object.NewPath("spec", "impersonatorSecretRef", "name").Set(obj, "proxied")
 		}
-		text, err := json.Marshal(object)
+		text, err := json.Marshal(obj)
 		must(b, err)
 		plane.Apply(b, string(text))
 	}
 	var members []any
 	for n := range benchMembers {
-		members = append(members, finding.Document{"name": fmt.Sprint("member-", n), "replicas": int64(3)})
+		members = append(members, object.Document{"name": fmt.Sprint("member-", n), "replicas": int64(3)})
 	}
-	var bindings []finding.Document
+	var bindings []object.Document
 	for _, template := range templates {
-		ref := finding.ObjectOf(template)
-		bindings = append(bindings, finding.NewPath("spec", "clusters").Set(parsed(`{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding,
+		ref := object.RefOf(template)
+		bindings = append(bindings, object.NewPath("spec", "clusters").Set(parsed(`{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding,
  metadata: {name: %[4]s-%[5]s, namespace: %[3]s}, spec: {resource: {apiVersion: %[1]s, kind: %[2]s, namespace: %[3]s, name: %[4]s}}}`,
 			ref.APIVersion, ref.Kind, ref.Namespace, ref.Name, strings.ToLower(ref.Kind)), members))
 	}
@@ -115,9 +115,9 @@ func storeFleet(b *testing.B, plane *testenv.Server) []finding.Document {
 	return templates
 }
 
-func reviewOf(b *testing.B, policy finding.Document) []byte {
-	text, err := json.Marshal(finding.Document{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": finding.Document{
-		"uid": "bench", "operation": "CREATE", "object": policy, "userInfo": finding.Document{"username": "admin", "groups": []string{"system:masters"}},
+func reviewOf(b *testing.B, policy object.Document) []byte {
+	text, err := json.Marshal(object.Document{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": object.Document{
+		"uid": "bench", "operation": "CREATE", "object": policy, "userInfo": object.Document{"username": "admin", "groups": []string{"system:masters"}},
 	}})
 	must(b, err)
 	return text

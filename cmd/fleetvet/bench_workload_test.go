@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // weights says how often each sample of a kind comes up, roughly as in an application repository. The rest come once.
@@ -26,10 +26,10 @@ var weights = map[string]int{
 }
 
 // workload returns distinct, valid objects, 200 to a namespace.
-func workload(b *testing.B, count int) []finding.Document {
+func workload(b *testing.B, count int) []object.Document {
 	text, err := os.ReadFile(filepath.Join(repository, "testdata", "bench", "objects.yaml"))
 	must(b, err)
-	var pool []finding.Document
+	var pool []object.Document
 	for turn := range 8 {
 		for _, sample := range manifest.Parse("samples", text, nil) {
 			if turn < max(weights[sample.Ref.Kind], 1) {
@@ -37,27 +37,27 @@ func workload(b *testing.B, count int) []finding.Document {
 			}
 		}
 	}
-	objects := make([]finding.Document, count)
+	objects := make([]object.Document, count)
 	for n := range objects {
-		object := runtime.DeepCopyJSON(pool[n%len(pool)])
-		metadata := finding.Field[finding.Document](object, "metadata")
+		obj := runtime.DeepCopyJSON(pool[n%len(pool)])
+		metadata := object.Field[object.Document](obj, "metadata")
 		metadata["name"], metadata["namespace"] = fmt.Sprint(metadata["name"], "-", n), fmt.Sprint("team-", n/200)
-		for _, container := range finding.Field[[]any](object, "spec", "template", "spec", "containers") {
-			variable := finding.Document{"name": "BUILD_NUMBER", "value": fmt.Sprint("b", n)}
-			finding.Field[finding.Document](container)["env"] = append(finding.Field[[]any](container, "env"), variable)
+		for _, container := range object.Field[[]any](obj, "spec", "template", "spec", "containers") {
+			variable := object.Document{"name": "BUILD_NUMBER", "value": fmt.Sprint("b", n)}
+			object.Field[object.Document](container)["env"] = append(object.Field[[]any](container, "env"), variable)
 		}
-		objects[n] = object
+		objects[n] = obj
 	}
 	return objects
 }
 
 // writeFiles writes objects as YAML, perFile to a file, into a new folder that it returns.
-func writeFiles(b *testing.B, objects []finding.Document, perFile int) string {
+func writeFiles(b *testing.B, objects []object.Document, perFile int) string {
 	folder, n := b.TempDir(), 0
 	for chunk := range slices.Chunk(objects, perFile) {
 		var text bytes.Buffer
-		for _, object := range chunk {
-			document, err := yaml.Marshal(object)
+		for _, obj := range chunk {
+			document, err := yaml.Marshal(obj)
 			must(b, err)
 			text.WriteString("---\n" + string(document))
 		}
@@ -69,13 +69,13 @@ func writeFiles(b *testing.B, objects []finding.Document, perFile int) string {
 	return folder
 }
 
-func parsed(format string, args ...any) finding.Document {
+func parsed(format string, args ...any) object.Document {
 	return manifest.Parse("generated", fmt.Appendf(nil, format, args...), nil)[0].Content
 }
 
 // fleetFor returns members on three releases that each get every object, with overrides by region
 // and by environment for all workloads, and by name for one Deployment in ten.
-func fleetFor(objects []finding.Document, members int) (fleet []finding.Document) {
+func fleetFor(objects []object.Document, members int) (fleet []object.Document) {
 	const policy = "{apiVersion: policy.karmada.io/v1alpha1, kind: %s, metadata: %s, spec: {resourceSelectors: [%s], %s}}"
 	const workloads = "{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: DaemonSet}"
 	for n := range members {
@@ -84,8 +84,8 @@ func fleetFor(objects []finding.Document, members int) (fleet []finding.Document
 	}
 	var kinds, regions string
 	deployments := 0
-	for _, object := range objects {
-		ref := finding.ObjectOf(object)
+	for _, obj := range objects {
+		ref := object.RefOf(obj)
 		if selector := fmt.Sprintf("{apiVersion: %s, kind: %s}, ", ref.APIVersion, ref.Kind); !strings.Contains(kinds, selector) {
 			kinds += selector
 		}
@@ -113,15 +113,15 @@ func fleetFor(objects []finding.Document, members int) (fleet []finding.Document
 }
 
 // customWorkload returns five CRDs that each hold a whole Deployment spec and CEL rules, as operators' do, and their resources.
-func customWorkload(b *testing.B, exported string, count int) (crds, resources []finding.Document) {
+func customWorkload(b *testing.B, exported string, count int) (crds, resources []object.Document) {
 	text, err := os.ReadFile(filepath.Join(exported, "deployment-apps-v1.json"))
 	must(b, err)
-	var deployment finding.Document
+	var deployment object.Document
 	must(b, json.Unmarshal(text, &deployment))
-	spec := structural(finding.Field[finding.Document](deployment, "properties", "spec"))
+	spec := structural(object.Field[object.Document](deployment, "properties", "spec"))
 	rule := func(text string, keys ...string) {
-		schema := finding.Field[finding.Document](spec, keys...)
-		schema["x-kubernetes-validations"] = append(finding.Field[[]any](schema, "x-kubernetes-validations"), finding.Document{"rule": text})
+		schema := object.Field[object.Document](spec, keys...)
+		schema["x-kubernetes-validations"] = append(object.Field[[]any](schema, "x-kubernetes-validations"), object.Document{"rule": text})
 	}
 	containers := []string{"properties", "template", "properties", "spec", "properties", "containers"}
 	rule("!has(self.replicas) || self.replicas <= 100")
@@ -132,37 +132,37 @@ func customWorkload(b *testing.B, exported string, count int) (crds, resources [
 	for n := range 5 {
 		crd := parsed(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: app%ds.example.com}, spec: {group: example.com,
  scope: Namespaced, names: {kind: App%[1]d, plural: app%[1]ds}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, n)
-		crds = append(crds, finding.NewPath("spec", "versions").Item(0).Child("schema", "openAPIV3Schema", "properties", "spec").Set(crd, spec))
+		crds = append(crds, object.NewPath("spec", "versions").Item(0).Child("schema", "openAPIV3Schema", "properties", "spec").Set(crd, spec))
 	}
-	for _, object := range workload(b, 4*count) {
-		if object["kind"] == "Deployment" && len(resources) < count {
-			object["apiVersion"], object["kind"] = "example.com/v1", fmt.Sprint("App", len(resources)%len(crds))
-			resources = append(resources, object)
+	for _, obj := range workload(b, 4*count) {
+		if obj["kind"] == "Deployment" && len(resources) < count {
+			obj["apiVersion"], obj["kind"] = "example.com/v1", fmt.Sprint("App", len(resources)%len(crds))
+			resources = append(resources, obj)
 		}
 	}
 	return crds, resources
 }
 
 // structural turns an exported JSON Schema into a CRD's.
-func structural(schema finding.Document) finding.Document {
-	out := finding.Document{"description": "A sentence of about the length that a generated description has, since those are most of a large CRD."}
-	switch types := finding.Field[[]any](schema, "type"); {
+func structural(schema object.Document) object.Document {
+	out := object.Document{"description": "A sentence of about the length that a generated description has, since those are most of a large CRD."}
+	switch types := object.Field[[]any](schema, "type"); {
 	case len(types) > 2:
 		out["x-kubernetes-int-or-string"] = true
 	case len(types) == 0:
 		out["x-kubernetes-preserve-unknown-fields"] = true
 	case types[0] == "array":
-		out["type"], out["maxItems"], out["items"] = "array", 64, structural(finding.Field[finding.Document](schema, "items"))
+		out["type"], out["maxItems"], out["items"] = "array", 64, structural(object.Field[object.Document](schema, "items"))
 	case types[0] == "string":
 		out["type"], out["maxLength"] = "string", 1024
 	default:
 		out["type"] = types[0]
 	}
-	if values := finding.Field[finding.Document](schema, "additionalProperties"); values != nil {
+	if values := object.Field[object.Document](schema, "additionalProperties"); values != nil {
 		out["additionalProperties"] = structural(values)
 	}
-	for name, property := range finding.Field[finding.Document](schema, "properties") {
-		out = finding.NewPath("properties", name).Set(out, structural(finding.Field[finding.Document](property)))
+	for name, property := range object.Field[object.Document](schema, "properties") {
+		out = object.NewPath("properties", name).Set(out, structural(object.Field[object.Document](property)))
 	}
 	if required := schema["required"]; required != nil {
 		out["required"] = required

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // FuzzConfig holds that no file crashes the reader, and that a refusal names the file.
@@ -19,6 +20,6 @@ func FuzzConfig(f *testing.F) {
 		if err := c.read(strings.NewReader(text), newCheckCommand(streams{}).Flags()); err != nil && !strings.HasPrefix(err.Error(), configName) {
 			t.Errorf("the refusal does not name the file: %v", err)
 		}
-		c.ignores.match(finding.Finding{Rule: finding.WrongType, Location: &finding.Location{File: "a/b.yaml"}})
+		c.ignores.match(finding.Finding{Rule: finding.WrongType, Location: &object.Location{File: "a/b.yaml"}})
 	})
 }

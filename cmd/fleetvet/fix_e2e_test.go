@@ -33,8 +33,8 @@ func TestE2EMigrations(t *testing.T) {
 	} {
 		t.Run(test.file, func(t *testing.T) {
 			input, output := fixed(t, filepath.Join("migrations", test.file))
-			for _, object := range output {
-				if _, err := endpoint(t, newest, object).Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
+			for _, obj := range output {
+				if _, err := endpoint(t, newest, obj).Create(t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
 					t.Errorf("the newest server refuses the output: %v", err)
 				}
 			}
@@ -42,8 +42,8 @@ func TestE2EMigrations(t *testing.T) {
 				return
 			}
 			old := testenv.Start(t, testenv.Options{Release: test.release, Flags: []string{"--runtime-config=api/all=true"}})
-			for i, object := range input {
-				_, err := endpoint(t, old, object).Create(t.Context(), object, metav1.CreateOptions{})
+			for i, obj := range input {
+				_, err := endpoint(t, old, obj).Create(t.Context(), obj, metav1.CreateOptions{})
 				must(t, err)
 				if test.servesBoth {
 					compareStored(t, old, output[i])
@@ -68,14 +68,14 @@ func fixed(t *testing.T, name string) (input, output []*unstructured.Unstructure
 }
 
 // compareStored holds what the server stores for an object to what it has stored for the old form of it.
-func compareStored(t *testing.T, server *testenv.Server, object *unstructured.Unstructured) {
-	resource := endpoint(t, server, object)
-	fromOld, err := resource.Get(t.Context(), object.GetName(), metav1.GetOptions{})
+func compareStored(t *testing.T, server *testenv.Server, obj *unstructured.Unstructured) {
+	resource := endpoint(t, server, obj)
+	fromOld, err := resource.Get(t.Context(), obj.GetName(), metav1.GetOptions{})
 	must(t, err)
-	must(t, resource.Delete(t.Context(), object.GetName(), metav1.DeleteOptions{}))
+	must(t, resource.Delete(t.Context(), obj.GetName(), metav1.DeleteOptions{}))
 	var fromNew *unstructured.Unstructured
 	testenv.Eventually(t, func() (err error) {
-		fromNew, err = resource.Create(t.Context(), object, metav1.CreateOptions{})
+		fromNew, err = resource.Create(t.Context(), obj, metav1.CreateOptions{})
 		return err
 	})
 	for _, stored := range []*unstructured.Unstructured{fromOld, fromNew} {
@@ -83,12 +83,12 @@ func compareStored(t *testing.T, server *testenv.Server, object *unstructured.Un
 		delete(stored.Object, "status")
 	}
 	if !reflect.DeepEqual(fromOld.Object, fromNew.Object) {
-		t.Errorf("%s %s is stored differently:\nold: %v\nnew: %v", object.GetKind(), object.GetName(), fromOld.Object, fromNew.Object)
+		t.Errorf("%s %s is stored differently:\nold: %v\nnew: %v", obj.GetKind(), obj.GetName(), fromOld.Object, fromNew.Object)
 	}
 }
 
-func endpoint(t *testing.T, server *testenv.Server, object *unstructured.Unstructured) dynamic.ResourceInterface {
-	resource, err := server.Resource(object)
+func endpoint(t *testing.T, server *testenv.Server, obj *unstructured.Unstructured) dynamic.ResourceInterface {
+	resource, err := server.Resource(obj)
 	must(t, err)
 	return resource
 }
@@ -99,8 +99,8 @@ func TestE2EAnnotationFix(t *testing.T) {
 	plane.Join(t, "edge", member.Client, nil)
 	_, objects := fixed(t, "fix-annotations.yaml")
 	plane.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
-	for _, object := range objects {
-		_, err := endpoint(t, plane.Server, object).Create(t.Context(), object, metav1.CreateOptions{})
+	for _, obj := range objects {
+		_, err := endpoint(t, plane.Server, obj).Create(t.Context(), obj, metav1.CreateOptions{})
 		must(t, err)
 	}
 	plane.Apply(t, strings.ReplaceAll(livePlacement("everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS", "shop"))

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -213,12 +213,12 @@ func TestE2EFleet(t *testing.T) {
 	t.Run("render gives what Karmada then delivers", func(t *testing.T) {
 		edited := strings.ReplaceAll(liveOverride("env", "web", strings.Replace(goodEnv, "value: b", "value: edited", 1)), "$NS", namespace)
 		run := withFiles(t, edited, "render", "--member=new")
-		var rendered struct{ Items []finding.Document }
+		var rendered struct{ Items []object.Document }
 		if err := json.Unmarshal([]byte(run.stdout), &rendered); err != nil || run.code != 0 || len(rendered.Items) != 1 {
 			t.Fatalf("exit code %d, want 0 and one object:\n%s%s", run.code, run.stdout, run.stderr)
 		}
 		plane.Apply(t, edited)
-		var delivered finding.Document
+		var delivered object.Document
 		must(t, json.Unmarshal(awaitText(t, newer.Client, "/apis/apps/v1/namespaces/"+namespace+"/deployments/web", "edited"), &delivered))
 		if !reflect.DeepEqual(rendered.Items[0]["spec"], delivered["spec"]) {
 			t.Errorf("rendered:\n%v\ndelivered:\n%v", rendered.Items[0]["spec"], delivered["spec"])

@@ -16,20 +16,21 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A scenario is one file of testdata/karmada, whose README tells its format.
 type scenario struct {
 	name, file string
 	rules      []string
-	objects    []finding.Object
+	objects    []object.Ref
 	recorded   []recording
 }
 
 type recording struct {
 	RefusedPolicy, Object, Outcome string
 	Members                        []string
-	Manifest                       finding.Document
+	Manifest                       object.Document
 }
 
 // TestRecordedKarmada holds check and render to what a real Karmada did. As there, all scenarios run together.
@@ -47,9 +48,9 @@ func TestRecordedKarmada(t *testing.T) {
 	if run(&report, "check"); len(report.Incomplete) > 0 {
 		t.Errorf("incomplete: %v", report.Incomplete)
 	}
-	rendered := map[string][]finding.Document{}
+	rendered := map[string][]object.Document{}
 	for _, member := range []string{"old", "mid", "new", "edge"} {
-		var list struct{ Items []finding.Document }
+		var list struct{ Items []object.Document }
 		run(&list, "render", "--show-secrets", "--member", member)
 		rendered[member] = list.Items
 	}
@@ -76,8 +77,8 @@ func readScenarios(t *testing.T, folder, inputs string) (scenarios []scenario) {
 		must(t, os.WriteFile(s.file, archive.Files[0].Data, 0o600))
 		_, rules, _ := strings.Cut(string(archive.Comment), "\nrules: ")
 		s.rules = strings.Fields(strings.TrimPrefix(rules, "none"))
-		for _, object := range manifest.Parse(s.file, archive.Files[0].Data, nil) {
-			s.objects = append(s.objects, object.Ref)
+		for _, obj := range manifest.Parse(s.file, archive.Files[0].Data, nil) {
+			s.objects = append(s.objects, obj.Ref)
 		}
 		for line := range bytes.Lines(archive.Files[1].Data) {
 			var row recording
@@ -126,10 +127,10 @@ func isSubset(part, whole map[string]bool) bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Keys(part)), func(key string) bool { return !whole[key] })
 }
 
-func (s scenario) compareDeliveries(t *testing.T, member string, items []finding.Document) {
+func (s scenario) compareDeliveries(t *testing.T, member string, items []object.Document) {
 	got, want := map[string]any{}, map[string]any{}
 	for _, item := range items {
-		if ref := finding.ObjectOf(item); slices.Contains(s.objects, ref) {
+		if ref := object.RefOf(item); slices.Contains(s.objects, ref) {
 			got[ref.Kind+"/"+ref.Name] = normalized(item, nil)
 		}
 	}
@@ -147,10 +148,10 @@ func (s scenario) compareDeliveries(t *testing.T, member string, items []finding
 // what the control plane picked and rendered therefore lacks.
 func normalized(value, rendered any) any {
 	switch node := value.(type) {
-	case finding.Document:
-		kept := finding.Document{}
+	case object.Document:
+		kept := object.Document{}
 		for key, child := range node {
-			counterpart := finding.Field[any](rendered, key)
+			counterpart := object.Field[any](rendered, key)
 			isPicked := key == "nodePort" || key == "ipFamilies" || strings.HasSuffix(key, "controller-uid")
 			if child = normalized(child, counterpart); child != nil && (!isPicked || rendered == nil || counterpart != nil) {
 				kept[key] = child
@@ -163,7 +164,7 @@ func normalized(value, rendered any) any {
 	case []any:
 		kept := make([]any, len(node))
 		for i, item := range node {
-			counterpart, _ := finding.Path{}.Item(i).Get(rendered)
+			counterpart, _ := object.Path{}.Item(i).Get(rendered)
 			kept[i] = normalized(item, counterpart)
 		}
 		return kept

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 type renderOptions struct {
@@ -90,11 +91,11 @@ func (o *renderOptions) write(texts []string) error {
 	}
 	encoder := json.NewEncoder(o.out)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(finding.Document{"apiVersion": "v1", "kind": "List", "items": items})
+	return encoder.Encode(object.Document{"apiVersion": "v1", "kind": "List", "items": items})
 }
 
 // encode gives one delivery as a JSON item, a diff or a YAML document.
-func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (string, error) {
+func (o *renderOptions) encode(ref object.Ref, delivery karmada.Delivery) (string, error) {
 	delivered, template := o.shown(delivery)
 	if o.format == "json" {
 		item, err := json.Marshal(delivered)
@@ -119,7 +120,7 @@ func (o *renderOptions) encode(ref finding.Object, delivery karmada.Delivery) (s
 }
 
 // shown returns a delivery and the template that it was made from, as the user may see them.
-func (o *renderOptions) shown(delivery karmada.Delivery) (delivered, template finding.Document) {
+func (o *renderOptions) shown(delivery karmada.Delivery) (delivered, template object.Document) {
 	delivered, template = delivery.Predicted(), delivery.Unchanged()
 	switch {
 	case o.showSecrets:
@@ -127,7 +128,7 @@ func (o *renderOptions) shown(delivery karmada.Delivery) (delivered, template fi
 	case o.diff:
 		return finding.Mask(delivered, template), finding.Mask(template, template)
 	case finding.IsInSecret(template, nil): // an override can change the kind
-		return finding.Mask(delivered, finding.NewPath("kind").Set(delivered, template["kind"])), template
+		return finding.Mask(delivered, object.NewPath("kind").Set(delivered, template["kind"])), template
 	}
 	return finding.Mask(delivered, delivered), template
 }

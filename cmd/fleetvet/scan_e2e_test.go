@@ -103,7 +103,7 @@ func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
 	helm("secret", "shop", "{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: web}, spec: {backend: {serviceName: web, servicePort: 80}}}")
 	kubectl("{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: open}, spec: {seLinux: {rule: RunAsAny},"+
 		" runAsUser: {rule: RunAsAny}, supplementalGroups: {rule: RunAsAny}, fsGroup: {rule: RunAsAny}}}", "apply")
-	records := []struct{ object, hint string }{
+	records := []struct{ obj, hint string }{
 		{"CronJob applied apiVersion last-applied", "use batch/v1, under which the object is valid"},
 		{"CronJob created apiVersion field-manager operator", "use batch/v1$"},
 		{"PodDisruptionBudget web apiVersion helm-release default/budget", "use policy/v1, under which the object is valid"},
@@ -112,8 +112,8 @@ func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
 	}
 	var today, after []string
 	for _, record := range records {
-		today = append(today, `^warning deprecated-api `+record.object+` \[{test 1.21}\] .*`+record.hint)
-		after = append(after, `^error removed-api `+record.object+` upgrade \[{test 1.25}\] .*`+record.hint)
+		today = append(today, `^warning deprecated-api `+record.obj+` \[{test 1.21}\] .*`+record.hint)
+		after = append(after, `^error removed-api `+record.obj+` upgrade \[{test 1.25}\] .*`+record.hint)
 	}
 	scan(t, server.Client).expect(0, today...)
 	// Of the stored objects, only the one that no later server can convert is at fault.

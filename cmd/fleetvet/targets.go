@@ -15,6 +15,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // targetFlags say what to check against.
@@ -77,10 +78,10 @@ func (f *targetFlags) options(ctx context.Context, std streams) (options validat
 }
 
 // parseCRDs refuses a file with a broken document, so that half of its CRDs are never used.
-func parseCRDs(text []byte) (docs []finding.Document, err error) {
+func parseCRDs(text []byte) (docs []object.Document, err error) {
 	var faults finding.Collector
-	for _, object := range manifest.Parse("CRDs", text, &faults) {
-		docs = append(docs, object.Content)
+	for _, obj := range manifest.Parse("CRDs", text, &faults) {
+		docs = append(docs, obj.Content)
 	}
 	result := faults.Result()
 	for _, found := range result.Findings {

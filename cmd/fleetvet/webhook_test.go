@@ -127,11 +127,11 @@ func (l *warningList) HandleWarningHeaderWithContext(_ context.Context, _ int, _
 // dryRun returns the warnings and the error with which a server answers the creation of an object.
 func dryRun(t *testing.T, client *testenv.Client, manifest string) (warnings warningList, err error) {
 	t.Helper()
-	object, config := testenv.Objects(t, manifest)[0], rest.CopyConfig(client.Config)
+	obj, config := testenv.Objects(t, manifest)[0], rest.CopyConfig(client.Config)
 	config.WarningHandlerWithContext = &warnings
-	plural := strings.Replace(strings.ToLower(object.GetKind())+"s", "policys", "policies", 1)
-	_, err = dynamic.NewForConfigOrDie(config).Resource(object.GroupVersionKind().GroupVersion().WithResource(plural)).Namespace(object.GetNamespace()).
-		Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	plural := strings.Replace(strings.ToLower(obj.GetKind())+"s", "policys", "policies", 1)
+	_, err = dynamic.NewForConfigOrDie(config).Resource(obj.GroupVersionKind().GroupVersion().WithResource(plural)).Namespace(obj.GetNamespace()).
+		Create(t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return warnings, err
 }
 

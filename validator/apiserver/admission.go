@@ -10,8 +10,8 @@ import (
 )
 
 // addDefaultTolerations runs the one admission plugin that changes an object the same way on every cluster.
-func addDefaultTolerations(object runtime.Object) error {
-	pod, isPod := object.(*core.Pod)
+func addDefaultTolerations(obj runtime.Object) error {
+	pod, isPod := obj.(*core.Pod)
 	if !isPod {
 		return nil
 	}

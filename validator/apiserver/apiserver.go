@@ -24,6 +24,7 @@ import (
 	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Release is the minor release of the imported rules.
@@ -37,28 +38,28 @@ const (
 
 var standInTime = metav1.NewTime(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
 
-// Rules are what the server does when it is asked to create one version of one kind.
+// Strategy are what the server does when it is asked to create one version of one kind.
 // They are safe for concurrent use.
-type Rules struct {
+type Strategy struct {
 	kind    schema.GroupVersionKind
 	request context.Context
 	// decode returns the object that validation sees, with defaults, and the faults that it had to leave out.
-	decode func(finding.Document) (runtime.Object, []finding.Finding, error)
+	decode func(object.Document) (runtime.Object, []finding.Finding, error)
 	// admit completes and validates the object.
 	admit    func(context.Context, runtime.Object) field.ErrorList
 	strategy rest.RESTCreateStrategy // nil for a kind that is not stored
 	// withoutCEL is set for a custom kind, and returns its rules less those in CEL.
-	withoutCEL func() *Rules
+	withoutCEL func() *Strategy
 	// cel is nil unless the kind is a custom one whose CEL rules are run.
 	cel  *celRuleSet
 	eras [later + 1]atomic.Pointer[era]
 }
 
-func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Rules {
+func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Strategy {
 	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
 		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
 	})
-	rules := &Rules{kind: kind, strategy: strategy}
+	rules := &Strategy{kind: kind, strategy: strategy}
 	rules.request = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
 	rules.admit = rules.beforeCreate
 	return rules
@@ -66,9 +67,9 @@ func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *R
 
 // An Outcome is the answer of the imported rules, from which that of any release follows.
 type Outcome struct {
-	rules    *Rules
-	doc      finding.Document
-	object   runtime.Object
+	rules    *Strategy
+	doc      object.Document
+	obj      runtime.Object
 	unread   []finding.Finding
 	refusals field.ErrorList
 	warnings []string
@@ -76,17 +77,17 @@ type Outcome struct {
 
 // Create runs the rules on a document, which it does not modify.
 // The error says that they could not be run, and is no verdict.
-func (r *Rules) Create(doc finding.Document) (_ *Outcome, err error) {
+func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	defer Survive(&err)
 	outcome := &Outcome{rules: r, doc: doc}
-	if outcome.object, outcome.unread, err = r.decode(doc); err != nil {
+	if outcome.obj, outcome.unread, err = r.decode(doc); err != nil {
 		return nil, err
 	}
 	ctx := r.request
 	if r.strategy != nil {
-		ctx = request.WithNamespace(ctx, fillMetadata(outcome.object, r.strategy.NamespaceScoped()))
+		ctx = request.WithNamespace(ctx, fillMetadata(outcome.obj, r.strategy.NamespaceScoped()))
 	}
-	outcome.refusals = r.admit(ctx, outcome.object)
+	outcome.refusals = r.admit(ctx, outcome.obj)
 	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
 	if len(outcome.refusals) > 0 {
 		first := outcome.refusals[0]
@@ -97,7 +98,7 @@ func (r *Rules) Create(doc finding.Document) (_ *Outcome, err error) {
 		}
 	}
 	if r.strategy != nil && len(outcome.refusals) == 0 {
-		outcome.warnings = r.strategy.WarningsOnCreate(ctx, outcome.object)
+		outcome.warnings = r.strategy.WarningsOnCreate(ctx, outcome.obj)
 	}
 	return outcome, nil
 }
@@ -114,15 +115,15 @@ func Survive(err *error) {
 }
 
 // beforeCreate is rest.BeforeCreate up to its verdict, which it keeps as a list.
-func (r *Rules) beforeCreate(ctx context.Context, object runtime.Object) field.ErrorList {
-	r.strategy.PrepareForCreate(ctx, object)
-	return rest.ValidateCreate(ctx, object, r.strategy)
+func (r *Strategy) beforeCreate(ctx context.Context, obj runtime.Object) field.ErrorList {
+	r.strategy.PrepareForCreate(ctx, obj)
+	return rest.ValidateCreate(ctx, obj, r.strategy)
 }
 
 // fillMetadata does what kubectl and the server's handler do to metadata, and returns the namespace.
 // A dumped object keeps its UID, from which a Job's selector was made.
-func fillMetadata(object runtime.Object, namespaced bool) string {
-	metadata, err := meta.Accessor(object)
+func fillMetadata(obj runtime.Object, namespaced bool) string {
+	metadata, err := meta.Accessor(obj)
 	if err != nil {
 		return ""
 	}
@@ -157,27 +158,27 @@ func fillMetadata(object runtime.Object, namespaced bool) string {
 
 // Stored returns the object as a release would hand it back in apiVersion, which
 // must be of the same group. For a custom resource only the apiVersion itself is converted.
-func (o *Outcome) Stored(apiVersion string, release int) (finding.Document, error) {
+func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error) {
 	era := o.rules.era(release)
-	object := o.in(era).object.DeepCopyObject()
-	if err := addDefaultTolerations(object); err != nil {
+	obj := o.in(era).obj.DeepCopyObject()
+	if err := addDefaultTolerations(obj); err != nil {
 		return nil, err
 	}
 	if o.rules.strategy != nil {
-		o.rules.strategy.Canonicalize(object)
+		o.rules.strategy.Canonicalize(obj)
 	}
-	if _, isCustom := object.(runtime.Unstructured); !isCustom {
+	if _, isCustom := obj.(runtime.Unstructured); !isCustom {
 		version := schema.GroupVersion{Group: o.rules.kind.Group, Version: apiVersion[strings.LastIndexByte(apiVersion, '/')+1:]}
 		var err error
-		if object, err = scheme().UnsafeConvertToVersion(object, version); err != nil {
+		if obj, err = scheme().UnsafeConvertToVersion(obj, version); err != nil {
 			return nil, err
 		}
-		scheme().Default(object) // as when it is read back from storage
+		scheme().Default(obj) // as when it is read back from storage
 	}
-	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return nil, err
 	}
 	stored["apiVersion"] = apiVersion
-	return finding.NewPath("metadata", "resourceVersion").Set(era.withoutNewDefaults(stored, o.doc), "1"), nil
+	return object.NewPath("metadata", "resourceVersion").Set(era.withoutNewDefaults(stored, o.doc), "1"), nil
 }

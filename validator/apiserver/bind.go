@@ -11,12 +11,12 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An unreadable is a value that its Go type cannot hold.
 type unreadable struct {
-	path   finding.Path
+	path   object.Path
 	value  any
 	goType reflect.Type
 	// err is from a type that reads its own JSON; nil if the value is simply of another type or too large.
@@ -26,20 +26,20 @@ type unreadable struct {
 // bind fills one of Kubernetes' types from a document, as its JSON decoder would from the document's
 // text. Unlike that decoder it goes on past a value that it cannot read, and tells where each one is.
 // Unknown keys are passed over: the schema has reported them.
-func bind(doc finding.Document, object any) []unreadable {
-	b := binder{path: make(finding.Path, 0, 16)}
-	target := reflect.ValueOf(object).Elem()
+func bind(doc object.Document, obj any) []unreadable {
+	b := binder{path: make(object.Path, 0, 16)}
+	target := reflect.ValueOf(obj).Elem()
 	b.bind(doc, target, shapeOf(target.Type()))
 	slices.SortFunc(b.unread, func(x, y unreadable) int { return x.path.Compare(y.path) })
 	return b.unread
 }
 
 type binder struct {
-	path   finding.Path
+	path   object.Path
 	unread []unreadable
 }
 
-func (b *binder) child(step finding.Step, value any, target reflect.Value, of *shape) {
+func (b *binder) child(step object.PathStep, value any, target reflect.Value, of *shape) {
 	b.path = append(b.path, step)
 	b.bind(value, target, of)
 	b.path = b.path[:len(b.path)-1]
@@ -98,7 +98,7 @@ func (b *binder) set(value any, target reflect.Value, of *shape) (fits bool, err
 		if fits = target.Kind() == reflect.Slice; fits {
 			target.Set(reflect.MakeSlice(target.Type(), len(value), len(value)))
 			for i, item := range value {
-				b.child(finding.Step{Index: i, IsIndex: true}, item, target.Index(i), of.element())
+				b.child(object.PathStep{Index: i, IsIndex: true}, item, target.Index(i), of.element())
 			}
 		}
 	case map[string]any:
@@ -129,7 +129,7 @@ func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shap
 	case reflect.Struct:
 		for key, value := range fields {
 			if field, known := of.fields[key]; known {
-				b.child(finding.Step{Key: key}, value, target.FieldByIndex(field.index), field.shape())
+				b.child(object.PathStep{Key: key}, value, target.FieldByIndex(field.index), field.shape())
 			}
 		}
 	case reflect.Map:
@@ -139,7 +139,7 @@ func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shap
 			name.SetString(key)
 			entry.SetZero()
 			before := len(b.unread)
-			if b.child(finding.Step{Key: key}, value, entry, of.element()); len(b.unread) == before || finding.IsCollection(value) {
+			if b.child(object.PathStep{Key: key}, value, entry, of.element()); len(b.unread) == before || object.IsCollection(value) {
 				target.SetMapIndex(name, entry) // an unreadable quantity is left out, not taken for zero
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // TestBindAgreesWithTheServersDecoder fills every versioned type from random documents, some with values that do not fit.
@@ -26,7 +26,7 @@ func TestBindAgreesWithTheServersDecoder(t *testing.T) {
 		}
 		for seed := range uint64(20) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			doc := finding.Field[finding.Document](randomValue(random, goType, 0, seed%2 == 1))
+			doc := object.Field[object.Document](randomValue(random, goType, 0, seed%2 == 1))
 			text, err := json.Marshal(doc)
 			if err != nil {
 				t.Fatal(err)
@@ -45,7 +45,7 @@ func TestBindAgreesWithTheServersDecoder(t *testing.T) {
 }
 
 func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) any {
-	odd := []any{"text", "!", true, int64(1) << 40, 1.5, finding.Document{}}
+	odd := []any{"text", "!", true, int64(1) << 40, 1.5, object.Document{}}
 	switch {
 	case depth > 0 && random.IntN(20) == 0, depth > 8:
 		return nil
@@ -56,11 +56,11 @@ func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) 
 	case strings.HasPrefix(goType.Name(), "JSONSchemaPropsOr") && random.IntN(4) > 0:
 		return randomValue(random, reflect.TypeFor[apiextensionsv1.JSONSchemaProps](), depth+1, slips)
 	case shapeOf(goType).readsItself:
-		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z", "RawExtension": finding.Document{"a": "b"}}[goType.Name()]
+		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z", "RawExtension": object.Document{"a": "b"}}[goType.Name()]
 	}
 	switch goType.Kind() {
 	case reflect.Struct:
-		fields := finding.Document{}
+		fields := object.Document{}
 		for _, name := range slices.Sorted(maps.Keys(shapeOf(goType).fields)) {
 			if random.IntN(2+depth) < 2 {
 				fields[name] = randomValue(random, goType.FieldByIndex(shapeOf(goType).fields[name].index).Type, depth+1, slips)
@@ -68,7 +68,7 @@ func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) 
 		}
 		return fields
 	case reflect.Map:
-		return finding.Document{"a": randomValue(random, goType.Elem(), depth+1, slips), "b": randomValue(random, goType.Elem(), depth+1, slips)}
+		return object.Document{"a": randomValue(random, goType.Elem(), depth+1, slips), "b": randomValue(random, goType.Elem(), depth+1, slips)}
 	case reflect.Slice:
 		if goType.Elem().Kind() == reflect.Uint8 {
 			return "aGVs\nbG8="

@@ -19,7 +19,7 @@ import (
 var renamedVersions = map[string]string{"autoscaling/v2beta2": "autoscaling/v2"}
 
 // BuiltIn returns the rules of a built-in kind, or nil if the imported code has none for that version.
-func BuiltIn(apiVersion, kind string) *Rules {
+func BuiltIn(apiVersion, kind string) *Strategy {
 	versioned := schema.FromAPIVersionAndKind(cmp.Or(renamedVersions[apiVersion], apiVersion), kind)
 	if !scheme().Recognizes(versioned) {
 		return nil
@@ -43,24 +43,24 @@ func BuiltIn(apiVersion, kind string) *Rules {
 }
 
 // admitPod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names none.
-func (r *Rules) admitPod(ctx context.Context, object runtime.Object) field.ErrorList {
-	return slices.DeleteFunc(r.beforeCreate(ctx, object), func(refusal *field.Error) bool {
+func (r *Strategy) admitPod(ctx context.Context, obj runtime.Object) field.ErrorList {
+	return slices.DeleteFunc(r.beforeCreate(ctx, obj), func(refusal *field.Error) bool {
 		return strings.HasSuffix(refusal.Detail, "when serviceAccountName is not set")
 	})
 }
 
 // admitNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.
-func (r *Rules) admitNamespace(ctx context.Context, object runtime.Object) field.ErrorList {
-	refusals := r.beforeCreate(ctx, object)
-	if namespace, isNamespace := object.(*core.Namespace); isNamespace {
+func (r *Strategy) admitNamespace(ctx context.Context, obj runtime.Object) field.ErrorList {
+	refusals := r.beforeCreate(ctx, obj)
+	if namespace, isNamespace := obj.(*core.Namespace); isNamespace {
 		_, labelRefusals := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
 		refusals = append(refusals, labelRefusals...)
 	}
 	return refusals
 }
 
-func admitAccessReview(ctx context.Context, object runtime.Object) field.ErrorList {
-	switch review := object.(type) {
+func admitAccessReview(ctx context.Context, obj runtime.Object) field.ErrorList {
+	switch review := obj.(type) {
 	case *authorization.SubjectAccessReview:
 		return authorizationvalidation.ValidateSubjectAccessReviewCreate(ctx, scheme(), review)
 	case *authorization.SelfSubjectAccessReview:

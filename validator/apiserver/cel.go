@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A celRuleSet is the CEL rules of one version of a CRD.
@@ -25,14 +26,14 @@ func (o *Outcome) blockedCEL() field.ErrorList {
 	if o.rules.cel == nil || !slices.ContainsFunc(o.refusals, isNotice) {
 		return nil
 	}
-	return slices.DeleteFunc(o.rules.cel.alone().Validate(o.rules.request, o.object), func(refusal *field.Error) bool {
+	return slices.DeleteFunc(o.rules.cel.alone().Validate(o.rules.request, o.obj), func(refusal *field.Error) bool {
 		return slices.ContainsFunc(o.refusals, func(known *field.Error) bool { return known.Error() == refusal.Error() })
 	})
 }
 
 // reads returns the scalars of doc that the rule behind a finding names. The server does not tell
 // which rule has failed, so it is any on the way to the finding that could have given its text.
-func (c *celRuleSet) reads(doc finding.Document, found finding.Finding) (paths []finding.Path) {
+func (c *celRuleSet) reads(doc object.Document, found finding.Finding) (paths []object.Path) {
 	node := c.schema
 	for depth := 0; node != nil && found.Detail != "" && depth <= len(found.Path); depth++ {
 		var words []string
@@ -43,8 +44,8 @@ func (c *celRuleSet) reads(doc finding.Document, found finding.Finding) (paths [
 			}
 		}
 		if value, _ := found.Path[:depth].Get(doc); words != nil {
-			finding.Walk(value, func(below finding.Path, value any) {
-				if !finding.IsCollection(value) && isNamed(node, below, words) {
+			object.Walk(value, func(below object.Path, value any) {
+				if !object.IsCollection(value) && isNamed(node, below, words) {
 					paths = append(paths, found.Path[:depth].Join(below))
 				}
 			})
@@ -57,7 +58,7 @@ func (c *celRuleSet) reads(doc finding.Document, found finding.Finding) (paths [
 }
 
 // isNamed reports whether each property on a path is among the words. Indices and the keys of maps need not be.
-func isNamed(node *structuralschema.Structural, path finding.Path, words []string) bool {
+func isNamed(node *structuralschema.Structural, path object.Path, words []string) bool {
 	for _, step := range path {
 		var isProperty bool
 		if node, isProperty = schemaBelow(node, step); isProperty && !slices.Contains(words, celWord.FindString(step.Key)) {
@@ -67,7 +68,7 @@ func isNamed(node *structuralschema.Structural, path finding.Path, words []strin
 	return true
 }
 
-func schemaBelow(node *structuralschema.Structural, step finding.Step) (_ *structuralschema.Structural, isProperty bool) {
+func schemaBelow(node *structuralschema.Structural, step object.PathStep) (_ *structuralschema.Structural, isProperty bool) {
 	switch {
 	case node == nil:
 		return nil, !step.IsIndex

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A change is one row of the history. It describes the releases before the one that it is listed under.
@@ -34,7 +35,7 @@ type dated[T change] struct {
 }
 
 // era is worked out once for each release. All that are newer than the imported rules share one.
-func (r *Rules) era(release int) *era {
+func (r *Strategy) era(release int) *era {
 	release = min(release, later)
 	if known := r.eras[release].Load(); known != nil {
 		return known
@@ -121,14 +122,14 @@ type oldWarning struct {
 // An oldDefault is one that the imported code has lost. fill returns the document with it, or nil for no change.
 type oldDefault struct {
 	at   place
-	fill func(site) finding.Document
+	fill func(site) object.Document
 }
 
 // A newDefault is a field that the server did not fill in before.
 type newDefault struct {
 	at place
 	// undo, if set, returns the stored document as it was. Otherwise the field is deleted, unless it was written.
-	undo func(stored site, written finding.Document) finding.Document
+	undo func(stored site, written object.Document) object.Document
 }
 
 // celRules is the start of running the CEL rules of a CRD on its resources.
@@ -155,9 +156,9 @@ func (c gate) enter(e *era, steps pattern, since int) {
 	}
 }
 
-func withoutNullItems(stored site, written finding.Document) finding.Document {
+func withoutNullItems(stored site, written object.Document) object.Document {
 	var kept []any
-	for i, item := range finding.Field[[]any](stored.value) {
+	for i, item := range object.Field[[]any](stored.value) {
 		if sent, _ := stored.path.Item(i).Get(written); sent != nil {
 			kept = append(kept, item)
 		}

@@ -31,7 +31,7 @@ func suggestChoice(found finding.Finding, value string, choices []string) findin
 	}
 	alike := slices.DeleteFunc(choices, func(choice string) bool { return !strings.EqualFold(choice, value) })
 	if meant, err := strconv.Unquote(closest); err == nil && len(alike) == 1 {
-		found.Mend = &finding.Mend{Action: finding.RecaseValue, Text: meant}
+		found.Fix = &finding.SuggestedFix{Action: finding.RecaseValue, Text: meant}
 	}
 	return found.WithHint("did you mean %s?", closest)
 }

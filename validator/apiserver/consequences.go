@@ -8,12 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A fault is one of the server's refusals, found in the document.
 type fault struct {
 	*field.Error
-	path finding.Path
+	path object.Path
 	// written is what the document has at path, and bad is the scalar that the server objects to. Either may be nil.
 	written, bad any
 	// isKey says that bad is the last key of path, not its value.
@@ -74,8 +75,8 @@ func (f fault) isNotice() bool {
 }
 
 // missesWrittenVolume recognises a mount of a volume that is there, and that the server has forgotten for a fault of its own.
-func (f fault) missesWrittenVolume(doc finding.Document) bool {
-	return f.Type == field.ErrorTypeNotFound && referenceTarget(f.path) == "volumes" && site{doc: doc}.volume(finding.Field[string](f.bad)) != nil
+func (f fault) missesWrittenVolume(doc object.Document) bool {
+	return f.Type == field.ErrorTypeNotFound && referenceTarget(f.path) == "volumes" && site{doc: doc}.volume(object.Field[string](f.bad)) != nil
 }
 
 func (f fault) isDuplicate() bool {
@@ -83,7 +84,7 @@ func (f fault) isDuplicate() bool {
 }
 
 // itemOf returns the path to the innermost list item on a path, or nil.
-func itemOf(path finding.Path) finding.Path {
+func itemOf(path object.Path) object.Path {
 	for len(path) > 0 && !path.Last().IsIndex {
 		path = path.Parent()
 	}
@@ -96,7 +97,7 @@ func itemOf(path finding.Path) finding.Path {
 // isCopyOf recognises a value that the server made from a faulty one: a default, or a label from the name.
 func (f fault) isCopyOf(cause fault) bool {
 	switch {
-	case f.written != nil && !finding.IsCollection(f.written) && !f.isKey:
+	case f.written != nil && !object.IsCollection(f.written) && !f.isKey:
 		return false
 	case strings.HasSuffix(f.Field, "labels"):
 		return cause.Field == "metadata.name" && f.bad == cause.bad
@@ -135,9 +136,9 @@ func isEcho(faults []fault, i int) bool {
 }
 
 // gap returns the outermost map on a path that is absent or empty, or nil.
-func gap(doc finding.Document, path finding.Path) finding.Path {
+func gap(doc object.Document, path object.Path) object.Path {
 	for i := range path {
-		if value, _ := path[:i+1].Get(doc); value == nil || finding.IsCollection(value) && !hasEntries(value) {
+		if value, _ := path[:i+1].Get(doc); value == nil || object.IsCollection(value) && !hasEntries(value) {
 			return path[:i+1]
 		}
 	}
@@ -146,7 +147,7 @@ func gap(doc finding.Document, path finding.Path) finding.Path {
 
 // Independent returns the findings that are mistakes of their own, and do not follow from the values
 // at fault in earlier findings having been left out of doc. One that is ignored holds back only its own field.
-func Independent(doc finding.Document, findings, earlier []finding.Finding, ignores Ignores) []finding.Finding {
+func Independent(doc object.Document, findings, earlier []finding.Finding, ignores Ignores) []finding.Finding {
 	return slices.DeleteFunc(findings, func(found finding.Finding) bool {
 		return slices.ContainsFunc(earlier, func(cause finding.Finding) bool {
 			if ignores != nil && ignores(cause) {
@@ -156,16 +157,16 @@ func Independent(doc finding.Document, findings, earlier []finding.Finding, igno
 				return found.Path.Within(cause.Path.Parent()) || cause.Path.Within(found.Path) || !isSet(doc, found.Path.Parent())
 			}
 			// A fault in a list's item, such as a container, does not reach beyond that list.
-			reach := cause.Path[:max(slices.IndexFunc(cause.Path, func(step finding.Step) bool { return step.IsIndex }), 0)]
+			reach := cause.Path[:max(slices.IndexFunc(cause.Path, func(step object.PathStep) bool { return step.IsIndex }), 0)]
 			isNear := found.Path.Within(reach) || reach.Within(found.Path)
 			value, _ := found.Path.Get(doc)
-			return found.Path.Within(cause.Path) || isNear && (value == nil || finding.IsCollection(value)) || found.Rule == finding.MissingReference ||
+			return found.Path.Within(cause.Path) || isNear && (value == nil || object.IsCollection(value)) || found.Rule == finding.MissingReference ||
 				found.Path.Parent().Compare(cause.Path.Parent()) == 0 && found.Rule == finding.ForbiddenField
 		})
 	})
 }
 
-func isSet(doc finding.Document, path finding.Path) bool {
+func isSet(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
 	return value != nil
 }

@@ -27,10 +27,11 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Custom returns the rules that a CRD gives to one version of its kind. It does not judge the CRD itself.
-func Custom(crd finding.Document, version string) (_ *Rules, err error) {
+func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 	defer Survive(&err)
 	definition, err := decodeCRD(crd, version)
 	if err != nil {
@@ -64,7 +65,7 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 	root, unruled := newSchemaNode(*props, ruled, true), withoutRules(ruled)
 	// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
 	bare := strategyOf(nil, forRules(unruled))
-	rulesWith := func(structural *structuralschema.Structural) *Rules {
+	rulesWith := func(structural *structuralschema.Structural) *Strategy {
 		whole := sync.OnceValue(func() rest.RESTCreateStrategy {
 			constraints, _, err := validation.NewSchemaValidator(props)
 			utilruntime.Must(err) // Survive makes this the object's error
@@ -72,29 +73,29 @@ func Custom(crd finding.Document, version string) (_ *Rules, err error) {
 		})
 		rules := newRules(kind, bare)
 		rules.decode = decoder.decode
-		rules.admit = func(ctx context.Context, object runtime.Object) field.ErrorList {
-			if resource, isCustom := object.(runtime.Unstructured); isCustom && len(rules.beforeCreate(ctx, object)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
+		rules.admit = func(ctx context.Context, obj runtime.Object) field.ErrorList {
+			if resource, isCustom := obj.(runtime.Unstructured); isCustom && len(rules.beforeCreate(ctx, obj)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
 				return nil
 			}
-			return rest.ValidateCreate(ctx, object, whole())
+			return rest.ValidateCreate(ctx, obj, whole())
 		}
 		return rules
 	}
 	rules := rulesWith(ruled)
 	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() rest.RESTCreateStrategy { return strategyOf(nil, ruled) })}
-	rules.withoutCEL = sync.OnceValue(func() *Rules { return rulesWith(unruled) })
+	rules.withoutCEL = sync.OnceValue(func() *Strategy { return rulesWith(unruled) })
 	return rules, nil
 }
 
 // decodeCRD decodes a CRD without its other versions, each of which may be large.
-func decodeCRD(crd finding.Document, version string) (*apiextensions.CustomResourceDefinition, error) {
-	if versions := finding.Field[[]any](crd, "spec", "versions"); len(versions) > 1 {
-		crd = finding.NewPath("spec", "versions").Set(crd, slices.DeleteFunc(slices.Clone(versions), func(entry any) bool {
-			return finding.Field[string](entry, "name") != version
+func decodeCRD(crd object.Document, version string) (*apiextensions.CustomResourceDefinition, error) {
+	if versions := object.Field[[]any](crd, "spec", "versions"); len(versions) > 1 {
+		crd = object.NewPath("spec", "versions").Set(crd, slices.DeleteFunc(slices.Clone(versions), func(entry any) bool {
+			return object.Field[string](entry, "name") != version
 		}))
 	}
-	object := finding.ObjectOf(crd)
-	decoded, _, err := newRules(schema.FromAPIVersionAndKind(object.APIVersion, object.Kind), nil).decodeBuiltIn(crd)
+	obj := object.RefOf(crd)
+	decoded, _, err := newRules(schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind), nil).decodeBuiltIn(crd)
 	if err != nil {
 		return nil, fmt.Errorf("read its CRD: %w", err)
 	}
@@ -110,7 +111,7 @@ type customDecoder struct {
 	embeds bool
 }
 
-func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.Finding, error) {
+func (d customDecoder) decode(doc object.Document) (runtime.Object, []finding.Finding, error) {
 	fields := runtime.DeepCopyJSON(doc)
 	unread, err := readMetadata(fields)
 	if err != nil {
@@ -127,16 +128,16 @@ func (d customDecoder) decode(doc finding.Document) (runtime.Object, []finding.F
 }
 
 func holdsNull(value any) bool {
-	for _, child := range finding.Field[finding.Document](value) {
+	for _, child := range object.Field[object.Document](value) {
 		if holdsNull(child) {
 			return true
 		}
 	}
-	return value == nil || slices.ContainsFunc(finding.Field[[]any](value), holdsNull)
+	return value == nil || slices.ContainsFunc(object.Field[[]any](value), holdsNull)
 }
 
 // readEmbedded prunes the embedded resources among fields, which is a copy of doc, and reads their metadata.
-func (d customDecoder) readEmbedded(doc, fields finding.Document) (unread []finding.Finding) {
+func (d customDecoder) readEmbedded(doc, fields object.Document) (unread []finding.Finding) {
 	var unknown []string
 	if d.prunes {
 		unknown = pruning.PruneWithOptions(fields, d.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
@@ -153,19 +154,19 @@ func (d customDecoder) readEmbedded(doc, fields finding.Document) (unread []find
 }
 
 // readMetadata passes a resource's own metadata through its Go type.
-func readMetadata(fields finding.Document) ([]finding.Finding, error) {
+func readMetadata(fields object.Document) ([]finding.Finding, error) {
 	var holder metav1.PartialObjectMetadata
-	unread := decodeInto(finding.Document{"metadata": fields["metadata"]}, &holder)
+	unread := decodeInto(object.Document{"metadata": fields["metadata"]}, &holder)
 	return unread, objectmeta.SetObjectMeta(fields, &holder.ObjectMeta)
 }
 
 // MetadataFaults returns what any server refuses in the metadata of any kind.
-func MetadataFaults(doc finding.Document) []finding.Finding {
-	object := &unstructured.Unstructured{Object: finding.Document{"metadata": runtime.DeepCopyJSONValue(doc["metadata"])}}
-	if strings.HasSuffix(finding.ObjectOf(doc).Kind, "Review") {
+func MetadataFaults(doc object.Document) []finding.Finding {
+	obj := &unstructured.Unstructured{Object: object.Document{"metadata": runtime.DeepCopyJSONValue(doc["metadata"])}}
+	if strings.HasSuffix(object.RefOf(doc).Kind, "Review") {
 		return nil // a review is answered and not stored, so it needs no name
 	}
-	fillMetadata(object, true)
+	fillMetadata(obj, true)
 	anyName := func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
-	return wordRefusals(doc, metavalidation.ValidateObjectMetaAccessor(object, true, anyName, field.NewPath("metadata")))
+	return wordRefusals(doc, metavalidation.ValidateObjectMetaAccessor(obj, true, anyName, field.NewPath("metadata")))
 }

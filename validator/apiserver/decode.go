@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // decodeBuiltIn reads a document into its Go type, defaults it, and converts it to the internal version.
-func (r *Rules) decodeBuiltIn(doc finding.Document) (runtime.Object, []finding.Finding, error) {
+func (r *Strategy) decodeBuiltIn(doc object.Document) (runtime.Object, []finding.Finding, error) {
 	versioned, err := scheme().New(r.kind)
 	if err != nil {
 		return nil, nil, err
@@ -26,14 +27,14 @@ func (r *Rules) decodeBuiltIn(doc finding.Document) (runtime.Object, []finding.F
 }
 
 // decodeInto decodes all of a document that can be decoded, and reports each value that cannot.
-func decodeInto(doc finding.Document, object runtime.Object) (findings []finding.Finding) {
-	for _, unread := range bind(doc, object) {
+func decodeInto(doc object.Document, obj runtime.Object) (findings []finding.Finding) {
+	for _, unread := range bind(doc, obj) {
 		findings = append(findings, unread.word(doc))
 	}
 	return findings
 }
 
-func (u unreadable) word(doc finding.Document) finding.Finding {
+func (u unreadable) word(doc object.Document) finding.Finding {
 	rule, wanted, hint := finding.InvalidValue, "", ""
 	_, isBase64 := errors.AsType[base64.CorruptInputError](u.err)
 	badTime, isTime := errors.AsType[*time.ParseError](u.err)
@@ -42,7 +43,7 @@ func (u unreadable) word(doc finding.Document) finding.Finding {
 		wanted, hint = "a quantity", "write a number with an optional suffix, such as 500m, 1.5, 128Mi or 10G"
 	case isBase64:
 		wanted, hint = "base64", "encode it with `base64 -w0`"
-		if u.path.Within(finding.NewPath("data")) {
+		if u.path.Within(object.NewPath("data")) {
 			hint += ", or move it to stringData"
 		}
 	case isTime:

@@ -8,23 +8,24 @@ import (
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
-func documents(t *testing.T, manifests string) (docs []finding.Document) {
+func documents(t *testing.T, manifests string) (docs []object.Document) {
 	t.Helper()
-	for _, object := range testenv.Objects(t, manifests) {
-		docs = append(docs, object.Object)
+	for _, obj := range testenv.Objects(t, manifests) {
+		docs = append(docs, obj.Object)
 	}
 	return docs
 }
 
 // rulesFor returns fresh rules for a document, whose CRD, if it needs one, is among the others.
-func rulesFor(t *testing.T, doc finding.Document, others []finding.Document) *Rules {
+func rulesFor(t *testing.T, doc object.Document, others []object.Document) *Strategy {
 	t.Helper()
-	object := finding.ObjectOf(doc)
+	obj := object.RefOf(doc)
 	for _, crd := range others {
-		if finding.Field[string](crd, "spec", "names", "kind") == object.Kind {
+		if object.Field[string](crd, "spec", "names", "kind") == obj.Kind {
 			rules, err := Custom(crd, "v1")
 			if err != nil {
 				t.Fatal(err)
@@ -32,10 +33,10 @@ func rulesFor(t *testing.T, doc finding.Document, others []finding.Document) *Ru
 			return rules
 		}
 	}
-	return BuiltIn(object.APIVersion, object.Kind)
+	return BuiltIn(obj.APIVersion, obj.Kind)
 }
 
-func judge(t *testing.T, rules *Rules, doc finding.Document, release int) ([]finding.Finding, *Outcome) {
+func judge(t *testing.T, rules *Strategy, doc object.Document, release int) ([]finding.Finding, *Outcome) {
 	t.Helper()
 	gated := rules.Gated(doc, release)
 	for _, found := range gated {
@@ -43,7 +44,7 @@ func judge(t *testing.T, rules *Rules, doc finding.Document, release int) ([]fin
 	}
 	outcome, err := rules.Create(doc)
 	if err != nil {
-		t.Fatalf("%s: %v", finding.ObjectOf(doc), err)
+		t.Fatalf("%s: %v", object.RefOf(doc), err)
 	}
 	return append(gated, outcome.Findings(release, nil)...), outcome
 }
@@ -68,7 +69,7 @@ func TestEveryRowHasAnExample(t *testing.T) {
 				for _, found := range findings {
 					fmt.Fprintln(&text, found.Rule.ID, found.Path)
 				}
-				stored, _ := outcome.Stored(finding.ObjectOf(doc).APIVersion, release)
+				stored, _ := outcome.Stored(object.RefOf(doc).APIVersion, release)
 				fmt.Fprintln(&text, stored)
 			}
 			return text.String()
@@ -97,7 +98,7 @@ func TestANewerReleaseIsNotHeldToTodaysGates(t *testing.T) {
 		findings, _ := judge(t, rulesFor(t, doc, nil), doc, Release+3)
 		for _, found := range findings {
 			if found.Severity == finding.Error || found.Rule == finding.DroppedField {
-				t.Errorf("%s: %s", finding.ObjectOf(doc), found.Message)
+				t.Errorf("%s: %s", object.RefOf(doc), found.Message)
 			}
 		}
 	}

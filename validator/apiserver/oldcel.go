@@ -16,7 +16,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // newCEL is the relaxation that lets the expressions at a place use newer functions and syntax.
@@ -80,7 +80,7 @@ func mistypedForCEL(rule site, release int) string {
 	written, _ := holder.Get(rule.doc)
 	var external apiextensionsv1.JSONSchemaProps
 	var props apiextensions.JSONSchemaProps
-	bind(finding.Field[finding.Document](written), &external)
+	bind(object.Field[object.Document](written), &external)
 	if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
 		return ""
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubernetes/pkg/cluster/ports"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // These are the objections and warnings that only older servers have.
@@ -41,7 +41,7 @@ var (
 func zero(at site, _ int) string { return onlyIf(at.value == int64(0), "it must be at least 1") }
 
 func zeroSleep(at site, _ int) string {
-	return onlyIf(finding.Field[int64](at.value, "seconds") == 0, "seconds must be at least 1")
+	return onlyIf(object.Field[int64](at.value, "seconds") == 0, "seconds must be at least 1")
 }
 
 func slashInSysctl(at site, _ int) string {
@@ -54,10 +54,10 @@ func hugePagesReference(at site, _ int) string {
 
 func longSearchList(at site, _ int) string {
 	const mostDomains, mostCharacters = 6, 256
-	domains := finding.Field[[]any](at.value)
+	domains := object.Field[[]any](at.value)
 	characters := len(domains) - 1
 	for _, domain := range domains {
-		characters += len(finding.Field[string](domain))
+		characters += len(object.Field[string](domain))
 	}
 	if len(domains) > mostDomains || characters > mostCharacters {
 		return fmt.Sprintf("it may have at most %d domains and %d characters", mostDomains, mostCharacters)
@@ -66,21 +66,21 @@ func longSearchList(at site, _ int) string {
 }
 
 func ephemeralDevice(at site, _ int) string {
-	return onlyIf(finding.Field[any](at.volume(at.text()), "ephemeral") != nil, "a device must be a persistentVolumeClaim volume, not an ephemeral one")
+	return onlyIf(object.Field[any](at.volume(at.text()), "ephemeral") != nil, "a device must be a persistentVolumeClaim volume, not an ephemeral one")
 }
 
 func conditionWithoutStatus(at site, _ int) string {
-	return onlyIf(finding.Field[string](at.value, "status") == "", "it needs a status, which has no default in a CronJob")
+	return onlyIf(object.Field[string](at.value, "status") == "", "it needs a status, which has no default in a CronJob")
 }
 
 func eventOutsideSystem(at site, _ int) string {
-	about := finding.Field[string](at.doc, "regarding", "namespace") + finding.Field[string](at.doc, "involvedObject", "namespace")
-	return onlyIf(about == "" && finding.ObjectOf(at.doc).Namespace != metav1.NamespaceSystem, "an event about an object with no namespace must be in kube-system")
+	about := object.Field[string](at.doc, "regarding", "namespace") + object.Field[string](at.doc, "involvedObject", "namespace")
+	return onlyIf(about == "" && object.RefOf(at.doc).Namespace != metav1.NamespaceSystem, "an event about an object with no namespace must be in kube-system")
 }
 
 func sharedWritableDisk(at site, _ int) string {
-	isShared := at.doc["kind"] == "DaemonSet" || finding.Field[int64](at.doc, "spec", "replicas") > 1
-	return onlyIf(isShared && !finding.Field[bool](at.value, "readOnly"), "a disk that several pods mount must be readOnly")
+	isShared := at.doc["kind"] == "DaemonSet" || object.Field[int64](at.doc, "spec", "replicas") > 1
+	return onlyIf(isShared && !object.Field[bool](at.value, "readOnly"), "a disk that several pods mount must be readOnly")
 }
 
 func rulesOfSidecar(at site, _ int) string {
@@ -89,26 +89,26 @@ func rulesOfSidecar(at site, _ int) string {
 
 func keyAlsoInSelector(at site, _ int) string {
 	selector, _ := at.path.Parent().Parent().Child("labelSelector").Get(at.doc)
-	_, isUsed := finding.Field[finding.Document](selector, "matchLabels")[at.text()]
-	return onlyIf(isUsed || slices.ContainsFunc(finding.Field[[]any](selector, "matchExpressions"), func(expression any) bool {
-		return finding.Field[string](expression, "key") == at.text()
+	_, isUsed := object.Field[object.Document](selector, "matchLabels")[at.text()]
+	return onlyIf(isUsed || slices.ContainsFunc(object.Field[[]any](selector, "matchExpressions"), func(expression any) bool {
+		return object.Field[string](expression, "key") == at.text()
 	}), "the key is in labelSelector too")
 }
 
 func classAnnotationToo(at site, _ int) string {
 	const annotation = "kubernetes.io/ingress.class"
-	return onlyIf(finding.Field[any](at.doc, "metadata", "annotations", annotation) == at.text(), "it cannot be set together with the annotation "+annotation)
+	return onlyIf(object.Field[any](at.doc, "metadata", "annotations", annotation) == at.text(), "it cannot be set together with the annotation "+annotation)
 }
 
-func serviceType(doc finding.Document) corev1.ServiceType {
-	return cmp.Or(corev1.ServiceType(finding.Field[string](doc, "spec", "type")), corev1.ServiceTypeClusterIP)
+func serviceType(doc object.Document) corev1.ServiceType {
+	return cmp.Or(corev1.ServiceType(object.Field[string](doc, "spec", "type")), corev1.ServiceTypeClusterIP)
 }
 
 func mixedProtocols(at site, _ int) string {
 	protocol := func(port any) string {
-		return cmp.Or(finding.Field[string](port, "protocol"), string(corev1.ProtocolTCP))
+		return cmp.Or(object.Field[string](port, "protocol"), string(corev1.ProtocolTCP))
 	}
-	list := finding.Field[[]any](at.value)
+	list := object.Field[[]any](at.value)
 	return onlyIf(serviceType(at.doc) == corev1.ServiceTypeLoadBalancer && slices.ContainsFunc(list, func(port any) bool {
 		return protocol(port) != protocol(list[0])
 	}), "the ports of a LoadBalancer must share one protocol")

@@ -9,13 +9,13 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // These conditions pick the values that a row of the history is about.
 
 func isOneOf(values ...any) func(site) bool {
-	return func(at site) bool { return !finding.IsCollection(at.value) && slices.Contains(values, at.value) }
+	return func(at site) bool { return !object.IsCollection(at.value) && slices.Contains(values, at.value) }
 }
 
 func isNot(values ...any) func(site) bool {
@@ -23,22 +23,22 @@ func isNot(values ...any) func(site) bool {
 }
 
 func isText(at site) bool         { return at.text() != "" }
-func isList(at site) bool         { return finding.Field[[]any](at.value) != nil }
+func isList(at site) bool         { return object.Field[[]any](at.value) != nil }
 func isDNSSubdomain(at site) bool { return len(validation.IsDNS1123Subdomain(at.text())) == 0 }
-func hasNamespace(at site) bool   { return finding.Field[string](at.value, "namespace") != "" }
+func hasNamespace(at site) bool   { return object.Field[string](at.value, "namespace") != "" }
 func hasNoTimeZone(at site) bool  { return at.sibling("timeZone") == nil }
-func failsIndex(at site) bool     { return finding.Field[string](at.value, "action") == "FailIndex" }
+func failsIndex(at site) bool     { return object.Field[string](at.value, "action") == "FailIndex" }
 func isNotFirst(at site) bool     { return at.path.Last().Index > 0 }
 
 // item returns the outermost list item that the site is in.
 func (s site) item() (item any, index int, list []any) {
-	depth := slices.IndexFunc(s.path, func(step finding.Step) bool { return step.IsIndex })
+	depth := slices.IndexFunc(s.path, func(step object.PathStep) bool { return step.IsIndex })
 	if depth < 0 {
 		return nil, 0, nil
 	}
 	holder, _ := s.path[:depth].Get(s.doc)
 	item, _ = s.path[:depth+1].Get(s.doc)
-	return item, s.path[depth].Index, finding.Field[[]any](holder)
+	return item, s.path[depth].Index, object.Field[[]any](holder)
 }
 
 func isPodSecurityLabel(at site) bool {
@@ -56,7 +56,7 @@ func isPrefixedJobLabel(at site) bool { return oldJobLabels[at.path.Last().Key] 
 
 // hasOwnPrefixedUID picks the labels that fail to match only the selector that newer servers make up.
 func hasOwnPrefixedUID(labels site) bool {
-	return finding.Field[any](labels.value, batchv1.ControllerUidLabel) != nil && finding.Field[any](labels.doc, "spec", "selector") == nil
+	return object.Field[any](labels.value, batchv1.ControllerUidLabel) != nil && object.Field[any](labels.doc, "spec", "selector") == nil
 }
 
 // isPathToZone picks a name such as ./UTC, which older servers look up as a file.
@@ -71,17 +71,17 @@ func hasDomainInAnyCase(at site) bool {
 	return len(validation.IsDNS1123Subdomain(strings.ToLower(domain))) == 0
 }
 
-func isImageVolume(at site) bool { return finding.Field[any](at.value, "image") != nil }
+func isImageVolume(at site) bool { return object.Field[any](at.value, "image") != nil }
 
 func mountsImageVolume(at site) bool {
-	return finding.Field[any](at.volume(finding.Field[string](at.value, "name")), "image") != nil
+	return object.Field[any](at.volume(object.Field[string](at.value, "name")), "image") != nil
 }
 
 // volume returns the volume of that name, or nil, in the pod spec of the site's document.
 func (s site) volume(name string) any {
-	spec := finding.Field[any](s.doc, strings.Split(podSpecOf[finding.Field[string](s.doc, "kind")], ".")...)
-	for _, volume := range finding.Field[[]any](spec, "volumes") {
-		if finding.Field[string](volume, "name") == name {
+	spec := object.Field[any](s.doc, strings.Split(podSpecOf[object.Field[string](s.doc, "kind")], ".")...)
+	for _, volume := range object.Field[[]any](spec, "volumes") {
+		if object.Field[string](volume, "name") == name {
 			return volume
 		}
 	}
@@ -90,12 +90,12 @@ func (s site) volume(name string) any {
 
 func hasWildcardHost(at site) bool {
 	rule, _, _ := at.item()
-	return strings.Contains(finding.Field[string](rule, "host"), "*")
+	return strings.Contains(object.Field[string](rule, "host"), "*")
 }
 
 func repeatsEarlierName(at site) bool {
 	_, index, list := at.item()
-	return slices.ContainsFunc(list[:index], func(earlier any) bool { return finding.Field[string](earlier, "name") == at.text() })
+	return slices.ContainsFunc(list[:index], func(earlier any) bool { return object.Field[string](earlier, "name") == at.text() })
 }
 
 // wasUnchecked leaves out the two fields of a StatefulSet's pod spec that were always checked.

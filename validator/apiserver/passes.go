@@ -14,7 +14,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A schemaNode holds the server's validators for one value of a custom resource, without the values below it.
@@ -85,7 +85,7 @@ type trial struct {
 
 // visit returns the digest of value. The node is nil where the schema says nothing.
 func (t *trial) visit(node *schemaNode, value any) uint64 {
-	digest := finding.Digest(value, func(step finding.Step, child any) uint64 { return t.visit(node.below(step), child) })
+	digest := object.Digest(value, func(step object.PathStep, child any) uint64 { return t.visit(node.below(step), child) })
 	if node != nil && !t.failed {
 		t.failed = !t.accepts(node, value, digest)
 	}
@@ -113,7 +113,7 @@ func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
 	return t.budget > 0
 }
 
-func (n *schemaNode) below(step finding.Step) *schemaNode {
+func (n *schemaNode) below(step object.PathStep) *schemaNode {
 	switch {
 	case n == nil:
 		return nil

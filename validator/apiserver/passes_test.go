@@ -12,7 +12,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const routeCRD = `
@@ -58,7 +58,7 @@ spec:
 `
 
 // routeRules returns our rules for routeCRD, and the same with the server's strategy on the whole schema.
-func routeRules(t *testing.T) (ours, servers *Rules) {
+func routeRules(t *testing.T) (ours, servers *Strategy) {
 	crd := documents(t, routeCRD)[0]
 	check := func(err error) {
 		t.Helper()
@@ -81,11 +81,11 @@ func routeRules(t *testing.T) (ours, servers *Rules) {
 	return ours, servers
 }
 
-func route(name string, spec finding.Document) finding.Document {
-	return finding.Document{"apiVersion": "example.com/v1", "kind": "Route", "metadata": finding.Document{"name": name}, "spec": spec}
+func route(name string, spec object.Document) object.Document {
+	return object.Document{"apiVersion": "example.com/v1", "kind": "Route", "metadata": object.Document{"name": name}, "spec": spec}
 }
 
-func refusalsOf(t *testing.T, rules *Rules, doc finding.Document) (refusals []string) {
+func refusalsOf(t *testing.T, rules *Strategy, doc object.Document) (refusals []string) {
 	outcome, err := rules.Create(doc)
 	if err != nil {
 		t.Fatal(err)
@@ -104,7 +104,7 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 	pick := func(values ...any) any { return values[random.IntN(len(values))] }
 	word := func() any { return pick("a", "a", "b", "c") }
 	number := func() any { return pick(int64(1), int64(1), int64(2), int64(3)) }
-	side := func() any { return finding.Document{"unnamed": word(), "wait": pick("60s", "1m", "2m")} }
+	side := func() any { return object.Document{"unnamed": word(), "wait": pick("60s", "1m", "2m")} }
 	fields := []struct {
 		name  string
 		value func() any
@@ -112,23 +112,23 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 		{"pair", func() any { return []any{side(), side()} }},
 		{"port", func() any { return pick(int64(1), "1", "a", 1.5) }},
 		{"order", func() any { return []any{number(), number()} }},
-		{"keyed", func() any { return []any{finding.Document{"id": word()}, finding.Document{"id": word()}} }},
-		{"named", func() any { return finding.Document{"x": word(), "y": word()} }},
-		{"closed", func() any { return finding.Document{"word": word()} }},
+		{"keyed", func() any { return []any{object.Document{"id": word()}, object.Document{"id": word()}} }},
+		{"named", func() any { return object.Document{"x": word(), "y": word()} }},
+		{"closed", func() any { return object.Document{"word": word()} }},
 		{"embedded", func() any {
-			return finding.Document{"apiVersion": "v1", "kind": pick("Pod", "Pod", ""), "metadata": finding.Document{"name": word()}}
+			return object.Document{"apiVersion": "v1", "kind": pick("Pod", "Pod", ""), "metadata": object.Document{"name": word()}}
 		}},
 	}
 	const resources = 3000
 	refused := 0
 	for range resources {
-		spec := finding.Document{}
+		spec := object.Document{}
 		for _, f := range fields {
 			if random.IntN(4) == 0 {
 				spec[f.name] = f.value()
 			}
 		}
-		doc := route(finding.Field[string](word()), spec)
+		doc := route(object.Field[string](word()), spec)
 		got, want := refusalsOf(t, ours, doc), refusalsOf(t, servers, doc)
 		if !slices.Equal(got, want) {
 			t.Fatalf("%v\n got %q\nwant %q", doc, got, want)
@@ -143,10 +143,10 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 func TestRememberedPassesStillSpendTheBudget(t *testing.T) {
 	ours, _ := routeRules(t)
 	costly := []any{strings.Repeat("a", 5000)}
-	if refusals := refusalsOf(t, ours, route("a", finding.Document{"texts": costly})); refusals != nil {
+	if refusals := refusalsOf(t, ours, route("a", object.Document{"texts": costly})); refusals != nil {
 		t.Fatalf("one costly value is refused: %q", refusals)
 	}
-	refusals := refusalsOf(t, ours, route("a", finding.Document{"texts": slices.Repeat(costly, 100)}))
+	refusals := refusalsOf(t, ours, route("a", object.Document{"texts": slices.Repeat(costly, 100)}))
 	if len(refusals) != 1 || !strings.Contains(refusals[0], "running out of cost budget") {
 		t.Errorf("a hundred of them give %q", refusals)
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // plainWords rewrite, in order, the parts of upstream's texts that need it.
@@ -109,7 +110,7 @@ func startsWithAny(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-func referenceTarget(path finding.Path) string {
+func referenceTarget(path object.Path) string {
 	if list := path.Parent().Parent().Last().Key; list == "volumeMounts" || list == "volumeDevices" {
 		return "volumes"
 	}

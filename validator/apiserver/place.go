@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A place is "SCOPES PATH". SCOPES is a list, with commas, of kinds ("Ingress"), versions of kinds
@@ -87,7 +87,7 @@ func (p place) in(kind schema.GroupVersionKind, isCustom bool) (patterns []patte
 }
 
 // covers reports whether path is at or below what the pattern matches.
-func (p pattern) covers(path finding.Path) bool {
+func (p pattern) covers(path object.Path) bool {
 	switch {
 	case len(p) == 0:
 		return true
@@ -124,23 +124,23 @@ func (t *tree[T]) add(steps pattern, leaf T) {
 
 // A site is a value that is set in a document. Its path is valid only during the visit.
 type site struct {
-	doc   finding.Document
-	path  finding.Path
+	doc   object.Document
+	path  object.Path
 	value any
 }
 
-func (s site) text() string { return finding.Field[string](s.value) }
+func (s site) text() string { return object.Field[string](s.value) }
 
 // sibling returns the value of another key of the map that holds the site.
 func (s site) sibling(key string) any {
 	parent, _ := s.path.Parent().Get(s.doc)
-	return finding.Field[any](parent, key)
+	return object.Field[any](parent, key)
 }
 
 // each visits every site of doc that a pattern matches, in a fixed order.
-func (t *tree[T]) each(doc finding.Document, visit func(T, site)) {
+func (t *tree[T]) each(doc object.Document, visit func(T, site)) {
 	if len(t.children) > 0 || len(t.leaves) > 0 {
-		t.walk(site{doc, make(finding.Path, 0, 12), doc}, visit)
+		t.walk(site{doc, make(object.Path, 0, 12), doc}, visit)
 	}
 }
 
@@ -157,7 +157,7 @@ func (t *tree[T]) walk(at site, visit func(T, site)) {
 			at.eachChild(func(below site) { child.walk(below, visit) })
 		default:
 			if value := fields[child.step]; value != nil {
-				child.walk(site{at.doc, append(at.path, finding.Step{Key: child.step}), value}, visit)
+				child.walk(site{at.doc, append(at.path, object.PathStep{Key: child.step}), value}, visit)
 			}
 		}
 	}
@@ -173,13 +173,13 @@ func (s site) eachChild(visit func(site)) {
 	case []any:
 		for i, item := range value {
 			if item != nil {
-				visit(site{s.doc, append(s.path, finding.Step{Index: i, IsIndex: true}), item})
+				visit(site{s.doc, append(s.path, object.PathStep{Index: i, IsIndex: true}), item})
 			}
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if value[key] != nil {
-				visit(site{s.doc, append(s.path, finding.Step{Key: key}), value[key]})
+				visit(site{s.doc, append(s.path, object.PathStep{Key: key}), value[key]})
 			}
 		}
 	}

@@ -8,24 +8,24 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // resolve turns the server's name for a field into a path in doc.
 // The server's names are loose: keys hold dots, and some names are those of its internal types.
-func resolve(doc finding.Document, name string) (path finding.Path) {
+func resolve(doc object.Document, name string) (path object.Path) {
 	var node any = doc
 	for name = externalName(doc, name); name != "" && name != "<nil>"; name = strings.TrimPrefix(name, ".") {
-		var step finding.Path
+		var step object.Path
 		step, name = nextStep(node, name)
 		if list, isList := node.([]any); isList && !step[0].IsIndex {
 			// The server has not numbered the item, which can be told only if no other has the field.
-			has := func(item any) bool { return len(list) == 1 || finding.Field[any](item, step[0].Key) != nil }
+			has := func(item any) bool { return len(list) == 1 || object.Field[any](item, step[0].Key) != nil }
 			i := slices.IndexFunc(list, has)
 			if i < 0 || slices.ContainsFunc(list[i+1:], has) {
 				break
 			}
-			step = finding.Path{}.Item(i).Join(step)
+			step = object.Path{}.Item(i).Join(step)
 		}
 		path = path.Join(step)
 		node, _ = step.Get(node)
@@ -33,7 +33,7 @@ func resolve(doc finding.Document, name string) (path finding.Path) {
 	return path
 }
 
-func nextStep(node any, name string) (step finding.Path, rest string) {
+func nextStep(node any, name string) (step object.Path, rest string) {
 	fields, _ := node.(map[string]any)
 	if inner, bracketed := strings.CutPrefix(name, "["); bracketed {
 		key, rest, _ := strings.Cut(inner, "]")
@@ -81,28 +81,28 @@ var oldIngressFields = strings.NewReplacer(
 	"defaultBackend", "backend", ".service.name", ".serviceName", ".service.port.name", ".servicePort", ".service.port.number", ".servicePort",
 )
 
-func externalName(doc finding.Document, name string) string {
-	object := finding.ObjectOf(doc)
+func externalName(doc object.Document, name string) string {
+	obj := object.RefOf(doc)
 	switch {
-	case (object.Kind == "Ingress" || object.Kind == "Endpoints") && strings.HasPrefix(name, "annotations") &&
-		strategies()[object.Group()] != nil:
+	case (obj.Kind == "Ingress" || obj.Kind == "Endpoints") && strings.HasPrefix(name, "annotations") &&
+		strategies()[obj.Group()] != nil:
 		return "metadata." + name
-	case object.Kind == "Ingress" && strings.HasSuffix(object.APIVersion, "/v1beta1"):
+	case obj.Kind == "Ingress" && strings.HasSuffix(obj.APIVersion, "/v1beta1"):
 		return oldIngressFields.Replace(name)
-	case object.Kind == "CustomResourceDefinition" && object.APIVersion == "apiextensions.k8s.io/v1":
+	case obj.Kind == "CustomResourceDefinition" && obj.APIVersion == "apiextensions.k8s.io/v1":
 		if name == "spec.version" {
 			return "spec.versions[0].name"
 		}
 		return sharedCRDFields.Replace(name)
-	case object.Kind == "Secret" && strings.HasPrefix(name, "data["):
-		if _, written := finding.Field[finding.Document](doc, "stringData")[strings.TrimSuffix(name[len("data["):], "]")]; written {
+	case obj.Kind == "Secret" && strings.HasPrefix(name, "data["):
+		if _, written := object.Field[object.Document](doc, "stringData")[strings.TrimSuffix(name[len("data["):], "]")]; written {
 			return "stringData" + name[len("data"):]
 		}
-	case object.Kind == "Service" && name == "spec.clusterIPs[0]" && finding.Field[any](doc, "spec", "clusterIPs") == nil:
+	case obj.Kind == "Service" && name == "spec.clusterIPs[0]" && object.Field[any](doc, "spec", "clusterIPs") == nil:
 		return "spec.clusterIP" // from which the server made the list
-	case object.Kind == "StatefulSet" && object.Group() == "apps" && strings.HasPrefix(name, templateVolume):
+	case obj.Kind == "StatefulSet" && obj.Group() == "apps" && strings.HasPrefix(name, templateVolume):
 		return writtenVolume(doc, name)
-	case podSpecOf[object.Kind] != "" && strategies()[object.Group()] != nil || object.Group() == "":
+	case podSpecOf[obj.Kind] != "" && strategies()[obj.Group()] != nil || obj.Group() == "":
 		return internalNames.Replace(name)
 	}
 	return name
@@ -112,18 +112,18 @@ const templateVolume = "spec.template.spec.volumes["
 
 // writtenVolume renumbers a StatefulSet's volume. Validation sees one for each claim template first,
 // in no fixed order, and then those of the written ones whose names are still free.
-func writtenVolume(doc finding.Document, name string) string {
+func writtenVolume(doc object.Document, name string) string {
 	number, rest, _ := strings.Cut(name[len(templateVolume):], "]")
 	index, _ := strconv.Atoi(number)
 	claimed := map[string]bool{}
-	for _, template := range finding.Field[[]any](doc, "spec", "volumeClaimTemplates") {
-		claimed[finding.Field[string](template, "metadata", "name")] = true
+	for _, template := range object.Field[[]any](doc, "spec", "volumeClaimTemplates") {
+		claimed[object.Field[string](template, "metadata", "name")] = true
 	}
 	if index -= len(claimed); index < 0 {
 		return "spec.volumeClaimTemplates" + onlyIf(len(claimed) == 1, "[0].metadata.name")
 	}
-	for i, volume := range finding.Field[[]any](doc, "spec", "template", "spec", "volumes") {
-		if !claimed[finding.Field[string](volume, "name")] {
+	for i, volume := range object.Field[[]any](doc, "spec", "template", "spec", "volumes") {
+		if !claimed[object.Field[string](volume, "name")] {
 			if index--; index < 0 {
 				return templateVolume + strconv.Itoa(i) + "]" + rest
 			}
@@ -133,7 +133,7 @@ func writtenVolume(doc finding.Document, name string) string {
 }
 
 // locate finds the value that a refusal is about. The server often names only the map or list that holds it.
-func locate(doc finding.Document, refusal *field.Error) fault {
+func locate(doc object.Document, refusal *field.Error) fault {
 	name := refusal.Field
 	if quoted, _, isChoice := strings.Cut(refusal.Detail, " must validate "); isChoice && name == "<nil>" {
 		name = strings.Trim(quoted, `"`)
@@ -154,7 +154,7 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 	if !isText || refusal.Type == field.ErrorTypeRequired || refusal.Type == field.ErrorTypeForbidden {
 		return f
 	}
-	if finding.IsCollection(f.written) {
+	if object.IsCollection(f.written) {
 		if below, isKey := search(f.written, bad); below != nil {
 			f.path, f.isKey = f.path.Join(below), isKey
 		}
@@ -171,7 +171,7 @@ func locate(doc finding.Document, refusal *field.Error) fault {
 }
 
 // search returns the way to the nearest entry below node that is the text, by its value or else by its key.
-func search(node any, text string) (path finding.Path, isKey bool) {
+func search(node any, text string) (path object.Path, isKey bool) {
 	for ring := []site{{value: node}}; len(ring) > 0; {
 		var next []site
 		for _, holder := range ring {
@@ -182,7 +182,7 @@ func search(node any, text string) (path finding.Path, isKey bool) {
 		}
 		if fields, _ := ring[0].value.(map[string]any); len(ring[0].path) == 0 {
 			if _, found := fields[text]; found {
-				return finding.NewPath(text), true
+				return object.NewPath(text), true
 			}
 		}
 		ring = next

@@ -23,6 +23,7 @@ import (
 	servicestorage "k8s.io/kubernetes/pkg/registry/core/service/storage"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // The default of the server's --service-node-port-range.
@@ -55,13 +56,13 @@ var services = sync.OnceValues(func() (store *serviceStore, err error) {
 	return store, err
 })
 
-func (r *Rules) admitService(ctx context.Context, object runtime.Object) field.ErrorList {
+func (r *Strategy) admitService(ctx context.Context, obj runtime.Object) field.ErrorList {
 	store, err := services()
-	if service, isService := object.(*core.Service); err == nil && isService {
+	if service, isService := obj.(*core.Service); err == nil && isService {
 		err = store.allocate(ctx, service)
 	}
 	if err == nil {
-		return r.beforeCreate(ctx, object)
+		return r.beforeCreate(ctx, obj)
 	}
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus || !apierrors.IsInvalid(err) {
@@ -121,16 +122,16 @@ func (p *nodePorts) AllocateNext() (int, error) {
 func (*nodePorts) Release(int) error { return nil }
 
 // nodePortPaths returns where a Service holds, or could hold, a node port.
-func nodePortPaths(doc finding.Document) []finding.Path {
-	paths := []finding.Path{finding.NewPath("spec", "healthCheckNodePort")}
-	for i := range finding.Field[[]any](doc, "spec", "ports") {
-		paths = append(paths, finding.NewPath("spec", "ports").Item(i).Child("nodePort"))
+func nodePortPaths(doc object.Document) []object.Path {
+	paths := []object.Path{object.NewPath("spec", "healthCheckNodePort")}
+	for i := range object.Field[[]any](doc, "spec", "ports") {
+		paths = append(paths, object.NewPath("spec", "ports").Item(i).Child("nodePort"))
 	}
 	return paths
 }
 
 func (o *Outcome) nodePortWarnings() (findings []finding.Finding) {
-	if _, isService := o.object.(*core.Service); !isService {
+	if _, isService := o.obj.(*core.Service); !isService {
 		return nil
 	}
 	for _, path := range nodePortPaths(o.doc) {
@@ -144,15 +145,15 @@ func (o *Outcome) nodePortWarnings() (findings []finding.Finding) {
 }
 
 // Allocated returns the fields of the Stored form whose values are stand-ins for what a server picks.
-func (o *Outcome) Allocated() []finding.Path {
-	if _, isService := o.object.(*core.Service); !isService {
+func (o *Outcome) Allocated() []object.Path {
+	if _, isService := o.obj.(*core.Service); !isService {
 		return nil
 	}
-	picked := append(nodePortPaths(o.doc), finding.NewPath("spec", "ipFamilies"))
-	if finding.Field[string](o.doc, "spec", "clusterIP") == "" {
-		picked = append(picked, finding.NewPath("spec", "clusterIP"), finding.NewPath("spec", "clusterIPs"))
+	picked := append(nodePortPaths(o.doc), object.NewPath("spec", "ipFamilies"))
+	if object.Field[string](o.doc, "spec", "clusterIP") == "" {
+		picked = append(picked, object.NewPath("spec", "clusterIP"), object.NewPath("spec", "clusterIPs"))
 	}
-	return slices.DeleteFunc(picked, func(path finding.Path) bool {
+	return slices.DeleteFunc(picked, func(path object.Path) bool {
 		written, _ := path.Get(o.doc)
 		return written != nil && written != int64(0)
 	})

@@ -8,15 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Cover reports whether the rules can speak for a release. An alpha version may have had another shape there.
-func (r *Rules) Cover(release int) bool {
+func (r *Strategy) Cover(release int) bool {
 	return release == Release || r.withoutCEL != nil || !strings.Contains(r.kind.Version, "alpha")
 }
 
 // Gated returns a finding for each field of doc that a release drops because its feature gate is off.
-func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Finding) {
+func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.Finding) {
 	r.era(release).gates.each(doc, func(row dated[gate], at site) {
 		gate := row.change
 		if saysNothing(at) || gate.when != nil && !gate.when(at) ||
@@ -24,7 +25,7 @@ func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Fin
 			return
 		}
 		path := at.path
-		if parent, _ := path.Parent().Get(doc); gate.withParent && len(finding.Field[finding.Document](parent)) == 1 {
+		if parent, _ := path.Parent().Get(doc); gate.withParent && len(object.Field[object.Document](parent)) == 1 {
 			path = path.Parent()
 		}
 		if unread := r.unreadableAt(at); unread != nil {
@@ -43,25 +44,25 @@ func (r *Rules) Gated(doc finding.Document, release int) (findings []finding.Fin
 // saysNothing recognises the empty values that generators write. Other empty maps, such as a selector, have a meaning.
 func saysNothing(at site) bool {
 	list, isList := at.value.([]any)
-	return isList && len(list) == 0 || at.path.Last().Key == "resources" && len(finding.Field[finding.Document](at.value)) == 0
+	return isList && len(list) == 0 || at.path.Last().Key == "resources" && len(object.Field[object.Document](at.value)) == 0
 }
 
 // unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
-func (r *Rules) unreadableAt(at site) []finding.Finding {
+func (r *Strategy) unreadableAt(at site) []finding.Finding {
 	alone := at.value
 	for _, step := range slices.Backward(at.path) {
 		if step.IsIndex {
 			alone = []any{alone}
 		} else {
-			alone = finding.Document{step.Key: alone}
+			alone = object.Document{step.Key: alone}
 		}
 	}
-	object, err := scheme().New(r.kind)
+	obj, err := scheme().New(r.kind)
 	if err != nil {
 		return nil
 	}
 	var findings []finding.Finding
-	for _, unread := range bind(finding.Field[finding.Document](alone), object) {
+	for _, unread := range bind(object.Field[object.Document](alone), obj) {
 		found := unread.word(at.doc)
 		found.Path = slices.Clone(at.path) // the whole of it is to be left out
 		findings = append(findings, found)
@@ -143,11 +144,11 @@ func (o *Outcome) allWarnings() (warnings []string) {
 		return o.warnings
 	}
 	defer func() { _ = recover() }() // upstream's warnings may count on a valid object
-	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.object)
+	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.obj)
 }
 
 // verdict winds the imported rules' refusals back to a release, and adds those that only it gives.
-func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release int, ignores Ignores) (findings []finding.Finding) {
+func (e *era) verdict(doc object.Document, refusals field.ErrorList, release int, ignores Ignores) (findings []finding.Finding) {
 	var standing []fault
 	var excused map[*dated[tightening]][]fault
 	for _, refusal := range refusals {
@@ -172,7 +173,7 @@ func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release in
 	}
 	e.relaxations.each(doc, func(row dated[relaxation], at site) {
 		objection := row.change.refuses(at, release)
-		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !finding.IsCollection(at.value) }) {
+		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !object.IsCollection(at.value) }) {
 			return
 		}
 		since := release + 1
@@ -191,7 +192,7 @@ func (e *era) verdict(doc finding.Document, refusals field.ErrorList, release in
 }
 
 // excuse returns the tightening that a refusal stems from, or nil. Of several, the oldest says most about it.
-func (e *era) excuse(doc finding.Document, path finding.Path, detail string) *dated[tightening] {
+func (e *era) excuse(doc object.Document, path object.Path, detail string) *dated[tightening] {
 	for i, row := range e.tightenings {
 		if !row.steps.covers(path) || !strings.Contains(detail, row.change.detail) {
 			continue
@@ -216,7 +217,7 @@ func soften(found finding.Finding, row *dated[tightening]) finding.Finding {
 }
 
 // withoutNewDefaults takes out of a stored document what a release does not fill in.
-func (e *era) withoutNewDefaults(stored, written finding.Document) finding.Document {
+func (e *era) withoutNewDefaults(stored, written object.Document) object.Document {
 	e.newDefaults.each(stored, func(row newDefault, at site) {
 		at.doc = stored
 		if row.undo != nil {

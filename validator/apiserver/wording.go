@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // warningRelease finds the release from which a server's warning holds.
@@ -20,7 +21,7 @@ var warningRelease = regexp.MustCompile(`(?:in|since) v1\.(\d+)`)
 const mostComparedFaults = 200
 
 // wordRefusals turns the server's errors into findings, one for each mistake.
-func wordRefusals(doc finding.Document, refusals field.ErrorList) []finding.Finding {
+func wordRefusals(doc object.Document, refusals field.ErrorList) []finding.Finding {
 	var faults []fault
 	for _, refusal := range refusals {
 		faults = append(faults, locate(doc, refusal))
@@ -29,7 +30,7 @@ func wordRefusals(doc finding.Document, refusals field.ErrorList) []finding.Find
 }
 
 // wordUnignored is wordFaults, where a fault that the user ignores hides none of those that follow from it.
-func wordUnignored(doc finding.Document, faults []fault, ignores Ignores) []finding.Finding {
+func wordUnignored(doc object.Document, faults []fault, ignores Ignores) []finding.Finding {
 	var ignored []finding.Finding
 	if ignores != nil {
 		faults = slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
@@ -43,8 +44,8 @@ func wordUnignored(doc finding.Document, faults []fault, ignores Ignores) []find
 	return append(wordFaults(doc, faults), ignored...)
 }
 
-func wordFaults(doc finding.Document, faults []fault) (findings []finding.Finding) {
-	var gaps []finding.Path
+func wordFaults(doc object.Document, faults []fault) (findings []finding.Finding) {
+	var gaps []object.Path
 	for i, f := range faults {
 		if len(faults) > mostComparedFaults {
 			findings = append(findings, wordFault(doc, f))
@@ -68,7 +69,7 @@ func wordFaults(doc finding.Document, faults []fault) (findings []finding.Findin
 }
 
 // needsOf names the fields that the server misses in a map that is absent or empty.
-func needsOf(missing finding.Path, faults []fault) (needs []string) {
+func needsOf(missing object.Path, faults []fault) (needs []string) {
 	for _, f := range faults {
 		if !f.path.Within(missing) || len(f.path) == len(missing) || f.bad != nil && f.bad != "" && f.bad != int64(0) {
 			continue
@@ -81,13 +82,13 @@ func needsOf(missing finding.Path, faults []fault) (needs []string) {
 }
 
 func hasEntries(value any) bool {
-	return len(finding.Field[finding.Document](value))+len(finding.Field[[]any](value)) > 0
+	return len(object.Field[object.Document](value))+len(object.Field[[]any](value)) > 0
 }
 
 // freeMaps are the fields whose keys are the user's own, so that a key alone would not name a value.
 var freeMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "selector", "requests", "limits"}
 
-func wordFault(doc finding.Document, f fault) finding.Finding {
+func wordFault(doc object.Document, f fault) finding.Finding {
 	found := phraseIn(doc, f)
 	found.Detail, found.IsKey = f.Detail, f.isKey
 	if choices, isChoice := strings.CutPrefix(f.Detail, "supported values: "); isChoice {
@@ -106,22 +107,22 @@ func Choices(list string) (choices []string) {
 	return choices
 }
 
-func phraseIn(doc finding.Document, f fault) finding.Finding {
+func phraseIn(doc object.Document, f fault) finding.Finding {
 	isSecret, name := finding.IsSecret(doc, f.path), f.path.Name()
 	if f.isKey && f.Type == field.ErrorTypeInvalid {
 		return phrase(fault{Error: f.Error, path: f.path, written: f.bad}, "the key "+finding.Quote(f.bad), "")
 	}
-	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !finding.IsCollection(f.written) && !f.path.Last().IsIndex {
+	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !object.IsCollection(f.written) && !f.path.Last().IsIndex {
 		name = holder + " entry " + finding.Quote(f.path.Last().Key)
 	}
 	shown := ""
 	switch {
 	case isSecret && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
 		return finding.InvalidValue.At(f.path, "%s must be valid JSON", name) // the parser's error quotes the value
-	case isSecret, f.bad == "<value omitted>", finding.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
+	case isSecret, f.bad == "<value omitted>", object.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
 	case f.bad != nil && f.bad != "":
 		shown = finding.Quote(f.bad)
-	case f.written != nil && !finding.IsCollection(f.written):
+	case f.written != nil && !object.IsCollection(f.written):
 		shown = finding.Quote(f.written)
 	}
 	found := phrase(f, name, shown)
@@ -147,15 +148,15 @@ func plainValue(bad any) any {
 }
 
 // wordWarning turns a warning, which is usually "path: text", into a finding.
-func wordWarning(doc finding.Document, warning string) finding.Finding {
-	var path finding.Path
+func wordWarning(doc object.Document, warning string) finding.Finding {
+	var path object.Path
 	if name, text, found := strings.Cut(warning, ": "); found && !strings.Contains(name, " ") && strings.ContainsAny(name, ".[") {
 		path = resolve(doc, name)
 		warning = fmt.Sprintf("%s: %s", path.Name(), text)
 	} else if name, _, _ := strings.Cut(warning, " "); strings.HasPrefix(name, "spec.") {
 		path = resolve(doc, name)
 	}
-	if finding.ObjectOf(doc).Kind == "Secret" {
+	if object.RefOf(doc).Kind == "Secret" {
 		warning, _, _ = strings.Cut(warning, " after skipping") // what follows comes from the value
 	}
 	return finding.ServerWarning.At(path, "%s", warning)

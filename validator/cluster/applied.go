@@ -11,8 +11,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
@@ -33,17 +32,17 @@ var versionFollowers = map[string]bool{
 }
 
 // lastApplied returns what kubectl last applied to the object, or nil.
-func lastApplied(stored *manifest.Object) (*manifest.Object, error) {
-	text := finding.Field[string](stored.Content, "metadata", "annotations", lastAppliedAnnotation)
+func lastApplied(stored *object.Object) (*object.Object, error) {
+	text := object.Field[string](stored.Content, "metadata", "annotations", lastAppliedAnnotation)
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	var content finding.Document
+	var content object.Document
 	if utiljson.Unmarshal([]byte(text), &content) != nil {
 		// The parser's words might quote a Secret.
 		return nil, errors.New("its last-applied annotation is not an object in JSON")
 	}
-	applied := manifest.NewObject(content)
+	applied := object.New(content)
 	// Controllers copy annotations to what they make, as from a DaemonSet to its ControllerRevisions.
 	if applied.Ref.Kind != stored.Ref.Kind || applied.Ref.APIVersion == "" {
 		return nil, nil
@@ -54,9 +53,9 @@ func lastApplied(stored *manifest.Object) (*manifest.Object, error) {
 
 // currentWrites returns the latest write of each manager that a user may have pinned to an apiVersion.
 // A manager that has moved on leaves its entry for the old version behind.
-func currentWrites(writes []write, stored *manifest.Object) (current []write) {
+func currentWrites(writes []write, stored *object.Object) (current []write) {
 	// To a member, Karmada is a client like any other, and writes at the version of its template.
-	isDelivered := finding.Field[string](stored.Content, "metadata", "labels", "karmada.io/managed") == "true"
+	isDelivered := object.Field[string](stored.Content, "metadata", "labels", "karmada.io/managed") == "true"
 	for _, entry := range writes {
 		isKarmadas := strings.HasPrefix(entry.manager, "karmada-") && !isDelivered
 		if versionFollowers[entry.manager] || isKarmadas || entry.subresource == "scale" || entry.apiVersion == "" {
@@ -93,20 +92,20 @@ func (w write) isHelm() bool {
 
 // sent returns what the manager is known to have sent. That is the fields of a server-side apply, if
 // they are in the stored object's version. The fields of an update include the server's defaults.
-func (w write) sent(stored *manifest.Object) *manifest.Object {
-	content := finding.Document{}
+func (w write) sent(stored *object.Object) *object.Object {
+	content := object.Document{}
 	if w.operation == "Apply" && w.apiVersion == stored.Ref.APIVersion && len(w.fields) > 0 {
 		content = ownedFields(stored.Content, w.fields)
 	}
 	content["apiVersion"], content["kind"] = w.apiVersion, stored.Ref.Kind
-	sent := &manifest.Object{Ref: stored.Ref, Content: content}
+	sent := &object.Object{Ref: stored.Ref, Content: content}
 	sent.Ref.APIVersion = w.apiVersion
 	return sent
 }
 
 // owned returns the part of value that a field set names. A list keeps its length, with null
 // for others' items, so that paths stay those of the stored object.
-func owned(value any, set finding.Document) any {
+func owned(value any, set object.Document) any {
 	if len(set) == 0 {
 		return value
 	}
@@ -119,34 +118,34 @@ func owned(value any, set finding.Document) any {
 	return value
 }
 
-func ownedFields(fields, set finding.Document) finding.Document {
-	part := finding.Document{}
+func ownedFields(fields, set object.Document) object.Document {
+	part := object.Document{}
 	for key := range set {
 		name, isField := strings.CutPrefix(key, "f:")
 		if value, exists := fields[name]; isField && exists {
-			part[name] = owned(value, finding.Field[finding.Document](set, key))
+			part[name] = owned(value, object.Field[object.Document](set, key))
 		}
 	}
 	return part
 }
 
-func ownedItems(items []any, set finding.Document) []any {
+func ownedItems(items []any, set object.Document) []any {
 	part := make([]any, len(items))
 	for key := range set {
-		var identity finding.Document
+		var identity object.Document
 		if text, isKeyed := strings.CutPrefix(key, "k:"); !isKeyed || utiljson.Unmarshal([]byte(text), &identity) != nil {
 			continue
 		}
 		if i := slices.IndexFunc(items, func(item any) bool { return hasFields(item, identity) }); i >= 0 {
-			part[i] = owned(items[i], finding.Field[finding.Document](set, key))
+			part[i] = owned(items[i], object.Field[object.Document](set, key))
 		}
 	}
 	return part
 }
 
-func hasFields(item any, wanted finding.Document) bool {
+func hasFields(item any, wanted object.Document) bool {
 	for name, value := range wanted {
-		if !reflect.DeepEqual(finding.Field[any](item, name), value) {
+		if !reflect.DeepEqual(object.Field[any](item, name), value) {
 			return false
 		}
 	}

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 func TestCurrentWrites(t *testing.T) {
@@ -27,7 +26,7 @@ func TestCurrentWrites(t *testing.T) {
 		"a scaler":                     {[]write{{manager: "keda", apiVersion: old, subresource: "scale"}}, nil},
 	} {
 		var got []string
-		for _, entry := range currentWrites(test.writes, manifest.NewObject(finding.Document{"apiVersion": preferred})) {
+		for _, entry := range currentWrites(test.writes, object.New(object.Document{"apiVersion": preferred})) {
 			got = append(got, entry.apiVersion)
 		}
 		if !slices.Equal(got, test.want) {

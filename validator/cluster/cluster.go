@@ -34,6 +34,8 @@ type Kubeconfig struct {
 type Cluster struct {
 	// Name is what reports call the cluster.
 	Name string
+	// Namespace is the default namespace of the context, if it has one.
+	Namespace string
 	// Config makes clients that send only GETs, retry, and share this cluster's bound on requests in flight.
 	Config *rest.Config
 
@@ -87,7 +89,11 @@ func (k Kubeconfig) Open(contextName string) (*Cluster, error) {
 	case err != nil:
 		return nil, fmt.Errorf("context %q: %w", name, err)
 	}
-	return New(cmp.Or(name, "in-cluster"), config, k.RequestTimeout)
+	opened, err := New(cmp.Or(name, "in-cluster"), config, k.RequestTimeout)
+	if err == nil {
+		opened.Namespace, _, err = loader.Namespace()
+	}
+	return opened, err
 }
 
 // New returns the cluster behind config, with a limit on each request's time unless that is zero.

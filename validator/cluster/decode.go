@@ -9,7 +9,7 @@ import (
 
 	jsoniter "github.com/json-iterator/go"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // The parser's own errors quote the text around the fault, which may be a Secret's.
@@ -19,7 +19,7 @@ var parsers = sync.Pool{New: func() any { return jsoniter.Parse(jsoniter.ConfigD
 
 // An item is one object of a list, with its managedFields taken out of the content.
 type item struct {
-	content finding.Document
+	content object.Document
 	writes  []write
 }
 
@@ -27,7 +27,7 @@ type item struct {
 type write struct {
 	manager, operation, apiVersion, subresource, time string
 	// fields is what a server-side apply set.
-	fields finding.Document
+	fields object.Document
 }
 
 // A page is what is left of one answer once its items have been passed on.
@@ -47,9 +47,9 @@ func decodePage(body io.Reader, each func(item)) (got page, err error) {
 	whole := parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
 		switch key {
 		case "kind": // an aggregated server may leave out the items of an empty list
-			isList = strings.HasSuffix(finding.Field[string](decodeValue(parser)), "List") || isList
+			isList = strings.HasSuffix(object.Field[string](decodeValue(parser)), "List") || isList
 		case "metadata":
-			got.next = finding.Field[string](decodeValue(parser), "continue")
+			got.next = object.Field[string](decodeValue(parser), "continue")
 		case "items":
 			isList = true
 			parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
@@ -75,7 +75,7 @@ func decodePage(body io.Reader, each func(item)) (got page, err error) {
 }
 
 // Decode reads one object in JSON as a list's items are read, without its managedFields.
-func Decode(text []byte) (finding.Document, error) {
+func Decode(text []byte) (object.Document, error) {
 	parser := jsoniter.ConfigDefault.BorrowIterator(text)
 	defer jsoniter.ConfigDefault.ReturnIterator(parser)
 	if parser.WhatIsNext() == jsoniter.ObjectValue {
@@ -102,7 +102,7 @@ func (m *meteredReader) Read(buffer []byte) (int, error) {
 }
 
 func decodeItem(parser *jsoniter.Iterator) item {
-	decoded := item{content: finding.Document{}}
+	decoded := item{content: object.Document{}}
 	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
 		if key == "metadata" && parser.WhatIsNext() == jsoniter.ObjectValue {
 			decoded.content[key], decoded.writes = decodeMetadata(parser)
@@ -114,8 +114,8 @@ func decodeItem(parser *jsoniter.Iterator) item {
 	return decoded
 }
 
-func decodeMetadata(parser *jsoniter.Iterator) (metadata finding.Document, writes []write) {
-	metadata = finding.Document{}
+func decodeMetadata(parser *jsoniter.Iterator) (metadata object.Document, writes []write) {
+	metadata = object.Document{}
 	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
 		if key != "managedFields" {
 			metadata[key] = decodeValue(parser)
@@ -143,7 +143,7 @@ func decodeWrite(parser *jsoniter.Iterator) (entry write) {
 		case key == "time":
 			entry.time = parser.ReadString()
 		case key == "fieldsV1" && entry.operation != "Update": // half the bytes of a typical object
-			entry.fields = finding.Field[finding.Document](decodeValue(parser))
+			entry.fields = object.Field[object.Document](decodeValue(parser))
 		default:
 			parser.Skip()
 		}
@@ -156,7 +156,7 @@ func decodeWrite(parser *jsoniter.Iterator) (entry write) {
 func decodeValue(parser *jsoniter.Iterator) any {
 	switch parser.WhatIsNext() {
 	case jsoniter.ObjectValue:
-		fields := finding.Document{}
+		fields := object.Document{}
 		parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
 			fields[key] = decodeValue(parser)
 			return parser.Error == nil

@@ -9,7 +9,7 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -19,13 +19,13 @@ const (
 )
 
 func TestItemsDecodeAsInKubernetes(t *testing.T) {
-	var want finding.Document
+	var want object.Document
 	if err := utiljson.Unmarshal([]byte(oddItem), &want); err != nil {
 		t.Fatal(err)
 	}
-	var got []finding.Document
+	var got []object.Document
 	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), func(listed item) { got = append(got, listed.content) })
-	if err != nil || read != (page{"more", 2, len(oddPage)}) || !reflect.DeepEqual(got, []finding.Document{want, want}) {
+	if err != nil || read != (page{"more", 2, len(oddPage)}) || !reflect.DeepEqual(got, []object.Document{want, want}) {
 		t.Errorf("got %v, %+v, error %v\nwant twice %v", got, read, err, want)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+
+	"github.com/fleetvet/fleetvet/schemas"
 )
 
 // A Resource is a collection that a cluster can list, at the version that the cluster prefers for it.
@@ -43,22 +45,39 @@ func (r Resource) isEvent() bool {
 // isAlias reports whether Kubernetes serves the very same objects in another group.
 func (r Resource) isAlias() bool { return r.Group == "extensions" || r.Group == "events.k8s.io" }
 
-// An API is a cluster with what its discovery says.
-type API struct {
+// A Connection is a cluster with what its discovery says.
+type Connection struct {
 	*Cluster
+	// Snapshot and Schemas are what it serves.
+	Snapshot *schemas.Snapshot
+	Schemas  *schemas.Set
 	// Resources are in the server's order of priority.
 	Resources []Resource
 	// unanswered holds the group versions whose resources are unknown, with the reason.
 	unanswered map[schema.GroupVersion]error
 }
 
+// Connect asks the cluster for its APIs and their schemas.
+func (c *Cluster) Connect(ctx context.Context, cache schemas.Cache) (*Connection, error) {
+	snapshot, err := schemas.Pull(ctx, c.Config, cache)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := c.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	connection.Snapshot, connection.Schemas = snapshot, snapshot.LiveSet()
+	return connection, nil
+}
+
 // Discover asks the cluster what it serves. A group that does not answer is no error here: Walk reports it.
-func (c *Cluster) Discover(ctx context.Context) (*API, error) {
+func (c *Cluster) Discover(ctx context.Context) (*Connection, error) {
 	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.client)
 	if err != nil {
 		return nil, err
 	}
-	api := &API{Cluster: c}
+	api := &Connection{Cluster: c}
 	groups, lists, err := discovery.ServerGroupsAndResourcesWithContext(ctx, client)
 	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
 		api.unanswered = partial.Groups
@@ -104,7 +123,7 @@ func (c *Cluster) hasLost(ctx context.Context, resource Resource) bool {
 }
 
 // Resource returns the resource of a kind, and whether the cluster serves it.
-func (a *API) Resource(group, kind string) (Resource, bool) {
+func (a *Connection) Resource(group, kind string) (Resource, bool) {
 	i := slices.IndexFunc(a.Resources, func(r Resource) bool { return r.Group == group && r.Kind == kind })
 	if i < 0 {
 		return Resource{}, false

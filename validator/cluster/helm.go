@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -33,15 +34,15 @@ type revision struct {
 }
 
 // revisionOf returns false for what bears Helm's labels but names no release.
-func revisionOf(stored finding.Document) (revision, bool) {
-	object := finding.ObjectOf(stored)
-	number, _ := strconv.Atoi(finding.Field[string](stored, "metadata", "labels", "version"))
+func revisionOf(stored object.Document) (revision, bool) {
+	obj := object.RefOf(stored)
+	number, _ := strconv.Atoi(object.Field[string](stored, "metadata", "labels", "version"))
 	found := revision{
-		namespace: object.Namespace,
-		release:   finding.Field[string](stored, "metadata", "labels", "name"),
+		namespace: obj.Namespace,
+		release:   object.Field[string](stored, "metadata", "labels", "name"),
 		number:    number,
-		payload:   finding.Field[string](stored, "data", "release"),
-		inSecret:  object.Kind == "Secret",
+		payload:   object.Field[string](stored, "data", "release"),
+		inSecret:  obj.Kind == "Secret",
 	}
 	return found, found.release != ""
 }
@@ -50,12 +51,12 @@ func (r revision) String() string { return r.namespace + "/" + r.release }
 
 // objects returns what the release applies, and the namespace that it applies them in: Flux, for one,
 // can store a release in another. With an error, it still returns the objects that could be read.
-func (r revision) objects() (objects []*manifest.Object, namespace string, err error) {
+func (r revision) objects() (objects []*object.Object, namespace string, err error) {
 	release, err := r.decode()
 	var faults finding.Collector
 	for _, part := range append([]rendered{release.rendered}, release.Hooks...) {
-		for _, object := range manifest.Parse("manifest", []byte(part.Manifest), &faults) {
-			objects = append(objects, manifest.NewObject(object.Content))
+		for _, obj := range manifest.Parse("manifest", []byte(part.Manifest), &faults) {
+			objects = append(objects, object.New(obj.Content))
 		}
 	}
 	switch result := faults.Result(); {

@@ -34,9 +34,9 @@ func FuzzHelmRelease(f *testing.F) {
 			if err != nil && strings.Contains(err.Error(), secretValue) {
 				t.Errorf("the error quotes the release: %v", err)
 			}
-			for _, object := range objects {
-				if object.Ref.APIVersion == "" || object.Ref.Kind == "" || object.Source != nil {
-					t.Errorf("got %#v, want a live object with an apiVersion and a kind", object)
+			for _, obj := range objects {
+				if obj.Ref.APIVersion == "" || obj.Ref.Kind == "" || obj.Source != nil {
+					t.Errorf("got %#v, want a live object with an apiVersion and a kind", obj)
 				}
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -88,11 +88,11 @@ type seenObjects map[uint64]struct{}
 
 var uidSeed = maphash.MakeSeed()
 
-func (s seenObjects) add(content finding.Document) (isNew bool) {
-	identity := finding.Field[string](content, "metadata", "uid")
+func (s seenObjects) add(content object.Document) (isNew bool) {
+	identity := object.Field[string](content, "metadata", "uid")
 	if identity == "" {
-		object := finding.ObjectOf(content)
-		identity = object.APIVersion + " " + object.String()
+		obj := object.RefOf(content)
+		identity = obj.APIVersion + " " + obj.String()
 	}
 	before := len(s)
 	s[maphash.String(uidSeed, identity)] = struct{}{}

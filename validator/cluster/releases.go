@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // readHelm visits the objects of the deployed releases. It reads one release at a time, as each may be large.
@@ -58,13 +58,13 @@ func (w *walk) readReleases(ctx context.Context, l listing) {
 
 func (w *walk) readRelease(release revision) error {
 	objects, namespace, err := release.objects()
-	for _, object := range objects {
-		resource := w.resourceOf(object.Ref)
+	for _, obj := range objects {
+		resource := w.resourceOf(obj.Ref)
 		if resource.Namespaced {
-			object.Ref.Namespace = cmp.Or(object.Ref.Namespace, namespace)
+			obj.Ref.Namespace = cmp.Or(obj.Ref.Namespace, namespace)
 		}
-		if w.filter.wantsKind(resource) && w.filter.wantsLabels(object.Content) {
-			w.visit.Applied(object, finding.Origin{Type: finding.HelmRelease, Name: release.String()})
+		if w.filter.wantsKind(resource) && w.filter.wantsLabels(obj.Content) {
+			w.visit.Applied(obj, finding.Origin{Type: finding.HelmRelease, Name: release.String()})
 		}
 	}
 	if err == nil {
@@ -74,28 +74,28 @@ func (w *walk) readRelease(release revision) error {
 }
 
 // resourceOf also answers for a kind that has since moved to another group, or is gone.
-func (w *walk) resourceOf(object finding.Object) Resource {
-	if resource, served := w.Resource(object.Group(), object.Kind); served {
+func (w *walk) resourceOf(obj object.Ref) Resource {
+	if resource, served := w.Resource(obj.Group(), obj.Kind); served {
 		return resource
 	}
 	for _, resource := range w.Resources {
-		if resource.Kind == object.Kind && object.Group() == "extensions" {
+		if resource.Kind == obj.Kind && obj.Group() == "extensions" {
 			return resource
 		}
 	}
-	guess, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(object.APIVersion, object.Kind))
-	return Resource{GroupVersionResource: guess, Kind: object.Kind}
+	guess, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind))
+	return Resource{GroupVersionResource: guess, Kind: obj.Kind}
 }
 
-func (f Filter) wantsLabels(content finding.Document) bool {
+func (f Filter) wantsLabels(content object.Document) bool {
 	selector, err := labels.Parse(f.Selector)
 	return err == nil && selector.Matches(labels.Set((&unstructured.Unstructured{Object: content}).GetLabels()))
 }
 
 // readReleaseOf reports whether the object belongs to a Helm release that this walk has read.
-func (w *walk) readReleaseOf(stored *manifest.Object) bool {
-	annotations := finding.Field[finding.Document](stored.Content, "metadata", "annotations")
-	_, read := w.releases.Load(finding.Field[string](annotations, "meta.helm.sh/release-namespace") + "/" +
-		finding.Field[string](annotations, "meta.helm.sh/release-name"))
+func (w *walk) readReleaseOf(stored *object.Object) bool {
+	annotations := object.Field[object.Document](stored.Content, "metadata", "annotations")
+	_, read := w.releases.Load(object.Field[string](annotations, "meta.helm.sh/release-namespace") + "/" +
+		object.Field[string](annotations, "meta.helm.sh/release-name"))
 	return read
 }

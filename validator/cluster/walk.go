@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // backlog is how many objects may wait between decoding and visiting.
@@ -22,17 +22,17 @@ const backlog = 32
 // A Visitor receives what a walk reads, on several goroutines at once.
 type Visitor struct {
 	// Stored gets each object once, at the cluster's preferred version and without managedFields.
-	Stored func(*manifest.Object)
+	Stored func(*object.Object)
 	// Applied gets each record of what a client sent, at the version that it used. That of a
 	// field manager may hold no more than apiVersion and kind. If Applied is nil, no record is read.
-	Applied func(*manifest.Object, finding.Origin)
+	Applied func(*object.Object, finding.Origin)
 }
 
 // Walk reads all that can be both listed and created, and that a valid filter picks. What it cannot
 // read, it lists as incomplete in gaps, and goes on with the rest. It reports whether it read all
 // that the filter picks.
-func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (complete bool) {
-	w := &walk{API: a, filter: filter, gaps: gaps, visit: visit}
+func (a *Connection) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (complete bool) {
+	w := &walk{Connection: a, filter: filter, gaps: gaps, visit: visit}
 	ctx, w.abandon = context.WithCancelCause(ctx)
 	defer w.abandon(nil)
 	w.reportBlindSpots(ctx)
@@ -48,7 +48,7 @@ func (a *API) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, 
 
 // List passes on the objects of one resource, one at a time: from the namespaces that
 // the patterns match, or with no patterns from all. They mean nothing to a cluster-scoped resource.
-func (a *API) List(ctx context.Context, resource Resource, namespaces Patterns, each func(*manifest.Object)) error {
+func (a *Connection) List(ctx context.Context, resource Resource, namespaces Patterns, each func(*object.Object)) error {
 	var filter Filter
 	if resource.Namespaced {
 		filter.SelectNamespaces = namespaces
@@ -56,8 +56,8 @@ func (a *API) List(ctx context.Context, resource Resource, namespaces Patterns, 
 	for _, namespace := range filter.scopes(resource) {
 		l := listing{resource: resource, namespace: namespace}
 		err := a.list(ctx, l, seenObjects{}, func(listed item) {
-			if object := manifest.NewObject(listed.content); filter.wantsNamespace(object.Ref.Namespace) {
-				each(object)
+			if obj := object.New(listed.content); filter.wantsNamespace(obj.Ref.Namespace) {
+				each(obj)
 			}
 		})
 		if err != nil {
@@ -68,7 +68,7 @@ func (a *API) List(ctx context.Context, resource Resource, namespaces Patterns, 
 }
 
 type walk struct {
-	*API
+	*Connection
 	filter  Filter
 	gaps    *finding.Collector
 	visit   Visitor
@@ -150,7 +150,7 @@ func (w *walk) readObjects(ctx context.Context) {
 // read lists the objects in the wanted namespaces, and reports a failure under the name source.
 func (w *walk) read(ctx context.Context, source string, l listing, seen seenObjects, each func(item)) {
 	err := w.list(ctx, l, seen, func(listed item) {
-		if w.filter.wantsNamespace(finding.Field[string](listed.content, "metadata", "namespace")) {
+		if w.filter.wantsNamespace(object.Field[string](listed.content, "metadata", "namespace")) {
 			each(listed)
 		}
 	})
@@ -172,7 +172,7 @@ func (w *walk) read(ctx context.Context, source string, l listing, seen seenObje
 }
 
 func (w *walk) visitItem(listed item) {
-	stored := manifest.NewObject(listed.content)
+	stored := object.New(listed.content)
 	w.visit.Stored(stored)
 	if w.visit.Applied == nil {
 		return

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -36,10 +36,10 @@ func walked(t *testing.T, server *testenv.Server, filter Filter) (stored, applie
 	}
 	var collector finding.Collector
 	api.Walk(t.Context(), filter, &collector, Visitor{
-		Stored: func(object *manifest.Object) { add(&stored, object.Ref.String()) },
-		Applied: func(object *manifest.Object, origin finding.Origin) {
-			spec, _ := json.Marshal(object.Content["spec"])
-			add(&applied, fmt.Sprintf("%s %s: %s %s %s", origin.Type, origin.Name, object.Ref.APIVersion, object.Ref, spec))
+		Stored: func(obj *object.Object) { add(&stored, obj.Ref.String()) },
+		Applied: func(obj *object.Object, origin finding.Origin) {
+			spec, _ := json.Marshal(obj.Content["spec"])
+			add(&applied, fmt.Sprintf("%s %s: %s %s %s", origin.Type, origin.Name, obj.Ref.APIVersion, obj.Ref, spec))
 		},
 	})
 	for _, gap := range collector.Result().Incomplete {
@@ -158,11 +158,11 @@ func TestHelmReleasesOutOfTheUsual(t *testing.T) {
 		text := fmt.Sprintf(account, name, target)
 		payload := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"name":%q,"namespace":%q,"manifest":%q}`, name, target, text))
 		server.Apply(t, testenv.HelmRevision{Namespace: storage, Release: name, Number: 1, Status: status, Payload: payload}.String())
-		object := testenv.Objects(t, "---\n"+text)[0]
-		object.SetNamespace(target)
-		accounts, err := server.Resource(object)
+		obj := testenv.Objects(t, "---\n"+text)[0]
+		obj.SetNamespace(target)
+		accounts, err := server.Resource(obj)
 		if err == nil {
-			_, err = accounts.Apply(t.Context(), name, object, metav1.ApplyOptions{FieldManager: "helm"})
+			_, err = accounts.Apply(t.Context(), name, obj, metav1.ApplyOptions{FieldManager: "helm"})
 		}
 		if err != nil {
 			t.Fatal(err)

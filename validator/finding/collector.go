@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Collector gathers a Result from many goroutines. Its zero value is ready for use.
@@ -19,7 +21,7 @@ type Collector struct {
 	checked             []Checked
 	findings, ignored   []Finding
 	skipped, incomplete []Gap
-	deliveries          map[Target]int
+	deliveries          map[TargetRef]int
 	upgrades            []Upgrade
 }
 
@@ -45,7 +47,7 @@ func (c *Collector) AddNews(after, before *Collector) (old []Finding) {
 	result, known := after.Result(), before.Result().Findings
 	for _, found := range result.Findings {
 		if i, isKnown := slices.BinarySearchFunc(known, found, Compare); isKnown && found.Location == nil {
-			found.Targets = slices.DeleteFunc(found.Targets, func(target Target) bool { return slices.Contains(known[i].Targets, target) })
+			found.Targets = slices.DeleteFunc(found.Targets, func(target TargetRef) bool { return slices.Contains(known[i].Targets, target) })
 			if len(found.Targets) == 0 {
 				old = append(old, found)
 				continue
@@ -106,10 +108,10 @@ func (c *Collector) AddGaps(gaps Gaps, file string) {
 }
 
 // Deliver lists member as part of a fleet, and adds to the number of objects that it gets.
-func (c *Collector) Deliver(member Target, objects int) {
+func (c *Collector) Deliver(member TargetRef, objects int) {
 	c.locked(func() {
 		if c.deliveries == nil {
-			c.deliveries = map[Target]int{}
+			c.deliveries = map[TargetRef]int{}
 		}
 		c.deliveries[member] += objects
 	})
@@ -135,12 +137,12 @@ func (c *Collector) Result() Result {
 		Findings:   merged(c.findings),
 		Skipped:    distinct(c.skipped),
 		Incomplete: distinct(c.incomplete),
-		Upgrades:   slices.SortedFunc(slices.Values(c.upgrades), func(a, b Upgrade) int { return a.Compare(b.Target) }),
+		Upgrades:   slices.SortedFunc(slices.Values(c.upgrades), func(a, b Upgrade) int { return a.Compare(b.TargetRef) }),
 		Checked: slices.SortedFunc(slices.Values(c.checked), func(a, b Checked) int {
 			return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.File, b.File), a.Object.Compare(b.Object))
 		}),
 	}
-	total, byTarget := map[Severity]int{}, map[Severity]map[Target]int{Error: {}, Warning: {}, Info: {}}
+	total, byTarget := map[Severity]int{}, map[Severity]map[TargetRef]int{Error: {}, Warning: {}, Info: {}}
 	for _, found := range result.Findings {
 		total[found.Severity]++
 		for _, target := range found.Targets {
@@ -148,31 +150,31 @@ func (c *Collector) Result() Result {
 		}
 	}
 	result.Summary.Errors, result.Summary.Warnings, result.Summary.Infos = total[Error], total[Warning], total[Info]
-	for _, member := range slices.SortedFunc(maps.Keys(c.deliveries), Target.Compare) {
-		result.Members = append(result.Members, Member{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})
+	for _, member := range slices.SortedFunc(maps.Keys(c.deliveries), TargetRef.Compare) {
+		result.Members = append(result.Members, MemberSummary{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})
 	}
 	return result
 }
 
 type baseFault struct {
-	at            Location
+	at            object.Location
 	rule          *Rule
 	kind, message string
 }
 
 func merged(findings []Finding) []Finding {
-	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(Compare(a, b), cmp.Compare(a.Overlay, b.Overlay)) })
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(Compare(a, b), cmp.Compare(a.Unit, b.Unit)) })
 	result, inBases := []Finding{}, map[baseFault]int{}
 	for _, found := range findings {
 		same := len(result) - 1
 		isRepeat := same >= 0 && Compare(result[same], found) == 0
-		if found.Overlay != "" && !isRepeat {
+		if found.Unit != "" && !isRepeat {
 			// A fault in a base is one fault, whatever each overlay names the object.
 			fault := baseFault{*found.Location, found.Rule, found.Object.Kind, found.Message}
 			if same, isRepeat = inBases[fault]; !isRepeat {
 				inBases[fault] = len(result)
 			}
-			isRepeat = isRepeat && result[same].Overlay != found.Overlay
+			isRepeat = isRepeat && result[same].Unit != found.Unit
 		}
 		if isRepeat {
 			result[same].Targets = append(result[same].Targets, found.Targets...)
@@ -182,7 +184,7 @@ func merged(findings []Finding) []Finding {
 		result = append(result, found)
 	}
 	for i := range result {
-		slices.SortFunc(result[i].Targets, Target.Compare)
+		slices.SortFunc(result[i].Targets, TargetRef.Compare)
 		result[i].Targets = slices.Compact(result[i].Targets)
 	}
 	return result

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const longestQuote = 80
 
 // Describe words a value for doc's field at path: `the string "3"`, or "a string" where it is secret.
-func Describe(doc Document, path Path, value any) string {
+func Describe(doc object.Document, path object.Path, value any) string {
 	var noun string
 	switch value.(type) {
 	case nil:

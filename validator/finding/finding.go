@@ -1,13 +1,12 @@
-// Package finding holds the words that every other package shares: the rules,
-// what they find, the path to a field, and the result of a run.
+// Package finding holds the rules, what they find, and the result of a run.
 package finding
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Severity says how much a finding matters.
@@ -27,20 +26,20 @@ type Finding struct {
 	// Message says what is there and what is wanted. It never holds a Secret's value.
 	Message string `json:"message"`
 	// Hint says what to do next.
-	Hint   string `json:"hint,omitempty"`
-	Object Object `json:"object,omitzero"`
+	Hint   string     `json:"hint,omitempty"`
+	Object object.Ref `json:"object,omitzero"`
 	// Path is the field at fault in Object; empty for the object as a whole.
-	Path Path `json:"path,omitempty"`
+	Path object.Path `json:"path,omitempty"`
 	// Location is the line to edit: in the policy when an override is to blame. Nil for live objects.
-	Location *Location `json:"location,omitempty"`
-	Targets  []Target  `json:"targets,omitempty"`
-	Override *Override `json:"override,omitempty"`
+	Location *object.Location `json:"location,omitempty"`
+	Targets  []TargetRef      `json:"targets,omitempty"`
+	Override *Override        `json:"override,omitempty"`
 	// Origin is set when a scan found this in a record of what was applied, not in the stored object.
 	Origin *Origin `json:"origin,omitempty"`
 	// Onset is set when the release that the object runs on today is known and differs from the target.
 	Onset Onset `json:"onset,omitempty"`
-	// Overlay is the Kustomize overlay that built the object whose line this is, if any.
-	Overlay string `json:"-"`
+	// Unit is the Kustomize overlay that built the object whose line this is, if any.
+	Unit string `json:"-"`
 	// Detail is the server's own text, if the finding is one of its refusals. It is never shown: it may quote a Secret.
 	Detail string `json:"-"`
 	// IsKey says that the fault is in the last key of Path, whatever its value is.
@@ -48,67 +47,22 @@ type Finding struct {
 	// Choices are the values that the field takes, if the fault is that it has none of them.
 	Choices []string `json:"-"`
 	// Reads holds the other fields that a failed CEL rule may have read.
-	Reads []Path `json:"-"`
+	Reads []object.Path `json:"-"`
 	// SourcePath leads to the entry at Location from the root of the document that is written there.
 	// It differs from Path in a List, a policy, a patch or a kustomization.
-	SourcePath Path `json:"-"`
-	// Mend is the edit at SourcePath, when the slip has only one possible meaning.
-	Mend *Mend `json:"-"`
+	SourcePath object.Path `json:"-"`
+	// Fix is the edit at SourcePath, when the slip has only one possible meaning.
+	Fix *SuggestedFix `json:"-"`
 }
 
-// An Object names a Kubernetes object.
-type Object struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-// String gives "Deployment shop/web".
-func (o Object) String() string {
-	if o.Namespace == "" {
-		return strings.TrimSpace(o.Kind + " " + o.Name)
-	}
-	return o.Kind + " " + o.Namespace + "/" + o.Name
-}
-
-// Group returns the API group, which is empty for the core API.
-func (o Object) Group() string {
-	if group, _, found := strings.Cut(o.APIVersion, "/"); found {
-		return group
-	}
-	return ""
-}
-
-// Compare orders objects by namespace, kind, name and apiVersion.
-func (o Object) Compare(other Object) int {
-	return cmp.Or(cmp.Compare(o.Namespace, other.Namespace), cmp.Compare(o.Kind, other.Kind),
-		cmp.Compare(o.Name, other.Name), cmp.Compare(o.APIVersion, other.APIVersion))
-}
-
-// A Location is a place in a file. Line and Column start at 1.
-type Location struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
-}
-
-// String gives "file:line:column".
-func (l Location) String() string { return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column) }
-
-// Compare orders locations as a reader meets them.
-func (l Location) Compare(other Location) int {
-	return cmp.Or(cmp.Compare(l.File, other.File), cmp.Compare(l.Line, other.Line), cmp.Compare(l.Column, other.Column))
-}
-
-// A Target is a cluster that a finding holds for. Cluster is empty for a bare release.
-type Target struct {
+// A TargetRef is a cluster that a finding holds for. Cluster is empty for a bare release.
+type TargetRef struct {
 	Cluster string `json:"cluster,omitempty"`
 	Version string `json:"version"`
 }
 
 // Compare orders targets by name, then by release.
-func (t Target) Compare(other Target) int {
+func (t TargetRef) Compare(other TargetRef) int {
 	return cmp.Or(cmp.Compare(t.Cluster, other.Cluster),
 		cmp.Compare(len(t.Version), len(other.Version)), cmp.Compare(t.Version, other.Version))
 }
@@ -119,11 +73,13 @@ type Override struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 	// Path leads to the step within the policy.
-	Path Path `json:"path"`
+	Path object.Path `json:"path"`
 }
 
 // Policy names the policy that has the step, with no apiVersion.
-func (o Override) Policy() Object { return Object{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name} }
+func (o Override) Policy() object.Ref {
+	return object.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
 
 // An Origin is a cluster's record of what was applied to it.
 type Origin struct {
@@ -151,19 +107,19 @@ const (
 	OnUpgrade Onset = "upgrade"
 )
 
-// A Mend is a small edit to the map entry or list item at a finding's SourcePath.
-type Mend struct {
-	Action MendAction
+// A SuggestedFix is a small edit to the map entry or list item at a finding's SourcePath.
+type SuggestedFix struct {
+	Action FixAction
 	// Text is the new key for RenameKey and the new value for ReplaceValue and RecaseValue.
 	Text string
 }
 
-// MendAction says what a Mend does.
-type MendAction int
+// FixAction says what a SuggestedFix does.
+type FixAction int
 
-// The edits that a Mend can ask for.
+// The edits that a SuggestedFix can ask for.
 const (
-	QuoteValue MendAction = iota + 1 // keep the scalar's text, and make it a string
+	QuoteValue FixAction = iota + 1 // keep the scalar's text, and make it a string
 	UnquoteValue
 	RenameKey
 	ReplaceValue

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // shortestRedacted is the length below which a secret value is likelier to be in a message by chance.
@@ -16,19 +18,19 @@ const shortestRedacted = 6
 // A Redactor takes one document's secrets out of findings. Our own messages leave values out as they are written,
 // with [Describe]; this is for keys, and for what others quote, such as a CEL rule's message.
 type Redactor struct {
-	doc      Document
+	doc      object.Document
 	replacer func() *strings.Replacer
 }
 
 // NewRedactor is cheap: the document is searched when the first finding is redacted.
-func NewRedactor(doc Document) Redactor {
+func NewRedactor(doc object.Document) Redactor {
 	return Redactor{doc, sync.OnceValue(func() *strings.Replacer {
 		if !IsSecret(doc, nil) {
 			return nil
 		}
 		var texts []string
-		Walk(doc, func(path Path, value any) {
-			if text := Field[string](value); len(text) >= shortestRedacted && IsInSecret(doc, path) {
+		object.Walk(doc, func(path object.Path, value any) {
+			if text := object.Field[string](value); len(text) >= shortestRedacted && IsInSecret(doc, path) {
 				texts = append(texts, text)
 			}
 		})
@@ -70,19 +72,19 @@ func replacerOf(texts []string) *strings.Replacer {
 
 // Mask returns doc with all that is secret in it, or in before, hidden, and marked where it differs from before.
 // The masks are not base64, so that applying a masked Secret fails and overwrites nothing.
-func Mask(doc, before Document) Document {
+func Mask(doc, before object.Document) object.Document {
 	if !IsSecret(doc, nil) && !IsSecret(before, nil) {
 		return doc
 	}
-	return Field[Document](mask(doc, before, nil, doc))
+	return object.Field[object.Document](mask(doc, before, nil, doc))
 }
 
-func mask(doc, before Document, path Path, value any) any {
+func mask(doc, before object.Document, path object.Path, value any) any {
 	switch value := value.(type) {
 	case nil:
 		return nil
-	case Document:
-		fields, hiddenKeys := make(Document, len(value)), 0
+	case object.Document:
+		fields, hiddenKeys := make(object.Document, len(value)), 0
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			child := path.Child(key)
 			masked := mask(doc, before, child, value[key])
@@ -103,7 +105,7 @@ func mask(doc, before Document, path Path, value any) any {
 	switch old, _ := path.Get(before); {
 	case !IsInSecret(doc, path) && !IsInSecret(before, path):
 		return value
-	case !IsCollection(old) && old == value:
+	case !object.IsCollection(old) && old == value:
 		return Hidden
 	}
 	return "(hidden, changed)"

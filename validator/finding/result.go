@@ -3,6 +3,8 @@ package finding
 import (
 	"cmp"
 	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Result is all that a run has to report. Its lists are in a fixed order and never nil.
@@ -14,7 +16,7 @@ type Result struct {
 	// Incomplete is what should have been checked and could not be.
 	Incomplete []Gap `json:"incomplete"`
 	// Members are the clusters of a Karmada fleet.
-	Members []Member `json:"members,omitempty"`
+	Members []MemberSummary `json:"members,omitempty"`
 	// Upgrades say, after a scan, how far each cluster can move.
 	Upgrades []Upgrade `json:"upgrades,omitempty"`
 	// Checked lists every object, when Collector.ListChecked asked for that.
@@ -67,9 +69,9 @@ func (g Gap) compare(other Gap) int {
 	return cmp.Or(cmp.Compare(g.Source, other.Source), cmp.Compare(g.Reason, other.Reason))
 }
 
-// A Member sums up what one cluster of a fleet gets.
-type Member struct {
-	Target
+// A MemberSummary sums up what one cluster of a fleet gets.
+type MemberSummary struct {
+	TargetRef
 	Deliveries int `json:"deliveries"`
 	Errors     int `json:"errors"`
 	Warnings   int `json:"warnings"`
@@ -77,7 +79,7 @@ type Member struct {
 
 // An Upgrade is the newest release that a cluster can move to with nothing changed.
 type Upgrade struct {
-	Target
+	TargetRef
 	Newest string `json:"newest"`
 	// Obstacle says what stops the next release; empty if Newest is the newest known.
 	Obstacle string `json:"obstacle,omitempty"`
@@ -87,7 +89,7 @@ type Upgrade struct {
 
 // Checked is an object that a run looked at.
 type Checked struct {
-	Object Object
+	Object object.Ref
 	// File is empty for a live object, and Cluster for one from a file.
 	File, Cluster string
 }

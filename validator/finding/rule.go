@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Rule is one kind of finding. `fleetvet rules`, SARIF and the rule reference all come from it.
@@ -49,7 +51,7 @@ func (r *Rule) ExampleName() string { return cmp.Or(r.ExampleFile, "example.yaml
 func (r *Rule) MarshalText() ([]byte, error) { return []byte(r.ID), nil }
 
 // At starts a finding of this rule about the field at path.
-func (r *Rule) At(path Path, format string, args ...any) Finding {
+func (r *Rule) At(path object.Path, format string, args ...any) Finding {
 	return Finding{Rule: r, Severity: r.Severity, Path: path, Message: fmt.Sprintf(format, args...)}
 }
 

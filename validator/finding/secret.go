@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // This file alone decides what is secret.
@@ -13,42 +15,42 @@ const Hidden = "(hidden)"
 
 // IsSecret reports whether the value at path in doc may be, or holds, a Secret's value.
 // The path need not exist. With an empty one, it reports whether doc holds any.
-func IsSecret(doc Document, path Path) bool {
+func IsSecret(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
 	return IsInSecret(doc, path) || holdsSecret(value)
 }
 
 // IsInSecret is IsSecret without a look below path. All of a Secret but its identity is secret, since a typo
 // can put the data anywhere. So is what an override policy writes by path, since it may write it into a Secret.
-func IsInSecret(doc Document, path Path) bool {
+func IsInSecret(doc object.Document, path object.Path) bool {
 	if mayOverrideSecret(doc) && isOverrideValue(path) {
 		return true
 	}
 	var node any = doc
 	for depth := 0; ; depth++ {
-		if fields, isMap := node.(Document); isMap && looksLikeSecret(fields, depth == 0) {
+		if fields, isMap := node.(object.Document); isMap && looksLikeSecret(fields, depth == 0) {
 			return !isIdentity(path[depth:])
 		}
 		if depth == len(path) {
-			return mentionsSecret(Field[string](node))
+			return mentionsSecret(object.Field[string](node))
 		}
-		if isSecretField(Field[Document](node), path[depth].Key) {
+		if isSecretField(object.Field[object.Document](node), path[depth].Key) {
 			return true
 		}
-		node, _ = path[depth].get(node)
+		node, _ = path[depth : depth+1].Get(node)
 	}
 }
 
 // mayOverrideSecret reports whether doc is an override policy that is not known to select only other kinds.
-func mayOverrideSecret(doc Document) bool {
-	selectors := Field[[]any](doc, "spec", "resourceSelectors")
-	return strings.HasSuffix(Field[string](doc, "kind"), "OverridePolicy") &&
+func mayOverrideSecret(doc object.Document) bool {
+	selectors := object.Field[[]any](doc, "spec", "resourceSelectors")
+	return strings.HasSuffix(object.Field[string](doc, "kind"), "OverridePolicy") &&
 		(len(selectors) == 0 || slices.ContainsFunc(selectors, mayBeSecretKind))
 }
 
 // mayBeSecretKind takes a selector or a patch's target, whose kind may be a pattern.
 func mayBeSecretKind(selector any) bool {
-	kind := Field[string](selector, "kind")
+	kind := object.Field[string](selector, "kind")
 	return !plainKind.MatchString(kind) || isSecretKind(kind)
 }
 
@@ -59,23 +61,23 @@ func isSecretKind(kind string) bool {
 }
 
 // isSecretField reports whether all that a map has under key is secret, wherever the map is.
-func isSecretField(fields Document, key string) bool {
+func isSecretField(fields object.Document, key string) bool {
 	return key == "stringData" || key == "secretGenerator" || key == "users" && fields["kind"] == "Config" ||
 		key == "patch" && fields["target"] != nil && mayBeSecretKind(fields["target"])
 }
 
-func isOverrideValue(path Path) bool {
-	writes := func(step Step) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
+func isOverrideValue(path object.Path) bool {
+	writes := func(step object.PathStep) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
 	isAddress := slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
-	return (!isAddress || slices.Contains(path, Step{Key: "value"})) && slices.ContainsFunc(path, writes)
+	return (!isAddress || slices.Contains(path, object.PathStep{Key: "value"})) && slices.ContainsFunc(path, writes)
 }
 
 // looksLikeSecret allows for a kind that is misspelt or lost. Within an object, it leaves out references to Secrets.
-func looksLikeSecret(fields Document, isRoot bool) bool {
+func looksLikeSecret(fields object.Document, isRoot bool) bool {
 	kind, hasKind := fields["kind"].(string)
 	_, hasData := fields["data"]
 	_, hasStringData := fields["stringData"]
-	switch secretType := Field[string](fields, "type"); {
+	switch secretType := object.Field[string](fields, "type"); {
 	case hasKind && isSecretKind(kind):
 		return isRoot || hasData || hasStringData || fields["metadata"] != nil
 	case hasData && (secretType == "Opaque" || strings.HasPrefix(secretType, "kubernetes.io/")):
@@ -95,12 +97,12 @@ func looksLikeSecret(fields Document, isRoot bool) bool {
 	return false
 }
 
-func isIdentity(path Path) bool {
+func isIdentity(path object.Path) bool {
 	switch path.String() {
 	case "apiVersion", "kind", "type", "immutable", "metadata.name", "metadata.generateName", "metadata.namespace":
 		return true
 	}
-	return path.Within(NewPath("metadata", "labels"))
+	return path.Within(object.NewPath("metadata", "labels"))
 }
 
 var secretInText = regexp.MustCompile(`(?i)\bkind\\?["']?:\s*\\?["']?secrets?\b|\bstringData\b`)
@@ -111,7 +113,7 @@ func mentionsSecret(text string) bool {
 }
 
 func holdsSecret(value any) bool {
-	fields := Field[Document](value)
+	fields := object.Field[object.Document](value)
 	if looksLikeSecret(fields, false) || mayOverrideSecret(fields) {
 		return true
 	}
@@ -120,7 +122,7 @@ func holdsSecret(value any) bool {
 			return true
 		}
 	}
-	return mentionsSecret(Field[string](value)) || slices.ContainsFunc(Field[[]any](value), holdsSecret)
+	return mentionsSecret(object.Field[string](value)) || slices.ContainsFunc(object.Field[[]any](value), holdsSecret)
 }
 
 var (
@@ -135,10 +137,10 @@ var (
 
 // IsSecretKey reports whether the last key of path may be a piece of a Secret's value. A line of an env file
 // that has no "=", or only base64's padding, becomes a key with no value; so does text after a comma in braces.
-func IsSecretKey(doc Document, path Path) bool {
+func IsSecretKey(doc object.Document, path object.Path) bool {
 	key := path.Last().Key
 	value, isWritten := path.Get(doc)
-	isMetadata := slices.Contains(path, Step{Key: "metadata"})
+	isMetadata := slices.Contains(path, object.PathStep{Key: "metadata"})
 	switch {
 	case !isWritten || len(path) == 0 || path.Last().IsIndex || slices.Contains(standardKeys, key):
 		return false
@@ -152,7 +154,7 @@ func IsSecretKey(doc Document, path Path) bool {
 
 // scalarOrTrue makes any value comparable.
 func scalarOrTrue(value any) any {
-	if IsCollection(value) {
+	if object.IsCollection(value) {
 		return true
 	}
 	return value

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // keepKey has no meaning to anything. It keeps a map from being empty, which the API server would not store.
@@ -36,12 +36,12 @@ func annotations(now *state) (changes []change) {
 		}
 		changes = append(changes, step)
 	}
-	templates := now.objects(func(object *manifest.Object) bool {
-		return slices.ContainsFunc(lacking, func(found finding.Finding) bool { return isAbout(found, object) })
+	templates := now.objects(func(obj *object.Object) bool {
+		return slices.ContainsFunc(lacking, func(found finding.Finding) bool { return isAbout(found, obj) })
 	}, names...)
 	for _, template := range templates {
 		for _, found := range lacking {
-			if isAbout(found, template) && len(finding.Field[finding.Document](template.Content, found.Path.Keys()...)) == 0 {
+			if isAbout(found, template) && len(object.Field[object.Document](template.Content, found.Path.Keys()...)) == 0 {
 				changes = append(changes, keepMap(template, found.Path))
 			}
 		}
@@ -49,13 +49,13 @@ func annotations(now *state) (changes []change) {
 	return changes
 }
 
-func isMetadataMap(path finding.Path) bool {
+func isMetadataMap(path object.Path) bool {
 	return path.Parent().Last().Key == "metadata" && (path.Last().Key == "annotations" || path.Last().Key == "labels")
 }
 
 // isAbout allows for the namespace and the version that a control plane gives to a template.
-func isAbout(found finding.Finding, object *manifest.Object) bool {
-	a, b := found.Object, object.Ref
+func isAbout(found finding.Finding, obj *object.Object) bool {
+	a, b := found.Object, obj.Ref
 	return a.Kind == b.Kind && a.Name == b.Name && a.Group() == b.Group() && (a.Namespace == b.Namespace || b.Namespace == "" && a.Namespace == "default")
 }
 
@@ -67,11 +67,11 @@ func namesUnseenTemplate(now *state, step *finding.Override) bool {
 	})
 }
 
-func dropEmptyAdd(e *editor, path finding.Path) {
+func dropEmptyAdd(e *editor, path object.Path) {
 	for len(path) > 0 && path.Parent().Last().Key != "plaintext" {
 		path = path.Parent()
 	}
-	value, isMap := e.get(path.Child("value")).(finding.Document)
+	value, isMap := e.get(path.Child("value")).(object.Document)
 	switch {
 	case len(path) == 0:
 		e.leave(errGenerated)
@@ -92,7 +92,7 @@ func stillLacking(later *state, dropped finding.Finding) error {
 	return nil
 }
 
-func keepMap(template *manifest.Object, path finding.Path) change {
+func keepMap(template *object.Object, path object.Path) change {
 	c := objectChange(template, fieldName(template.Ref, path), func(e *editor) { e.set("true", path.Child(keepKey)) })
 	c.note = fmt.Sprintf("%s gets the inert entry %s, since an empty map is not stored", template.Ref, keepKey)
 	switch {
@@ -105,12 +105,12 @@ func keepMap(template *manifest.Object, path finding.Path) change {
 	return c
 }
 
-var kindPath = finding.NewPath("kind")
+var kindPath = object.NewPath("kind")
 
 // objectChange returns a change to the text of an object, wherever in a document that is.
-func objectChange(object *manifest.Object, subject string, edit func(*editor)) change {
-	return fieldChange(object, kindPath, subject, func(e *editor, path finding.Path) {
-		if e.object = path.Parent(); path.Last().Key != "kind" || e.get(kindPath) != object.Ref.Kind {
+func objectChange(obj *object.Object, subject string, edit func(*editor)) change {
+	return fieldChange(obj, kindPath, subject, func(e *editor, path object.Path) {
+		if e.obj = path.Parent(); path.Last().Key != "kind" || e.get(kindPath) != obj.Ref.Kind {
 			e.leave(errGenerated)
 			return
 		}

@@ -4,17 +4,17 @@ import (
 	"fmt"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A change is one edit that is made whole or not at all.
 type change struct {
 	// at is where the entry to edit starts, and path leads to it in its document. Paths outlast a round's edits.
-	at   finding.Location
-	path finding.Path
+	at   object.Location
+	path object.Path
 	// text is the file to which at refers, once the change has been tried; nil for the unedited one.
 	text []byte
-	edit func(*editor, finding.Path)
+	edit func(*editor, object.Path)
 	// subject names the change to the user, and in each attempt alike.
 	subject string
 	// note is told to the user if the change is made.
@@ -34,9 +34,9 @@ type change struct {
 
 // A use is a field of an object as it is checked.
 type use struct {
-	object  finding.Object
+	obj     object.Ref
 	overlay string
-	path    finding.Path
+	path    object.Path
 }
 
 func (c change) key() string { return c.at.File + " " + c.subject }
@@ -44,17 +44,17 @@ func (c change) key() string { return c.at.File + " " + c.subject }
 // changeFor returns a change, with no edit yet, to the entry at which a finding is located.
 func changeFor(found finding.Finding) change {
 	c := change{at: *found.Location, path: found.SourcePath, subject: subjectOf(found)}
-	c.uses = []use{{found.Object, found.Overlay, found.Path}}
+	c.uses = []use{{found.Object, found.Unit, found.Path}}
 	if found.Override != nil {
-		c.uses = append(c.uses, use{found.Override.Policy(), found.Overlay, found.Override.Path})
+		c.uses = append(c.uses, use{found.Override.Policy(), found.Unit, found.Override.Path})
 	}
 	return c
 }
 
 // fieldChange returns a change to the entry that gives an object's field its value.
-func fieldChange(object *manifest.Object, field finding.Path, subject string, edit func(*editor, finding.Path)) change {
-	at, path := object.Source.Trace(field)
-	return change{at: at, path: path, subject: subject, edit: edit, uses: []use{{object.Ref, object.Overlay, field}}}
+func fieldChange(obj *object.Object, field object.Path, subject string, edit func(*editor, object.Path)) change {
+	at, path := obj.Source.Trace(field)
+	return change{at: at, path: path, subject: subject, edit: edit, uses: []use{{obj.Ref, obj.Unit, field}}}
 }
 
 // subjectOf names the change that would mend a finding.
@@ -68,16 +68,16 @@ func subjectOf(found finding.Finding) string {
 	return fieldName(found.Object, found.Path)
 }
 
-func versionName(object finding.Object) string { return object.APIVersion + " " + object.String() }
+func versionName(obj object.Ref) string { return obj.APIVersion + " " + obj.String() }
 
-func fieldName(object finding.Object, path finding.Path) string {
-	if name := object.String(); name == "" || len(path) == 0 {
+func fieldName(obj object.Ref, path object.Path) string {
+	if name := obj.String(); name == "" || len(path) == 0 {
 		return name + path.String()
 	}
-	return object.String() + ", " + path.String()
+	return obj.String() + ", " + path.String()
 }
 
 // refusal is the edit of a change that needs a person's decision.
-func refusal(format string, args ...any) func(*editor, finding.Path) {
-	return func(e *editor, _ finding.Path) { e.leave(fmt.Errorf(format, args...)) }
+func refusal(format string, args ...any) func(*editor, object.Path) {
+	return func(e *editor, _ object.Path) { e.leave(fmt.Errorf(format, args...)) }
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // conversions holds, by kind, what must change besides the apiVersion for an object to behave
@@ -35,17 +35,17 @@ var conversions = map[string]func(e *editor, from, to string){
 	"ValidatingWebhookConfiguration":   convertWebhooks,
 }
 
-var spec = finding.NewPath("spec")
+var spec = object.NewPath("spec")
 
 func convertWorkload(e *editor, from, _ string) {
 	if from == "apps/v1beta2" {
 		return
 	}
-	podLabels, ownLabels := spec.Child("template", "metadata", "labels"), finding.NewPath("metadata", "labels")
+	podLabels, ownLabels := spec.Child("template", "metadata", "labels"), object.NewPath("metadata", "labels")
 	if e.get(spec.Child("selector")) == nil {
 		e.copyEntries(podLabels, spec.Child("selector", "matchLabels"))
 	}
-	if len(finding.Field[finding.Document](e.get(ownLabels))) == 0 {
+	if len(object.Field[object.Document](e.get(ownLabels))) == 0 {
 		e.copyEntries(podLabels, ownLabels)
 	}
 	switch e.get(kindPath) {
@@ -75,7 +75,7 @@ func convertDeployment(e *editor, from string) {
 
 func convertIngress(e *editor, _, _ string) {
 	e.move(spec.Child("backend"), spec.Child("defaultBackend"))
-	backends := []finding.Path{spec.Child("defaultBackend")}
+	backends := []object.Path{spec.Child("defaultBackend")}
 	for _, rule := range e.items(spec.Child("rules")) {
 		for _, path := range e.items(rule.Child("http", "paths")) {
 			e.setDefault("ImplementationSpecific", path.Child("pathType"))
@@ -95,7 +95,7 @@ func convertIngress(e *editor, _, _ string) {
 // An empty selector chose no pod in policy/v1beta1, and chooses every pod in policy/v1. None still chooses none.
 func convertDisruptionBudget(e *editor, _, _ string) {
 	selector := e.get(spec.Child("selector"))
-	if len(finding.Field[finding.Document](selector, "matchLabels"))+len(finding.Field[[]any](selector, "matchExpressions")) == 0 && selector != nil {
+	if len(object.Field[object.Document](selector, "matchLabels"))+len(object.Field[[]any](selector, "matchExpressions")) == 0 && selector != nil {
 		e.remove(spec.Child("selector"))
 	}
 }
@@ -108,8 +108,8 @@ func convertAutoscaler(e *editor, from, to string) {
 		return
 	}
 	for _, metric := range e.items(spec.Child("metrics")) {
-		object := metric.Child("object")
-		e.move(object.Child("target"), object.Child("describedObject"))
+		obj := metric.Child("object")
+		e.move(obj.Child("target"), obj.Child("describedObject"))
 		for _, name := range []string{"resource", "containerResource", "pods", "object", "external"} {
 			source := metric.Child(name)
 			e.move(source.Child("metricName"), source.Child("metric", "name"))
@@ -134,7 +134,7 @@ func convertBinding(e *editor, from, _ string) {
 	if from != "rbac.authorization.k8s.io/v1alpha1" {
 		return
 	}
-	for _, subject := range e.items(finding.NewPath("subjects")) {
+	for _, subject := range e.items(object.NewPath("subjects")) {
 		e.remove(subject.Child("apiVersion"))
 		if e.get(subject.Child("kind")) == "User" && e.get(subject.Child("name")) == "*" {
 			e.set("Group", subject.Child("kind"))
@@ -144,7 +144,7 @@ func convertBinding(e *editor, from, _ string) {
 }
 
 func convertWebhooks(e *editor, _, _ string) {
-	for _, webhook := range e.items(finding.NewPath("webhooks")) {
+	for _, webhook := range e.items(object.NewPath("webhooks")) {
 		if effects := e.get(webhook.Child("sideEffects")); effects != "None" && effects != "NoneOnDryRun" {
 			e.leave(fmt.Errorf("v1 needs sideEffects to be None or NoneOnDryRun, which only the author of %v can promise", e.get(webhook.Child("name"))))
 		}
@@ -169,7 +169,7 @@ func convertSigningRequest(e *editor, _, _ string) {
 }
 
 func convertEndpointSlice(e *editor, _, _ string) {
-	for _, endpoint := range e.items(finding.NewPath("endpoints")) {
+	for _, endpoint := range e.items(object.NewPath("endpoints")) {
 		topology := endpoint.Child("topology")
 		e.move(topology.Child("topology.kubernetes.io/zone"), endpoint.Child("zone"))
 		if hostname := topology.Child("kubernetes.io/hostname"); e.get(hostname) == e.get(endpoint.Child("nodeName")) {
@@ -177,7 +177,7 @@ func convertEndpointSlice(e *editor, _, _ string) {
 		} else {
 			e.move(hostname, endpoint.Child("nodeName"))
 		}
-		if others := finding.Field[finding.Document](e.get(topology)); len(others) > 0 {
+		if others := object.Field[object.Document](e.get(topology)); len(others) > 0 {
 			e.leave(fmt.Errorf("v1 has no place for the topology key %s", slices.Min(slices.Collect(maps.Keys(others)))))
 		}
 		e.remove(topology)
@@ -192,7 +192,7 @@ func convertPriorityLevel(e *editor, _, to string) {
 	e.move(shares, shares.Parent().Child("nominalConcurrencyShares"))
 	shares = shares.Parent().Child("nominalConcurrencyShares")
 	// Before v1, zero stood for the default, unless an annotation said otherwise.
-	keepsZero := finding.NewPath("metadata", "annotations", "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares")
+	keepsZero := object.NewPath("metadata", "annotations", "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares")
 	if strings.HasSuffix(to, "/v1") && e.get(keepsZero) != nil {
 		e.remove(keepsZero)
 	} else if e.get(keepsZero) == nil && e.get(shares) == int64(0) {
@@ -204,10 +204,10 @@ func convertRuntimeClass(e *editor, from, _ string) {
 	if from != "node.k8s.io/v1alpha1" {
 		return
 	}
-	e.move(spec.Child("runtimeHandler"), finding.NewPath("handler"))
-	e.move(spec.Child("overhead"), finding.NewPath("overhead"))
-	e.move(spec.Child("scheduling"), finding.NewPath("scheduling"))
-	if len(finding.Field[finding.Document](e.get(spec))) == 0 {
+	e.move(spec.Child("runtimeHandler"), object.NewPath("handler"))
+	e.move(spec.Child("overhead"), object.NewPath("overhead"))
+	e.move(spec.Child("scheduling"), object.NewPath("scheduling"))
+	if len(object.Field[object.Document](e.get(spec))) == 0 {
 		e.remove(spec)
 	}
 }

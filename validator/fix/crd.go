@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const preserveUnknown = "x-kubernetes-preserve-unknown-fields"
@@ -15,11 +15,11 @@ func convertCRD(e *editor, _, _ string) {
 	e.setDefault("Namespaced", spec.Child("scope"))
 	if len(e.items(spec.Child("versions"))) == 0 {
 		e.remove(spec.Child("versions"))
-		e.set([]any{finding.Document{"name": e.get(spec.Child("version")), "served": true, "storage": true}}, spec.Child("versions"))
+		e.set([]any{object.Document{"name": e.get(spec.Child("version")), "served": true, "storage": true}}, spec.Child("versions"))
 	}
 	e.remove(spec.Child("version"))
 	versions := e.items(spec.Child("versions"))
-	inEach := func(keys ...string) (paths []finding.Path) {
+	inEach := func(keys ...string) (paths []object.Path) {
 		for _, version := range versions {
 			paths = append(paths, version.Child(keys...))
 		}
@@ -54,22 +54,22 @@ func convertCRD(e *editor, _, _ string) {
 }
 
 // openings returns each place in a schema that must say preserveUnknown for nothing to be pruned.
-func openings(path finding.Path, node any, isResource bool) (paths []finding.Path) {
-	schema := finding.Field[finding.Document](node)
+func openings(path object.Path, node any, isResource bool) (paths []object.Path) {
+	schema := object.Field[object.Document](node)
 	if schema == nil || schema["x-kubernetes-int-or-string"] == true {
 		return nil
 	}
-	_, isMap := schema["additionalProperties"].(finding.Document)
+	_, isMap := schema["additionalProperties"].(object.Document)
 	switch {
 	case schema["type"] == "array" && schema["items"] == nil:
 		paths = append(paths, path.Child("items", preserveUnknown))
 	case schema[preserveUnknown] == nil && (schema["type"] == nil || schema["type"] == "object" && !isMap):
 		paths = append(paths, path.Child(preserveUnknown))
 	}
-	properties := finding.Field[finding.Document](schema, "properties")
+	properties := object.Field[object.Document](schema, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if property := properties[name]; !isResource || name != "metadata" {
-			paths = append(paths, openings(path.Child("properties", name), property, finding.Field[bool](property, "x-kubernetes-embedded-resource"))...)
+			paths = append(paths, openings(path.Child("properties", name), property, object.Field[bool](property, "x-kubernetes-embedded-resource"))...)
 		}
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {

@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
@@ -24,22 +24,22 @@ var (
 type editor struct {
 	// text is empty when only the value is edited.
 	text layout
-	doc  finding.Document
+	doc  object.Document
 	// object leads from the document's root to the object, from which all other paths count.
-	object finding.Path
-	err    error
+	obj object.Path
+	err error
 }
 
-func (e *editor) get(path finding.Path) any {
-	value, _ := e.object.Join(path).Get(e.doc)
+func (e *editor) get(path object.Path) any {
+	value, _ := e.obj.Join(path).Get(e.doc)
 	return value
 }
 
-func (e *editor) content() finding.Document { return finding.Field[finding.Document](e.get(nil)) }
+func (e *editor) content() object.Document { return object.Field[object.Document](e.get(nil)) }
 
 // items returns the path of each item of a list.
-func (e *editor) items(list finding.Path) (paths []finding.Path) {
-	for i := range finding.Field[[]any](e.get(list)) {
+func (e *editor) items(list object.Path) (paths []object.Path) {
+	for i := range object.Field[[]any](e.get(list)) {
 		paths = append(paths, list.Item(i))
 	}
 	return paths
@@ -53,44 +53,44 @@ func (e *editor) leave(err error) {
 }
 
 // set writes a value at each path, in place of a scalar or as a new entry, with the maps on its way.
-func (e *editor) set(value any, paths ...finding.Path) { e.put(fragment{value: value}, paths) }
+func (e *editor) set(value any, paths ...object.Path) { e.put(fragment{value: value}, paths) }
 
 // setDefault spells out a value where there is none.
-func (e *editor) setDefault(value any, path finding.Path) {
+func (e *editor) setDefault(value any, path object.Path) {
 	if existing := e.get(path); existing == nil || existing == "" {
 		e.set(value, path)
 	}
 }
 
 // setText writes a scalar in exactly these characters.
-func (e *editor) setText(text string, value any, path finding.Path) {
-	e.put(fragment{value: value, inline: text}, []finding.Path{path})
+func (e *editor) setText(text string, value any, path object.Path) {
+	e.put(fragment{value: value, inline: text}, []object.Path{path})
 }
 
 // copyEntries writes a map's entries into another. A number or a boolean stays as it was typed,
 // since its value does not tell 1.0 from 1, or yes from true.
-func (e *editor) copyEntries(from, to finding.Path) {
-	entries := finding.Field[finding.Document](e.get(from))
+func (e *editor) copyEntries(from, to object.Path) {
+	entries := object.Field[object.Document](e.get(from))
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		f, path := fragment{value: entries[key]}, e.object.Join(from).Child(key)
+		f, path := fragment{value: entries[key]}, e.obj.Join(from).Child(key)
 		if _, isText := f.value.(string); !isText {
 			if trail := manifest.Trail(e.text.Root, path); len(trail) == len(path) {
 				f.inline = trail[len(trail)-1].Value.Value
 			}
 		}
-		e.put(f, []finding.Path{to.Child(key)})
+		e.put(f, []object.Path{to.Child(key)})
 	}
 }
 
-func (e *editor) put(f fragment, paths []finding.Path) {
+func (e *editor) put(f fragment, paths []object.Path) {
 	doc := e.doc
 	for _, path := range paths {
-		doc = e.object.Join(path).Set(doc, f.value)
+		doc = e.obj.Join(path).Set(doc, f.value)
 	}
 	e.commit(doc, func() (splices []splice) {
 		// Where two maps end on one line, the inner one's entry must come first.
-		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b finding.Path) int { return len(b) - len(a) }) {
-			path = e.object.Join(path)
+		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b object.Path) int { return len(b) - len(a) }) {
+			path = e.obj.Join(path)
 			trail := e.trail(path)
 			last, keys := trail[len(trail)-1], path[len(trail)-1:].Keys()
 			if len(keys) > 0 && last.Value.Kind == yaml.MappingNode && (len(last.Value.Content) > 0 || e.text.isFlow(trail[max(len(trail)-2, 0)].Value)) {
@@ -104,10 +104,10 @@ func (e *editor) put(f fragment, paths []finding.Path) {
 }
 
 // remove deletes the entry or item at path, if there is one. Its comments stay.
-func (e *editor) remove(path finding.Path) { e.cut(path, true) }
+func (e *editor) remove(path object.Path) { e.cut(path, true) }
 
-func (e *editor) cut(path finding.Path, keepComments bool) {
-	path = e.object.Join(path)
+func (e *editor) cut(path object.Path, keepComments bool) {
+	path = e.obj.Join(path)
 	if _, present := path.Get(e.doc); present {
 		e.commit(path.Delete(e.doc), func() []splice {
 			trail := e.trail(path)
@@ -117,22 +117,22 @@ func (e *editor) cut(path finding.Path, keepComments bool) {
 }
 
 // move takes the value at from, if there is one, to each of the other paths, with its quoting and comments.
-func (e *editor) move(from finding.Path, to ...finding.Path) {
-	value, present := e.object.Join(from).Get(e.doc)
+func (e *editor) move(from object.Path, to ...object.Path) {
+	value, present := e.obj.Join(from).Get(e.doc)
 	if !present || e.err != nil {
 		return
 	}
-	if slices.ContainsFunc(to, func(path finding.Path) bool { return e.get(path) != nil }) {
+	if slices.ContainsFunc(to, func(path object.Path) bool { return e.get(path) != nil }) {
 		e.leave(errors.New(from.Name() + " and " + to[0].Name() + " are both set"))
 		return
 	}
 	if len(to) == 1 && slices.Equal(from.Parent(), to[0].Parent()) {
-		e.rename(e.object.Join(from), to[0].Last().Key, value)
+		e.rename(e.obj.Join(from), to[0].Last().Key, value)
 		return
 	}
 	f, original := fragment{value: value}, e.text
 	if e.text.Root != nil {
-		trail := e.trail(e.object.Join(from))
+		trail := e.trail(e.obj.Join(from))
 		entry := trail[len(trail)-1]
 		f = e.text.fragmentOf(trail[len(trail)-2].Value, entry.Key, entry.Value, value)
 	}
@@ -141,7 +141,7 @@ func (e *editor) move(from finding.Path, to ...finding.Path) {
 	e.cut(from, original.Root == nil || bytes.Count(e.text.Bytes, []byte("#")) == bytes.Count(original.Bytes, []byte("#")))
 }
 
-func (e *editor) rename(path finding.Path, key string, value any) {
+func (e *editor) rename(path object.Path, key string, value any) {
 	e.commit(path.Parent().Child(key).Set(path.Delete(e.doc), value), func() []splice {
 		old := e.trail(path)[len(path)].Key
 		start, end := e.text.start(old), e.text.scalarEnd(old)
@@ -153,7 +153,7 @@ func (e *editor) rename(path finding.Path, key string, value any) {
 }
 
 // trail returns the root and then the entries along path, as far as they are written.
-func (e *editor) trail(path finding.Path) []manifest.Entry {
+func (e *editor) trail(path object.Path) []manifest.Entry {
 	trail := append([]manifest.Entry{{Value: e.text.Root}}, manifest.Trail(e.text.Root, path)...)
 	if slices.ContainsFunc(trail, func(entry manifest.Entry) bool { return entry.Shared }) {
 		e.leave(errShared)
@@ -162,7 +162,7 @@ func (e *editor) trail(path finding.Path) []manifest.Entry {
 }
 
 // commit makes doc the value, if the splices make the text say so.
-func (e *editor) commit(doc finding.Document, splices func() []splice) {
+func (e *editor) commit(doc object.Document, splices func() []splice) {
 	if e.err != nil {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An exposure is how much of a line a diff may show.
@@ -52,7 +53,7 @@ func exposures(name string, text []byte) []exposure {
 
 // exposuresIn returns the exposure of each line of a document, by its number there.
 func exposuresIn(text manifest.Text) func(line int) exposure {
-	doc, isMap := text.Value.(finding.Document)
+	doc, isMap := text.Value.(object.Document)
 	// A stray --- cuts values off from their object, and a lost one puts them under the next object's kind.
 	isOneObject := isMap && (doc["apiVersion"] != nil || doc["kind"] != nil) && !repeatsKey(text.Root, "kind")
 	switch {
@@ -90,7 +91,7 @@ func repeatsKey(node *yaml.Node, key string) bool {
 
 // A secretWalk finds the lines of a document on which a Secret's value, or its key, begins.
 type secretWalk struct {
-	doc finding.Document
+	doc object.Document
 	// first holds the first key or scalar on each line.
 	first map[int]*yaml.Node
 	// keys tells which keys may be shown without their value.
@@ -99,7 +100,7 @@ type secretWalk struct {
 }
 
 // visit follows aliases, since a value is written at its anchor.
-func (w secretWalk) visit(node *yaml.Node, path finding.Path) {
+func (w secretWalk) visit(node *yaml.Node, path object.Path) {
 	if node.Alias != nil {
 		w.mark(node, false)
 		w.visit(node.Alias, path)

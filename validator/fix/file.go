@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var errGenerated = errors.New("it cannot be edited there: Kustomize or another tool generates it, or SOPS has signed the file")
@@ -66,14 +66,14 @@ func (f *File) apply(changes []change) []error {
 	editors, failures := make([]*editor, len(texts)), make([]error, len(changes))
 	for i, c := range changes {
 		failures[i] = errGenerated
-		k, exact := slices.BinarySearchFunc(texts, c.at, func(text manifest.Text, at finding.Location) int { return text.Start.Compare(at) })
+		k, exact := slices.BinarySearchFunc(texts, c.at, func(text manifest.Text, at object.Location) int { return text.Start.Compare(at) })
 		if !exact {
 			k--
 		}
 		if k < 0 {
 			continue
 		}
-		if doc := finding.Field[finding.Document](texts[k].Value); doc != nil && c.isIn(texts[k]) {
+		if doc := object.Field[object.Document](texts[k].Value); doc != nil && c.isIn(texts[k]) {
 			if editors[k] == nil {
 				editors[k] = &editor{text: layoutOf(texts[k]), doc: doc}
 			}
@@ -94,7 +94,7 @@ func (f *File) apply(changes []change) []error {
 // try makes a change whole or not at all.
 func (e *editor) try(c change) error {
 	attempt := *e
-	attempt.object = nil
+	attempt.obj = nil
 	c.edit(&attempt, c.path)
 	if attempt.err == nil && !attempt.keepsComments(e.text) {
 		return errors.New("a comment would be lost")

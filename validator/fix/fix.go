@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // maxRounds bounds the rounds of edits. One edit can uncover the next, but a real file needs four at most.
@@ -48,20 +49,20 @@ type state struct {
 }
 
 // objects returns, in order, those whose text has one of the words and that keep picks.
-func (s *state) objects(keep func(*manifest.Object) bool, words ...string) (objects []*manifest.Object) {
+func (s *state) objects(keep func(*object.Object) bool, words ...string) (objects []*object.Object) {
 	if len(words) == 0 {
 		return nil
 	}
 	var mu sync.Mutex
-	_ = s.input.Mentioning(s.ctx, slices.Compact(slices.Sorted(slices.Values(words))), func(object *manifest.Object) { // the next check sees a cancellation
-		if keep(object) {
+	_ = s.input.Mentioning(s.ctx, slices.Compact(slices.Sorted(slices.Values(words))), func(obj *object.Object) { // the next check sees a cancellation
+		if keep(obj) {
 			mu.Lock()
 			defer mu.Unlock()
-			objects = append(objects, object)
+			objects = append(objects, obj)
 		}
 	})
-	slices.SortFunc(objects, func(a, b *manifest.Object) int {
-		return cmp.Or(a.Source.Start().Compare(b.Source.Start()), cmp.Compare(a.Overlay, b.Overlay))
+	slices.SortFunc(objects, func(a, b *object.Object) int {
+		return cmp.Or(a.Source.Start().Compare(b.Source.Start()), cmp.Compare(a.Unit, b.Unit))
 	})
 	return objects
 }

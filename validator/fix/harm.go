@@ -6,19 +6,19 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An errorKey names a finding in a way that outlasts edits, which move its line and may reword it.
 type errorKey struct {
 	file, overlay string
-	object        finding.Object
+	obj           object.Ref
 	rule          *finding.Rule
 	path          string
 }
 
 func keyOf(found finding.Finding) errorKey {
-	key := errorKey{overlay: found.Overlay, object: identity(found.Object), rule: found.Rule, path: found.Path.String()}
+	key := errorKey{overlay: found.Unit, obj: identity(found.Object), rule: found.Rule, path: found.Path.String()}
 	if found.Location != nil {
 		key.file = found.Location.File
 	}
@@ -26,11 +26,11 @@ func keyOf(found finding.Finding) errorKey {
 }
 
 // identity leaves out of an object's name what a move or a respelling changes.
-func identity(object finding.Object) finding.Object {
-	if object.Namespace == "default" { // a control plane fills it in
-		object.Namespace = ""
+func identity(obj object.Ref) object.Ref {
+	if obj.Namespace == "default" { // a control plane fills it in
+		obj.Namespace = ""
 	}
-	return finding.Object{Kind: strings.ToLower(object.Kind), Namespace: object.Namespace, Name: object.Name}
+	return object.Ref{Kind: strings.ToLower(obj.Kind), Namespace: obj.Namespace, Name: obj.Name}
 }
 
 func errorKeys(result finding.Result) map[errorKey]bool {
@@ -46,19 +46,19 @@ func errorKeys(result finding.Result) map[errorKey]bool {
 // A suspect is a change, with one of the fields that it reaches.
 type suspect struct {
 	*change
-	field finding.Path
+	field object.Path
 }
 
 // vetoHarmful vetoes the changes that have brought an error which no later one mended, and reports whether any did.
 func (a *attempt) vetoHarmful(made []change, last *state) bool {
 	before := len(a.vetoed)
-	byObject, renamers := map[finding.Object][]suspect{}, map[string][]suspect{}
+	byObject, renamers := map[object.Ref][]suspect{}, map[string][]suspect{}
 	for i, c := range made {
 		if c.uncovers {
 			continue
 		}
 		for _, use := range c.uses {
-			byObject[identity(use.object)] = append(byObject[identity(use.object)], suspect{&made[i], use.path})
+			byObject[identity(use.obj)] = append(byObject[identity(use.obj)], suspect{&made[i], use.path})
 			if isName(use.path) {
 				renamers[c.at.File] = append(renamers[c.at.File], suspect{&made[i], use.path})
 			}
@@ -69,7 +69,7 @@ func (a *attempt) vetoHarmful(made []change, last *state) bool {
 			continue
 		}
 		key := keyOf(found)
-		suspects := byObject[key.object]
+		suspects := byObject[key.obj]
 		if found.Override != nil {
 			suspects = slices.Concat(suspects, byObject[identity(found.Override.Policy())])
 		}
@@ -84,13 +84,13 @@ func (a *attempt) vetoHarmful(made []change, last *state) bool {
 	return len(a.vetoed) > before
 }
 
-func isName(path finding.Path) bool {
+func isName(path object.Path) bool {
 	return len(path) == 2 && path[0].Key == "metadata" && (path[1].Key == "name" || path[1].Key == "namespace")
 }
 
 // likeliest returns, of the changes since which there is an error, those closest to it.
 // If the error outlasts them, the next attempt comes to the others.
-func likeliest(suspects []suspect, at finding.Path, key errorKey) []suspect {
+func likeliest(suspects []suspect, at object.Path, key errorKey) []suspect {
 	suspects = slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return s.known[key] })
 	for _, isFarther := range []func(suspect) bool{
 		func(s suspect) bool { return s.isMove || !s.field.Within(at) && !at.Within(s.field) },
@@ -111,8 +111,8 @@ func (a *attempt) vetoUnbuilt(made []change, last *state) {
 	if !slices.ContainsFunc(made, func(c change) bool { return usesUnbuilt(c) >= 0 }) {
 		return
 	}
-	for _, object := range last.objects(func(object *manifest.Object) bool { return object.Overlay != "" }, "kind") {
-		built[object.Overlay] = true
+	for _, obj := range last.objects(func(obj *object.Object) bool { return obj.Unit != "" }, "kind") {
+		built[obj.Unit] = true
 	}
 	for _, c := range made {
 		if i := usesUnbuilt(c); i >= 0 {

@@ -10,11 +10,11 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
-var apiVersionPath = finding.NewPath("apiVersion")
+var apiVersionPath = object.NewPath("apiVersion")
 
 func isOldAPI(found finding.Finding) bool {
 	return (found.Rule == finding.RemovedAPI || found.Rule == finding.DeprecatedAPI) && slices.Equal(found.Path, apiVersionPath)
@@ -22,7 +22,7 @@ func isOldAPI(found finding.Finding) bool {
 
 // migrations returns the changes that move objects from removed and deprecated versions to their successors.
 func migrations(now *state) (changes []change) {
-	hints := map[finding.Location]string{}
+	hints := map[object.Location]string{}
 	var versions []string
 	for _, found := range now.result.Findings {
 		if isOldAPI(found) && found.Location != nil {
@@ -30,31 +30,31 @@ func migrations(now *state) (changes []change) {
 		}
 	}
 	judge, built := &validator.Judge{}, &overlayObjects{}
-	isOld := func(object *manifest.Object) bool {
-		_, isReported := hints[object.Source.Locate(apiVersionPath)]
-		return isReported && slices.Contains(versions, object.Ref.APIVersion)
+	isOld := func(obj *object.Object) bool {
+		_, isReported := hints[obj.Source.Locate(apiVersionPath)]
+		return isReported && slices.Contains(versions, obj.Ref.APIVersion)
 	}
 	versions = slices.Compact(slices.Sorted(slices.Values(versions)))
-	for _, object := range now.objects(isOld, versions...) {
-		successor, err := now.successor(object.Ref.APIVersion, object.Ref.Kind)
+	for _, obj := range now.objects(isOld, versions...) {
+		successor, err := now.successor(obj.Ref.APIVersion, obj.Ref.Kind)
 		move := func(e *editor) {
 			if err != nil {
-				e.leave(withAdvice(err, hints[object.Source.Locate(apiVersionPath)]))
+				e.leave(withAdvice(err, hints[obj.Source.Locate(apiVersionPath)]))
 				return
 			}
 			migrate(e, successor)
 		}
-		c := objectChange(object, versionName(object.Ref), move)
+		c := objectChange(obj, versionName(obj.Ref), move)
 		c.isMove = true
 		// What counts is the object that is applied, to which an overlay may have added.
-		wanted := editor{doc: object.Content}
+		wanted := editor{doc: obj.Content}
 		if move(&wanted); wanted.err == nil {
 			wanted.leave(now.refuses(judge, wanted.doc))
 		}
 		if wanted.err != nil {
 			c.edit = refusal("%w", wanted.err)
-		} else if object.Overlay != "" {
-			c.confirm = built.expect(object, wanted.doc)
+		} else if obj.Unit != "" {
+			c.confirm = built.expect(obj, wanted.doc)
 		}
 		changes = append(changes, c)
 	}
@@ -69,7 +69,7 @@ func withAdvice(err error, hint string) error {
 }
 
 func migrate(e *editor, successor string) {
-	old := finding.ObjectOf(e.content())
+	old := object.RefOf(e.content())
 	if convert := conversions[old.Kind]; convert != nil {
 		convert(e, old.APIVersion, successor)
 	}
@@ -102,13 +102,13 @@ func (s *state) successor(apiVersion, kind string) (string, error) {
 }
 
 // refuses returns the first fault in a moved object that a later round cannot mend.
-func (s *state) refuses(judge *validator.Judge, doc finding.Document) error {
+func (s *state) refuses(judge *validator.Judge, doc object.Document) error {
 	for _, verdict := range judge.Verdicts(doc, validator.Written, s.sets...) {
 		if verdict.Incomplete != nil {
 			return errors.New("the result could not be checked: " + verdict.Incomplete[0].Reason)
 		}
 		for _, found := range verdict.Findings {
-			if found.Severity == finding.Error && found.Mend == nil {
+			if found.Severity == finding.Error && found.Fix == nil {
 				return fmt.Errorf("%s would refuse it at %s: %s", found.Object.APIVersion, found.Path, found.Message)
 			}
 		}
@@ -118,7 +118,7 @@ func (s *state) refuses(judge *validator.Judge, doc finding.Document) error {
 
 // oncePerPlace joins the changes that several overlays ask of one base. All of them must confirm it.
 func oncePerPlace(changes []change) (joined []change) {
-	first := map[finding.Location]int{}
+	first := map[object.Location]int{}
 	for _, c := range changes {
 		i, seen := first[c.at]
 		if !seen {
@@ -139,21 +139,21 @@ func oncePerPlace(changes []change) (joined []change) {
 // It may not: a patch that names the old version, or a field that moved, stops matching.
 type overlayObjects struct {
 	kinds []string
-	built []*manifest.Object
+	built []*object.Object
 	of    *state
 }
 
-func (o *overlayObjects) expect(object *manifest.Object, wanted finding.Document) func(*state) error {
-	o.kinds = append(o.kinds, object.Ref.Kind)
+func (o *overlayObjects) expect(obj *object.Object, wanted object.Document) func(*state) error {
+	o.kinds = append(o.kinds, obj.Ref.Kind)
 	return func(later *state) error {
 		if o.of != later {
-			o.of, o.built = later, later.objects(func(built *manifest.Object) bool { return built.Overlay != "" }, o.kinds...)
+			o.of, o.built = later, later.objects(func(built *object.Object) bool { return built.Unit != "" }, o.kinds...)
 		}
-		if slices.ContainsFunc(o.built, func(built *manifest.Object) bool {
-			return built.Overlay == object.Overlay && built.Ref == finding.ObjectOf(wanted) && reflect.DeepEqual(built.Content, wanted)
+		if slices.ContainsFunc(o.built, func(built *object.Object) bool {
+			return built.Unit == obj.Unit && built.Ref == object.RefOf(wanted) && reflect.DeepEqual(built.Content, wanted)
 		}) {
 			return nil
 		}
-		return fmt.Errorf("the overlay %s would then build something else: move it together with its patches", object.Overlay)
+		return fmt.Errorf("the overlay %s would then build something else: move it together with its patches", obj.Unit)
 	}
 }

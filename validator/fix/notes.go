@@ -9,18 +9,19 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Note tells the user about a place.
 type Note struct {
 	// Before and After are the place without and with the edits.
-	Before, After finding.Location
+	Before, After object.Location
 	Text          string
 }
 
 // A remark is a note about a place in a file as one of the rounds had it.
 type remark struct {
-	at   finding.Location
+	at   object.Location
 	in   []byte
 	text string
 }
@@ -50,7 +51,7 @@ func (a *attempt) leftAlone(last *state) []remark {
 // placed returns the remarks in order, at their lines in the files that the user has and will have.
 func (a *attempt) placed(remarks []remark) (notes []Note) {
 	compared := map[[2]*byte][]lcs.Diff{}
-	moved := func(at finding.Location, from, to []byte) finding.Location {
+	moved := func(at object.Location, from, to []byte) object.Location {
 		texts := [2]*byte{&from[0], &to[0]}
 		if _, isCompared := compared[texts]; !isCompared {
 			compared[texts] = lineEdits(linesOf(from), linesOf(to))

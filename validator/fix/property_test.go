@@ -21,6 +21,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const bystander = `# Nothing here may change.
@@ -35,20 +36,20 @@ stringData:
 func TestNothingIsLost(t *testing.T) {
 	samples, err := filepath.Glob("../../testdata/migrations/*.yaml")
 	must(t, err)
-	var objects []*manifest.Object
+	var objects []*object.Object
 	for _, sample := range samples {
 		text, err := os.ReadFile(sample)
 		must(t, err)
 		objects = append(objects, manifest.Parse(sample, text, nil)...)
 	}
 	for seed := range uint64(4 * len(objects)) {
-		object := objects[int(seed)%len(objects)]
-		t.Run(fmt.Sprint(seed, object.Ref.Kind), func(t *testing.T) { holdPromises(t, rand.New(rand.NewPCG(seed, 0)), object) })
+		obj := objects[int(seed)%len(objects)]
+		t.Run(fmt.Sprint(seed, obj.Ref.Kind), func(t *testing.T) { holdPromises(t, rand.New(rand.NewPCG(seed, 0)), obj) })
 	}
 }
 
-func holdPromises(t *testing.T, random *rand.Rand, object *manifest.Object) {
-	head, middle, tail := fmt.Sprintf(bystander+"--- # next\n", 1), restyled(t, random, object.Content), fmt.Sprintf("---\n"+bystander, 2)
+func holdPromises(t *testing.T, random *rand.Rand, obj *object.Object) {
+	head, middle, tail := fmt.Sprintf(bystander+"--- # next\n", 1), restyled(t, random, obj.Content), fmt.Sprintf("---\n"+bystander, 2)
 	switch random.IntN(4) {
 	case 0:
 		middle, tail = strings.TrimSuffix(middle, "\n"), ""
@@ -95,7 +96,7 @@ func holdPromises(t *testing.T, random *rand.Rand, object *manifest.Object) {
 	if head == "" && !json.Valid([]byte(fixed)) {
 		t.Errorf("JSON is no longer JSON:\n%s", fixed)
 	}
-	want := editor{doc: object.Content}
+	want := editor{doc: obj.Content}
 	got := manifest.Parse(name, []byte(strings.TrimPrefix(fixed, head)), nil)[0]
 	if migrate(&want, got.Ref.APIVersion); !reflect.DeepEqual(got.Content, want.doc) {
 		t.Errorf("got %v\nwant %v", got.Content, want.doc)
@@ -106,7 +107,7 @@ func holdPromises(t *testing.T, random *rand.Rand, object *manifest.Object) {
 }
 
 // restyled writes a document as JSON, or as YAML with random order, indentation, quotes, flow style and comments.
-func restyled(t *testing.T, random *rand.Rand, doc finding.Document) string {
+func restyled(t *testing.T, random *rand.Rand, doc object.Document) string {
 	if random.IntN(5) == 0 {
 		text, err := json.MarshalIndent(doc, "", "  ")
 		must(t, err)

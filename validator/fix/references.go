@@ -6,48 +6,47 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
 // references returns the changes that move Karmada's selectors, and autoscalers' targets, along with their objects.
 func references(now *state) (changes []change) {
-	for _, object := range now.objects(func(*manifest.Object) bool { return true }, "resourceSelectors", "scaleTargetRef") {
-		reading := editor{doc: object.Content}
-		var paths []finding.Path
+	for _, obj := range now.objects(func(*object.Object) bool { return true }, "resourceSelectors", "scaleTargetRef") {
+		reading := editor{doc: obj.Content}
+		var paths []object.Path
 		switch {
-		case object.Ref.Group() == "policy.karmada.io":
+		case obj.Ref.Group() == "policy.karmada.io":
 			paths = reading.items(spec.Child("resourceSelectors"))
-		case object.Ref.Group() == "autoscaling":
-			paths = []finding.Path{spec.Child("scaleTargetRef")}
+		case obj.Ref.Group() == "autoscaling":
+			paths = []object.Path{spec.Child("scaleTargetRef")}
 		}
 		for _, path := range paths {
-			old := finding.ObjectOf(finding.Field[finding.Document](reading.get(path)))
+			old := object.RefOf(object.Field[object.Document](reading.get(path)))
 			if !now.isOld(old) {
 				continue
 			}
-			successor, err := now.follower(object, old)
-			follow := func(e *editor, path finding.Path) {
+			successor, err := now.follower(obj, old)
+			follow := func(e *editor, path object.Path) {
 				if e.leave(err); path.Last().Key != "apiVersion" || e.get(path) != old.APIVersion {
 					e.leave(errGenerated)
 				}
 				e.set(successor, path)
 			}
-			changes = append(changes, fieldChange(object, path.Child("apiVersion"), fieldName(object.Ref, path), follow))
+			changes = append(changes, fieldChange(obj, path.Child("apiVersion"), fieldName(obj.Ref, path), follow))
 		}
 	}
 	return changes
 }
 
-func (s *state) isOld(api finding.Object) bool {
+func (s *state) isOld(api object.Ref) bool {
 	lifecycle := upgrade.LifecycleOf(api.APIVersion, api.Kind)
 	since := cmp.Or(lifecycle.Deprecated, lifecycle.Removed)
 	return since != 0 && slices.ContainsFunc(s.sets, func(set *schemas.Set) bool { return set.Release >= since })
 }
 
 // follower returns the version to which an object's reference to an old API can move.
-func (s *state) follower(object *manifest.Object, old finding.Object) (string, error) {
+func (s *state) follower(obj *object.Object, old object.Ref) (string, error) {
 	successor, err := s.successor(old.APIVersion, old.Kind)
 	if err != nil {
 		return "", err
@@ -62,13 +61,13 @@ func (s *state) follower(object *manifest.Object, old finding.Object) (string, e
 	if err != nil {
 		return "", err
 	}
-	overriders := []any{finding.Field[any](object.Content, "spec", "overriders")}
-	for _, rule := range finding.Field[[]any](object.Content, "spec", "overrideRules") {
-		overriders = append(overriders, finding.Field[any](rule, "overriders"))
+	overriders := []any{object.Field[any](obj.Content, "spec", "overriders")}
+	for _, rule := range object.Field[[]any](obj.Content, "spec", "overrideRules") {
+		overriders = append(overriders, object.Field[any](rule, "overriders"))
 	}
 	for _, overrider := range overriders {
-		for _, step := range finding.Field[[]any](overrider, "plaintext") {
-			if pointer := finding.Field[string](step, "path"); !hasPlace(root.At(finding.PointerKeys(pointer)...), finding.Field[any](step, "value")) {
+		for _, step := range object.Field[[]any](overrider, "plaintext") {
+			if pointer := object.Field[string](step, "path"); !hasPlace(root.At(object.PointerKeys(pointer)...), object.Field[any](step, "value")) {
 				return "", fmt.Errorf("its override of %s writes a field that %s does not have there: rewrite that, then run fix again", pointer, successor)
 			}
 		}
@@ -81,10 +80,10 @@ func hasPlace(schema *schemas.Schema, value any) bool {
 	if schema == nil {
 		return false
 	}
-	for key, child := range finding.Field[finding.Document](value) {
+	for key, child := range object.Field[object.Document](value) {
 		if !hasPlace(schema.Field(key), child) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(finding.Field[[]any](value), func(item any) bool { return !hasPlace(schema.Item(), item) })
+	return !slices.ContainsFunc(object.Field[[]any](value), func(item any) bool { return !hasPlace(schema.Item(), item) })
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // slips returns the changes for mistakes that have one possible meaning. Those of a key, a kind or
@@ -15,13 +16,13 @@ import (
 func slips(now *state) (uncovering, others []change) {
 	var changes []change
 	for _, found := range now.result.Findings {
-		if found.Mend == nil || found.Location == nil {
+		if found.Fix == nil || found.Location == nil {
 			continue
 		}
 		c := changeFor(found)
-		c.edit = func(e *editor, path finding.Path) { mend(e, path, *found.Mend) }
+		c.edit = func(e *editor, path object.Path) { mend(e, path, *found.Fix) }
 		c.uncovers = found.Severity == finding.Error &&
-			(found.Mend.Action == finding.RenameKey || found.Mend.Action == finding.ReplaceValue ||
+			(found.Fix.Action == finding.RenameKey || found.Fix.Action == finding.ReplaceValue ||
 				found.Rule == finding.UnknownKind)
 		changes = append(changes, c)
 	}
@@ -36,8 +37,8 @@ func slips(now *state) (uncovering, others []change) {
 }
 
 // hasTwin reports whether the map that holds path has its key in another case too.
-func hasTwin(e *editor, path finding.Path) bool {
-	for key := range finding.Field[finding.Document](e.get(path.Parent())) {
+func hasTwin(e *editor, path object.Path) bool {
+	for key := range object.Field[object.Document](e.get(path.Parent())) {
 		if key != path.Last().Key && strings.EqualFold(key, path.Last().Key) {
 			return true
 		}
@@ -45,7 +46,7 @@ func hasTwin(e *editor, path finding.Path) bool {
 	return false
 }
 
-func mend(e *editor, path finding.Path, mend finding.Mend) {
+func mend(e *editor, path object.Path, mend finding.SuggestedFix) {
 	trail := e.trail(path)
 	node := trail[len(trail)-1].Value
 	text, isText := e.get(path).(string)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/apps"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // No server that can be had serves the workloads of before 1.16, but Kubernetes still has their defaults.
@@ -20,25 +20,25 @@ func TestOldWorkloadsKeepTheirDefaults(t *testing.T) {
 	text, err := os.ReadFile("../../testdata/migrations/removed-in-1.16.yaml")
 	must(t, err)
 	sameSpec := []cmp.Option{cmpopts.EquateEmpty(), cmpopts.IgnoreTypes(apps.StatefulSetStatus{})}
-	for _, object := range manifest.Parse("old", text, nil) {
+	for _, obj := range manifest.Parse("old", text, nil) {
 		successor := "apps/v1"
-		if object.Ref.Kind == "NetworkPolicy" {
+		if obj.Ref.Kind == "NetworkPolicy" {
 			successor = "networking.k8s.io/v1"
 		}
-		moved := editor{doc: object.Content}
+		moved := editor{doc: obj.Content}
 		migrate(&moved, successor)
 		must(t, moved.err)
-		if diff := cmp.Diff(defaulted(t, object.Content), defaulted(t, moved.doc), sameSpec...); diff != "" {
-			t.Errorf("%s %s (-old +new):\n%s", object.Ref.APIVersion, object.Ref.Kind, diff)
+		if diff := cmp.Diff(defaulted(t, obj.Content), defaulted(t, moved.doc), sameSpec...); diff != "" {
+			t.Errorf("%s %s (-old +new):\n%s", obj.Ref.APIVersion, obj.Ref.Kind, diff)
 		}
 	}
 }
 
 // defaulted returns a document in the server's internal form, which all versions share.
-func defaulted(t *testing.T, doc finding.Document) runtime.Object {
+func defaulted(t *testing.T, doc object.Document) runtime.Object {
 	text, err := json.Marshal(doc)
 	must(t, err)
-	object, err := runtime.Decode(legacyscheme.Codecs.UniversalDecoder(), text)
+	obj, err := runtime.Decode(legacyscheme.Codecs.UniversalDecoder(), text)
 	must(t, err)
-	return object
+	return obj
 }

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A fragment is a value to be written. One that was taken from the document keeps its own text.
@@ -86,7 +86,7 @@ func quoted(value any) string {
 // blockEntry writes whole lines for the value inside the maps that keys open, the first key indented by indent.
 func (l layout) blockEntry(keys []string, f fragment, indent int, newline string) string {
 	head, deeper := strings.Repeat(" ", indent)+l.scalar(keys[0])+":", indent+l.indentStep()
-	fields, items := finding.Field[finding.Document](f.value), finding.Field[[]any](f.value)
+	fields, items := object.Field[object.Document](f.value), object.Field[[]any](f.value)
 	switch {
 	case len(keys) > 1:
 		return head + newline + l.blockEntry(keys[1:], f, deeper, newline)
@@ -94,17 +94,17 @@ func (l layout) blockEntry(keys []string, f fragment, indent int, newline string
 		return head + reindent(f.block, indent-f.indent)
 	case f.inline == "" && len(fields) > 0:
 		return head + newline + l.blockFields(fields, deeper, newline)
-	case f.inline == "" && len(items) > 0 && len(finding.Field[finding.Document](items[0])) > 0:
+	case f.inline == "" && len(items) > 0 && len(object.Field[object.Document](items[0])) > 0:
 		head += newline
 		for _, item := range items {
-			head += strings.Repeat(" ", deeper) + "- " + l.blockFields(finding.Field[finding.Document](item), deeper+2, newline)[deeper+2:]
+			head += strings.Repeat(" ", deeper) + "- " + l.blockFields(object.Field[object.Document](item), deeper+2, newline)[deeper+2:]
 		}
 		return head
 	}
 	return head + " " + l.flow(nil, f) + newline
 }
 
-func (l layout) blockFields(fields finding.Document, indent int, newline string) (text string) {
+func (l layout) blockFields(fields object.Document, indent int, newline string) (text string) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		text += l.blockEntry([]string{key}, fragment{value: fields[key]}, indent, newline)
 	}

@@ -10,19 +10,19 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // IsRewritten reports whether Karmada passes this kind of policy through its Go types before the
 // schema sees it, as it does to fill in defaults. That supplies some of what the schema requires.
-func IsRewritten(ref finding.Object) bool {
+func IsRewritten(ref object.Ref) bool {
 	return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy"
 }
 
 // Refusals returns what Karmada's admission webhook has against a policy, with paths into the
 // policy. What the policy's schema refuses is left to whoever has that schema.
-func Refusals(object *manifest.Object) []finding.Finding {
-	p, err := parsePolicy(object)
+func Refusals(obj *object.Object) []finding.Finding {
+	p, err := parsePolicy(obj)
 	if err != nil {
 		return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
 	}
@@ -44,7 +44,7 @@ type admission struct {
 	refusals []finding.Finding
 }
 
-func (a *admission) refuse(at finding.Path, format string, args ...any) {
+func (a *admission) refuse(at object.Path, format string, args ...any) {
 	a.refusals = append(a.refusals, finding.PolicyRefused.At(at, format, args...))
 }
 
@@ -53,7 +53,7 @@ func (a *admission) hint(format string, args ...any) {
 	*last = last.WithHint(format, args...)
 }
 
-func (a *admission) written(at finding.Path) any {
+func (a *admission) written(at object.Path) any {
 	value, _ := at.Get(a.Object.Content)
 	return value
 }
@@ -63,7 +63,7 @@ func isStored[T any](a *admission, list []T) bool {
 	return len(list) > 0 || list != nil && !IsRewritten(a.ref)
 }
 
-func (a *admission) checkKey(at finding.Path, noun, key string) {
+func (a *admission) checkKey(at object.Path, noun, key string) {
 	if problems := content.IsLabelKey(key); len(problems) > 0 {
 		a.refuse(at, "%s is not a legal %s: %s", finding.Quote(key), noun, withoutPattern(problems[0]))
 	}
@@ -131,7 +131,7 @@ func (a *admission) checkOverrides() {
 	}
 }
 
-func (a *admission) checkMetadata(overriders overridersSpec, at finding.Path) {
+func (a *admission) checkMetadata(overriders overridersSpec, at object.Path) {
 	for i, labels := range overriders.Labels {
 		for _, key := range slices.Sorted(maps.Keys(labels.Value)) {
 			entry := at.Child("labelsOverrider").Item(i).Child("value", key)
@@ -152,14 +152,14 @@ func (a *admission) checkMetadata(overriders overridersSpec, at finding.Path) {
 	}
 }
 
-func (a *admission) checkPointer(at finding.Path, pointer string) {
+func (a *admission) checkPointer(at object.Path, pointer string) {
 	if pointer != "" && !strings.HasPrefix(pointer, "/") {
 		a.refuse(at, "%s must start with a slash, but it is %s", at.Name(), finding.Quote(pointer))
 		a.hint("write it as /%s", pointer)
 	}
 }
 
-func (a *admission) checkField(field fieldOverrider, at finding.Path) {
+func (a *admission) checkField(field fieldOverrider, at object.Path) {
 	if (len(field.JSON) > 0) == (len(field.YAML) > 0) {
 		a.refuse(at, "a fieldOverrider must have either json or yaml, and not both")
 	}
@@ -239,7 +239,7 @@ func (a *admission) checkPlacement() {
 		}
 	}
 	at := specPath.Child("suspension")
-	if suspension := a.written(at); finding.Field[bool](suspension, "dispatching") && len(items(suspension, "dispatchingOnClusters", "clusterNames")) > 0 {
+	if suspension := a.written(at); object.Field[bool](suspension, "dispatching") && len(items(suspension, "dispatchingOnClusters", "clusterNames")) > 0 {
 		a.refuse(at, "dispatching: true cannot stand beside dispatchingOnClusters")
 	}
 }
@@ -282,7 +282,7 @@ func (a *admission) checkFailover() {
 	if !a.spec.PropagateDeps {
 		a.refuse(at, "application failover needs propagateDeps: true")
 	}
-	if finding.Field[int64](application, "decisionConditions", "tolerationSeconds") < 0 {
+	if object.Field[int64](application, "decisionConditions", "tolerationSeconds") < 0 {
 		a.refuse(at.Child("decisionConditions", "tolerationSeconds"), "tolerationSeconds must not be negative")
 	}
 	if grace, isSet := application["gracePeriodSeconds"].(int64); isSet {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An affinity picks members: a clusterAffinity, one term of clusterAffinities, or a targetCluster.
@@ -26,15 +27,15 @@ type affinity struct {
 // A boundAffinity is an affinity at its place in a policy, with the members that it picks.
 type boundAffinity struct {
 	*affinity
-	at finding.Path
+	at object.Path
 	// places is set for a placement's affinity.
 	places    bool
 	labels    labels.Requirements
 	malformed error
-	members   Set
+	members   MemberSet
 }
 
-func newAffinity(written *affinity, at finding.Path) *boundAffinity {
+func newAffinity(written *affinity, at object.Path) *boundAffinity {
 	a := &boundAffinity{affinity: written, at: at}
 	if written == nil {
 		a.affinity = &affinity{}
@@ -134,7 +135,7 @@ func (f *Fleet) affinityNotes(a *boundAffinity) (found []finding.Finding) {
 	return found
 }
 
-func (f *Fleet) names(s Set) (names []string) {
+func (f *Fleet) names(s MemberSet) (names []string) {
 	for member := range f.In(s) {
 		names = append(names, member.Name)
 	}

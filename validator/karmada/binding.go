@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // bound reads the shares of a template from its binding on a live control plane.
-func (f *Fleet) bound(binding, doc finding.Document) []share {
+func (f *Fleet) bound(binding, doc object.Document) []share {
 	scheduled, replicas := f.listedIn(items(binding, "spec", "clusters"))
 	shares := []share{{members: scheduled}}
 	if _, isWorkload := replicasOf(doc); isWorkload {
 		divided := text(binding, "spec", "placement", "replicaScheduling", "replicaSchedulingType") == "Divided"
 		shares = f.sharesOf(scheduled, replicas, divided, doc)
 	}
-	var required Set
+	var required MemberSet
 	for _, parent := range items(binding, "spec", "requiredBy") {
 		members, _ := f.listedIn(items(parent, "clusters"))
 		required = required.Or(members)
@@ -24,17 +24,17 @@ func (f *Fleet) bound(binding, doc finding.Document) []share {
 }
 
 // Bound returns the members that a binding, which may be nil, sends its template to.
-func (f *Fleet) Bound(binding finding.Document) Set {
+func (f *Fleet) Bound(binding object.Document) MemberSet {
 	return (&placement{shares: f.bound(binding, nil)}).members()
 }
 
 // listedIn reads a binding's list of clusters: the members, and the replicas by member index.
-func (f *Fleet) listedIn(clusters []any) (Set, []int64) {
+func (f *Fleet) listedIn(clusters []any) (MemberSet, []int64) {
 	isListed, replicas := make([]bool, len(f.members)), make([]int64, len(f.members))
 	for _, cluster := range clusters {
 		byName := func(m *Member, name string) int { return cmp.Compare(m.Name, name) }
 		if i, found := slices.BinarySearchFunc(f.members, text(cluster, "name"), byName); found {
-			isListed[i], replicas[i] = true, finding.Field[int64](cluster, "replicas")
+			isListed[i], replicas[i] = true, object.Field[int64](cluster, "replicas")
 		}
 	}
 	return f.Where(func(m *Member) bool { return isListed[m.Index] }), replicas

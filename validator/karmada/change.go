@@ -4,27 +4,26 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Without returns the fleet in which the policy of that name has no effect.
-func (f *Fleet) Without(policy *manifest.Object) *Fleet {
+func (f *Fleet) Without(policy *object.Object) *Fleet {
 	ref := policyRef(policy)
 	if f.policies[ref] == nil {
 		return f
 	}
-	return f.With(&manifest.Object{Ref: ref})
+	return f.With(&object.Object{Ref: ref})
 }
 
 // Claims reports whether any propagation policy selects the template.
 func (f *Fleet) Claims(t Template) bool { return f.claimant(t.Ref(), t.content(), nil) != nil }
 
 // MayOverride reports whether any override policy selects the object, given the right labels.
-func (f *Fleet) MayOverride(ref finding.Object) bool {
+func (f *Fleet) MayOverride(ref object.Ref) bool {
 	return slices.ContainsFunc([]string{"", ref.Namespace}, func(namespace string) bool {
 		keys := keysFor(namespace, ref)
-		return slices.ContainsFunc(keys[:], func(key finding.Object) bool { return len(f.overrides[key]) > 0 })
+		return slices.ContainsFunc(keys[:], func(key object.Ref) bool { return len(f.overrides[key]) > 0 })
 	})
 }
 
@@ -34,7 +33,7 @@ func (f *Fleet) Relabels(p *Policy) bool {
 	if p.ref.Namespace == "" || p.propagation != nil {
 		return false // those are matched before any override has run
 	}
-	var read []finding.Path
+	var read []object.Path
 	for _, s := range p.Selectors {
 		if s.labels != nil {
 			requirements, _ := s.labels.Requirements()
@@ -51,19 +50,19 @@ func (f *Fleet) Relabels(p *Policy) bool {
 	return false
 }
 
-func (p *Policy) writes(label finding.Path) bool {
+func (p *Policy) writes(label object.Path) bool {
 	return slices.ContainsFunc(p.rules, func(r *rule) bool {
 		return slices.ContainsFunc(r.steps, func(step *Step) bool {
 			if metadata, isMetadata := step.overrider.(metadataOverrider); isMetadata {
 				return label.Within(metadata.path)
 			}
-			return step.Patch != nil && label.Within(finding.NewPath(step.Patch.Tokens()...))
+			return step.Patch != nil && label.Within(object.NewPath(step.Patch.Tokens()...))
 		})
 	})
 }
 
 // AlsoRuns returns the members for which the policy has an overrider just like the one of other at that path.
-func (p *Policy) AlsoRuns(other *Policy, at finding.Path) (members Set) {
+func (p *Policy) AlsoRuns(other *Policy, at object.Path) (members MemberSet) {
 	wanted, _ := at.Get(other.Object.Content)
 	for _, r := range p.rules {
 		if slices.ContainsFunc(r.steps, func(step *Step) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A commandOverrider changes a container's command or args: it adds words, or removes one.
@@ -19,7 +20,7 @@ func (o commandOverrider) apply(step *Step, before *Revision, r *run) effect {
 	if path == nil {
 		return step.unreachable(doc, "use a plaintext overrider")
 	}
-	mistyped := func(at finding.Path, wanted string) effect {
+	mistyped := func(at object.Path, wanted string) effect {
 		value, _ := at.Get(doc)
 		found := finding.OverrideFailed.At(at, "%sOverrider needs %s at %s, but finds %s", o.list, wanted, at, finding.Describe(r.stored, at, value))
 		return effect{mistyped: true, failure: step.Note(step.At, found)}
@@ -68,8 +69,8 @@ func (o commandOverrider) change(old []any) []any {
 	return words
 }
 
-func (o commandOverrider) noContainer(doc finding.Document, path finding.Path) finding.Finding {
-	namesAt := func(path finding.Path) (names []string) {
+func (o commandOverrider) noContainer(doc object.Document, path object.Path) finding.Finding {
+	namesAt := func(path object.Path) (names []string) {
 		containers, _ := path.Get(doc)
 		for _, container := range items(containers) {
 			names = append(names, text(container, "name"))
@@ -84,7 +85,7 @@ func (o commandOverrider) noContainer(doc finding.Document, path finding.Path) f
 	return didYouMean(found.WithHint("use one of the pod's: %s", listed(namesAt(path))), o.ContainerName, namesAt(path))
 }
 
-func (o commandOverrider) noWord(path finding.Path, words []any) finding.Finding {
+func (o commandOverrider) noWord(path object.Path, words []any) finding.Finding {
 	if o.Operator != Remove {
 		return finding.IdleOverride.At(path, "the override has no effect: it has no value to add")
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Options say how to deliver. The zero value behaves as Karmada does, and records nothing.
@@ -16,10 +17,10 @@ type Options struct {
 
 // A Delivery is what some members get of one template, all by the same steps.
 type Delivery struct {
-	Members Set
+	Members MemberSet
 	// Content is the object that is sent, less Karmada's own labels and annotations. It holds
 	// stand-ins for values that the control plane allocates: see [Delivery.Predicted].
-	Content finding.Document
+	Content object.Document
 	// Last is the object after the last step that changed it.
 	Last *Revision
 	// Failure is set if an override cannot be applied, and so nothing is sent and Content is nil.
@@ -36,10 +37,10 @@ type Delivery struct {
 }
 
 // Predicted returns Content without the values that the control plane picks, such as node ports.
-func (d Delivery) Predicted() finding.Document { return d.template.withoutAllocated(d.Content) }
+func (d Delivery) Predicted() object.Document { return d.template.withoutAllocated(d.Content) }
 
 // Unchanged returns what Predicted would be with the template's own replicas and no override.
-func (d Delivery) Unchanged() finding.Document {
+func (d Delivery) Unchanged() object.Document {
 	return d.template.withoutAllocated(finished(d.template.content()))
 }
 
@@ -48,16 +49,16 @@ type run struct {
 	Options
 	fleet    *Fleet
 	template Template
-	ref      finding.Object
+	ref      object.Ref
 	// stored is the template before any step.
-	stored finding.Document
+	stored object.Document
 }
 
 // A branch is some members on their way through the overrides, with all steps so far in common.
 type branch struct {
-	members  Set
+	members  MemberSet
 	last     *Revision
-	remarks  []func(finding.Document) *Note
+	remarks  []func(object.Document) *Note
 	failure  *Note
 	mistyped bool
 }
@@ -66,12 +67,12 @@ type branch struct {
 // The cost grows with the number of deliveries, not of members.
 func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, notes []Note) {
 	doc := t.content()
-	r := &run{Options: options, fleet: f, template: t, ref: finding.ObjectOf(doc)}
+	r := &run{Options: options, fleet: f, template: t, ref: object.RefOf(doc)}
 	placed := f.place(t, doc, r.Survey)
 	if placed.policy != nil {
 		doc = claimed(doc, placed.policy.ref)
 	} else if !f.placed && !isNamespace(r.ref) {
-		doc = claimed(doc, finding.Object{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
+		doc = claimed(doc, object.Ref{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
 	}
 	r.stored = doc
 	r.Survey.pass(f, r.ref, doc, placed.doubts)
@@ -99,7 +100,7 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 }
 
 // rules returns the rules of one tier that select doc, in the order in which they run.
-func (r *run) rules(namespace string, doc finding.Document) (rules []*rule) {
+func (r *run) rules(namespace string, doc object.Document) (rules []*rule) {
 	matches := r.fleet.overrides.matching(namespace, doc, r.Survey)
 	slices.SortFunc(matches, func(a, b match) int {
 		return cmp.Or(cmp.Compare(a.specificity, b.specificity), cmp.Compare(a.policy.ref.Name, b.policy.ref.Name))
@@ -153,13 +154,13 @@ func (r *run) applyRule(b branch, rule *rule) branch {
 		}
 	}
 	if text(b.last.Content, "kind") == "" && b.last.Step != nil {
-		b.failure = b.last.Blame(finding.OverrideFailed.At(finding.NewPath("kind"), "the override leaves an object with no kind"))
+		b.failure = b.last.Blame(finding.OverrideFailed.At(object.NewPath("kind"), "the override leaves an object with no kind"))
 	}
 	return b
 }
 
 // about completes a note on the template.
-func (r *run) about(note *Note, members Set) Note {
+func (r *run) about(note *Note, members MemberSet) Note {
 	complete := *note
 	complete.Object, complete.Members = r.ref, slices.Collect(r.fleet.In(members))
 	return complete

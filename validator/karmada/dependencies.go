@@ -3,11 +3,11 @@ package karmada
 import (
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // MayHaveDependencies reports whether [Fleet.Dependencies] can return anything for such an object.
-func (f *Fleet) MayHaveDependencies(ref finding.Object) bool {
+func (f *Fleet) MayHaveDependencies(ref object.Ref) bool {
 	return f.dependencies && (isBuiltInWorkload(ref) || ref.Kind == "Ingress" || ref.Kind == "ServiceImport")
 }
 
@@ -16,7 +16,7 @@ func (f *Fleet) PropagatesDependencies() bool { return f.dependencies }
 
 // Dependencies returns the objects that follow the template by propagateDeps, and the members
 // that they follow it to. Add those to each one's [Template.RequiredOn].
-func (f *Fleet) Dependencies(t Template) ([]finding.Object, Set) {
+func (f *Fleet) Dependencies(t Template) ([]object.Ref, MemberSet) {
 	parent := t.Ref()
 	placed := f.place(t, t.content(), nil)
 	if placed.policy == nil || !placed.policy.spec.PropagateDeps || t.ClusterScoped {
@@ -40,13 +40,13 @@ func (f *Fleet) Dependencies(t Template) ([]finding.Object, Set) {
 
 type references struct {
 	namespace string
-	objects   []finding.Object
+	objects   []object.Ref
 }
 
 // add records the object whose name is under keys, if there is a name.
 func (r *references) add(kind string, root any, keys ...string) {
 	if name := text(root, keys...); name != "" {
-		r.objects = append(r.objects, finding.Object{APIVersion: "v1", Kind: kind, Namespace: r.namespace, Name: name})
+		r.objects = append(r.objects, object.Ref{APIVersion: "v1", Kind: kind, Namespace: r.namespace, Name: name})
 	}
 }
 

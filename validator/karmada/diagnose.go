@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // flatMaps are the fields whose keys often hold a slash, and whose values are never maps.
@@ -14,8 +15,8 @@ var flatMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", 
 
 // diagnose says why the patch cannot be applied. json-patch's own errors can quote values, so none is used.
 // If the document is the text of a field, within is that field.
-func (p Patch) diagnose(t trail, stored finding.Document, within finding.Path) finding.Finding {
-	fail := func(path finding.Path, reason string) finding.Finding {
+func (p Patch) diagnose(t trail, stored object.Document, within object.Path) finding.Finding {
+	fail := func(path object.Path, reason string) finding.Finding {
 		if within != nil {
 			return finding.OverrideFailed.At(within, "cannot %s %s in the text of %s: %s", p.Operator, p.Path, within, reason)
 		}
@@ -36,7 +37,7 @@ func (p Patch) diagnose(t trail, stored finding.Document, within finding.Path) f
 	switch node := t.node.(type) {
 	case []any:
 		return p.diagnoseIndex(t, fail(t.path, parent+" is a list of "+finding.Count(len(node), "item")))
-	case finding.Document:
+	case object.Document:
 		return p.diagnoseKey(t, fail(t.path.Child(t.rest[0]), parent+" has no "+finding.Quote(t.rest[0])), within == nil)
 	}
 	if within != nil {
@@ -109,7 +110,7 @@ func (t trail) missesList() bool {
 
 // meaning gives the finding the one path that the patch can have meant.
 func (p Patch) meaning(found finding.Finding, pointer string) finding.Finding {
-	found.Mend = &finding.Mend{Action: finding.ReplaceValue, Text: pointer}
+	found.Fix = &finding.SuggestedFix{Action: finding.ReplaceValue, Text: pointer}
 	return found.WithHint("write the path as %s", pointer)
 }
 
@@ -122,7 +123,7 @@ func (p Patch) Unrooted() finding.Finding {
 func (p Patch) Escaped(found finding.Finding, depth int) finding.Finding {
 	tokens := p.Tokens()
 	found = p.meaning(found, Pointer(append(tokens[:depth:depth], strings.Join(tokens[depth:], "/"))))
-	return found.WithHint("write a slash within a key as ~1: %s", found.Mend.Text)
+	return found.WithHint("write a slash within a key as ~1: %s", found.Fix.Text)
 }
 
 // Renamed mends a path whose token at depth should be key.
@@ -133,7 +134,7 @@ func (p Patch) Renamed(found finding.Finding, depth int, key string) finding.Fin
 }
 
 // misnamed explains a field that the patch's path created and that should not be there.
-func (p Patch) misnamed(found finding.Finding, mend *finding.Mend, before finding.Document) finding.Finding {
+func (p Patch) misnamed(found finding.Finding, mend *finding.SuggestedFix, before object.Document) finding.Finding {
 	first, _, _ := strings.Cut(p.Path, "/")
 	switch tokens := p.Tokens(); {
 	case before[first] != nil:

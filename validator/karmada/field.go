@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A fieldOverrider patches the JSON or YAML text that a string field holds.
@@ -64,13 +65,13 @@ func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
 }
 
 // find follows fieldPath, which is a strict JSON pointer: it takes no negative index.
-func (o fieldOverrider) find(doc, stored finding.Document) (finding.Path, *finding.Finding) {
+func (o fieldOverrider) find(doc, stored object.Document) (object.Path, *finding.Finding) {
 	patch := Patch{Operator: "patch the text at", Path: o.FieldPath}
 	t := follow(doc, patch.Tokens())
 	if len(t.rest) != 1 || !strings.HasPrefix(patch.Path, "/") {
 		return nil, new(patch.diagnose(t, stored, nil))
 	}
-	path := t.path.Join(finding.Path{t.next()})
+	path := t.path.Join(object.Path{t.next()})
 	value, exists := path.Get(doc)
 	switch _, isString := value.(string); {
 	case !exists:
@@ -87,7 +88,7 @@ func (o fieldOverrider) find(doc, stored finding.Document) (finding.Path, *findi
 	return path, nil
 }
 
-func patchYAML(step *Step, path finding.Path, old string, patches []subPatch, stored finding.Document) (string, *Note) {
+func patchYAML(step *Step, path object.Path, old string, patches []subPatch, stored object.Document) (string, *Note) {
 	asJSON, err := yaml.YAMLToJSON([]byte(old))
 	if err != nil {
 		return "", unreadable(step, "yaml", path, stored)
@@ -102,7 +103,7 @@ func patchYAML(step *Step, path finding.Path, old string, patches []subPatch, st
 	return string(patched), nil
 }
 
-func patchJSON(step *Step, format string, path finding.Path, text []byte, patches []subPatch, stored finding.Document) ([]byte, *Note) {
+func patchJSON(step *Step, format string, path object.Path, text []byte, patches []subPatch, stored object.Document) ([]byte, *Note) {
 	for i, written := range patches {
 		patch := Patch{written.Operator, written.SubPath, written.Value}
 		patched, err := patch.applyTo(text)
@@ -116,14 +117,14 @@ func patchJSON(step *Step, format string, path finding.Path, text []byte, patche
 		}
 		found := patch.diagnose(follow(root, patch.Tokens()), stored, path)
 		if finding.IsSecret(stored, path) {
-			found.Hint, found.Mend = "", nil // they name keys within the value
+			found.Hint, found.Fix = "", nil // they name keys within the value
 		}
 		return nil, step.Note(step.At.Child(format).Item(i).Child("subPath"), found)
 	}
 	return text, nil
 }
 
-func unreadable(step *Step, format string, path finding.Path, stored finding.Document) *Note {
+func unreadable(step *Step, format string, path object.Path, stored object.Document) *Note {
 	found := finding.OverrideFailed.At(path, "the text of %s is not a %s map or list", path, strings.ToUpper(format))
 	if stored["kind"] == "Secret" && path[0].Key == "data" {
 		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not decode a Secret's base64")

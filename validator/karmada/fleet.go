@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -24,33 +24,33 @@ const (
 )
 
 // IsCluster reports whether the object describes a member.
-func IsCluster(ref finding.Object) bool { return ref.APIVersion == clusterAPI && ref.Kind == "Cluster" }
+func IsCluster(ref object.Ref) bool { return ref.APIVersion == clusterAPI && ref.Kind == "Cluster" }
 
 // IsPolicy reports whether the object is one of the four kinds of policy.
-func IsPolicy(ref finding.Object) bool { return IsOverridePolicy(ref) || isPropagationPolicy(ref) }
+func IsPolicy(ref object.Ref) bool { return IsOverridePolicy(ref) || isPropagationPolicy(ref) }
 
 // IsOverridePolicy reports whether the object is an OverridePolicy or a ClusterOverridePolicy.
-func IsOverridePolicy(ref finding.Object) bool {
+func IsOverridePolicy(ref object.Ref) bool {
 	return ref.APIVersion == policyAPI && (ref.Kind == "OverridePolicy" || ref.Kind == "ClusterOverridePolicy")
 }
 
-func isPropagationPolicy(ref finding.Object) bool {
+func isPropagationPolicy(ref object.Ref) bool {
 	return ref.APIVersion == policyAPI && (ref.Kind == "PropagationPolicy" || ref.Kind == "ClusterPropagationPolicy")
 }
 
 // Shapes reports whether the object is among those that a fleet is built from.
-func Shapes(ref finding.Object) bool { return IsCluster(ref) || IsPolicy(ref) || isInterpreter(ref) }
+func Shapes(ref object.Ref) bool { return IsCluster(ref) || IsPolicy(ref) || isInterpreter(ref) }
 
 // A Fleet is a set of members with the policies that serve them. It is immutable.
 type Fleet struct {
 	members []*Member
-	all     Set
+	all     MemberSet
 	// inferred is set when no Cluster is known, and the members come from the policies.
 	inferred bool
-	standIns Set
+	standIns MemberSet
 
-	policies     map[finding.Object]*Policy
-	interpreters []*manifest.Object
+	policies     map[object.Ref]*Policy
+	interpreters []*object.Object
 	// placed is set when the input says where templates go, even if by a policy that is refused.
 	placed       bool
 	dependencies bool
@@ -61,18 +61,18 @@ type Fleet struct {
 // New builds the fleet that the objects describe, and ignores those that do not shape one. Of two
 // objects with the same name the later counts. The refused policies, which the control plane
 // would not store, have no effect, except that a refused propagation policy places nothing.
-func New(objects, refused []*manifest.Object) *Fleet {
-	f := &Fleet{policies: map[finding.Object]*Policy{}}
-	f.placed = slices.ContainsFunc(refused, func(policy *manifest.Object) bool { return isPropagationPolicy(policy.Ref) })
+func New(objects, refused []*object.Object) *Fleet {
+	f := &Fleet{policies: map[object.Ref]*Policy{}}
+	f.placed = slices.ContainsFunc(refused, func(policy *object.Object) bool { return isPropagationPolicy(policy.Ref) })
 	members := map[string]*Member{}
-	for _, object := range objects {
+	for _, obj := range objects {
 		switch {
-		case IsCluster(object.Ref):
-			members[object.Ref.Name] = newMember(object)
-		case isInterpreter(object.Ref):
-			f.interpreters = append(f.interpreters, object)
-		case IsPolicy(object.Ref):
-			if policy, err := parsePolicy(object); err == nil {
+		case IsCluster(obj.Ref):
+			members[obj.Ref.Name] = newMember(obj)
+		case isInterpreter(obj.Ref):
+			f.interpreters = append(f.interpreters, obj)
+		case IsPolicy(obj.Ref):
+			if policy, err := parsePolicy(obj); err == nil {
 				f.policies[policy.ref] = policy
 			}
 		}
@@ -95,8 +95,8 @@ func New(objects, refused []*manifest.Object) *Fleet {
 
 // With returns the fleet in which the policy is added, or replaces the one of the same name.
 // The members stay the same, and so sets and the other policies carry over.
-func (f *Fleet) With(object *manifest.Object) *Fleet {
-	policy, err := parsePolicy(object)
+func (f *Fleet) With(obj *object.Object) *Fleet {
+	policy, err := parsePolicy(obj)
 	if err != nil {
 		return f
 	}
@@ -130,14 +130,14 @@ func (f *Fleet) Policies() []*Policy {
 }
 
 // Policy returns the policy in effect that has the object's name, or nil.
-func (f *Fleet) Policy(object *manifest.Object) *Policy { return f.policies[policyRef(object)] }
+func (f *Fleet) Policy(obj *object.Object) *Policy { return f.policies[policyRef(obj)] }
 
 // A Note is a finding together with the line to edit and the members that it holds for.
 type Note struct {
 	finding.Finding
 	// Policy is the object to edit, or nil for the template. At is the field there.
-	Policy *manifest.Object
-	At     finding.Path
+	Policy *object.Object
+	At     object.Path
 	// Step is the one that Override names, if any.
 	Step    *Step
 	Members []*Member
@@ -163,12 +163,12 @@ func didYouMean(found finding.Finding, word string, candidates []string) finding
 	return found
 }
 
-func items(root any, keys ...string) []any { return finding.Field[[]any](root, keys...) }
+func items(root any, keys ...string) []any { return object.Field[[]any](root, keys...) }
 
-func text(root any, keys ...string) string { return finding.Field[string](root, keys...) }
+func text(root any, keys ...string) string { return object.Field[string](root, keys...) }
 
-func fields(root any, keys ...string) finding.Document {
-	return finding.Field[finding.Document](root, keys...)
+func fields(root any, keys ...string) object.Document {
+	return object.Field[object.Document](root, keys...)
 }
 
 func texts(root any, keys ...string) (result []string) {

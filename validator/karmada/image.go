@@ -12,6 +12,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 type imageOverrider struct {
@@ -30,7 +31,7 @@ var (
 
 func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 	doc := before.Content
-	var images []finding.Path
+	var images []object.Path
 	switch containers := containersPath(doc); {
 	case o.Predicate != nil:
 		path, failure := o.find(doc, r.stored)
@@ -82,7 +83,7 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 }
 
 // find follows the predicate, which unlike other paths knows no escapes and no negative index.
-func (o imageOverrider) find(doc, stored finding.Document) (finding.Path, *finding.Finding) {
+func (o imageOverrider) find(doc, stored object.Document) (object.Path, *finding.Finding) {
 	patch := Patch{Operator: "override the image at", Path: o.Predicate.Path}
 	t := follow(doc, patch.Tokens())
 	var found finding.Finding
@@ -93,7 +94,7 @@ func (o imageOverrider) find(doc, stored finding.Document) (finding.Path, *findi
 		found = finding.OverrideFailed.At(t.path, "a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
 			WithHint("use a plaintext overrider")
 	default:
-		path := t.path.Join(finding.Path{t.next()})
+		path := t.path.Join(object.Path{t.next()})
 		value, exists := path.Get(doc)
 		if _, isString := value.(string); isString && len(t.rest) == 1 {
 			return path, nil
@@ -110,12 +111,12 @@ func (o imageOverrider) find(doc, stored finding.Document) (finding.Path, *findi
 // isLiteral reports whether a path has neither an escape nor, as far as its trail goes, a negative index.
 func isLiteral(pointer string, t trail) bool {
 	tokens := strings.Split(pointer, "/")[1:]
-	for i, step := range t.path.Join(finding.Path{t.next()}) {
+	for i, step := range t.path.Join(object.Path{t.next()}) {
 		if step.IsIndex && strings.HasPrefix(tokens[i], "-") {
 			return false
 		}
 	}
-	return slices.Equal(tokens, finding.PointerKeys(pointer))
+	return slices.Equal(tokens, object.PointerKeys(pointer))
 }
 
 // An image is a reference in the three parts that an overrider can change.
@@ -162,8 +163,8 @@ type imageLoss struct {
 	stands func(final string) bool
 }
 
-func (l *imageLoss) remark(step *Step) func(finding.Document) *Note {
-	return func(final finding.Document) *Note {
+func (l *imageLoss) remark(step *Step) func(object.Document) *Note {
+	return func(final object.Document) *Note {
 		if value, exists := l.Path.Get(final); !exists || !l.stands(text(value)) {
 			return nil
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // The kinds whose replicas and dependencies Karmada reads with scripts that it bundles, by apiVersion.
@@ -30,12 +30,12 @@ var (
 	}
 )
 
-func isInterpreter(ref finding.Object) bool {
+func isInterpreter(ref object.Ref) bool {
 	return ref.APIVersion == configAPI && (ref.Kind == "ResourceInterpreterCustomization" || ref.Kind == "ResourceInterpreterWebhookConfiguration")
 }
 
 // interpreted says which resource interpreter can change what members get of this kind, or returns "".
-func (f *Fleet) interpreted(ref finding.Object, p *propagation) string {
+func (f *Fleet) interpreted(ref object.Ref, p *propagation) string {
 	scripts, hooks := []string{"replicaResource", "replicaRevision"}, []string{"InterpretReplica", "ReviseReplica"}
 	if p.PropagateDeps {
 		scripts, hooks = append(scripts, "dependencyInterpretation"), append(hooks, "InterpretDependency")
@@ -55,7 +55,7 @@ func (f *Fleet) interpreted(ref finding.Object, p *propagation) string {
 	return ""
 }
 
-func hooksInto(webhook any, ref finding.Object, operations []string) bool {
+func hooksInto(webhook any, ref object.Ref, operations []string) bool {
 	version := ref.APIVersion[strings.LastIndex(ref.APIVersion, "/")+1:]
 	return slices.ContainsFunc(items(webhook, "rules"), func(rule any) bool {
 		covers := func(key string, wanted ...string) bool {

@@ -11,8 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const webDeployment = `
@@ -27,7 +26,7 @@ spec:
       containers: [{name: web, image: "nginx:1.27", args: [a, b, c], env: [{name: A, value: a}, null]}]
 `
 
-func parse(t testing.TB, text string) (doc finding.Document) {
+func parse(t testing.TB, text string) (doc object.Document) {
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil {
@@ -39,13 +38,13 @@ func parse(t testing.TB, text string) (doc finding.Document) {
 	return doc
 }
 
-func policyOf(t testing.TB, kind, name, spec string) *manifest.Object {
-	return manifest.NewObject(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: shop}, spec: %s}", policyAPI, kind, name, spec)))
+func policyOf(t testing.TB, kind, name, spec string) *object.Object {
+	return object.New(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: shop}, spec: %s}", policyAPI, kind, name, spec)))
 }
 
-func clusters(t testing.TB, count int) (objects []*manifest.Object) {
+func clusters(t testing.TB, count int) (objects []*object.Object) {
 	for i := range count {
-		objects = append(objects, manifest.NewObject(parse(t, fmt.Sprintf(
+		objects = append(objects, object.New(parse(t, fmt.Sprintf(
 			"{apiVersion: %s, kind: Cluster, metadata: {name: m%02d, labels: {third: t%d}}}", clusterAPI, i, i%3))))
 	}
 	return objects
@@ -57,7 +56,7 @@ func replicasByMember(f *Fleet, template Template) string {
 	deliveries, _ := f.Deliver(template, Options{})
 	for _, delivery := range deliveries {
 		for member := range f.In(delivery.Members) {
-			shares = append(shares, fmt.Sprintf("%s=%d", member.Name, finding.Field[int64](delivery.Content, "spec", "replicas")))
+			shares = append(shares, fmt.Sprintf("%s=%d", member.Name, object.Field[int64](delivery.Content, "spec", "replicas")))
 		}
 	}
 	slices.Sort(shares)
@@ -65,7 +64,7 @@ func replicasByMember(f *Fleet, template Template) string {
 }
 
 func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
-	scale := func(replicas int) *manifest.Object {
+	scale := func(replicas int) *object.Object {
 		return policyOf(t, "OverridePolicy", "scale", fmt.Sprintf(`{resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: web}],
 			overrideRules: [{targetCluster: {clusterNames: [m01]}, overriders: {plaintext: [{operator: replace, path: /spec/replicas, value: %d}]}}]}`, replicas))
 	}
@@ -88,7 +87,7 @@ func TestBindingDecidesThePlacement(t *testing.T) {
 }
 
 func TestAClaimOutlastsABetterPolicy(t *testing.T) {
-	place := func(name, member string, priority int) *manifest.Object {
+	place := func(name, member string, priority int) *object.Object {
 		return policyOf(t, "PropagationPolicy", name, fmt.Sprintf(`{priority: %d, resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}],
 			placement: {clusterAffinity: {clusterNames: [%s]}}}`, priority, member))
 	}
@@ -117,7 +116,7 @@ func TestGroupingChangesNoDelivery(t *testing.T) {
 		for _, delivery := range deliveries {
 			for member := range f.In(delivery.Members) {
 				served++
-				if alone, _ := New([]*manifest.Object{member.Cluster, policy}, nil).Deliver(web, Options{}); !reflect.DeepEqual(alone[0].Content, delivery.Content) {
+				if alone, _ := New([]*object.Object{member.Cluster, policy}, nil).Deliver(web, Options{}); !reflect.DeepEqual(alone[0].Content, delivery.Content) {
 					t.Fatalf("%s under %s:\nalone   %v\ngrouped %v", member.Name, rules, alone[0].Content, delivery.Content)
 				}
 			}
@@ -181,18 +180,18 @@ func FuzzOverridePath(f *testing.F) {
 			t.Errorf("%+v:\ngot  %v, %v\nwant %v, %v", patch, got, err, want, wantErr)
 		}
 
-		step := finding.Document{"operator": string(patch.Operator), "path": patch.Path, "subPath": patch.Path, "value": patch.Value}
-		for kind, overrider := range map[string]finding.Document{
+		step := object.Document{"operator": string(patch.Operator), "path": patch.Path, "subPath": patch.Path, "value": patch.Value}
+		for kind, overrider := range map[string]object.Document{
 			"plaintext":      step,
-			"imageOverrider": {"component": "Tag", "operator": "remove", "predicate": finding.Document{"path": patch.Path}},
+			"imageOverrider": {"component": "Tag", "operator": "remove", "predicate": object.Document{"path": patch.Path}},
 			"fieldOverrider": {"fieldPath": patch.Path, "yaml": []any{step}},
 		} {
 			later := parse(t, `overriders: {imageOverrider: [{component: Registry, operator: add, value: x.example}],
   argsOverrider: [{containerName: web, operator: remove, value: [a]}], labelsOverrider: [{operator: add, value: {k: v}}]}`)
-			rules := []any{finding.Document{"overriders": finding.Document{kind: []any{overrider}}}, later}
-			policy := manifest.NewObject(specPath.Child("overrideRules").Set(policyOf(t, "OverridePolicy", "fuzz", "{}").Content, rules))
+			rules := []any{object.Document{"overriders": object.Document{kind: []any{overrider}}}, later}
+			policy := object.New(specPath.Child("overrideRules").Set(policyOf(t, "OverridePolicy", "fuzz", "{}").Content, rules))
 			for _, createParents := range []bool{false, true} {
-				if deliveries, _ := New([]*manifest.Object{policy}, nil).Deliver(Template{Stored: template}, Options{CreateMissingParents: createParents}); len(deliveries) != 1 {
+				if deliveries, _ := New([]*object.Object{policy}, nil).Deliver(Template{Stored: template}, Options{CreateMissingParents: createParents}); len(deliveries) != 1 {
 					t.Errorf("%s %+v: %d deliveries", kind, patch, len(deliveries))
 				}
 			}

@@ -6,8 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // The properties of a member that policies can select and spread by.
@@ -26,7 +25,7 @@ type Member struct {
 	// Version is the Kubernetes version that the member reports, such as v1.29.4-eks-036c24b; empty if unknown.
 	Version string
 	// Cluster is nil for a member that is known only from the policies.
-	Cluster *manifest.Object
+	Cluster *object.Object
 
 	// alias is the name that policies know the member by; empty for a stand-in that is not named.
 	alias      string
@@ -37,7 +36,7 @@ type Member struct {
 	deleted    bool
 }
 
-func newMember(cluster *manifest.Object) *Member {
+func newMember(cluster *object.Object) *Member {
 	spec := fields(cluster.Content, "spec")
 	member := &Member{
 		Name: cluster.Ref.Name, alias: cluster.Ref.Name, Cluster: cluster,
@@ -81,7 +80,7 @@ func (m *Member) toleratedBy(tolerations []corev1.Toleration) bool {
 }
 
 // labelMap lets a selector read labels straight from a document.
-type labelMap finding.Document
+type labelMap object.Document
 
 func (l labelMap) Has(key string) bool {
 	_, found := l[key]

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A metadataOverrider changes one of the object's own labels or annotations.
 type metadataOverrider struct {
 	operator Operator
-	path     finding.Path
+	path     object.Path
 	value    string
 }
 

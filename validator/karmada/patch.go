@@ -10,7 +10,7 @@ import (
 	"github.com/go-openapi/jsonpointer"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Patch is one JSON Patch operation. A value that is left out is null.
@@ -21,7 +21,7 @@ type Patch struct {
 }
 
 // Tokens returns the keys and indices along the path. Like Karmada, it skips what precedes the first slash.
-func (p Patch) Tokens() []string { return finding.PointerKeys(p.Path) }
+func (p Patch) Tokens() []string { return object.PointerKeys(p.Path) }
 
 // Pointer writes keys and indices as the path of a patch.
 func Pointer(tokens []string) string {
@@ -35,7 +35,7 @@ func Pointer(tokens []string) string {
 // A trail is how far a patch's path leads into a document.
 type trail struct {
 	// path leads to node, the deepest value that exists short of the last token.
-	path finding.Path
+	path object.Path
 	node any
 	// rest holds the tokens that remain: just the last, if its parent exists.
 	rest []string
@@ -45,7 +45,7 @@ func follow(root any, tokens []string) trail {
 	t := trail{node: root, rest: tokens}
 	for len(t.rest) > 1 {
 		step := t.next()
-		child, found := finding.Path{step}.Get(t.node)
+		child, found := object.Path{step}.Get(t.node)
 		if !found || child == nil || t.rest[0] == "" {
 			break
 		}
@@ -55,16 +55,16 @@ func follow(root any, tokens []string) trail {
 }
 
 // next reads the next token as a step from node. A negative index counts from the end.
-func (t trail) next() finding.Step {
+func (t trail) next() object.PathStep {
 	list, isList := t.node.([]any)
 	index, err := strconv.Atoi(t.rest[0])
 	if !isList || err != nil {
-		return finding.Step{Key: t.rest[0]}
+		return object.PathStep{Key: t.rest[0]}
 	}
 	if index < 0 {
 		index += len(list)
 	}
-	return finding.Step{Index: index, IsIndex: true}
+	return object.PathStep{Index: index, IsIndex: true}
 }
 
 // applyTo runs the patch on JSON text.
@@ -99,7 +99,7 @@ func (p Patch) applyToValue(value any) (patched any, err error) {
 
 // applyAlong runs the patch on doc. It gives json-patch only the part where the trail ends, which is
 // many times faster than the whole, and leaves the result sharing all else with doc.
-func (p Patch) applyAlong(t trail, doc finding.Document) (finding.Document, error) {
+func (p Patch) applyAlong(t trail, doc object.Document) (object.Document, error) {
 	if len(t.rest) == 0 || t.rest[0] == "" {
 		patched, err := p.applyToValue(doc)
 		if err == nil && fields(patched) == nil {
@@ -112,8 +112,8 @@ func (p Patch) applyAlong(t trail, doc finding.Document) (finding.Document, erro
 	case []any:
 		patched, err := p.applyToValue(node)
 		return t.path.Set(doc, patched), err
-	case finding.Document:
-		key, part := t.rest[0], finding.Document{}
+	case object.Document:
+		key, part := t.rest[0], object.Document{}
 		if _, exists := node[key]; exists {
 			part[key] = nil // the old value is either overwritten, or is the null that ended the trail
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // propagation is what a propagation policy decides, worked out for one fleet.
@@ -16,12 +17,12 @@ type propagation struct {
 	terms   [][]*boundAffinity
 	weights []*boundAffinity
 	// eligible holds the members that pass the filters which do not depend on the template, but for their taints.
-	eligible, untolerated Set
+	eligible, untolerated MemberSet
 }
 
 func (p *Policy) newPropagation() *propagation {
 	result, placement := &propagation{policySpec: &p.spec}, p.spec.Placement
-	placing := func(written *affinity, at finding.Path) *boundAffinity {
+	placing := func(written *affinity, at object.Path) *boundAffinity {
 		a := p.addAffinity(written, at)
 		a.places = true
 		return a
@@ -67,7 +68,7 @@ type placement struct {
 	notes, doubts []Note
 }
 
-func (p *placement) members() (all Set) {
+func (p *placement) members() (all MemberSet) {
 	for _, each := range p.shares {
 		all = all.Or(each.members)
 	}
@@ -75,10 +76,10 @@ func (p *placement) members() (all Set) {
 }
 
 // Placed returns the members that the template goes to, or may go to, without running any override.
-func (f *Fleet) Placed(t Template) Set { return f.place(t, t.content(), nil).members() }
+func (f *Fleet) Placed(t Template) MemberSet { return f.place(t, t.content(), nil).members() }
 
-func (f *Fleet) place(t Template, doc finding.Document, survey *Survey) *placement {
-	ref := finding.ObjectOf(doc)
+func (f *Fleet) place(t Template, doc object.Document, survey *Survey) *placement {
+	ref := object.RefOf(doc)
 	placed := &placement{policy: f.claimant(ref, doc, survey)}
 	switch reason := neverPropagated(ref, doc); {
 	case t.Binding != nil:
@@ -107,20 +108,20 @@ func (f *Fleet) place(t Template, doc finding.Document, survey *Survey) *placeme
 	return placed
 }
 
-func isNamespace(ref finding.Object) bool { return ref.APIVersion == "v1" && ref.Kind == "Namespace" }
+func isNamespace(ref object.Ref) bool { return ref.APIVersion == "v1" && ref.Kind == "Namespace" }
 
 func isReserved(namespace string) bool {
 	return namespace == "karmada-system" || namespace == "karmada-cluster" ||
 		strings.HasPrefix(namespace, "karmada-es-") || strings.HasPrefix(namespace, "kube-")
 }
 
-func isKarmadas(ref finding.Object) bool {
+func isKarmadas(ref object.Ref) bool {
 	area, isOurs := strings.CutSuffix(ref.Group(), ".karmada.io")
 	return isOurs && slices.Contains([]string{"cluster", "policy", "work", "config", "networking", "autoscaling", "remedy", "apps"}, area)
 }
 
 // neverPropagated says why Karmada leaves the object alone whatever the policies are, or returns "".
-func neverPropagated(ref finding.Object, doc finding.Document) string {
+func neverPropagated(ref object.Ref, doc object.Document) string {
 	switch {
 	case isReserved(ref.Namespace):
 		return "Karmada by default propagates nothing from the namespace " + ref.Namespace
@@ -133,7 +134,7 @@ func neverPropagated(ref finding.Object, doc finding.Document) string {
 }
 
 // claimant returns the one propagation policy that takes the template, or nil.
-func (f *Fleet) claimant(ref finding.Object, doc finding.Document, survey *Survey) *Policy {
+func (f *Fleet) claimant(ref object.Ref, doc object.Document, survey *Survey) *Policy {
 	matches := f.propagation.matching("", doc, survey)
 	if ref.Namespace != "" {
 		matches = append(matches, f.propagation.matching(ref.Namespace, doc, survey)...)
@@ -154,8 +155,8 @@ func (f *Fleet) claimant(ref finding.Object, doc finding.Document, survey *Surve
 	}).policy
 }
 
-func (f *Fleet) schedule(placed *placement, t Template, doc finding.Document) {
-	policy, ref := placed.policy, finding.ObjectOf(doc)
+func (f *Fleet) schedule(placed *placement, t Template, doc object.Document) {
+	policy, ref := placed.policy, object.RefOf(doc)
 	for i, name := range policy.spec.DependentOverrides {
 		wanted := policy.ref
 		wanted.Kind, wanted.Name = strings.Replace(wanted.Kind, "Propagation", "Override", 1), name
@@ -183,7 +184,7 @@ func (f *Fleet) schedule(placed *placement, t Template, doc finding.Document) {
 
 // choose returns the members that the scheduler takes or may take, and those that it passes over
 // only for lack of the API. If it takes none, obstacle says why.
-func (f *Fleet) choose(placed *placement, t Template, doc finding.Document) (chosen, lacking Set, obstacle string) {
+func (f *Fleet) choose(placed *placement, t Template, doc object.Document) (chosen, lacking MemberSet, obstacle string) {
 	p := placed.policy.propagation
 	_, isWorkload := replicasOf(doc)
 	byCapacity := isWorkload && p.Placement.ReplicaScheduling.byCapacity()
@@ -221,7 +222,7 @@ func (f *Fleet) choose(placed *placement, t Template, doc finding.Document) (cho
 }
 
 // spread says why the candidates cannot meet the spread constraints, or returns "".
-func (f *Fleet) spread(placed *placement, candidates Set) (obstacle string) {
+func (f *Fleet) spread(placed *placement, candidates MemberSet) (obstacle string) {
 	constraints, scheduling := placed.policy.spec.Placement.SpreadConstraints, placed.policy.spec.Placement.ReplicaScheduling
 	byStaticWeight := scheduling.divides() && !scheduling.byCapacity() && (scheduling.Weights == nil || len(scheduling.Weights.Static) > 0)
 	if len(constraints) == 0 || byStaticWeight {
@@ -261,15 +262,15 @@ func sumOfLargest(sizes map[string]int, count int) (sum int) {
 	return sum
 }
 
-func (p *placement) refuse(at finding.Path, reason string) {
+func (p *placement) refuse(at object.Path, reason string) {
 	p.notes = append(p.notes, Note{Finding: finding.NotPlaced.At(nil, "it reaches no member: %s", reason), Policy: p.policy.Object, At: at})
 }
 
-func (p *placement) doubt(at finding.Path, reason string) {
+func (p *placement) doubt(at object.Path, reason string) {
 	p.doubts = append(p.doubts, p.policy.note(finding.Unpredictable.At(at, "%s, so every candidate is checked, with the template's total of replicas", reason)))
 }
 
-func (p *placement) passOver(f *Fleet, ref finding.Object, lacking Set) {
+func (p *placement) passOver(f *Fleet, ref object.Ref, lacking MemberSet) {
 	if lacking == NoMembers {
 		return
 	}
@@ -278,8 +279,8 @@ func (p *placement) passOver(f *Fleet, ref finding.Object, lacking Set) {
 }
 
 // PassedOver is the warning for members that would get the template if they served its API.
-func PassedOver(ref finding.Object) finding.Finding {
-	found := finding.MemberLacksAPI.At(finding.NewPath("apiVersion"), "Karmada silently passes over members that do not serve %s %s", ref.APIVersion, ref.Kind)
+func PassedOver(ref object.Ref) finding.Finding {
+	found := finding.MemberLacksAPI.At(object.NewPath("apiVersion"), "Karmada silently passes over members that do not serve %s %s", ref.APIVersion, ref.Kind)
 	found.Object = ref
 	return found.WithHint("give them the API, or exclude them in the placement")
 }

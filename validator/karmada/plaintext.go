@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 type plaintextOverrider struct{ Patch }
@@ -45,9 +46,9 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 }
 
 // withParents creates the missing maps, and empty lists, on the way to the last token.
-func withParents(doc finding.Document, tokens []string) finding.Document {
+func withParents(doc object.Document, tokens []string) object.Document {
 	for t := follow(doc, tokens); len(t.rest) > 1 && t.rest[0] != "" && fields(t.node) != nil; t = follow(doc, tokens) {
-		var parent any = finding.Document{}
+		var parent any = object.Document{}
 		if t.missesList() {
 			parent = []any{}
 		}
@@ -57,20 +58,20 @@ func withParents(doc finding.Document, tokens []string) finding.Document {
 }
 
 // target returns the field that the patch wrote, with any index counted from the start.
-func (p Patch) target(t trail) finding.Path {
+func (p Patch) target(t trail) object.Path {
 	last := t.next()
 	if list, isList := t.node.([]any); isList && p.Operator == Add {
 		if t.rest[0] == "-" {
-			last = finding.Step{Index: len(list), IsIndex: true}
+			last = object.PathStep{Index: len(list), IsIndex: true}
 		} else if strings.HasPrefix(t.rest[0], "-") {
 			last.Index++
 		}
 	}
-	return t.path.Join(finding.Path{last})
+	return t.path.Join(object.Path{last})
 }
 
-func (p Patch) nulled(step *Step, path finding.Path) func(finding.Document) *Note {
-	return func(final finding.Document) *Note {
+func (p Patch) nulled(step *Step, path object.Path) func(object.Document) *Note {
+	return func(final object.Document) *Note {
 		if value, exists := path.Get(final); !exists || value != nil {
 			return nil
 		}
@@ -80,8 +81,8 @@ func (p Patch) nulled(step *Step, path finding.Path) func(finding.Document) *Not
 }
 
 // wiped reports what an add overwrote, of a map or list, that no later step brings back.
-func (r *run) wiped(step *Step, path finding.Path, old any) func(finding.Document) *Note {
-	return func(final finding.Document) *Note {
+func (r *run) wiped(step *Step, path object.Path, old any) func(object.Document) *Note {
+	return func(final object.Document) *Note {
 		now, _ := path.Get(final)
 		lost := r.lost(path, len(path), old, now)
 		if len(lost) == 0 {
@@ -97,10 +98,10 @@ func (r *run) wiped(step *Step, path finding.Path, old any) func(finding.Documen
 }
 
 // lost names what is in old and not in now, by paths that leave out the first depth steps.
-func (r *run) lost(path finding.Path, depth int, old, now any) (names []string) {
+func (r *run) lost(path object.Path, depth int, old, now any) (names []string) {
 	switch old := old.(type) {
-	case finding.Document:
-		kept, isMap := now.(finding.Document)
+	case object.Document:
+		kept, isMap := now.(object.Document)
 		if !isMap && now != nil {
 			return nil // the wrong type is the fault
 		}
@@ -127,7 +128,7 @@ func (r *run) lost(path finding.Path, depth int, old, now any) (names []string) 
 }
 
 // isDefault reports whether the value came from the control plane, not from the template or an override.
-func (r *run) isDefault(path finding.Path, value any) bool {
+func (r *run) isDefault(path object.Path, value any) bool {
 	if _, isPruned := prunedAbove(r.stored, path); isPruned {
 		return true
 	}
@@ -156,7 +157,7 @@ func isSameItem(old, now any) bool {
 	return true
 }
 
-func (r *run) itemName(path finding.Path, item any) string {
+func (r *run) itemName(path object.Path, item any) string {
 	if name := text(item, "name"); name != "" {
 		item = name
 	}

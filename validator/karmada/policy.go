@@ -8,22 +8,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
-	specPath      = finding.NewPath("spec")
+	specPath      = object.NewPath("spec")
 	placementPath = specPath.Child("placement")
 )
 
 // A Policy is a propagation or override policy, ready to run.
 type Policy struct {
-	Object *manifest.Object
+	Object *object.Object
 	// Selectors is empty for an override policy that applies to every kind.
 	Selectors []*Selector
 
 	// ref has the namespace that the policy ends up in, which is empty for a cluster-wide one.
-	ref  finding.Object
+	ref  object.Ref
 	spec policySpec
 	// affinities are all that the policy holds, wherever they are.
 	affinities  []*boundAffinity
@@ -34,26 +34,26 @@ type Policy struct {
 
 // A part names a selector, rule or step, the same in every fleet that is built from its policy.
 type part struct {
-	policy *manifest.Object
+	policy *object.Object
 	number int
 }
 
 type rule struct {
 	part
-	at     finding.Path
+	at     object.Path
 	target *boundAffinity
 	steps  []*Step
 }
 
 // policyRef names the policy as the control plane will. With no namespace of its own, a policy
 // is taken to be applied to the one that its selectors name, since Karmada admits it to no other.
-func policyRef(object *manifest.Object) finding.Object {
-	ref := object.Ref
+func policyRef(obj *object.Object) object.Ref {
+	ref := obj.Ref
 	if strings.HasPrefix(ref.Kind, "Cluster") {
 		ref.Namespace = ""
 		return ref
 	}
-	for _, selector := range items(object.Content, "spec", "resourceSelectors") {
+	for _, selector := range items(obj.Content, "spec", "resourceSelectors") {
 		ref.Namespace = cmp.Or(ref.Namespace, text(selector, "namespace"))
 	}
 	ref.Namespace = cmp.Or(ref.Namespace, defaultNamespace)
@@ -61,15 +61,15 @@ func policyRef(object *manifest.Object) finding.Object {
 }
 
 // parsePolicy fails on a field of the wrong type, which the policy's schema reports better.
-func parsePolicy(object *manifest.Object) (*Policy, error) {
-	p := &Policy{Object: object, ref: policyRef(object)}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields(object.Content, "spec"), &p.spec); err != nil {
+func parsePolicy(obj *object.Object) (*Policy, error) {
+	p := &Policy{Object: obj, ref: policyRef(obj)}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields(obj.Content, "spec"), &p.spec); err != nil {
 		return nil, err
 	}
 	for i, written := range p.spec.ResourceSelectors {
 		p.Selectors = append(p.Selectors, p.newSelector(written, specPath.Child("resourceSelectors").Item(i)))
 	}
-	if isPropagationPolicy(object.Ref) {
+	if isPropagationPolicy(obj.Ref) {
 		p.propagation = p.newPropagation()
 		return p, nil
 	}
@@ -87,13 +87,13 @@ func (p *Policy) newPart() part {
 	return part{p.Object, p.parts}
 }
 
-func (p *Policy) addAffinity(written *affinity, at finding.Path) *boundAffinity {
+func (p *Policy) addAffinity(written *affinity, at object.Path) *boundAffinity {
 	a := newAffinity(written, at)
 	p.affinities = append(p.affinities, a)
 	return a
 }
 
-func (p *Policy) addRule(written ruleSpec, at finding.Path) {
+func (p *Policy) addRule(written ruleSpec, at object.Path) {
 	r := &rule{part: p.newPart(), at: at, target: p.addAffinity(written.TargetCluster, at.Child("targetCluster"))}
 	r.steps = p.newSteps(written.Overriders, at.Child("overriders"))
 	p.rules = append(p.rules, r)
@@ -110,8 +110,8 @@ func (p *Policy) bind(f *Fleet) {
 }
 
 // Select reports whether the policy selects the stored template.
-func (p *Policy) Select(stored finding.Document) bool {
-	ref := finding.ObjectOf(stored)
+func (p *Policy) Select(stored object.Document) bool {
+	ref := object.RefOf(stored)
 	if p.ref.Namespace != "" && p.ref.Namespace != ref.Namespace {
 		return false
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Probe is what a step asks of any object that it is given, and so can be held against a schema.
@@ -13,9 +13,9 @@ type Probe struct {
 	Patch
 	Step *Step
 	// PathAt is where the policy gives the path.
-	PathAt finding.Path
+	PathAt object.Path
 	// Members are those on which no later step of the policy may undo this one.
-	Members Set
+	Members MemberSet
 }
 
 // Probe returns what the step asks of an object. It reports false for a step that has no path.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var prunedMetadata = []string{
@@ -14,7 +15,7 @@ var prunedMetadata = []string{
 }
 
 // finished returns the overridden object as Karmada sends it, less Karmada's own labels and annotations.
-func finished(overridden finding.Document) finding.Document {
+func finished(overridden object.Document) object.Document {
 	doc := maps.Clone(overridden)
 	delete(doc, "status")
 	if metadata := maps.Clone(fields(doc, "metadata")); metadata != nil {
@@ -37,8 +38,8 @@ func finished(overridden finding.Document) finding.Document {
 }
 
 // unmarked returns labels or annotations as they are once Karmada has added its own, without those.
-func unmarked(written any) finding.Document {
-	entries := make(finding.Document, len(fields(written)))
+func unmarked(written any) object.Document {
+	entries := make(object.Document, len(fields(written)))
 	for key, value := range fields(written) {
 		if !isText(value) {
 			return nil
@@ -56,8 +57,8 @@ func isText(value any) bool {
 }
 
 // prunedOfKind lists what Karmada removes from this kind in particular, in an order fit for deleting.
-func prunedOfKind(doc finding.Document) (paths []finding.Path) {
-	under := func(parent finding.Path, keys ...string) {
+func prunedOfKind(doc object.Document) (paths []object.Path) {
+	under := func(parent object.Path, keys ...string) {
 		for _, key := range keys {
 			paths = append(paths, parent.Child(key))
 		}
@@ -69,7 +70,7 @@ func prunedOfKind(doc finding.Document) (paths []finding.Path) {
 		under(annotationsPath, "volume.kubernetes.io/selected-node")
 	case "Job":
 		under(specPath, "ttlSecondsAfterFinished")
-		if !finding.Field[bool](doc, "spec", "manualSelector") {
+		if !object.Field[bool](doc, "spec", "manualSelector") {
 			under(jobSelectorPath, jobUIDLabels...)
 			under(podLabelsPath, slices.Concat(jobUIDLabels, jobNameLabels)...)
 		}
@@ -85,7 +86,7 @@ func prunedOfKind(doc finding.Document) (paths []finding.Path) {
 	case "ServiceAccount":
 		for i, secret := range slices.Backward(items(doc, "secrets")) {
 			if strings.HasPrefix(text(secret, "name"), text(doc, "metadata", "name")+"-token-") {
-				paths = append(paths, finding.NewPath("secrets").Item(i))
+				paths = append(paths, object.NewPath("secrets").Item(i))
 			}
 		}
 	}
@@ -97,12 +98,12 @@ func unprunable(job *Revision) (failure *Note, mistyped bool) {
 	if err := decodeWorkload(job.Content); err != nil {
 		return job.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
 	}
-	if finding.Field[bool](job.Content, "spec", "manualSelector") {
+	if object.Field[bool](job.Content, "spec", "manualSelector") {
 		return nil, false
 	}
-	for _, labels := range []finding.Path{jobSelectorPath, podLabelsPath} {
+	for _, labels := range []object.Path{jobSelectorPath, podLabelsPath} {
 		entries, _ := labels.Get(job.Content)
-		paths := []finding.Path{labels}
+		paths := []object.Path{labels}
 		for _, key := range slices.Sorted(maps.Keys(fields(entries))) {
 			paths = append(paths, labels.Child(key))
 		}
@@ -117,7 +118,7 @@ func unprunable(job *Revision) (failure *Note, mistyped bool) {
 }
 
 // prunedAbove returns the field that Karmada removes from doc and that holds path, if there is one.
-func prunedAbove(doc finding.Document, path finding.Path) (finding.Path, bool) {
+func prunedAbove(doc object.Document, path object.Path) (object.Path, bool) {
 	switch {
 	case len(path) > 0 && path[0].Key == "status":
 		return path[:1], true

@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var schedulingPath = placementPath.Child("replicaScheduling")
 
 // A share is the part of a workload that each of some members gets.
 type share struct {
-	members Set
+	members MemberSet
 	counts
 }
 
@@ -22,7 +22,7 @@ type counts struct {
 	replicas, completions int64
 }
 
-func (c counts) revise(doc finding.Document) finding.Document {
+func (c counts) revise(doc object.Document) object.Document {
 	if !c.revised {
 		return doc
 	}
@@ -39,15 +39,15 @@ func (c counts) revise(doc finding.Document) finding.Document {
 }
 
 // replicasOf returns the number of replicas that Karmada schedules, and whether it schedules any by number.
-func replicasOf(doc finding.Document) (total int64, isWorkload bool) {
+func replicasOf(doc object.Document) (total int64, isWorkload bool) {
 	spec := fields(doc, "spec")
 	switch text(doc, "apiVersion") + " " + text(doc, "kind") {
 	case "v1 Pod":
 		return 1, true
 	case "apps/v1 Deployment", "apps/v1 ReplicaSet", "apps/v1 StatefulSet":
-		total = finding.Field[int64](spec, "replicas")
+		total = object.Field[int64](spec, "replicas")
 	case "batch/v1 Job":
-		total = finding.Field[int64](spec, "parallelism")
+		total = object.Field[int64](spec, "parallelism")
 		if completions, isSet := spec["completions"].(int64); isSet {
 			total = min(total, completions)
 		}
@@ -58,12 +58,12 @@ func replicasOf(doc finding.Document) (total int64, isWorkload bool) {
 }
 
 // makesDemands reports whether a stored pod, whose quantities are canonical, asks anything of its node.
-func makesDemands(pod finding.Document) bool {
+func makesDemands(pod object.Document) bool {
 	return len(fields(pod, "nodeSelector")) > 0 || len(items(pod, "tolerations")) > 0 ||
 		fields(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") != nil ||
 		slices.ContainsFunc(slices.Concat(items(pod, "containers"), items(pod, "initContainers")), func(container any) bool {
 			// A limit stands in for a request that is left out.
-			amounts := finding.Document{}
+			amounts := object.Document{}
 			maps.Copy(amounts, fields(container, "resources", "limits"))
 			maps.Copy(amounts, fields(container, "resources", "requests"))
 			return slices.ContainsFunc(slices.Collect(maps.Values(amounts)), func(amount any) bool { return amount != "0" })
@@ -71,7 +71,7 @@ func makesDemands(pod finding.Document) bool {
 }
 
 // divide shares the template's replicas among the chosen members.
-func (f *Fleet) divide(placed *placement, chosen Set, doc finding.Document) []share {
+func (f *Fleet) divide(placed *placement, chosen MemberSet, doc object.Document) []share {
 	p := placed.policy.propagation
 	scheduling := p.Placement.ReplicaScheduling
 	total, isWorkload := replicasOf(doc)
@@ -82,7 +82,7 @@ func (f *Fleet) divide(placed *placement, chosen Set, doc finding.Document) []sh
 		placed.refuse(placementPath, "Karmada sends a workload only where it has replicas, and it has none")
 		return nil
 	case !scheduling.divides():
-		return []share{{chosen, counts{true, total, finding.Field[int64](doc, "spec", "completions")}}}
+		return []share{{chosen, counts{true, total, object.Field[int64](doc, "spec", "completions")}}}
 	case scheduling.byCapacity():
 		placed.doubt(schedulingPath, "the replicas are divided by the members' free capacity")
 		return []share{{members: chosen}}
@@ -121,8 +121,8 @@ func (p *propagation) namesEveryMember() bool {
 }
 
 // sharesOf groups the members that get the same counts. A divided Job's completions follow its replicas.
-func (f *Fleet) sharesOf(members Set, replicas []int64, divided bool, doc finding.Document) (shares []share) {
-	total := finding.Field[int64](doc, "spec", "completions")
+func (f *Fleet) sharesOf(members MemberSet, replicas []int64, divided bool, doc object.Document) (shares []share) {
+	total := object.Field[int64](doc, "spec", "completions")
 	completions := slices.Repeat([]int64{total}, len(replicas))
 	if divided && total > 0 {
 		completions, _ = f.apportion(total, replicas)
@@ -140,7 +140,7 @@ func (f *Fleet) sharesOf(members Set, replicas []int64, divided bool, doc findin
 
 // apportion divides total by Webster's method. Karmada settles a tie by name, in a direction
 // that no file shows: this goes by ascending name, and returns the members for which that matters.
-func (f *Fleet) apportion(total int64, weights []int64) (seats []int64, tied Set) {
+func (f *Fleet) apportion(total int64, weights []int64) (seats []int64, tied MemberSet) {
 	seats = webster(total, weights)
 	reversed := slices.Clone(weights)
 	slices.Reverse(reversed)

@@ -2,29 +2,30 @@ package karmada
 
 import (
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Revision is the object at one point in its overrides. Deliveries share those that they have in common.
 type Revision struct {
-	Content finding.Document
+	Content object.Document
 	// Step made this revision from Previous. Both are nil before the first step.
 	Step     *Step
 	Previous *Revision
 	// Wrote is the field that Step set or removed, if it was just one.
-	Wrote finding.Path
+	Wrote object.Path
 
 	// patched is set once a plaintext step has run, the only kind that can leave a wrong type.
 	patched bool
 }
 
 // Sent returns what members would get if no further step ran.
-func (r *Revision) Sent() finding.Document { return finished(r.Content) }
+func (r *Revision) Sent() object.Document { return finished(r.Content) }
 
 // Blame returns the finding as a note on the line of the policy that made this revision.
 // A mend that the finding has for the object is turned into one for the policy.
 func (r *Revision) Blame(found finding.Finding) *Note {
-	step, mend := r.Step, found.Mend
-	found.Mend = nil
+	step, mend := r.Step, found.Fix
+	found.Fix = nil
 	if step.Patch == nil {
 		return step.Note(step.valueAt, found)
 	}
@@ -35,16 +36,16 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 	case len(found.Path) == len(r.Wrote) && (found.Rule == finding.UnknownField || mend != nil && mend.Action == finding.RenameKey):
 		return step.Note(step.At.Child("path"), step.Patch.misnamed(found, mend, r.Previous.Content))
 	}
-	found.Mend = mend
+	found.Fix = mend
 	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)
 }
 
 // Keeps reports whether the value at path is the template's own.
-func (r *Revision) Keeps(path finding.Path) bool { return r.lastChange(path).Step == nil }
+func (r *Revision) Keeps(path object.Path) bool { return r.lastChange(path).Step == nil }
 
 // lastWrite returns the latest revision whose step wrote path or a field above it, or else r.
 // Unlike lastChange, it tells a null from a field that is absent.
-func (r *Revision) lastWrite(path finding.Path) *Revision {
+func (r *Revision) lastWrite(path object.Path) *Revision {
 	for earlier := r; earlier.Step != nil; earlier = earlier.Previous {
 		if path.Within(earlier.Wrote) {
 			return earlier
@@ -54,7 +55,7 @@ func (r *Revision) lastWrite(path finding.Path) *Revision {
 }
 
 // lastChange returns the latest revision that changed the value at path, or else the first.
-func (r *Revision) lastChange(path finding.Path) *Revision {
+func (r *Revision) lastChange(path object.Path) *Revision {
 	for r.Previous != nil && isSame(path, r.Previous.Content, r.Content) {
 		r = r.Previous
 	}

@@ -7,14 +7,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Selector is one of a policy's resourceSelectors.
 type Selector struct {
 	selectorSpec
 	// At is the selector's place in its policy.
-	At finding.Path
+	At object.Path
 
 	part
 	labels    labels.Selector
@@ -30,7 +30,7 @@ const (
 	byName
 )
 
-func (p *Policy) newSelector(written selectorSpec, at finding.Path) *Selector {
+func (p *Policy) newSelector(written selectorSpec, at object.Path) *Selector {
 	s := &Selector{selectorSpec: written, At: at, part: p.newPart()}
 	s.Namespace = cmp.Or(s.Namespace, p.ref.Namespace)
 	if s.specificity() == byLabel {
@@ -40,8 +40,8 @@ func (p *Policy) newSelector(written selectorSpec, at finding.Path) *Selector {
 }
 
 // Wanted returns the object that the selector asks for. What it leaves open is empty.
-func (s *Selector) Wanted() finding.Object {
-	return finding.Object{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+func (s *Selector) Wanted() object.Ref {
+	return object.Ref{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
 }
 
 func (s *Selector) specificity() specificity {
@@ -54,7 +54,7 @@ func (s *Selector) specificity() specificity {
 	return byKind
 }
 
-func (s *Selector) matches(ref finding.Object, doc finding.Document) bool {
+func (s *Selector) matches(ref object.Ref, doc object.Document) bool {
 	return s.APIVersion == ref.APIVersion && s.Kind == ref.Kind && s.malformed == nil &&
 		(s.Namespace == "" || s.Namespace == ref.Namespace) && (s.Name == "" || s.Name == ref.Name) &&
 		(s.labels == nil || s.labels.Matches(labelMap(fields(doc, "metadata", "labels"))))
@@ -62,7 +62,7 @@ func (s *Selector) matches(ref finding.Object, doc finding.Document) bool {
 
 // An index finds the policies that select an object. Its keys hold the namespace of the policy
 // and the kind and name that a selector asks for; all that a policy leaves open is empty.
-type index map[finding.Object][]indexed
+type index map[object.Ref][]indexed
 
 type indexed struct {
 	policy *Policy
@@ -77,18 +77,18 @@ type match struct {
 
 func (x index) add(p *Policy) {
 	if len(p.Selectors) == 0 && p.propagation == nil {
-		key := finding.Object{Namespace: p.ref.Namespace}
+		key := object.Ref{Namespace: p.ref.Namespace}
 		x[key] = append(x[key], indexed{policy: p})
 	}
 	for _, s := range p.Selectors {
-		key := finding.Object{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: p.ref.Namespace, Name: s.Name}
+		key := object.Ref{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: p.ref.Namespace, Name: s.Name}
 		x[key] = append(x[key], indexed{p, s})
 	}
 }
 
 // keysFor returns the keys of the policies of a namespace that may select an object.
-func keysFor(namespace string, ref finding.Object) [3]finding.Object {
-	return [...]finding.Object{
+func keysFor(namespace string, ref object.Ref) [3]object.Ref {
+	return [...]object.Ref{
 		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace, Name: ref.Name},
 		{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: namespace},
 		{Namespace: namespace},
@@ -96,8 +96,8 @@ func keysFor(namespace string, ref finding.Object) [3]finding.Object {
 }
 
 // matching returns the policies of the namespace, or the cluster-wide ones for "", that select doc.
-func (x index) matching(namespace string, doc finding.Document, survey *Survey) (matches []match) {
-	ref := finding.ObjectOf(doc)
+func (x index) matching(namespace string, doc object.Document, survey *Survey) (matches []match) {
+	ref := object.RefOf(doc)
 	for _, key := range keysFor(namespace, ref) {
 		for _, entry := range x[key] {
 			found := match{entry.policy, byKind}

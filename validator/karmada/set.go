@@ -6,18 +6,20 @@ import (
 	"strings"
 )
 
-// A Set holds members of one fleet, as a bit for each [Member.Index].
+// A MemberSet holds members of one fleet, as a bit for each [Member.Index].
 // Equal sets compare equal, and the zero value is the empty set.
-type Set string
+type MemberSet string
 
 // NoMembers is the empty set.
-const NoMembers Set = ""
+const NoMembers MemberSet = ""
 
 // Has reports whether member is in s.
-func (s Set) Has(member *Member) bool { return s.byteAt(member.Index/8)&(1<<(member.Index%8)) != 0 }
+func (s MemberSet) Has(member *Member) bool {
+	return s.byteAt(member.Index/8)&(1<<(member.Index%8)) != 0
+}
 
 // Len returns the number of members in s.
-func (s Set) Len() (n int) {
+func (s MemberSet) Len() (n int) {
 	for i := range len(s) {
 		n += bits.OnesCount8(s[i])
 	}
@@ -25,23 +27,29 @@ func (s Set) Len() (n int) {
 }
 
 // And returns the members that are in both sets.
-func (s Set) And(other Set) Set { return s.combine(other, func(a, b byte) byte { return a & b }) }
+func (s MemberSet) And(other MemberSet) MemberSet {
+	return s.combine(other, func(a, b byte) byte { return a & b })
+}
 
 // Or returns the members that are in either set.
-func (s Set) Or(other Set) Set { return s.combine(other, func(a, b byte) byte { return a | b }) }
+func (s MemberSet) Or(other MemberSet) MemberSet {
+	return s.combine(other, func(a, b byte) byte { return a | b })
+}
 
 // Minus returns the members of s that are not in other.
-func (s Set) Minus(other Set) Set { return s.combine(other, func(a, b byte) byte { return a &^ b }) }
+func (s MemberSet) Minus(other MemberSet) MemberSet {
+	return s.combine(other, func(a, b byte) byte { return a &^ b })
+}
 
-func (s Set) combine(other Set, operation func(a, b byte) byte) Set {
+func (s MemberSet) combine(other MemberSet, operation func(a, b byte) byte) MemberSet {
 	result := make([]byte, 0, 32)
 	for i := range max(len(s), len(other)) {
 		result = append(result, operation(s.byteAt(i), other.byteAt(i)))
 	}
-	return Set(strings.TrimRight(string(result), "\x00"))
+	return MemberSet(strings.TrimRight(string(result), "\x00"))
 }
 
-func (s Set) byteAt(i int) byte {
+func (s MemberSet) byteAt(i int) byte {
 	if i < len(s) {
 		return s[i]
 	}
@@ -49,7 +57,7 @@ func (s Set) byteAt(i int) byte {
 }
 
 // In yields the members of s, by name.
-func (f *Fleet) In(s Set) iter.Seq[*Member] {
+func (f *Fleet) In(s MemberSet) iter.Seq[*Member] {
 	return func(yield func(*Member) bool) {
 		for _, member := range f.members {
 			if s.Has(member) && !yield(member) {
@@ -60,12 +68,12 @@ func (f *Fleet) In(s Set) iter.Seq[*Member] {
 }
 
 // Where returns the members that pass the test.
-func (f *Fleet) Where(test func(*Member) bool) Set {
+func (f *Fleet) Where(test func(*Member) bool) MemberSet {
 	result := make([]byte, len(f.members)/8+1)
 	for i, member := range f.members {
 		if test(member) {
 			result[i/8] |= 1 << (i % 8)
 		}
 	}
-	return Set(strings.TrimRight(string(result), "\x00"))
+	return MemberSet(strings.TrimRight(string(result), "\x00"))
 }

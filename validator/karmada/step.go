@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Step is the smallest part of an override policy that changes an object.
 type Step struct {
 	Policy *Policy
 	// At is the overrider's entry in the policy, such as spec.overrideRules[0].overriders.plaintext[0].
-	At finding.Path
+	At object.Path
 	// Patch is set for a plaintext overrider.
 	Patch *Patch
 
 	part
 	// valueAt is where in the policy the value that the step writes is, if it has one.
-	valueAt   finding.Path
+	valueAt   object.Path
 	overrider overrider
 }
 
@@ -29,21 +30,21 @@ type overrider interface {
 // An effect is what a step did.
 type effect struct {
 	// content is nil if the step changed nothing or failed.
-	content finding.Document
+	content object.Document
 	// wrote is the field that the step set or removed, if it was just one.
-	wrote   finding.Path
+	wrote   object.Path
 	failure *Note
 	// mistyped is set if the failure comes from a value of the wrong type that was there before.
 	mistyped bool
 	// idle says why the step did nothing. It is reported only if the step does nothing anywhere.
 	idle *Note
 	// remarks say what the step lost, given the final object, since a later step may bring it back.
-	remarks []func(final finding.Document) *Note
+	remarks []func(final object.Document) *Note
 }
 
 // newSteps lists a rule's steps in the order in which Karmada runs them.
-func (p *Policy) newSteps(written overridersSpec, at finding.Path) (steps []*Step) {
-	add := func(entry, value finding.Path, does overrider) *Step {
+func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Step) {
+	add := func(entry, value object.Path, does overrider) *Step {
 		steps = append(steps, &Step{Policy: p, At: entry, part: p.newPart(), valueAt: value, overrider: does})
 		return steps[len(steps)-1]
 	}
@@ -87,19 +88,19 @@ func (p *Policy) newSteps(written overridersSpec, at finding.Path) (steps []*Ste
 }
 
 // Note blames the step for a finding, whose line to edit is at, in the step's policy.
-func (s *Step) Note(at finding.Path, found finding.Finding) *Note {
+func (s *Step) Note(at object.Path, found finding.Finding) *Note {
 	ref := s.Policy.Object.Ref
 	found.Override = &finding.Override{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Path: s.At}
 	return &Note{Finding: found, Policy: s.Policy.Object, At: at, Step: s}
 }
 
 // unchanged is the effect of a step that writes what is there already.
-func (s *Step) unchanged(path finding.Path) effect {
+func (s *Step) unchanged(path object.Path) effect {
 	found := finding.IdleOverride.At(path, "the override changes nothing: %s has that value already", path.Name())
 	found.Severity = finding.Info
 	return effect{idle: s.Note(s.valueAt, found)}
 }
 
-func always(note *Note) func(finding.Document) *Note {
-	return func(finding.Document) *Note { return note }
+func always(note *Note) func(object.Document) *Note {
+	return func(object.Document) *Note { return note }
 }

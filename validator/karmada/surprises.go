@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // surprises reports what Karmada undoes or loses after the last override.
@@ -21,7 +22,7 @@ func (r *run) surprises(last *Revision) (notes []*Note) {
 	if !last.patched {
 		return notes
 	}
-	for _, path := range []finding.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"), metadataPath.Child("name")} {
+	for _, path := range []object.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"), metadataPath.Child("name")} {
 		if !isSame(path, r.stored, last.Content) {
 			notes = append(notes, last.lastChange(path).Blame(finding.OverrideLoses.At(path,
 				"the override changes %s, so Karmada can no longer collect the object's status", path)))
@@ -31,10 +32,10 @@ func (r *run) surprises(last *Revision) (notes []*Note) {
 }
 
 // wipedEntries reports a value that is not a string among the labels or annotations at path.
-func (r *run) wipedEntries(last *Revision, path finding.Path) (notes []*Note) {
+func (r *run) wipedEntries(last *Revision, path object.Path) (notes []*Note) {
 	value, _ := path.Get(last.Content)
-	entries, isMap := value.(finding.Document)
-	wiped := func(at finding.Path, wanted string, value any) finding.Finding {
+	entries, isMap := value.(object.Document)
+	wiped := func(at object.Path, wanted string, value any) finding.Finding {
 		return finding.MetadataWiped.At(at, "%s must be %s, but the override sets %s: Karmada silently sends none of the %s",
 			at.Name(), wanted, finding.Describe(r.stored, at, value), path.Name())
 	}
@@ -49,7 +50,7 @@ func (r *run) wipedEntries(last *Revision, path finding.Path) (notes []*Note) {
 		found := wiped(path.Child(key), "a string", entries[key])
 		switch entries[key].(type) {
 		case bool, int64, float64:
-			found.Hint, found.Mend = "put the value in quotes", &finding.Mend{Action: finding.QuoteValue}
+			found.Hint, found.Fix = "put the value in quotes", &finding.SuggestedFix{Action: finding.QuoteValue}
 		}
 		notes = append(notes, cause.Blame(found))
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Survey records which parts of the policies have any effect, while templates are delivered.
@@ -16,7 +17,7 @@ type Survey struct {
 
 	mu sync.Mutex
 	// templates holds the names of the templates, by all else that identifies them.
-	templates map[finding.Object][]string
+	templates map[object.Ref][]string
 	// idled holds, for a step that did nothing, the note on the first template by name.
 	idled  map[part]Note
 	doubts map[doubt]Note
@@ -58,7 +59,7 @@ func (s *Survey) idle(step part, note Note) {
 }
 
 // pass records a template, and the override policies that select it, whether it is placed or not.
-func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts []Note) {
+func (s *Survey) pass(f *Fleet, ref object.Ref, doc object.Document, doubts []Note) {
 	if s == nil {
 		return
 	}
@@ -77,11 +78,11 @@ func (s *Survey) pass(f *Fleet, ref finding.Object, doc finding.Document, doubts
 }
 
 // Mention records a template that a selector may have been meant for, though it need not select it.
-func (s *Survey) Mention(template finding.Object) {
+func (s *Survey) Mention(template object.Ref) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.templates == nil {
-		s.templates = map[finding.Object][]string{}
+		s.templates = map[object.Ref][]string{}
 	}
 	scope := template
 	scope.Name = ""

@@ -6,32 +6,32 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Template is an object on the control plane that Karmada may send to members.
 type Template struct {
 	// Stored is the object as the control plane keeps it: in the preferred version, with defaults.
-	Stored finding.Document
+	Stored object.Document
 	// Allocated lists the fields of Stored that hold stand-ins for what the server picks, such as a node port.
-	Allocated []finding.Path
+	Allocated []object.Path
 	// Written is what the user wrote, which tells their values from defaults. Nil if unknown.
-	Written       finding.Document
+	Written       object.Document
 	ClusterScoped bool
 	// Lacking holds the members that do not serve the template's apiVersion and kind.
-	Lacking Set
+	Lacking MemberSet
 	// RequiredOn holds the members that get the template as a dependency: see [Fleet.Dependencies].
-	RequiredOn Set
+	RequiredOn MemberSet
 	// Binding, if set, is the template's ResourceBinding or ClusterResourceBinding on a live
 	// control plane. It then decides the placement alone.
-	Binding finding.Document
+	Binding object.Document
 	// Outdated is the binding that the template has before a change that is left to the policies to place.
-	Outdated finding.Document
+	Outdated object.Document
 }
 
 // Ref names the template as the control plane does: a namespaced one with no namespace is in "default".
-func (t Template) Ref() finding.Object {
-	ref := finding.ObjectOf(t.Stored)
+func (t Template) Ref() object.Ref {
+	ref := object.RefOf(t.Stored)
 	if ref.Namespace = cmp.Or(ref.Namespace, defaultNamespace); t.ClusterScoped {
 		ref.Namespace = ""
 	}
@@ -42,7 +42,7 @@ func (t Template) Ref() finding.Object {
 const madeUp = "00000000-0000-0000-0000-000000000000"
 
 var (
-	metadataPath    = finding.NewPath("metadata")
+	metadataPath    = object.NewPath("metadata")
 	labelsPath      = metadataPath.Child("labels")
 	annotationsPath = metadataPath.Child("annotations")
 	podLabelsPath   = specPath.Child("template", "metadata", "labels")
@@ -53,7 +53,7 @@ var (
 )
 
 // content returns the stored template in the namespace that it ends up in.
-func (t Template) content() finding.Document {
+func (t Template) content() object.Document {
 	switch path, namespace := metadataPath.Child("namespace"), t.Ref().Namespace; namespace {
 	case text(t.Stored, "metadata", "namespace"):
 		return t.Stored
@@ -65,7 +65,7 @@ func (t Template) content() finding.Document {
 }
 
 // withoutAllocated returns a delivery's content less the stand-ins that no override has replaced.
-func (t Template) withoutAllocated(doc finding.Document) finding.Document {
+func (t Template) withoutAllocated(doc object.Document) object.Document {
 	paths := slices.Clone(t.Allocated)
 	if t.Written != nil && text(t.Written, "metadata", "uid") == "" && text(t.Stored, "kind") == "Job" {
 		// A Job with no labels of its own takes its pods', which hold its UID.
@@ -88,9 +88,9 @@ func (t Template) withoutAllocated(doc finding.Document) finding.Document {
 
 // claimed marks the template as taken by the policy, which gives it both labels and annotations.
 // The marks serve only for that: see [unmarked].
-func claimed(doc finding.Document, policy finding.Object) finding.Document {
+func claimed(doc object.Document, policy object.Ref) object.Document {
 	prefix := markPrefix(policy)
-	marks := map[string]finding.Document{
+	marks := map[string]object.Document{
 		"labels":      {prefix + "permanent-id": madeUp},
 		"annotations": {prefix + "name": policy.Name},
 	}
@@ -106,7 +106,7 @@ func claimed(doc finding.Document, policy finding.Object) finding.Document {
 }
 
 // isClaimedBy reports whether the template has every mark of a claim by the policy.
-func isClaimedBy(doc finding.Document, policy finding.Object) bool {
+func isClaimedBy(doc object.Document, policy object.Ref) bool {
 	annotations := fields(doc, "metadata", "annotations")
 	if len(annotations) == 0 {
 		return false
@@ -116,7 +116,7 @@ func isClaimedBy(doc finding.Document, policy finding.Object) bool {
 		text(doc, "metadata", "labels", prefix+"permanent-id") != ""
 }
 
-func markPrefix(policy finding.Object) string { return strings.ToLower(policy.Kind) + ".karmada.io/" }
+func markPrefix(policy object.Ref) string { return strings.ToLower(policy.Kind) + ".karmada.io/" }
 
 func isMark(key string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(key, "cluster"), "propagationpolicy.karmada.io/")

@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // podSpecPaths says where each built-in kind keeps its pod.
-var podSpecPaths = map[string]finding.Path{
+var podSpecPaths = map[string]object.Path{
 	"Pod":         specPath,
 	"Deployment":  specPath.Child("template", "spec"),
 	"ReplicaSet":  specPath.Child("template", "spec"),
@@ -23,13 +24,13 @@ var podSpecPaths = map[string]finding.Path{
 	"CronJob":     specPath.Child("jobTemplate", "spec", "template", "spec"),
 }
 
-func isBuiltInWorkload(ref finding.Object) bool {
+func isBuiltInWorkload(ref object.Ref) bool {
 	return podSpecPaths[ref.Kind] != nil && slices.Contains([]string{"", "apps", "batch"}, ref.Group())
 }
 
 // containersPath returns where the image, command and args overriders look for containers, or nil.
 // They go by the name of the kind alone, and do not know CronJob.
-func containersPath(doc finding.Document) finding.Path {
+func containersPath(doc object.Document) object.Path {
 	if kind := text(doc, "kind"); kind != "CronJob" && podSpecPaths[kind] != nil {
 		return podSpecPaths[kind].Child("containers")
 	}
@@ -38,11 +39,11 @@ func containersPath(doc finding.Document) finding.Path {
 
 // unreachable is the effect of an image, command or args overrider on a kind that it does not know.
 // A CronJob has containers that were surely meant; other kinds may be in a wide selection by the way.
-func (s *Step) unreachable(doc finding.Document, hint string) effect {
+func (s *Step) unreachable(doc object.Document, hint string) effect {
 	kind := text(doc, "kind")
 	note := s.Note(s.At, finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind).WithHint("%s", hint))
 	if kind == "CronJob" {
-		return effect{remarks: []func(finding.Document) *Note{func(final finding.Document) *Note {
+		return effect{remarks: []func(object.Document) *Note{func(final object.Document) *Note {
 			if !isSame(podSpecPaths[kind].Child("containers"), doc, final) {
 				return nil // another step sees to them
 			}
@@ -53,7 +54,7 @@ func (s *Step) unreachable(doc finding.Document, hint string) effect {
 }
 
 // decodeWorkload decodes doc into the built-in type of its kind's name, as Karmada does.
-func decodeWorkload(doc finding.Document) error {
+func decodeWorkload(doc object.Document) error {
 	typed := map[string]runtime.Object{
 		"Pod": &corev1.Pod{}, "Deployment": &appsv1.Deployment{}, "ReplicaSet": &appsv1.ReplicaSet{},
 		"DaemonSet": &appsv1.DaemonSet{}, "StatefulSet": &appsv1.StatefulSet{}, "Job": &batchv1.Job{},
@@ -62,7 +63,7 @@ func decodeWorkload(doc finding.Document) error {
 }
 
 // isSame reports whether two documents hold the same at path.
-func isSame(path finding.Path, a, b finding.Document) bool {
+func isSame(path object.Path, a, b object.Document) bool {
 	inA, _ := path.Get(a)
 	inB, _ := path.Get(b)
 	return reflect.DeepEqual(inA, inB)

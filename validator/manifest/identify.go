@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const notKubernetes = "not a Kubernetes object"
@@ -37,9 +38,9 @@ var toolGroups = map[string]string{
 }
 
 // whySkipped returns the reason for which a document is not for a cluster, or "" if it is.
-func whySkipped(object *Object, inList bool) string {
-	ref, content := object.Ref, object.Content
-	localConfig := finding.Field[any](content, "metadata", "annotations", "config.kubernetes.io/local-config")
+func whySkipped(obj *object.Object, inList bool) string {
+	ref, content := obj.Ref, obj.Content
+	localConfig := object.Field[any](content, "metadata", "annotations", "config.kubernetes.io/local-config")
 	switch group := ref.Group(); {
 	case hasEncryptedKind(ref):
 		return "its apiVersion or kind is encrypted with SOPS: pipe `sops decrypt` in"
@@ -55,7 +56,7 @@ func whySkipped(object *Object, inList bool) string {
 		return "configuration for kube-scheduler"
 	case localConfig != nil && localConfig != "false":
 		return "marked config.kubernetes.io/local-config"
-	case !inList && !isMeantAsObject(object):
+	case !inList && !isMeantAsObject(obj):
 		return notKubernetes
 	}
 	return ""
@@ -70,10 +71,10 @@ var identityShapes = sync.OnceValue(func() map[string]*regexp.Regexp {
 })
 
 // isMeantAsObject reports whether a document has two of the three marks of an object: apiVersion, kind and a body.
-func isMeantAsObject(object *Object) bool {
-	content := object.Content
+func isMeantAsObject(obj *object.Object) bool {
+	content := obj.Content
 	hasBody := content["metadata"] != nil || content["spec"] != nil || content["items"] != nil
-	if object.Ref.APIVersion != "" && object.Ref.Kind != "" && hasBody {
+	if obj.Ref.APIVersion != "" && obj.Ref.Kind != "" && hasBody {
 		return true
 	}
 	marks := 0
@@ -91,32 +92,32 @@ func isMeantAsObject(object *Object) bool {
 }
 
 // keyMeantAs returns the key that is field or a slip for it, and holds the kind of value that field does.
-func keyMeantAs(field string, content finding.Document) string {
+func keyMeantAs(field string, content object.Document) string {
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(content)), func(key string) bool {
-		return !identityShapes()[field].MatchString(finding.Field[string](content, key))
+		return !identityShapes()[field].MatchString(object.Field[string](content, key))
 	})
 	return finding.Closest(field, keys)
 }
 
 // missingIdentity says what is wrong with the apiVersion and kind of an object that lacks one.
-func missingIdentity(object *Object) []finding.Finding {
-	if object.Content == nil {
+func missingIdentity(obj *object.Object) []finding.Finding {
+	if obj.Content == nil {
 		return []finding.Finding{finding.MissingKind.At(nil, "an item of a List must be an object")}
 	}
 	var findings []finding.Finding
 	for _, field := range []string{"apiVersion", "kind"} {
-		path := finding.NewPath(field)
-		value, isSet := object.Content[field]
-		if finding.Field[string](value) != "" {
+		path := object.NewPath(field)
+		value, isSet := obj.Content[field]
+		if object.Field[string](value) != "" {
 			continue
 		}
 		found := finding.MissingKind.At(path, "%s is missing", field).WithHint("add %s at the top level of the object", field)
-		if key := keyMeantAs(field, object.Content); isSet {
-			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, finding.Describe(object.Content, path, value))
+		if key := keyMeantAs(field, obj.Content); isSet {
+			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, finding.Describe(obj.Content, path, value))
 		} else if key != "" {
-			found = finding.MissingKind.At(finding.NewPath(key), "%s is missing, and %s is not a field", field, finding.Quote(key)).
+			found = finding.MissingKind.At(object.NewPath(key), "%s is missing, and %s is not a field", field, finding.Quote(key)).
 				WithHint("did you mean %q?", field)
-			found.Mend = &finding.Mend{Action: finding.RenameKey, Text: field}
+			found.Fix = &finding.SuggestedFix{Action: finding.RenameKey, Text: field}
 		}
 		findings = append(findings, found)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // batchSize is how much of a large file's text one worker takes at a time.
@@ -34,13 +35,13 @@ type Input struct {
 	// kept counts the bytes of small files that stay in memory between readings.
 	kept atomic.Int64
 	// decoded holds the documents of the objects given to Keep.
-	decoded map[finding.Location]*parsed
+	decoded map[object.Location]*parsed
 }
 
 // Open finds the files under paths, and takes in standard input if one of them is "-".
 // It fails only for a path that does not exist; what cannot be read is reported by Each.
 func Open(paths []string, options Options) (*Input, error) {
-	walk := walker{options: options, input: &Input{decoded: map[finding.Location]*parsed{}},
+	walk := walker{options: options, input: &Input{decoded: map[object.Location]*parsed{}},
 		seen: map[string]bool{}, named: map[string]bool{}, library: newLibrary(options.Edited)}
 	for _, path := range paths {
 		if err := walk.add(path); err != nil {
@@ -53,7 +54,7 @@ func Open(paths []string, options Options) (*Input, error) {
 
 // Each calls visit with every object, from many goroutines at once and in no fixed order.
 // What reading itself finds goes to the collector, which may be nil. The only error is the context's.
-func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*Object)) error {
+func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
 	r := newReader(to, visit)
 	for _, gap := range in.skipped {
 		r.to.Skip(gap.Source, gap.Reason)
@@ -72,7 +73,7 @@ func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*Ob
 
 // Mentioning is a cheap and silent Each: it parses only the documents whose text holds one of words.
 // It may visit other objects too, such as the rest of a small List.
-func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Object)) error {
+func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*object.Object)) error {
 	r := newReader(nil, visit)
 	needles := make([][]byte, len(words))
 	for i, word := range words {
@@ -86,22 +87,22 @@ func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*Obj
 
 // Keep has later readings give these objects the very same content, and not decode them again.
 // They must be from an earlier reading.
-func (in *Input) Keep(objects ...*Object) {
-	for _, object := range objects {
-		switch source := object.Source.(type) {
+func (in *Input) Keep(objects ...*object.Object) {
+	for _, obj := range objects {
+		switch source := obj.Source.(type) {
 		case *textSource:
 			in.decoded[source.doc.at] = source.doc
 		case *overlaySource:
-			source.output.kept = object
+			source.output.kept = obj
 		}
 	}
 }
 
 // Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
 // Findings go to the collector, which may be nil, under name or the name in a "# Source:" comment.
-func Parse(name string, text []byte, to *finding.Collector) []*Object {
-	var objects []*Object
-	r := newReader(to, func(object *Object) { objects = append(objects, object) })
+func Parse(name string, text []byte, to *finding.Collector) []*object.Object {
+	var objects []*object.Object
+	r := newReader(to, func(obj *object.Object) { objects = append(objects, obj) })
 	f := memoryFile(name, text)
 	r.failed(f, f.split(r.read))
 	for _, faulty := range r.sortOutStrays([]*file{f}) {

@@ -12,18 +12,19 @@ import (
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // gather returns the objects of the input in the order of their locations: all, or those that mention words.
-func gather(t *testing.T, input *Input, words ...string) ([]*Object, finding.Result) {
+func gather(t *testing.T, input *Input, words ...string) ([]*object.Object, finding.Result) {
 	t.Helper()
 	var mu sync.Mutex
-	var objects []*Object
+	var objects []*object.Object
 	var collector finding.Collector
-	visit := func(object *Object) {
+	visit := func(obj *object.Object) {
 		mu.Lock()
 		defer mu.Unlock()
-		objects = append(objects, object)
+		objects = append(objects, obj)
 	}
 	read := func() error { return input.Each(t.Context(), &collector, visit) }
 	if len(words) > 0 {
@@ -32,7 +33,7 @@ func gather(t *testing.T, input *Input, words ...string) ([]*Object, finding.Res
 	if err := read(); err != nil {
 		t.Fatal(err)
 	}
-	slices.SortFunc(objects, func(a, b *Object) int { return a.Source.Start().Compare(b.Source.Start()) })
+	slices.SortFunc(objects, func(a, b *object.Object) int { return a.Source.Start().Compare(b.Source.Start()) })
 	return objects, collector.Result()
 }
 
@@ -93,13 +94,13 @@ func TestLargeInputs(t *testing.T) {
 			if expectLines(t, outcome(nil, result)); len(objects) != count {
 				t.Fatalf("%d objects, want %d", len(objects), count)
 			}
-			for i, object := range objects {
-				want := finding.Document{"apiVersion": "v1", "kind": "Pod", "metadata": finding.Document{"name": fmt.Sprintf("n%d-", i)}, "data": filler}
-				if !reflect.DeepEqual(object.Content, want) {
-					t.Fatalf("item %d is read as %s", i, object.Ref)
+			for i, obj := range objects {
+				want := object.Document{"apiVersion": "v1", "kind": "Pod", "metadata": object.Document{"name": fmt.Sprintf("n%d-", i)}, "data": filler}
+				if !reflect.DeepEqual(obj.Content, want) {
+					t.Fatalf("item %d is read as %s", i, obj.Ref)
 				}
 			}
-			if got := objects[count-1].Source.Locate(finding.NewPath("data")).String(); got != StdinName+":"+test.lastKey {
+			if got := objects[count-1].Source.Locate(object.NewPath("data")).String(); got != StdinName+":"+test.lastKey {
 				t.Errorf("the last key is at %s, want %s", got, test.lastKey)
 			}
 		})

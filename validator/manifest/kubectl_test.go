@@ -104,8 +104,8 @@ func TestContentIsWhatKubectlSends(t *testing.T) {
 		want, err := kubectlSends(text)
 		var collector finding.Collector
 		var got []any
-		for _, object := range Parse("random", text, &collector) {
-			got = append(got, object.Content)
+		for _, obj := range Parse("random", text, &collector) {
+			got = append(got, obj.Content)
 		}
 		if faults := collector.Result().Summary.Errors; (faults > 0) != (err != nil) {
 			t.Fatalf("%d errors, but kubectl says %v, for:\n%s", faults, err, text)

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/schemas/limits"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
@@ -69,7 +69,7 @@ func newPart(path string, raw []byte) *part {
 
 // start stands for the file's first line.
 func (p *part) start() written {
-	at := finding.Location{File: p.name, Line: 1, Column: 1}
+	at := object.Location{File: p.name, Line: 1, Column: 1}
 	return written{source: &textSource{doc: &parsed{document: document{file: p.file, at: at}}}}
 }
 
@@ -89,7 +89,7 @@ type kustomization struct {
 	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
 	outside, cutShort []string
 	included, isEmpty bool
-	words             func() map[string][]finding.Path
+	words             func() map[string][]object.Path
 	inlinePatches     func() map[string][]written
 }
 
@@ -188,7 +188,7 @@ func (l *library) holdsObjects(path string) bool {
 		return false
 	}
 	return slices.ContainsFunc(p.objects(), func(each written) bool {
-		group := finding.ObjectOf(finding.Field[finding.Document](each.value)).Group()
+		group := object.RefOf(object.Field[object.Document](each.value)).Group()
 		return hasAnyKey(each.value, "spec") && hasAnyKey(each.value, "apiVersion") && group != "kustomize.config.k8s.io"
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
+	"github.com/fleetvet/fleetvet/schemas/limits"
 )
 
 // The limits on one document. An API server takes no object over 3 MB.

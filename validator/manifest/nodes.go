@@ -11,7 +11,7 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // parsed is a document with its positions, which are worked out when they are first needed.
@@ -55,7 +55,7 @@ type Entry struct {
 
 // Trail returns the entries from root along path, one for each step, as far as they exist.
 // Where a key is repeated or merged it picks the entry that kubectl keeps.
-func Trail(root *yaml.Node, path finding.Path) []Entry {
+func Trail(root *yaml.Node, path object.Path) []Entry {
 	trail := make([]Entry, 0, len(path))
 	for _, step := range path {
 		entry, found := child(root, step)
@@ -67,7 +67,7 @@ func Trail(root *yaml.Node, path finding.Path) []Entry {
 	return trail
 }
 
-func child(parent *yaml.Node, step finding.Step) (Entry, bool) {
+func child(parent *yaml.Node, step object.PathStep) (Entry, bool) {
 	switch {
 	case parent == nil:
 	case parent.Kind == yaml.SequenceNode && step.IsIndex && step.Index >= 0 && step.Index < len(parent.Content):
@@ -87,7 +87,7 @@ func child(parent *yaml.Node, step finding.Step) (Entry, bool) {
 	return Entry{}, false
 }
 
-func mergedChild(merged *yaml.Node, step finding.Step) (Entry, bool) {
+func mergedChild(merged *yaml.Node, step object.PathStep) (Entry, bool) {
 	maps := []*yaml.Node{merged}
 	if merged.Kind == yaml.SequenceNode {
 		maps = merged.Content
@@ -126,7 +126,7 @@ func nameOf(key *yaml.Node) string {
 func valueOf(node *yaml.Node) any {
 	switch node = unalias(node); {
 	case node.Kind == yaml.MappingNode:
-		return finding.Document{}
+		return object.Document{}
 	case node.Kind == yaml.SequenceNode:
 		return []any{}
 	case !isPlain(node) || node.Tag == "!!str" && !slices.Contains(oldBooleans, strings.ToLower(node.Value)):
@@ -147,13 +147,13 @@ type jsonNodes struct {
 	text    []byte
 	decoder *json.Decoder
 	offset  int
-	at      finding.Location
+	at      object.Location
 }
 
 func newJSONNodes(text []byte) *jsonNodes {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	return &jsonNodes{text: text, decoder: decoder, at: finding.Location{Line: 1, Column: 1}}
+	return &jsonNodes{text: text, decoder: decoder, at: object.Location{Line: 1, Column: 1}}
 }
 
 // next returns the next value or key; nil at the end of a map or a list.

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An overlay is a kustomization that is applied: one that the user has named, or that no other includes.
@@ -28,7 +28,7 @@ type builtObject struct {
 	// origin is the file that it came from, or the kustomization that generated it.
 	origin string
 	// kept is set by Input.Keep.
-	kept *Object
+	kept *object.Object
 }
 
 func newOverlay(library *library, root *kustomization) *overlay {
@@ -69,11 +69,11 @@ func (r *reader) readBuilt(o *overlay, built *builtObject) {
 		r.to.Incomplete(o.name, err.Error())
 		return
 	}
-	object := NewObject(withoutSOPS(finding.Field[finding.Document](value)))
-	object.Overlay, object.Source = o.name, newOverlaySource(o, built, object)
-	if reason := whySkipped(object, true); reason != "" {
-		r.to.Skip(object.Source.Start().File, reason)
-	} else if r.isIdentified(object, false) {
-		r.visit(object)
+	obj := object.New(withoutSOPS(object.Field[object.Document](value)))
+	obj.Unit, obj.Source = o.name, newOverlaySource(o, built, obj)
+	if reason := whySkipped(obj, true); reason != "" {
+		r.to.Skip(obj.Source.Start().File, reason)
+	} else if r.isIdentified(obj, false) {
+		r.visit(obj)
 	}
 }

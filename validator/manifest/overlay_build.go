@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
+	"github.com/fleetvet/fleetvet/schemas/limits"
 )
 
 // kustomize builds the overlay or, if only its remote bases, charts and plugins stand in the way, the rest of it.
@@ -41,7 +41,7 @@ func (o *overlay) kustomize() (objects []builtObject, faults []error) {
 	objects, err := o.run(localObjects)
 	if kinds, areKnown := o.replacedKinds(); err != nil && areKnown {
 		objects, err = o.run(withoutReplacements)
-		objects = slices.DeleteFunc(objects, func(object builtObject) bool { return slices.Contains(kinds, object.kind) })
+		objects = slices.DeleteFunc(objects, func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) })
 	}
 	if err != nil { // which may be for lack of what was left out
 		faults = append(faults, errors.New("its local files are not checked either: they do not build alone"))
@@ -67,31 +67,31 @@ func (o *overlay) run(extent buildExtent) (objects []builtObject, err error) {
 		return nil, err
 	}
 	for _, built := range resources.Resources() {
-		object, err := o.keep(built)
+		obj, err := o.keep(built)
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, object)
+		objects = append(objects, obj)
 	}
 	return objects, nil
 }
 
-func (o *overlay) keep(built *resource.Resource) (object builtObject, err error) {
-	object.kind = built.GetKind()
+func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
+	obj.kind = built.GetKind()
 	if origin, _ := built.GetOrigin(); origin != nil {
-		object.origin = pathFrom(o.name, origin.Path+origin.ConfiguredIn)
+		obj.origin = pathFrom(o.name, origin.Path+origin.ConfiguredIn)
 	}
 	if err := built.SetOrigin(nil); err != nil {
-		return object, err
+		return obj, err
 	}
 	// Kustomize's own way prints the nodes as YAML and parses that, which takes as long as the build.
 	var fields map[string]any
 	if changesWhenPrinted(built.YNode()) || built.YNode().Decode(&fields) != nil {
-		object.text, err = built.MarshalJSON()
+		obj.text, err = built.MarshalJSON()
 	} else {
-		object.text, err = json.Marshal(fields)
+		obj.text, err = json.Marshal(fields)
 	}
-	return object, err
+	return obj, err
 }
 
 // changesWhenPrinted finds a scalar that is no string and may be printed in quotes, as patches and replacements leave some.

@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A mistake is a reason for which `kustomize build` fails too. Any other error of a build is fleetvet's own shortfall.
 type mistake struct {
 	in            *kustomization
-	at            finding.Path
+	at            object.Path
 	message, hint string
 	// isAboutHeader is set when a document in some resource is no object.
 	isAboutHeader bool
@@ -57,10 +58,10 @@ func (k *kustomization) top() written {
 }
 
 // indexWords maps each string and key of the kustomization to the paths at which it stands.
-func (k *kustomization) indexWords() map[string][]finding.Path {
-	words := map[string][]finding.Path{}
-	var walk func(value any, at finding.Path)
-	walk = func(value any, at finding.Path) {
+func (k *kustomization) indexWords() map[string][]object.Path {
+	words := map[string][]object.Path{}
+	var walk func(value any, at object.Path)
+	walk = func(value any, at object.Path) {
 		switch value := value.(type) {
 		case string:
 			words[value] = append(words[value], at)
@@ -71,7 +72,7 @@ func (k *kustomization) indexWords() map[string][]finding.Path {
 			for i, item := range value {
 				walk(item, at.Item(i))
 			}
-		case finding.Document:
+		case object.Document:
 			for _, key := range slices.Sorted(maps.Keys(value)) {
 				words[key+":"] = append(words[key+":"], at.Child(key))
 				walk(value[key], at.Child(key))
@@ -83,7 +84,7 @@ func (k *kustomization) indexWords() map[string][]finding.Path {
 }
 
 // pathOf returns where a string, or a key with its colon, first stands in the kustomization, or nil.
-func (k *kustomization) pathOf(word string) finding.Path {
+func (k *kustomization) pathOf(word string) object.Path {
 	if paths := k.words()[word]; len(paths) > 0 {
 		return paths[0]
 	}
@@ -157,14 +158,14 @@ func (o *overlay) innermost(failure string) (*kustomization, string) {
 }
 
 // blame returns the entry that a failure is about. Kustomize tells no line, so it goes by what the message names.
-func (k *kustomization) blame(failure string) finding.Path {
+func (k *kustomization) blame(failure string) object.Path {
 	if match := namedEntry.FindStringSubmatch(failure); match != nil && match[2] != "" {
 		return k.pathOf(match[2] + ":")
 	} else if match != nil {
 		return k.pathOf(match[1])
 	}
 	if match := namedField.FindStringSubmatch(failure); match != nil {
-		return finding.NewPath(match[1])
+		return object.NewPath(match[1])
 	}
 	for _, patch := range k.patches() {
 		if slices.ContainsFunc(k.patchDocuments(patch), func(each written) bool { return namesPatch(failure, each.value) }) {
@@ -184,7 +185,7 @@ func (k *kustomization) blame(failure string) finding.Path {
 		}
 		for _, field := range failing.fields {
 			if hasAnyKey(k.top().value, field) {
-				return finding.NewPath(field)
+				return object.NewPath(field)
 			}
 		}
 	}
@@ -196,10 +197,10 @@ func namesPatch(failure string, patch any) bool {
 	if operations, isJSONPatch := patch.([]any); isJSONPatch {
 		words := messageWord.FindAllString(failure, -1)
 		return slices.ContainsFunc(operations, func(operation any) bool {
-			return slices.Contains(words, finding.Field[string](operation, "path"))
+			return slices.Contains(words, object.Field[string](operation, "path"))
 		})
 	}
-	ref := finding.ObjectOf(finding.Field[finding.Document](patch))
+	ref := object.RefOf(object.Field[object.Document](patch))
 	return ref.Kind != "" && strings.Contains(failure, ref.Kind+".") && strings.Contains(failure, "/"+ref.Name+".")
 }
 
@@ -223,8 +224,8 @@ func (r *reader) reportFaults(o *overlay, faults []error) {
 	}
 }
 
-func (r *reader) reportIn(k *kustomization, at finding.Path, found finding.Finding) {
-	(&Object{Source: k.top().source}).Report(r.to, at, found)
+func (r *reader) reportIn(k *kustomization, at object.Path, found finding.Finding) {
+	r.to.ReportAt(&object.Object{Source: k.top().source}, at, found)
 }
 
 // checkSyntax names the line where a broken file is the cause of a failed build.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const fluxGroup = "kustomize.toolkit.fluxcd.io"
@@ -46,11 +47,11 @@ func (r *reader) checkPortability(ctx context.Context, in *Input) {
 func (in *Input) builtByFlux(ctx context.Context) map[string]bool {
 	var mu sync.Mutex
 	var folders []string
-	_ = in.Mentioning(ctx, []string{fluxGroup}, func(object *Object) { // the caller sees the context's error too
-		if object.Ref.Group() == fluxGroup && object.Ref.Kind == "Kustomization" {
+	_ = in.Mentioning(ctx, []string{fluxGroup}, func(obj *object.Object) { // the caller sees the context's error too
+		if obj.Ref.Group() == fluxGroup && obj.Ref.Kind == "Kustomization" {
 			mu.Lock()
 			defer mu.Unlock()
-			folders = append(folders, fluxFolders(object)...)
+			folders = append(folders, fluxFolders(obj)...)
 		}
 	})
 	built, others := map[string]bool{}, newLibrary(nil)
@@ -78,10 +79,10 @@ func (in *Input) builtByFlux(ctx context.Context) map[string]bool {
 
 // fluxFolders returns the folders that a Flux Kustomization builds. Its path counts from the top of a repository:
 // the nearest folder above the object from which the path exists, or else the working folder.
-func fluxFolders(object *Object) []string {
-	path := filepath.Join(".", finding.Field[string](object.Content, "spec", "path"))
+func fluxFolders(obj *object.Object) []string {
+	path := filepath.Join(".", object.Field[string](obj.Content, "spec", "path"))
 	folder := realPath(path)
-	for top := filepath.Dir(realPath(object.Source.Start().File)); top != filepath.Dir(top); top = filepath.Dir(top) {
+	for top := filepath.Dir(realPath(obj.Source.Start().File)); top != filepath.Dir(top); top = filepath.Dir(top) {
 		_, err := os.Stat(filepath.Join(top, ".git"))
 		if err == nil || path != "." && isFolder(filepath.Join(top, path)) {
 			folder = realPath(filepath.Join(top, path))
@@ -89,8 +90,8 @@ func fluxFolders(object *Object) []string {
 		}
 	}
 	folders := []string{folder}
-	for _, component := range finding.Field[[]any](object.Content, "spec", "components") {
-		folders = append(folders, filepath.Join(folder, finding.Field[string](component)))
+	for _, component := range object.Field[[]any](obj.Content, "spec", "components") {
+		folders = append(folders, filepath.Join(folder, object.Field[string](component)))
 	}
 	return folders
 }

@@ -13,14 +13,14 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // An overlaySource is the Source of an object that Kustomize built. Kustomize tells
 // only the file that an object came from, so a value's line is found by looking for the value.
 type overlaySource struct {
 	overlay *overlay
-	built   *Object
+	built   *object.Object
 	output  *builtObject
 	// from is the file that the object came from.
 	from *part
@@ -37,21 +37,21 @@ type written struct {
 // A spot is a path within something written.
 type spot struct {
 	*textSource
-	path finding.Path
+	path object.Path
 }
 
-func newOverlaySource(o *overlay, output *builtObject, built *Object) *overlaySource {
+func newOverlaySource(o *overlay, output *builtObject, built *object.Object) *overlaySource {
 	from := cmp.Or(o.library.partAt(output.origin), o.root().part)
 	return &overlaySource{o, built, output, from, sync.OnceValue(func() written { return baseOf(built, from) })}
 }
 
-func baseOf(built *Object, from *part) (base written) {
+func baseOf(built *object.Object, from *part) (base written) {
 	// A build may have added to either end of the name, or replaced it.
 	bestScore := -1
 	for _, candidate := range from.objects() {
-		ref := finding.ObjectOf(finding.Field[finding.Document](candidate.value))
-		if name := finding.Field[string](candidate.value, "name"); ref.Kind == "" {
-			ref = finding.Object{Kind: built.Ref.Kind, Name: name}
+		ref := object.RefOf(object.Field[object.Document](candidate.value))
+		if name := object.Field[string](candidate.value, "name"); ref.Kind == "" {
+			ref = object.Ref{Kind: built.Ref.Kind, Name: name}
 		}
 		score := 0
 		if ref.Kind == built.Ref.Kind {
@@ -101,34 +101,34 @@ func writtenIn(documents []*parsed) (all []written) {
 		value, _, _ := doc.decode()
 		all = append(all, written{&textSource{doc: doc}, value})
 		for _, list := range []string{"items", "configMapGenerator", "secretGenerator"} {
-			for i, item := range finding.Field[[]any](value, list) {
-				all = append(all, written{&textSource{doc, finding.NewPath(list).Item(i)}, item})
+			for i, item := range object.Field[[]any](value, list) {
+				all = append(all, written{&textSource{doc, object.NewPath(list).Item(i)}, item})
 			}
 		}
 	}
 	return all
 }
 
-func (s *overlaySource) Start() finding.Location { return s.head().Start() }
+func (s *overlaySource) Start() object.Location { return s.head().Start() }
 
-func (s *overlaySource) Locate(path finding.Path) finding.Location {
+func (s *overlaySource) Locate(path object.Path) object.Location {
 	at, _ := s.find(path)
 	return at.Locate(at.path)
 }
 
-func (s *overlaySource) Trace(path finding.Path) (finding.Location, finding.Path) {
+func (s *overlaySource) Trace(path object.Path) (object.Location, object.Path) {
 	at, _ := s.find(path)
 	return at.Trace(at.path)
 }
 
-func (s *overlaySource) Literal(path finding.Path) (string, bool) {
+func (s *overlaySource) Literal(path object.Path) (string, bool) {
 	if at, exact := s.find(path); exact {
 		return at.Literal(at.path)
 	}
 	return "", false
 }
 
-func (s *overlaySource) Ignores(rule *finding.Rule, path finding.Path) bool {
+func (s *overlaySource) Ignores(rule string, path object.Path) bool {
 	if whole := s.head().Ignores(rule, nil); whole || len(path) == 0 {
 		return whole
 	}
@@ -137,7 +137,7 @@ func (s *overlaySource) Ignores(rule *finding.Rule, path finding.Path) bool {
 }
 
 // find returns where the built value at path was written, and whether that very value stands there.
-func (s *overlaySource) find(path finding.Path) (at spot, exact bool) {
+func (s *overlaySource) find(path object.Path) (at spot, exact bool) {
 	whole := len(path)
 	value, present := path.Get(s.built.Content)
 	for ; !present; value, present = path.Get(s.built.Content) {
@@ -145,9 +145,9 @@ func (s *overlaySource) find(path finding.Path) (at spot, exact bool) {
 	}
 	inBase, baseValue, baseHas := align(s.built.Content, s.base().value, path)
 	base := spot{s.base().source, inBase}
-	isScalar := !finding.IsCollection(value)
+	isScalar := !object.IsCollection(value)
 	// A patch must repeat the keys that identify the object and its list items, so those are the base's.
-	identifies := len(path) <= 1 || path.Within(finding.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)
+	identifies := len(path) <= 1 || path.Within(object.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)
 	if baseHas && (reflect.DeepEqual(baseValue, value) && (!isScalar || identifies) || !isScalar && (len(path) < whole || len(path) <= 1)) {
 		return base, len(path) == whole
 	}
@@ -172,13 +172,13 @@ var mergeKeys = []string{"mountPath", "containerPort", "name", "port", "devicePa
 
 // align follows a path of the built object through another document, whose lists may have other items in another order.
 // It returns the path as far as it goes there, the value, and whether it went all the way.
-func align(built, other any, path finding.Path) (aligned finding.Path, value any, complete bool) {
+func align(built, other any, path object.Path) (aligned object.Path, value any, complete bool) {
 	for _, step := range path {
-		next, _ := finding.Path{step}.Get(built)
+		next, _ := object.Path{step}.Get(built)
 		if step.IsIndex {
-			step.Index = indexOf(next, step.Index, finding.Field[[]any](built), finding.Field[[]any](other))
+			step.Index = indexOf(next, step.Index, object.Field[[]any](built), object.Field[[]any](other))
 		}
-		child, found := finding.Path{step}.Get(other)
+		child, found := object.Path{step}.Get(other)
 		if !found {
 			return aligned, nil, false
 		}
@@ -189,19 +189,19 @@ func align(built, other any, path finding.Path) (aligned finding.Path, value any
 
 func indexOf(item any, index int, built, others []any) int {
 	for _, key := range mergeKeys {
-		id := finding.Field[any](item, key)
-		if id == nil || finding.IsCollection(id) {
+		id := object.Field[any](item, key)
+		if id == nil || object.IsCollection(id) {
 			continue
 		}
-		if index < len(others) && finding.Field[any](others[index], key) == id {
+		if index < len(others) && object.Field[any](others[index], key) == id {
 			return index
 		}
-		if found := slices.IndexFunc(others, func(other any) bool { return finding.Field[any](other, key) == id }); found >= 0 {
+		if found := slices.IndexFunc(others, func(other any) bool { return object.Field[any](other, key) == id }); found >= 0 {
 			return found
 		}
 		// Kustomize renames references to objects, but it does not rename containers or variables.
-		if index < len(others) && len(built) == len(others) && strings.Contains(finding.Field[string](id), finding.Field[string](others[index], key)) &&
-			finding.Field[string](others[index], key) != "" {
+		if index < len(others) && len(built) == len(others) && strings.Contains(object.Field[string](id), object.Field[string](others[index], key)) &&
+			object.Field[string](others[index], key) != "" {
 			return index
 		}
 		return -1
@@ -212,9 +212,9 @@ func indexOf(item any, index int, built, others []any) int {
 	return index
 }
 
-func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path finding.Path, value any) (spot, bool) {
+func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path object.Path, value any) (spot, bool) {
 	holds := func(other any) bool {
-		return finding.IsCollection(value) && finding.IsCollection(other) || reflect.DeepEqual(other, value)
+		return object.IsCollection(value) && object.IsCollection(other) || reflect.DeepEqual(other, value)
 	}
 	for _, each := range k.patchDocuments(patch) {
 		if !s.isTarget(patch.Target, each.value) {
@@ -225,15 +225,15 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path findin
 			return spot{each.source, aligned}, true
 		}
 		for i, operation := range slices.Backward(operations) {
-			keys := finding.PointerKeys(finding.Field[string](operation, "path"))
+			keys := object.PointerKeys(object.Field[string](operation, "path"))
 			if len(keys) == 0 || len(keys) > len(path) || !slices.EqualFunc(keys, path[:len(keys)].Keys(), func(key, step string) bool {
 				return key == "-" || key == step
 			}) {
 				continue
 			}
 			target, _ := path[:len(keys)].Get(s.built.Content)
-			if aligned, other, found := align(target, finding.Field[any](operation, "value"), path[len(keys):]); found && holds(other) {
-				return spot{each.source, finding.Path{}.Item(i).Child("value").Join(aligned)}, true
+			if aligned, other, found := align(target, object.Field[any](operation, "value"), path[len(keys):]); found && holds(other) {
+				return spot{each.source, object.Path{}.Item(i).Child("value").Join(aligned)}, true
 			}
 		}
 	}
@@ -241,7 +241,7 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path findin
 }
 
 func (s *overlaySource) isTarget(target *types.Selector, patch any) bool {
-	kind, name := finding.Field[string](patch, "kind"), regexp.QuoteMeta(finding.Field[string](patch, "metadata", "name"))
+	kind, name := object.Field[string](patch, "kind"), regexp.QuoteMeta(object.Field[string](patch, "metadata", "name"))
 	if target != nil {
 		kind, name = target.Kind, target.Name
 	}
@@ -283,22 +283,22 @@ func (k *kustomization) readInlinePatches() map[string][]written {
 }
 
 // inKustomizations looks for the setting that gave a value: a prefix, a namespace, a label, an image, a count.
-func (s *overlaySource) inKustomizations(path finding.Path, value, before any) (spot, bool) {
-	text, key := finding.Field[string](value), path.Last().Key
-	var search func(node any, at finding.Path) finding.Path
-	search = func(node any, at finding.Path) finding.Path {
-		for _, name := range slices.Sorted(maps.Keys(finding.Field[finding.Document](node))) {
-			if found := search(finding.Field[any](node, name), at.Child(name)); found != nil {
+func (s *overlaySource) inKustomizations(path object.Path, value, before any) (spot, bool) {
+	text, key := object.Field[string](value), path.Last().Key
+	var search func(node any, at object.Path) object.Path
+	search = func(node any, at object.Path) object.Path {
+		for _, name := range slices.Sorted(maps.Keys(object.Field[object.Document](node))) {
+			if found := search(object.Field[any](node, name), at.Child(name)); found != nil {
 				return found
 			}
 		}
-		for i, item := range finding.Field[[]any](node) {
+		for i, item := range object.Field[[]any](node) {
 			if found := search(item, at.Item(i)); found != nil {
 				return found
 			}
 		}
-		piece := finding.Field[string](node)
-		if !finding.IsCollection(node) && node == value || piece != "" && strings.Contains(text, piece) && !strings.Contains(finding.Field[string](before), piece) ||
+		piece := object.Field[string](node)
+		if !object.IsCollection(node) && node == value || piece != "" && strings.Contains(text, piece) && !strings.Contains(object.Field[string](before), piece) ||
 			key != "" && strings.HasPrefix(piece, key+"=") {
 			return at
 		}
@@ -307,7 +307,7 @@ func (s *overlaySource) inKustomizations(path finding.Path, value, before any) (
 	for _, k := range slices.Backward(s.overlay.chain) {
 		for _, each := range k.objects()[:min(len(k.objects()), 1)] {
 			for _, field := range settingFields {
-				if found := search(finding.Field[any](each.value, field), finding.NewPath(field)); found != nil {
+				if found := search(object.Field[any](each.value, field), object.NewPath(field)); found != nil {
 					return spot{each.source, found}, true
 				}
 			}

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A buildExtent is how much of an overlay is built.
@@ -96,7 +96,7 @@ func (k *kustomization) withTargets(patch types.Patch) (patches []types.Patch) {
 		return []types.Patch{patch}
 	}
 	for _, each := range k.patchDocuments(patch) {
-		ref := finding.ObjectOf(finding.Field[finding.Document](each.value))
+		ref := object.RefOf(object.Field[object.Document](each.value))
 		text, err := json.Marshal(each.value)
 		if err != nil || ref.Name == "" {
 			continue

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 func writeTree(t *testing.T, files map[string]string) {
@@ -77,9 +78,9 @@ func TestAnOverlaysOwnSchemaIsNoOthers(t *testing.T) {
 	if expectLines(t, outcome(nil, finding.Result{Incomplete: result.Incomplete})); len(objects) != 12 {
 		t.Fatalf("%d objects, want 12", len(objects))
 	}
-	for _, object := range objects {
-		if parts := finding.Field[[]any](object.Content, "parts"); (len(parts) == 2) != strings.HasSuffix(object.Overlay, "merges") {
-			t.Errorf("%s builds %v", object.Overlay, parts)
+	for _, obj := range objects {
+		if parts := object.Field[[]any](obj.Content, "parts"); (len(parts) == 2) != strings.HasSuffix(obj.Unit, "merges") {
+			t.Errorf("%s builds %v", obj.Unit, parts)
 		}
 	}
 }

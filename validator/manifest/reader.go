@@ -10,23 +10,24 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A reader turns documents into objects, and reports those that are none.
 type reader struct {
 	to    *finding.Collector
-	visit func(*Object)
+	visit func(*object.Object)
 	// wants picks the texts that are worth parsing.
 	wants func(text []byte) bool
 	// silent is set when nobody reads the findings, so that none is worked out.
 	silent bool
 	// decoded holds what an earlier reading has decoded.
-	decoded map[finding.Location]*parsed
+	decoded map[object.Location]*parsed
 	// strays, if set, is where this reader reports the documents that are no objects.
 	strays *reader
 }
 
-func newReader(to *finding.Collector, visit func(*Object)) *reader {
+func newReader(to *finding.Collector, visit func(*object.Object)) *reader {
 	r := &reader{to: to, visit: visit, wants: func([]byte) bool { return true }}
 	if to == nil {
 		r.to, r.silent = &finding.Collector{}, true
@@ -71,7 +72,7 @@ func (r *reader) read(doc document) {
 		r.reportAt(source, doc.place(line, 1), found)
 	}
 	if value != nil && (doc.list != nil || !r.reportIndentedHeader(source)) {
-		r.object(value, source, doc.list)
+		r.obj(value, source, doc.list)
 	}
 }
 
@@ -107,8 +108,8 @@ func (r *reader) refuse(source *textSource, err error) {
 }
 
 // reportAt adds a finding whose location no path leads to.
-func (r *reader) reportAt(source *textSource, location finding.Location, found finding.Finding) {
-	if found.Location = &location; source.Ignores(found.Rule, found.Path) {
+func (r *reader) reportAt(source *textSource, location object.Location, found finding.Finding) {
+	if found.Location = &location; source.Ignores(found.Rule.ID, found.Path) {
 		r.to.AddIgnored(found)
 	} else {
 		r.to.Add(found)
@@ -116,15 +117,15 @@ func (r *reader) reportAt(source *textSource, location finding.Location, found f
 }
 
 // object visits value, or each item of it. list is the List that holds it, if any.
-func (r *reader) object(value any, source *textSource, list *finding.Object) {
-	content, _ := value.(finding.Document)
+func (r *reader) obj(value any, source *textSource, list *object.Ref) {
+	content, _ := value.(object.Document)
 	if list != nil && content != nil && content["kind"] == nil && content["apiVersion"] == nil && list.Kind != "List" && list.Kind != "" {
 		content = maps.Clone(content)
 		content["apiVersion"], content["kind"] = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
 	}
-	object := NewObject(withoutSOPS(content))
-	object.Source = source
-	switch reason := whySkipped(object, list != nil && list.Kind != ""); reason {
+	obj := object.New(withoutSOPS(content))
+	obj.Source = source
+	switch reason := whySkipped(obj, list != nil && list.Kind != ""); reason {
 	case "":
 		source.doc.file.markForKubectl()
 	case notKubernetes:
@@ -135,53 +136,53 @@ func (r *reader) object(value any, source *textSource, list *finding.Object) {
 		return
 	}
 	items, isList := content["items"]
-	if _, isSlice := items.([]any); items != nil && !isSlice && !strings.HasSuffix(object.Ref.Kind, "List") {
+	if _, isSlice := items.([]any); items != nil && !isSlice && !strings.HasSuffix(obj.Ref.Kind, "List") {
 		isList = false
 	}
-	if !r.isIdentified(object, isList) {
+	if !r.isIdentified(obj, isList) {
 		return
 	}
 	if source.doc.repeats && !r.silent {
-		r.repeatedKeys(object, source, isList)
+		r.repeatedKeys(obj, source, isList)
 	}
 	if _, isSlice := items.([]any); isSlice && list != nil {
-		object.Report(r.to, nil, finding.InvalidSyntax.At(nil, "kubectl refuses a List within a List").
+		r.to.Report(obj, finding.InvalidSyntax.At(nil, "kubectl refuses a List within a List").
 			WithHint("move its items into the outer List"))
 	}
 	if isList {
-		r.items(object, source)
-	} else if object.Ref.Kind != "List" || object.Ref.APIVersion != "v1" || len(object.Content) > 3 {
-		r.visit(object)
+		r.items(obj, source)
+	} else if obj.Ref.Kind != "List" || obj.Ref.APIVersion != "v1" || len(obj.Content) > 3 {
+		r.visit(obj)
 	}
 }
 
 // isIdentified reports an object that lacks its apiVersion or kind. kubectl asks a List only for its kind.
-func (r *reader) isIdentified(object *Object, isList bool) bool {
-	if object.Ref.Kind != "" && (object.Ref.APIVersion != "" || isList) {
+func (r *reader) isIdentified(obj *object.Object, isList bool) bool {
+	if obj.Ref.Kind != "" && (obj.Ref.APIVersion != "" || isList) {
 		return true
 	}
-	for _, found := range missingIdentity(object) {
-		object.Report(r.to, found.Path, found)
+	for _, found := range missingIdentity(obj) {
+		r.to.Report(obj, found)
 	}
 	return false
 }
 
-func (r *reader) items(list *Object, source *textSource) {
-	path := finding.NewPath("items")
+func (r *reader) items(list *object.Object, source *textSource) {
+	path := object.NewPath("items")
 	items, isSlice := list.Content["items"].([]any)
 	if value := list.Content["items"]; value != nil && !isSlice {
-		list.Report(r.to, path, finding.InvalidSyntax.At(path, "items must be a list, but it is %s",
-			finding.Describe(finding.Document{"kind": "Secret"}, path, value)).WithHint("start each item with \"- \""))
+		r.to.Report(list, finding.InvalidSyntax.At(path, "items must be a list, but it is %s",
+			finding.Describe(object.Document{"kind": "Secret"}, path, value)).WithHint("start each item with \"- \""))
 	}
 	for i, item := range items {
-		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
+		r.obj(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
 	}
 }
 
 // repeatedKeys warns of each value that a later one with the same key replaces.
-func (r *reader) repeatedKeys(object *Object, source *textSource, isList bool) {
-	var walk func(node *yaml.Node, path finding.Path)
-	walk = func(node *yaml.Node, path finding.Path) {
+func (r *reader) repeatedKeys(obj *object.Object, source *textSource, isList bool) {
+	var walk func(node *yaml.Node, path object.Path)
+	walk = func(node *yaml.Node, path object.Path) {
 		if node.Kind == yaml.SequenceNode {
 			for i, item := range node.Content {
 				walk(item, path.Item(i))
@@ -197,9 +198,9 @@ func (r *reader) repeatedKeys(object *Object, source *textSource, isList bool) {
 			if before, repeated := earlier[name]; repeated {
 				lost := source.doc.place(node.Content[before].Line, 1)
 				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost", finding.Quote(name),
-					finding.Describe(object.Content, path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
-				found.Object = object.Ref
-				r.reportAt(source, source.doc.place(key.Line, key.Column), object.Redact(found))
+					finding.Describe(obj.Content, path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
+				found.Object = obj.Ref
+				r.reportAt(source, source.doc.place(key.Line, key.Column), finding.NewRedactor(obj.Content).Redact(found))
 			}
 			earlier[name] = i
 			if value := node.Content[i+1]; len(value.Content) > 0 && (!isList || len(path) > 0 || name != "items") {

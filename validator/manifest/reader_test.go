@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 )
 
 // outcome lists what was read and reported, one short line for each.
-func outcome(objects []*Object, result finding.Result) (lines []string) {
-	for _, object := range objects {
-		lines = append(lines, fmt.Sprintf("%s %s", object.Source.Start(), object.Ref))
+func outcome(objects []*object.Object, result finding.Result) (lines []string) {
+	for _, obj := range objects {
+		lines = append(lines, fmt.Sprintf("%s %s", obj.Source.Start(), obj.Ref))
 	}
 	for _, found := range result.Findings {
 		lines = append(lines, fmt.Sprintf("%s %s: %s", found.Location, found.Rule.ID, found.Message))
@@ -145,9 +146,9 @@ spec:
   - on: "yes"
   other: 1.10 # fleetvet:ignore missing-kind
 `), nil)[0].Source
-	spec := finding.NewPath("spec")
+	spec := object.NewPath("spec")
 	for _, test := range []struct {
-		path              finding.Path
+		path              object.Path
 		location, literal string
 		ignored           *finding.Rule
 	}{
@@ -155,13 +156,13 @@ spec:
 		{spec.Child("list").Item(0).Child("true"), "f:12:5", "", finding.UnreadText},
 		{spec.Child("other"), "f:13:3", "1.10", finding.MissingKind},
 		{spec.Child("absent", "too"), "f:8:1", "", nil},
-		{finding.NewPath("absent"), "f:2:1", "", nil},
+		{object.NewPath("absent"), "f:2:1", "", nil},
 	} {
 		if literal, _ := source.Literal(test.path); source.Locate(test.path).String() != test.location || literal != test.literal {
 			t.Errorf("%s: %q at %s, want %q at %s", test.path, literal, source.Locate(test.path), test.literal, test.location)
 		}
 		for _, rule := range []*finding.Rule{finding.UnreadText, finding.MissingKind} {
-			if got := source.Ignores(rule, test.path); got != (rule == test.ignored) {
+			if got := source.Ignores(rule.ID, test.path); got != (rule == test.ignored) {
 				t.Errorf("%s: ignores %s: %t", test.path, rule.ID, got)
 			}
 		}
@@ -176,12 +177,12 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var collector finding.Collector
-		for _, object := range Parse("f", text, &collector) {
-			if object.Ref.APIVersion == "" || object.Ref.Kind == "" {
-				t.Errorf("visited %#v", object.Ref)
+		for _, obj := range Parse("f", text, &collector) {
+			if obj.Ref.APIVersion == "" || obj.Ref.Kind == "" {
+				t.Errorf("visited %#v", obj.Ref)
 			}
-			for key := range object.Content {
-				object.Report(&collector, finding.NewPath(key, "name"), finding.UnreadText.At(nil, "probe"))
+			for key := range obj.Content {
+				obj.Report(&collector, object.NewPath(key, "name"), finding.UnreadText.At(nil, "probe"))
 			}
 		}
 		for _, found := range collector.Result().Findings {

@@ -4,15 +4,15 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 func isSOPS(value any) bool {
-	return finding.Field[string](value, "sops", "mac") != "" || finding.Field[string](value, "sops", "version") != ""
+	return object.Field[string](value, "sops", "mac") != "" || object.Field[string](value, "sops", "version") != ""
 }
 
 // withoutSOPS drops the key that decrypting removes. Encrypted values stay as they are.
-func withoutSOPS(content finding.Document) finding.Document {
+func withoutSOPS(content object.Document) object.Document {
 	if isSOPS(content) {
 		content = maps.Clone(content)
 		delete(content, "sops")
@@ -20,6 +20,6 @@ func withoutSOPS(content finding.Document) finding.Document {
 	return content
 }
 
-func hasEncryptedKind(ref finding.Object) bool {
+func hasEncryptedKind(ref object.Ref) bool {
 	return strings.HasPrefix(ref.APIVersion, "ENC[") || strings.HasPrefix(ref.Kind, "ENC[")
 }

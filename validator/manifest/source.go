@@ -10,36 +10,36 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A textSource is the Source of an object that stands in a document as it is.
 type textSource struct {
 	doc *parsed
 	// prefix leads from the document's root to the object: empty unless it is in a List.
-	prefix finding.Path
+	prefix object.Path
 }
 
-func (s *textSource) trail(path finding.Path) []Entry {
+func (s *textSource) trail(path object.Path) []Entry {
 	return Trail(s.doc.root(), s.prefix.Join(path))
 }
 
 // entry returns what is written at path itself.
-func (s *textSource) entry(path finding.Path) (Entry, bool) {
+func (s *textSource) entry(path object.Path) (Entry, bool) {
 	if trail := s.trail(path); len(trail) > 0 && len(trail) == len(s.prefix)+len(path) {
 		return trail[len(trail)-1], true
 	}
 	return Entry{}, false
 }
 
-func (s *textSource) Start() finding.Location { return s.Locate(nil) }
+func (s *textSource) Start() object.Location { return s.Locate(nil) }
 
-func (s *textSource) Locate(path finding.Path) finding.Location {
+func (s *textSource) Locate(path object.Path) object.Location {
 	location, _ := s.Trace(path)
 	return location
 }
 
-func (s *textSource) Trace(path finding.Path) (finding.Location, finding.Path) {
+func (s *textSource) Trace(path object.Path) (object.Location, object.Path) {
 	if len(s.prefix)+len(path) > 0 {
 		if trail := s.trail(path); len(trail) > 0 {
 			key := trail[len(trail)-1].Key
@@ -50,7 +50,7 @@ func (s *textSource) Trace(path finding.Path) (finding.Location, finding.Path) {
 	return s.doc.place(line, column), nil
 }
 
-func (s *textSource) Literal(path finding.Path) (string, bool) {
+func (s *textSource) Literal(path object.Path) (string, bool) {
 	if entry, found := s.entry(path); found && !s.doc.isJSON && isPlain(entry.Value) {
 		return entry.Value.Value, true
 	}
@@ -101,14 +101,14 @@ func (p *parsed) linesIfIgnoring() [][]byte {
 }
 
 // Ignores looks at the comments before the document, and beside or right above each field on the way to path.
-func (s *textSource) Ignores(rule *finding.Rule, path finding.Path) bool {
+func (s *textSource) Ignores(rule string, path object.Path) bool {
 	lines := s.doc.linesIfIgnoring()
 	if lines == nil {
 		return false
 	}
 	names := func(line []byte) bool {
 		match := ignoreComment.FindSubmatch(line)
-		return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(string(match[1]), ",", " ")), rule.ID)
+		return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(string(match[1]), ",", " ")), rule)
 	}
 	if first, _, _ := firstContent(s.doc.text); slices.ContainsFunc(lines[:first-1], names) {
 		return true

@@ -7,18 +7,18 @@ import (
 	"io"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A document is the text of one YAML document, JSON value or item of a large List. It is never modified.
 type document struct {
 	file *file
 	// at is where text begins. It names the template, for what Helm rendered.
-	at     finding.Location
+	at     object.Location
 	text   []byte
 	isJSON bool
 	// list is the List that the text is an item of.
-	list *finding.Object
+	list *object.Ref
 	// fault is why the text is not to be parsed.
 	fault error
 	// notJSON is the fault of a text that began like JSON, in case it is not YAML either.
@@ -28,11 +28,11 @@ type document struct {
 }
 
 // place turns a line and column within the text into a location in the file.
-func (d *document) place(line, column int) finding.Location {
+func (d *document) place(line, column int) object.Location {
 	if line == 1 {
 		column += d.at.Column - 1
 	}
-	return finding.Location{File: d.at.File, Line: d.at.Line + line - 1, Column: column}
+	return object.Location{File: d.at.File, Line: d.at.Line + line - 1, Column: column}
 }
 
 // firstContent returns where the text begins once comments and blank lines are passed, and the rest of it.
@@ -55,7 +55,7 @@ func isBlank(line []byte) bool {
 
 // splitText cuts a stream into documents where kubectl does.
 func splitText(f *file, text *bufio.Reader, emit func(document)) error {
-	start := document{file: f, at: finding.Location{File: f.name, Line: 1, Column: 1}}
+	start := document{file: f, at: object.Location{File: f.name, Line: 1, Column: 1}}
 	head, _ := text.Peek(4096)
 	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
 		return splitJSON(start, text, emit)
@@ -100,7 +100,7 @@ func splitYAML(start document, text *bufio.Reader, emit func(document)) error {
 func (s *yamlSplitter) marker(line []byte, number int) bool {
 	if rest, found := bytes.CutPrefix(line, []byte("---")); found {
 		s.flush()
-		s.doc = document{file: s.doc.file, at: finding.Location{File: s.doc.file.name, Line: number, Column: 1}}
+		s.doc = document{file: s.doc.file, at: object.Location{File: s.doc.file.name, Line: number, Column: 1}}
 		switch {
 		case !isBlank(rest):
 			s.doc.fault = &syntaxError{line: 1, column: 1, message: "kubectl allows nothing but a comment after ---",
@@ -191,7 +191,7 @@ func (d *document) separatorAfterCR() int {
 func (d *document) nameAfterTemplate() {
 	if rest, found := bytes.CutPrefix(d.text, []byte("# Source: ")); found {
 		name, text, _ := bytes.Cut(rest, []byte("\n"))
-		d.text, d.at = text, finding.Location{File: strings.TrimSpace(string(name)), Line: 1, Column: 1}
+		d.text, d.at = text, object.Location{File: strings.TrimSpace(string(name)), Line: 1, Column: 1}
 		d.unread = max(d.unread-1, 0)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // largeList is the size from which the items of a List are read one by one.
@@ -73,7 +73,7 @@ func (s *jsonSplitter) value() error {
 	if _, err := s.decoder.Token(); err != nil {
 		return err
 	}
-	var list finding.Object
+	var list object.Ref
 	var waiting []document
 	var keys []string
 	for s.decoder.More() {
@@ -122,12 +122,12 @@ func (s *jsonSplitter) next() byte {
 func (s *jsonSplitter) text() (string, error) {
 	var value any
 	err := s.decoder.Decode(&value)
-	return finding.Field[string](value), err
+	return object.Field[string](value), err
 }
 
 // items reads the items of list, and emits them if they are many.
 // It returns those that have to wait for the list's own kind, which may follow them.
-func (s *jsonSplitter) items(list finding.Object) (waiting []document, err error) {
+func (s *jsonSplitter) items(list object.Ref) (waiting []document, err error) {
 	if _, err := s.decoder.Token(); err != nil {
 		return nil, err
 	}
@@ -202,7 +202,7 @@ func (s *jsonSplitter) syntaxError(err error) *syntaxError {
 	default:
 		offset = len(held) - len(rest)
 	}
-	at := after(finding.Location{Line: 1, Column: 1}, held[:offset])
+	at := after(object.Location{Line: 1, Column: 1}, held[:offset])
 	return &syntaxError{line: at.Line, column: at.Column, message: message, hint: hint}
 }
 
@@ -212,7 +212,7 @@ type window struct {
 	held   bytes.Buffer
 	// offset and at say where held begins.
 	offset  int64
-	at      finding.Location
+	at      object.Location
 	failure error
 }
 
@@ -241,7 +241,7 @@ func (w *window) advance(offset int64) []byte {
 }
 
 // after returns the location that follows text, which begins at start.
-func after(start finding.Location, text []byte) finding.Location {
+func after(start object.Location, text []byte) object.Location {
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
 		start.Line, start.Column = start.Line+bytes.Count(text, []byte("\n")), 1
 		text = text[last+1:]

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/internal/limits"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/schemas/limits"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // parts yields the items of a large YAML List, as `kubectl get -o yaml` writes it, and any other document whole.
@@ -32,7 +32,7 @@ func (d document) parts() iter.Seq[document] {
 
 // listLayout returns the List that the document is, where the line of each item starts and where the last ends.
 // The List is nil unless the document is large and each item can be read without the others.
-func (d document) listLayout() (list *finding.Object, starts []int, end int) {
+func (d document) listLayout() (list *object.Ref, starts []int, end int) {
 	if len(d.text) <= largeList || d.isJSON || d.fault != nil || d.unread > 0 ||
 		limits.MayHaveAliases(d.text) || mayIgnore(d.text) {
 		return nil, nil, 0
@@ -41,7 +41,7 @@ func (d document) listLayout() (list *finding.Object, starts []int, end int) {
 		return nil, nil, 0
 	}
 	rest, repeats, err := decodeYAML(slices.Concat(d.text[:starts[0]], d.text[end:]))
-	header := NewObject(finding.Field[finding.Document](rest))
+	header := object.New(object.Field[object.Document](rest))
 	if err != nil || repeats || header.Content["items"] != nil || !strings.HasSuffix(header.Ref.Kind, "List") || whySkipped(header, true) != "" {
 		return nil, nil, 0
 	}

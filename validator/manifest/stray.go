@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A stray is a document that is no Kubernetes object. It is an error in a file that is meant for kubectl, and is
@@ -24,7 +25,7 @@ func (r *reader) stray(source *textSource, report func(*reader)) {
 
 // forStrays returns a reader that reports strays and nothing else.
 func (r *reader) forStrays() *reader {
-	again := newReader(nil, func(*Object) {})
+	again := newReader(nil, func(*object.Object) {})
 	again.strays = r
 	return again
 }
@@ -58,7 +59,7 @@ func (r *reader) notAnObject(value any, source *textSource) {
 	r.stray(source, func(to *reader) {
 		found := finding.MissingKind.At(nil, "this document has no apiVersion and no kind, so kubectl refuses the file").
 			WithHint("remove the --- above it if it is part of the object before, or add apiVersion and kind")
-		switch content, isMap := value.(finding.Document); {
+		switch content, isMap := value.(object.Document); {
 		case !isMap:
 			found = finding.MissingKind.At(nil, "this document is not an object, so kubectl refuses the file").
 				WithHint("write each object as a document of its own, with apiVersion and kind at its top level")
@@ -77,16 +78,16 @@ func (r *reader) notAnObject(value any, source *textSource) {
 func hasHeaderKey(value any) bool {
 	if items, isList := value.([]any); isList {
 		return slices.ContainsFunc(items, func(item any) bool {
-			return finding.Field[string](item, "apiVersion") != "" && finding.Field[string](item, "kind") != ""
+			return object.Field[string](item, "apiVersion") != "" && object.Field[string](item, "kind") != ""
 		})
 	}
 	return hasAnyKey(value, "apiVersion", "kind") ||
-		hasAnyKey(finding.Field[any](value, "metadata"), "name", "generateName", "namespace", "labels", "annotations")
+		hasAnyKey(object.Field[any](value, "metadata"), "name", "generateName", "namespace", "labels", "annotations")
 }
 
 func hasAnyKey(value any, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
-		_, has := finding.Field[finding.Document](value)[key]
+		_, has := object.Field[object.Document](value)[key]
 		return has
 	})
 }
@@ -95,9 +96,9 @@ var valuesFileName = regexp.MustCompile(`(?i)(^|[-_.])values([-_.]|$)`)
 
 // isForAnotherTool knows the files that have a key named apiVersion, kind or metadata for purposes of their own.
 func isForAnotherTool(name string, value any) bool {
-	_, isGrafana := finding.Field[any](value, "apiVersion").(int64)
+	_, isGrafana := object.Field[any](value, "apiVersion").(int64)
 	droneKinds := []string{"pipeline", "secret", "signature", "template"}
-	isDrone := slices.Contains(droneKinds, finding.Field[string](value, "kind"))
+	isDrone := slices.Contains(droneKinds, object.Field[string](value, "kind"))
 	isChart := hasAnyKey(value, "name") && hasAnyKey(value, "version")
 	isValues := valuesFileName.MatchString(filepath.Base(name)) || !hasAnyKey(value, "apiVersion") &&
 		hasAnyKey(value, "global", "image", "replicaCount", "nameOverride", "fullnameOverride",

@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A syntaxError is a parser's complaint in our words. Its position counts from the start of the document.
@@ -116,7 +116,7 @@ func (p *parsed) lineOf(line int, problem string) int {
 // explainValue places the faults for which the parser names no line. It returns nil for the others.
 func (p *parsed) explainValue(err error, problem string) *syntaxError {
 	atOffset := func(offset int, message, hint string) *syntaxError {
-		at := after(finding.Location{Line: 1, Column: 1}, p.text[:max(offset, 0)])
+		at := after(object.Location{Line: 1, Column: 1}, p.text[:max(offset, 0)])
 		return &syntaxError{line: at.Line, column: at.Column, message: message, hint: hint}
 	}
 	atNode := func(isIt func(node *yaml.Node, isKey bool) bool, message, hint string) *syntaxError {

@@ -3,7 +3,7 @@ package manifest
 import (
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Text is one document of a file as it is written, for those who edit it.
@@ -11,7 +11,7 @@ type Text struct {
 	// Bytes is UTF-8. The last document of a YAML file ends in a newline even if the file does not.
 	Bytes []byte
 	// Start is where Bytes begins in the file. The positions in Root count from there.
-	Start  finding.Location
+	Start  object.Location
 	IsJSON bool
 	Root   *yaml.Node
 	// Value is what kubectl reads.
@@ -35,7 +35,7 @@ func (t Text) Rewritten(bytes []byte) (Text, bool) {
 }
 
 // Place returns the location in the file of one of Root's nodes.
-func (t Text) Place(node *yaml.Node) finding.Location {
+func (t Text) Place(node *yaml.Node) object.Location {
 	return (&document{at: t.Start}).place(node.Line, node.Column)
 }
 

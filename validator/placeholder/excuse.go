@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // mostTrials bounds the validations that look for a value which mends another field. The nearest slots go first.
@@ -14,13 +15,13 @@ const mostTrials = 256
 // A search validates one document with sample values.
 type search struct {
 	*filling
-	validate func(finding.Document) []finding.Finding
+	validate func(object.Document) []finding.Finding
 }
 
 // Excuse takes the findings of a document as it is written. It returns those that no value of its placeholders
 // could mend, with any that the placeholders hid, and the paths of the placeholders that could not be checked.
-func Excuse(doc finding.Document, written []finding.Finding, validate func(finding.Document) []finding.Finding) (
-	standing []finding.Finding, unchecked []finding.Path,
+func Excuse(doc object.Document, written []finding.Finding, validate func(object.Document) []finding.Finding) (
+	standing []finding.Finding, unchecked []object.Path,
 ) {
 	if !slices.ContainsFunc(written, func(found finding.Finding) bool { return !isAboutKey(found) || At(doc, found.Path) }) {
 		return written, nil
@@ -44,7 +45,7 @@ func Excuse(doc finding.Document, written []finding.Finding, validate func(findi
 			unchecked = append(unchecked, s.nearestTo(found.Path))
 		}
 	}
-	slices.SortFunc(unchecked, finding.Path.Compare)
+	slices.SortFunc(unchecked, object.Path.Compare)
 	return standing, slices.CompactFunc(unchecked, slices.Equal)
 }
 
@@ -124,7 +125,7 @@ func (s search) isAtPlaceholder(found finding.Finding) bool {
 
 // withoutMendable takes out the findings that depend on a slot's value, and returns those slots' paths too.
 // filled is all that the filled document gets: a value that brings a further error mends nothing.
-func (s search) withoutMendable(findings, filled []finding.Finding) (standing []finding.Finding, by []finding.Path) {
+func (s search) withoutMendable(findings, filled []finding.Finding) (standing []finding.Finding, by []object.Path) {
 	excuse := func(at *slot, isMended func(finding.Finding) bool) {
 		before := len(findings)
 		if findings = slices.DeleteFunc(findings, isMended); len(findings) < before {
@@ -165,8 +166,8 @@ func (s search) alternatives(at *slot, findings []finding.Finding) (trials []map
 	values := slices.Concat(at.choices, s.namesakes(at))
 	for _, found := range findings {
 		if value, _ := found.Path.Get(s.written); value == nil {
-			values = append(values, slices.DeleteFunc(slices.Clone(at.untried), finding.IsCollection)...) // it may be a copy
-		} else if !finding.IsCollection(value) {
+			values = append(values, slices.DeleteFunc(slices.Clone(at.untried), object.IsCollection)...) // it may be a copy
+		} else if !object.IsCollection(value) {
 			values = append(values, value)
 		}
 	}
@@ -208,15 +209,15 @@ func (s search) alternatives(at *slot, findings []finding.Finding) (trials []map
 // namesakes returns the other scalars that the filled document has under the slot's key, nearest first.
 func (s search) namesakes(at *slot) (values []any) {
 	const most = 8
-	var paths []finding.Path
+	var paths []object.Path
 	doc := s.document(nil)
-	finding.Walk(doc, func(path finding.Path, value any) {
-		if path.Last() == at.path.Last() && value != nil && !finding.IsCollection(value) && s.canBecome(at, value) &&
+	object.Walk(doc, func(path object.Path, value any) {
+		if path.Last() == at.path.Last() && value != nil && !object.IsCollection(value) && s.canBecome(at, value) &&
 			!reflect.DeepEqual(value, at.sample) {
 			paths = append(paths, slices.Clone(path))
 		}
 	})
-	slices.SortStableFunc(paths, func(a, b finding.Path) int { return cmp.Compare(shared(b, at.path), shared(a, at.path)) })
+	slices.SortStableFunc(paths, func(a, b object.Path) int { return cmp.Compare(shared(b, at.path), shared(a, at.path)) })
 	for _, path := range paths[:min(len(paths), most)] {
 		value, _ := path.Get(doc)
 		values = append(values, value)
@@ -235,16 +236,16 @@ func (s search) byNearness(findings []finding.Finding) []*slot {
 }
 
 // nearestTo returns the placeholder that has most of its path in common with the given one.
-func (s search) nearestTo(path finding.Path) finding.Path {
+func (s search) nearestTo(path object.Path) object.Path {
 	paths := slices.Clone(s.keys)
 	for _, at := range s.slots {
 		paths = append(paths, at.path)
 	}
-	return slices.MaxFunc(paths, func(a, b finding.Path) int { return shared(a, path) - shared(b, path) })
+	return slices.MaxFunc(paths, func(a, b object.Path) int { return shared(a, path) - shared(b, path) })
 }
 
 // shared counts the steps with which two paths both begin.
-func shared(a, b finding.Path) (steps int) {
+func shared(a, b object.Path) (steps int) {
 	for steps < min(len(a), len(b)) && a[steps] == b[steps] {
 		steps++
 	}

@@ -8,15 +8,16 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A filling is a document with sample values in place of its placeholders.
 type filling struct {
 	syntax
-	written finding.Document
+	written object.Document
 	slots   []*slot
 	// keys holds the paths whose last key has a placeholder, and writtenKeys each such key by its sample.
-	keys        []finding.Path
+	keys        []object.Path
 	writtenKeys map[string]string
 	// numbers tells the placeholders apart, so that only equal ones get equal samples.
 	numbers map[string]int
@@ -24,7 +25,7 @@ type filling struct {
 
 // A slot is a text with placeholders.
 type slot struct {
-	path finding.Path
+	path object.Path
 	text string
 	// isWhole says that it has nothing else, so that it may become anything.
 	isWhole bool
@@ -37,14 +38,14 @@ type slot struct {
 	isUnknown bool
 }
 
-func newFilling(doc finding.Document) *filling {
+func newFilling(doc object.Document) *filling {
 	f := &filling{syntax: syntaxOf(doc), written: doc, writtenKeys: map[string]string{}, numbers: map[string]int{}}
-	finding.Walk(doc, func(path finding.Path, value any) {
+	object.Walk(doc, func(path object.Path, value any) {
 		key := path.Last().Key
 		if sample, found := f.replace(key, f.name); found {
 			f.keys, f.writtenKeys[sample] = append(f.keys, slices.Clone(path)), key
 		}
-		text := finding.Field[string](value)
+		text := object.Field[string](value)
 		if literal, found := f.literal(text); found {
 			s := &slot{path: slices.Clone(path), text: text, isWhole: literal == ""}
 			samples := f.samplesOf(s)
@@ -85,7 +86,7 @@ func (f *filling) samplesOf(s *slot) []any {
 		return append(samples, digits, f.with(s, ""), f.with(s, ".a"), f.with(s, "10.0"), f.with(s, "10.0.0"))
 	}
 	return append(samples, digits, true, "10.0.0."+digits, "YQ==", "1s", "/"+name, "2000-01-01T00:00:00Z",
-		[]any{}, finding.Document{})
+		[]any{}, object.Document{})
 }
 
 // canBecome reports whether some values of a slot's placeholders give it that value.
@@ -101,7 +102,7 @@ func (f *filling) canBecome(s *slot, value any) bool {
 }
 
 // document returns the filled document, with other values in the given slots. A nil value is left out.
-func (f *filling) document(instead map[*slot]any) finding.Document {
+func (f *filling) document(instead map[*slot]any) object.Document {
 	doc := f.written
 	for _, s := range f.slots {
 		value, isReplaced := instead[s]
@@ -114,7 +115,7 @@ func (f *filling) document(instead map[*slot]any) finding.Document {
 	}
 	for _, path := range slices.Backward(f.keys) {
 		parent, _ := path.Parent().Get(doc)
-		fields, key := maps.Clone(finding.Field[finding.Document](parent)), path.Last().Key
+		fields, key := maps.Clone(object.Field[object.Document](parent)), path.Last().Key
 		if value, isSet := fields[key]; isSet {
 			sample, _ := f.replace(key, f.name)
 			delete(fields, key)
@@ -126,7 +127,7 @@ func (f *filling) document(instead map[*slot]any) finding.Document {
 }
 
 // writtenPath returns a path into the filled document as one into the written document.
-func (f *filling) writtenPath(path finding.Path) finding.Path {
+func (f *filling) writtenPath(path object.Path) object.Path {
 	path = slices.Clone(path)
 	for i, step := range path {
 		if key, isSample := f.writtenKeys[step.Key]; isSample {

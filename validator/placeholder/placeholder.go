@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // The syntaxes. "$$" is matched so that the "${" after it is not.
@@ -25,10 +25,10 @@ type syntax struct{ *regexp.Regexp }
 // compiled holds each syntax by its expression.
 var compiled sync.Map
 
-func syntaxOf(doc finding.Document) syntax {
+func syntaxOf(doc object.Document) syntax {
 	const fluxSwitch = "kustomize.toolkit.fluxcd.io/substitute"
-	annotation := func(key string) string { return finding.Field[string](doc, "metadata", "annotations", key) }
-	label := finding.Field[string](doc, "metadata", "labels", fluxSwitch)
+	annotation := func(key string) string { return object.Field[string](doc, "metadata", "annotations", key) }
+	label := object.Field[string](doc, "metadata", "labels", fluxSwitch)
 	expression := sopsValue
 	if annotation(fluxSwitch) != "disabled" && label != "disabled" {
 		expression += "|" + fluxVariable
@@ -66,30 +66,30 @@ func (s syntax) literal(text string) (string, bool) {
 }
 
 // At reports whether the key at path, or the text there, has a placeholder.
-func At(doc finding.Document, path finding.Path) bool {
+func At(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
-	return slices.ContainsFunc([]string{path.Last().Key, finding.Field[string](value)}, func(text string) bool {
+	return slices.ContainsFunc([]string{path.Last().Key, object.Field[string](value)}, func(text string) bool {
 		_, found := syntaxOf(doc).literal(text)
 		return found
 	})
 }
 
 // Below reports whether there is a placeholder at path or anywhere below it.
-func Below(doc finding.Document, path finding.Path) (found bool) {
+func Below(doc object.Document, path object.Path) (found bool) {
 	value, _ := path.Get(doc)
-	finding.Walk(value, func(below finding.Path, _ any) { found = found || At(doc, path.Join(below)) })
+	object.Walk(value, func(below object.Path, _ any) { found = found || At(doc, path.Join(below)) })
 	return found
 }
 
 // IsScalar reports whether the value at path could become a number, a boolean or anything else once it is filled in.
-func IsScalar(doc finding.Document, path finding.Path) bool {
+func IsScalar(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
-	literal, found := syntaxOf(doc).literal(finding.Field[string](value))
+	literal, found := syntaxOf(doc).literal(object.Field[string](value))
 	return found && strings.Trim(literal, "0123456789.") == ""
 }
 
 // IsEncrypted reports whether the value at path is one that SOPS has encrypted.
-func IsEncrypted(doc finding.Document, path finding.Path) bool {
+func IsEncrypted(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
-	return strings.HasPrefix(finding.Field[string](value), "ENC[")
+	return strings.HasPrefix(object.Field[string](value), "ENC[")
 }

@@ -6,23 +6,24 @@ import (
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // validate wants a lower-case name, a mode that is fast or slow, and min at most max.
-func validate(doc finding.Document) (findings []finding.Finding) {
-	if !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(finding.Field[string](doc, "name")) {
-		findings = append(findings, finding.InvalidValue.At(finding.NewPath("name"), "bad name"))
+func validate(doc object.Document) (findings []finding.Finding) {
+	if !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(object.Field[string](doc, "name")) {
+		findings = append(findings, finding.InvalidValue.At(object.NewPath("name"), "bad name"))
 	}
 	if mode := doc["mode"]; mode != "fast" && mode != "slow" {
-		found := finding.UnsupportedValue.At(finding.NewPath("mode"), "bad mode")
+		found := finding.UnsupportedValue.At(object.NewPath("mode"), "bad mode")
 		found.Choices = []string{"fast", "slow"}
 		findings = append(findings, found)
 	}
 	switch limit, isNumber := doc["max"].(int64); {
 	case !isNumber:
-		findings = append(findings, finding.WrongType.At(finding.NewPath("max"), "bad max"))
-	case finding.Field[int64](doc, "min") > limit:
-		findings = append(findings, finding.InvalidValue.At(finding.NewPath("min"), "above max"))
+		findings = append(findings, finding.WrongType.At(object.NewPath("max"), "bad max"))
+	case object.Field[int64](doc, "min") > limit:
+		findings = append(findings, finding.InvalidValue.At(object.NewPath("min"), "above max"))
 	}
 	return findings
 }
@@ -44,10 +45,10 @@ func TestExcuse(t *testing.T) {
 		{"max", "${MAX}", "[]", "[max]"},
 		{"max", "x${MAX}", "[max]", "[]"},
 	} {
-		doc := finding.Document{"name": "web", "mode": "fast", "min": int64(5), "max": int64(9), "script": "${HOME}"}
+		doc := object.Document{"name": "web", "mode": "fast", "min": int64(5), "max": int64(9), "script": "${HOME}"}
 		doc[test.key] = test.value
 		standing, unchecked := Excuse(doc, validate(doc), validate)
-		var paths []finding.Path
+		var paths []object.Path
 		for _, found := range standing {
 			paths = append(paths, found.Path)
 		}

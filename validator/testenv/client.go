@@ -84,8 +84,8 @@ func (c *Client) answers(ctx context.Context, paths ...string) func() error {
 
 // Resource returns the endpoint for objects like this one, in its namespace or else in "default".
 // The error is a NotFound if the server lacks the kind.
-func (c *Client) Resource(object *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
-	kind := object.GroupVersionKind()
+func (c *Client) Resource(obj *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
+	kind := obj.GroupVersionKind()
 	resource, err := c.discover(kind)
 	if err != nil {
 		return nil, err
@@ -94,10 +94,10 @@ func (c *Client) Resource(object *unstructured.Unstructured) (dynamic.ResourceIn
 	switch {
 	case !resource.Namespaced:
 		return endpoint, nil
-	case object.GetNamespace() == "":
+	case obj.GetNamespace() == "":
 		return endpoint.Namespace(metav1.NamespaceDefault), nil
 	}
-	return endpoint.Namespace(object.GetNamespace()), nil
+	return endpoint.Namespace(obj.GetNamespace()), nil
 }
 
 func (c *Client) discover(kind schema.GroupVersionKind) (metav1.APIResource, error) {
@@ -122,14 +122,14 @@ func Objects(t testing.TB, manifests string) []*unstructured.Unstructured {
 	t.Helper()
 	var objects []*unstructured.Unstructured
 	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
-		var object *unstructured.Unstructured
-		err := decoder.Decode(&object)
+		var obj *unstructured.Unstructured
+		err := decoder.Decode(&obj)
 		if errors.Is(err, io.EOF) {
 			return objects
 		}
 		must(t, err)
-		if object != nil {
-			objects = append(objects, object)
+		if obj != nil {
+			objects = append(objects, obj)
 		}
 	}
 }
@@ -138,17 +138,17 @@ func Objects(t testing.TB, manifests string) []*unstructured.Unstructured {
 // It waits for the kind of a new CRD to be served.
 func (c *Client) Apply(t testing.TB, manifests string) {
 	t.Helper()
-	for _, object := range Objects(t, manifests) {
+	for _, obj := range Objects(t, manifests) {
 		var refusal error
 		Eventually(t, func() error {
-			endpoint, err := c.Resource(object)
+			endpoint, err := c.Resource(obj)
 			if err == nil {
-				_, refusal = endpoint.Apply(t.Context(), object.GetName(), object, metav1.ApplyOptions{FieldManager: "testenv", Force: true})
+				_, refusal = endpoint.Apply(t.Context(), obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "testenv", Force: true})
 			}
 			return err
 		})
 		if refusal != nil {
-			t.Fatalf("apply %s %s: %v", object.GetKind(), object.GetName(), refusal)
+			t.Fatalf("apply %s %s: %v", obj.GetKind(), obj.GetName(), refusal)
 		}
 	}
 }

@@ -147,10 +147,10 @@ func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[str
 	impersonator := member.As(t, "karmada-cluster", "karmada-impersonator")
 	objects := Objects(t, fmt.Sprintf(pushMember, name, member.Config.Host, member.Config.BearerToken, member.Config.CAData, impersonator.Config.BearerToken))
 	objects[len(objects)-1].SetLabels(labels)
-	for _, object := range objects {
-		endpoint, err := k.Resource(object)
+	for _, obj := range objects {
+		endpoint, err := k.Resource(obj)
 		must(t, err)
-		_, err = endpoint.Create(t.Context(), object, metav1.CreateOptions{})
+		_, err = endpoint.Create(t.Context(), obj, metav1.CreateOptions{})
 		must(t, err)
 	}
 	path := "/apis/cluster.karmada.io/v1alpha1/clusters/" + name

@@ -42,17 +42,17 @@ var extensionTypes = sync.OnceValue(func() *runtime.Scheme {
 func LifecycleOf(apiVersion, kind string) Lifecycle {
 	versioned := schema.FromAPIVersionAndKind(apiVersion, kind)
 	lifecycle := forgotten[apiVersion+" "+kind]
-	object, err := clientscheme.Scheme.New(versioned)
+	obj, err := clientscheme.Scheme.New(versioned)
 	if err != nil {
-		object, _ = extensionTypes().New(versioned)
+		obj, _ = extensionTypes().New(versioned)
 	}
-	if declared, ok := object.(interface{ APILifecycleDeprecated() (major, minor int) }); ok {
+	if declared, ok := obj.(interface{ APILifecycleDeprecated() (major, minor int) }); ok {
 		lifecycle.Deprecated = release(declared.APILifecycleDeprecated())
 	}
-	if declared, ok := object.(interface{ APILifecycleRemoved() (major, minor int) }); ok {
+	if declared, ok := obj.(interface{ APILifecycleRemoved() (major, minor int) }); ok {
 		lifecycle.Removed = release(declared.APILifecycleRemoved())
 	}
-	if declared, ok := object.(interface {
+	if declared, ok := obj.(interface {
 		APILifecycleReplacement() schema.GroupVersionKind
 	}); ok {
 		lifecycle.movedTo = declared.APILifecycleReplacement().Group

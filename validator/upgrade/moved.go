@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // movedFields holds, by API, the fields that its older versions had, and where each went within the same map.
@@ -38,8 +38,8 @@ var movedFields = map[string]map[[2]string]string{
 
 // MovedField returns where an object's version has the field that an older version had at path, or nil.
 // An index of -1 stands for any item.
-func MovedField(object finding.Object, path finding.Path) finding.Path {
-	place := movedFields[object.APIVersion+" "+object.Kind][[2]string{path.Parent().Last().Key, path.Last().Key}]
+func MovedField(obj object.Ref, path object.Path) object.Path {
+	place := movedFields[obj.APIVersion+" "+obj.Kind][[2]string{path.Parent().Last().Key, path.Last().Key}]
 	if place == "" {
 		return nil
 	}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
-	apiVersionPath = finding.NewPath("apiVersion")
-	kindPath       = finding.NewPath("kind")
+	apiVersionPath = object.NewPath("apiVersion")
+	kindPath       = object.NewPath("kind")
 )
 
 // Unserved says why set does not serve an API, given what Lookup returned for it.
@@ -96,7 +97,7 @@ func misnamed(set *schemas.Set, api schemas.API) finding.Finding {
 	default:
 		found.Path, found.Hint = kindPath, "did you mean "+meant.String()+"?"
 		if meant.APIVersion == api.APIVersion && strings.EqualFold(meant.Kind, api.Kind) {
-			found.Mend = &finding.Mend{Action: finding.RecaseValue, Text: meant.Kind}
+			found.Fix = &finding.SuggestedFix{Action: finding.RecaseValue, Text: meant.Kind}
 		}
 	}
 	return found

@@ -7,7 +7,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A reader is a requester, and what the control plane has said during this request that they may read.
@@ -17,25 +17,25 @@ type reader struct {
 	// isVerified is unset if nothing shows that they are that user. They may then read nothing.
 	isVerified bool
 	// own is the object that they sent.
-	own     finding.Object
-	answers map[finding.Object]bool
+	own     object.Ref
+	answers map[object.Ref]bool
 }
 
 func (s *Server) newReader(asked request) *reader {
-	return &reader{s, asked.UserInfo, asked.isVerified, asked.object.Ref, map[finding.Object]bool{}}
+	return &reader{s, asked.UserInfo, asked.isVerified, asked.obj.Ref, map[object.Ref]bool{}}
 }
 
 // may asks whether they may get the object or, if it has no name, list its kind. No answer means no.
-func (r *reader) may(ctx context.Context, object finding.Object) bool {
-	allowed, isKnown := r.answers[object]
-	resource, isServed := r.server.mirror.resource(object)
+func (r *reader) may(ctx context.Context, obj object.Ref) bool {
+	allowed, isKnown := r.answers[obj]
+	resource, isServed := r.server.mirror.resource(obj)
 	if isKnown || !isServed || !r.isVerified {
 		return allowed
 	}
 	wanted := &authorizationv1.ResourceAttributes{
-		Verb: "get", Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Namespace: object.Namespace, Name: object.Name,
+		Verb: "get", Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Namespace: obj.Namespace, Name: obj.Name,
 	}
-	if object.Name == "" {
+	if obj.Name == "" {
 		wanted.Verb = "list"
 	}
 	question := authorizationv1.SubjectAccessReviewSpec{
@@ -48,6 +48,6 @@ func (r *reader) may(ctx context.Context, object finding.Object) bool {
 	if err != nil {
 		r.server.options.Log.Warn("withholding details, since the SubjectAccessReview failed", "error", err)
 	}
-	r.answers[object] = err == nil && answer.Status.Allowed
-	return r.answers[object]
+	r.answers[obj] = err == nil && answer.Status.Allowed
+	return r.answers[obj]
 }

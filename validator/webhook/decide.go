@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var excuses = map[string]string{
@@ -28,7 +28,7 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 	if !asked.mayChangeDeliveries() {
 		return response
 	}
-	subject := []any{"object", asked.object.Ref.String(), "user", asked.UserInfo.Username}
+	subject := []any{"object", asked.obj.Ref.String(), "user", asked.UserInfo.Username}
 	review, reason, err := s.check(ctx, asked, deadline)
 	if review == nil {
 		s.options.Log.Warn("admitted without a check", append(subject, "reason", reason, "error", err)...)
@@ -36,7 +36,7 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 		response.Warnings, outcome = []string{"fleetvet did not check this change: " + excuses[reason]}, unchecked
 		return response
 	}
-	isRefused := review.Blocks() && karmada.IsOverridePolicy(asked.object.Ref)
+	isRefused := review.Blocks() && karmada.IsOverridePolicy(asked.obj.Ref)
 	r := &reply{Review: review, word: s.options.Word, reader: s.newReader(asked)}
 	switch {
 	case isRefused && !s.options.WarnOnly:
@@ -58,12 +58,12 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 
 func (r request) mayChangeDeliveries() bool {
 	switch {
-	case r.object == nil, r.SubResource != "", finding.Field[string](r.object.Content, "metadata", "deletionTimestamp") != "" && !karmada.IsPolicy(r.object.Ref):
+	case r.obj == nil, r.SubResource != "", object.Field[string](r.obj.Content, "metadata", "deletionTimestamp") != "" && !karmada.IsPolicy(r.obj.Ref):
 		return false
-	case karmada.IsPolicy(r.object.Ref):
-		return r.old == nil || !reflect.DeepEqual(r.object.Content["spec"], r.old.Content["spec"])
+	case karmada.IsPolicy(r.obj.Ref):
+		return r.old == nil || !reflect.DeepEqual(r.obj.Content["spec"], r.old.Content["spec"])
 	}
-	return !karmada.Shapes(r.object.Ref)
+	return !karmada.Shapes(r.obj.Ref)
 }
 
 // check returns by the deadline, with a review or else the reason why there is none.
@@ -103,11 +103,11 @@ func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (
 func (s *Server) review(ctx context.Context, asked request, patience time.Time) (review *validator.Review, err error) {
 	defer validator.Recover(&err)
 	plane, stock := s.mirror.current(), stock{s.mirror, patience}
-	if !karmada.IsPolicy(asked.object.Ref) {
-		return plane.ReviewTemplate(ctx, asked.object, stock)
+	if !karmada.IsPolicy(asked.obj.Ref) {
+		return plane.ReviewTemplate(ctx, asked.obj, stock)
 	}
 	for wait := time.Until(patience); ; plane = s.mirror.current() {
-		if review, err = plane.ReviewPolicy(ctx, asked.object, asked.old, stock); err != nil {
+		if review, err = plane.ReviewPolicy(ctx, asked.obj, asked.old, stock); err != nil {
 			return nil, err
 		}
 		if !s.mirror.askAgain(ctx, review, wait) || !s.mirror.keeper.Outdates(plane) {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -69,17 +69,17 @@ func (e *entry[T]) DeepCopyObject() runtime.Object {
 
 // A plan says what a feed keeps.
 type plan[T any] struct {
-	keep func(finding.Document) (T, error)
+	keep func(object.Document) (T, error)
 	// indexes give each value one key in each.
 	indexes map[string]func(T) string
 	// changed, if set, hears of each change after the first list. was is nil for a new object, and now for one that is gone.
 	changed func(was, now *T)
 }
 
-func (p plan[T]) compact(object *unstructured.Unstructured) (*entry[T], error) {
-	value, err := p.keep(object.Object)
+func (p plan[T]) compact(obj *unstructured.Unstructured) (*entry[T], error) {
+	value, err := p.keep(obj.Object)
 	return &entry[T]{value: value, ObjectMeta: metav1.ObjectMeta{
-		Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion(),
+		Namespace: obj.GetNamespace(), Name: obj.GetName(), ResourceVersion: obj.GetResourceVersion(),
 	}}, err
 }
 
@@ -144,11 +144,11 @@ func follow[T any](m *mirror, resource cluster.Resource, p plan[T]) *feed[T] {
 	f.synced, f.size = f.informer.HasSynced, func() int { return len(f.informer.GetStore().List()) }
 	// These fail only on an informer that has been started.
 	_ = f.informer.SetWatchErrorHandler(func(*cache.Reflector, error) {})
-	_ = f.informer.SetTransform(func(object any) (any, error) {
-		if whole, isWhole := object.(*unstructured.Unstructured); isWhole {
+	_ = f.informer.SetTransform(func(obj any) (any, error) {
+		if whole, isWhole := obj.(*unstructured.Unstructured); isWhole {
 			return p.compact(whole)
 		}
-		return object, nil
+		return obj, nil
 	})
 	if p.changed != nil {
 		_, _ = f.informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{

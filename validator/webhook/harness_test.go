@@ -30,8 +30,8 @@ import (
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 	"github.com/fleetvet/fleetvet/validator/testenv/karmadatest"
 )
@@ -182,29 +182,29 @@ func (s *space) store(manifests string) {
 	s.t.Helper()
 	manifests = strings.ReplaceAll(manifests, "$NS", s.name)
 	s.plane.Apply(s.t, manifests)
-	for _, object := range testenv.Objects(s.t, manifests) {
-		switch ref := finding.ObjectOf(object.Object); {
+	for _, obj := range testenv.Objects(s.t, manifests) {
+		switch ref := object.RefOf(obj.Object); {
 		case karmada.IsPolicy(ref):
 			s.awaitPolicies(ref)
 		case ref.Kind == "ResourceBinding":
-			s.eventually(func() bool { return s.hasVersion(object, s.mirror.bindings[0].informer.GetStore().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.bindings[0].informer.GetStore().GetByKey) })
 		case ref.Kind != "Secret" && ref.Group() != "rbac.authorization.k8s.io":
-			s.eventually(func() bool { return s.hasVersion(object, s.mirror.templatesOf(ref).informer.GetStore().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.templatesOf(ref).informer.GetStore().GetByKey) })
 		}
 	}
 }
 
 // awaitPolicies stores a marker of the same kind, which the webhook hears of after all earlier ones.
-func (s *space) awaitPolicies(like finding.Object) {
-	marker := finding.Object{APIVersion: "marker/v1", Kind: fmt.Sprint("Marker", markers.Add(1))}
+func (s *space) awaitPolicies(like object.Ref) {
+	marker := object.Ref{APIVersion: "marker/v1", Kind: fmt.Sprint("Marker", markers.Add(1))}
 	s.plane.Apply(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: marker-%s, namespace: %q}, spec: {resourceSelectors: [{apiVersion: marker/v1, kind: %s}]}}",
 		like.APIVersion, like.Kind, s.name, like.Namespace, marker.Kind))
 	s.eventually(func() bool { return slices.Contains(s.mirror.current().Selected(), marker) })
 }
 
-func (s *space) hasVersion(object *unstructured.Unstructured, lookUp func(string) (any, bool, error)) bool {
-	cached, exists, _ := lookUp(s.name + "/" + object.GetName())
-	return exists && cached.(metav1.Object).GetResourceVersion() == s.stored(object).GetResourceVersion()
+func (s *space) hasVersion(obj *unstructured.Unstructured, lookUp func(string) (any, bool, error)) bool {
+	cached, exists, _ := lookUp(s.name + "/" + obj.GetName())
+	return exists && cached.(metav1.Object).GetResourceVersion() == s.stored(obj).GetResourceVersion()
 }
 
 func (s *space) eventually(condition func() bool) {
@@ -221,21 +221,21 @@ func (s *space) eventually(condition func() bool) {
 func (s *space) stored(like *unstructured.Unstructured) *unstructured.Unstructured {
 	endpoint, err := s.plane.Resource(like)
 	must(s.t, err)
-	object, _ := endpoint.Get(s.t.Context(), like.GetName(), metav1.GetOptions{})
-	return object
+	obj, _ := endpoint.Get(s.t.Context(), like.GetName(), metav1.GetOptions{})
+	return obj
 }
 
 // reviewOf returns what the API server would send for an apply of the manifest.
 func (s *space) reviewOf(manifest string) []byte {
 	s.t.Helper()
-	object := testenv.Objects(s.t, strings.ReplaceAll(manifest, "$NS", s.name))[0]
-	asked := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: object.GetNamespace(), UserInfo: s.user}
-	if old := s.stored(object); old != nil {
+	obj := testenv.Objects(s.t, strings.ReplaceAll(manifest, "$NS", s.name))[0]
+	asked := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: obj.GetNamespace(), UserInfo: s.user}
+	if old := s.stored(obj); old != nil {
 		asked.Operation, asked.OldObject = admissionv1.Update, runtime.RawExtension{Object: old}
 	}
-	endpoint, err := s.plane.Resource(object)
+	endpoint, err := s.plane.Resource(obj)
 	must(s.t, err)
-	asked.Object.Object, err = endpoint.Apply(s.t.Context(), object.GetName(), object, metav1.ApplyOptions{FieldManager: "testenv", Force: true, DryRun: []string{"All"}})
+	asked.Object.Object, err = endpoint.Apply(s.t.Context(), obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "testenv", Force: true, DryRun: []string{"All"}})
 	must(s.t, err)
 	text, err := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: asked})
 	must(s.t, err)

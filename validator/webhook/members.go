@@ -12,7 +12,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -27,13 +27,13 @@ const (
 
 // A visit is the last attempt to read a member's schemas.
 type visit struct {
-	cluster *manifest.Object
+	cluster *object.Object
 	at      time.Time
 	err     error
 }
 
 // outdated reports whether the member may serve something else by now. Its status tells of an upgrade or a new CRD.
-func (v *visit) outdated(cluster *manifest.Object) bool {
+func (v *visit) outdated(cluster *object.Object) bool {
 	age := time.Since(v.at)
 	return age > schemaAge || v.err != nil && age > retryAge ||
 		v.cluster != cluster && !reflect.DeepEqual(v.cluster.Content["status"], cluster.Content["status"])
@@ -45,7 +45,7 @@ func (m *mirror) followMembers(ctx context.Context) {
 	until(ctx, tick, func() bool {
 		clusters := m.clusters.all()
 		maps.DeleteFunc(visits, func(name string, _ *visit) bool {
-			hasLeft := !slices.ContainsFunc(clusters, func(cluster *manifest.Object) bool { return cluster.Ref.Name == name })
+			hasLeft := !slices.ContainsFunc(clusters, func(cluster *object.Object) bool { return cluster.Ref.Name == name })
 			if hasLeft {
 				m.keeper.Forget(name)
 				m.confirmed.Delete(name)

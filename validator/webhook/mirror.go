@@ -14,9 +14,8 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -36,8 +35,8 @@ type mirror struct {
 
 	// The fields up to ready are set before it is, and never again.
 	lifetime               context.Context
-	clusters               *feed[*manifest.Object]
-	policies, interpreters []*feed[*manifest.Object]
+	clusters               *feed[*object.Object]
+	policies, interpreters []*feed[*object.Object]
 	bindings               []*feed[binding]
 	// ready stays set: an outage would take every replica out at once, and the last known state serves better.
 	ready atomic.Bool
@@ -125,13 +124,13 @@ func (m *mirror) readControlPlane(ctx context.Context) (succeeded bool) {
 	return err == nil
 }
 
-func (m *mirror) resource(of finding.Object) (cluster.Resource, bool) {
+func (m *mirror) resource(of object.Ref) (cluster.Resource, bool) {
 	return m.live.Load().Resource(of.Group(), of.Kind)
 }
 
 func (m *mirror) followFleet() {
 	served := m.live.Load().FleetResources()
-	shaping := plan[*manifest.Object]{keep: essenceOf, changed: m.reshape}
+	shaping := plan[*object.Object]{keep: essenceOf, changed: m.reshape}
 	m.clusters = follow(m, served.Clusters[0], shaping)
 	for _, resource := range served.Policies {
 		m.policies = append(m.policies, follow(m, resource, shaping))
@@ -144,32 +143,32 @@ func (m *mirror) followFleet() {
 	}
 	if crds, isServed := m.live.Load().Resource("apiextensions.k8s.io", "CustomResourceDefinition"); isServed {
 		follow(m, crds, plan[struct{}]{
-			keep:    func(finding.Document) (struct{}, error) { return struct{}{}, nil },
+			keep:    func(object.Document) (struct{}, error) { return struct{}{}, nil },
 			changed: func(_, _ *struct{}) { m.kindsMoved.Store(true) },
 		})
 	}
 }
 
-var essentialPaths = []finding.Path{
+var essentialPaths = []object.Path{
 	{{Key: "apiVersion"}}, {{Key: "kind"}}, {{Key: "spec"}}, {{Key: "webhooks"}},
-	finding.NewPath("metadata", "name"), finding.NewPath("metadata", "namespace"),
-	finding.NewPath("metadata", "labels"), finding.NewPath("metadata", "deletionTimestamp"),
-	finding.NewPath("status", "kubernetesVersion"), finding.NewPath("status", "apiEnablements"),
+	object.NewPath("metadata", "name"), object.NewPath("metadata", "namespace"),
+	object.NewPath("metadata", "labels"), object.NewPath("metadata", "deletionTimestamp"),
+	object.NewPath("status", "kubernetesVersion"), object.NewPath("status", "apiEnablements"),
 }
 
 // essenceOf leaves out what has no bearing on deliveries, such as the load that a member reports all the time.
-func essenceOf(content finding.Document) (*manifest.Object, error) {
-	essence := finding.Document{}
+func essenceOf(content object.Document) (*object.Object, error) {
+	essence := object.Document{}
 	for _, path := range essentialPaths {
 		if value, isSet := path.Get(content); isSet {
 			essence = path.Set(essence, value)
 		}
 	}
-	return manifest.NewObject(essence), nil
+	return object.New(essence), nil
 }
 
 // reshape hears that a Cluster, policy or interpreter has changed.
-func (m *mirror) reshape(was, now **manifest.Object) {
+func (m *mirror) reshape(was, now **object.Object) {
 	if was != nil && now != nil && reflect.DeepEqual((*was).Content, (*now).Content) {
 		return
 	}

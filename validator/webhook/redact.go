@@ -7,6 +7,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // hintsFromThePolicy are the rules whose hints quote nothing but the step to blame.
@@ -23,7 +24,7 @@ func (r *reader) whyWithheld() string {
 
 // redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if nothing is left.
 func (r *reader) redact(ctx context.Context, remark validator.Remark) (_ *validator.Remark, isWhole bool) {
-	hidden := slices.DeleteFunc(slices.Clone(remark.Quotes), func(object finding.Object) bool { return r.may(ctx, object) })
+	hidden := slices.DeleteFunc(slices.Clone(remark.Quotes), func(obj object.Ref) bool { return r.may(ctx, obj) })
 	if !r.isVerified || len(hidden) > 0 {
 		// To an unverified caller even the members' schemas, and the lack of an object, are news.
 		return r.outline(remark, hidden), false
@@ -31,7 +32,7 @@ func (r *reader) redact(ctx context.Context, remark validator.Remark) (_ *valida
 	if remark.HintNamesMembers && !r.may(ctx, validator.Clusters) {
 		remark.Hint = ""
 	}
-	if remark.Others > 0 && !r.may(ctx, finding.Object{APIVersion: remark.Object.APIVersion, Kind: remark.Object.Kind, Namespace: r.own.Namespace}) {
+	if remark.Others > 0 && !r.may(ctx, object.Ref{APIVersion: remark.Object.APIVersion, Kind: remark.Object.Kind, Namespace: r.own.Namespace}) {
 		remark.Others = 0
 	}
 	remark.Targets, isWhole = r.knownMembers(ctx, remark)
@@ -40,10 +41,10 @@ func (r *reader) redact(ctx context.Context, remark validator.Remark) (_ *valida
 
 // outline builds a remark anew, of nothing but the request's own object, the rules and the catalog.
 // Only to a verified requester does it also name the template and the policy that are not hidden.
-func (r *reader) outline(remark validator.Remark, hidden []finding.Object) *validator.Remark {
-	mayName := func(object finding.Object) bool {
-		object.APIVersion = "" // a step does not give its policy's
-		isSame := func(other finding.Object) bool { other.APIVersion = ""; return other == object }
+func (r *reader) outline(remark validator.Remark, hidden []object.Ref) *validator.Remark {
+	mayName := func(obj object.Ref) bool {
+		obj.APIVersion = "" // a step does not give its policy's
+		isSame := func(other object.Ref) bool { other.APIVersion = ""; return other == obj }
 		return isSame(r.own) || r.isVerified && !slices.ContainsFunc(hidden, isSame)
 	}
 	told := &validator.Remark{Old: remark.Old}
@@ -72,8 +73,8 @@ func (r *reader) outline(remark validator.Remark, hidden []finding.Object) *vali
 
 // knownMembers returns as much of a remark's targets as they may know, and whether that is all.
 // The bindings beside a template name its members too, but neither their releases nor the rest of the fleet.
-func (r *reader) knownMembers(ctx context.Context, remark validator.Remark) (known []finding.Target, isWhole bool) {
-	if !slices.ContainsFunc(remark.Targets, func(target finding.Target) bool { return target.Cluster != "" }) || r.may(ctx, validator.Clusters) {
+func (r *reader) knownMembers(ctx context.Context, remark validator.Remark) (known []finding.TargetRef, isWhole bool) {
+	if !slices.ContainsFunc(remark.Targets, func(target finding.TargetRef) bool { return target.Cluster != "" }) || r.may(ctx, validator.Clusters) {
 		return remark.Targets, true
 	}
 	isTemplate := slices.Contains(remark.Quotes, remark.Object) || remark.Object == r.own && !karmada.IsPolicy(r.own)
@@ -81,7 +82,7 @@ func (r *reader) knownMembers(ctx context.Context, remark validator.Remark) (kno
 		return nil, false
 	}
 	for _, target := range remark.Targets {
-		known = append(known, finding.Target{Cluster: target.Cluster})
+		known = append(known, finding.TargetRef{Cluster: target.Cluster})
 	}
 	return known, true
 }

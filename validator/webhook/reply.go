@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -121,7 +122,7 @@ func (r *reply) line(remark validator.Remark) string {
 		subject += " and " + finding.Count(remark.Others, "other")
 	}
 	line := remark.Unchecked
-	if remark.Object = (finding.Object{}); line == "" {
+	if remark.Object = (object.Ref{}); line == "" {
 		line = r.word(remark.Finding)
 	}
 	if subject != "" {

@@ -15,8 +15,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -32,7 +31,7 @@ const (
 // A request is an admission request with its objects decoded. Either may be nil.
 type request struct {
 	*admissionv1.AdmissionRequest
-	object, old *manifest.Object
+	obj, old *object.Object
 	// isVerified says that UserInfo can be believed.
 	isVerified bool
 }
@@ -105,7 +104,7 @@ func readReview(body io.Reader) (review admissionv1.AdmissionReview, asked reque
 	if asked.Operation != admissionv1.Create && asked.Operation != admissionv1.Update {
 		return review, asked, nil
 	}
-	if asked.object, err = asked.decode(asked.Object.Raw); err != nil {
+	if asked.obj, err = asked.decode(asked.Object.Raw); err != nil {
 		return review, asked, fmt.Errorf("request.object: %w", err)
 	}
 	if asked.Operation == admissionv1.Update {
@@ -116,18 +115,18 @@ func readReview(body io.Reader) (review admissionv1.AdmissionReview, asked reque
 	return review, asked, nil
 }
 
-func (r request) decode(text []byte) (*manifest.Object, error) {
+func (r request) decode(text []byte) (*object.Object, error) {
 	content, err := cluster.Decode(text)
 	if err != nil {
 		return nil, err
 	}
-	ref := finding.ObjectOf(content)
+	ref := object.RefOf(content)
 	if ref.APIVersion == "" || ref.Kind == "" {
 		return nil, errors.New("it has no apiVersion or no kind")
 	}
 	// The request for a Namespace names that as its namespace.
 	if namespace := cmp.Or(ref.Namespace, r.Namespace); namespace != ref.Namespace && ref.Kind != "Namespace" {
-		content = finding.NewPath("metadata", "namespace").Set(content, namespace)
+		content = object.NewPath("metadata", "namespace").Set(content, namespace)
 	}
-	return manifest.NewObject(content), nil
+	return object.New(content), nil
 }

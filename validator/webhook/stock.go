@@ -16,7 +16,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // idleAge is how long a kind stays cached after the last policy or review has asked for it.
@@ -34,7 +34,7 @@ type templateFeed struct {
 }
 
 // templatesOf starts the feed if need be. It returns nil for a kind that the control plane does not serve.
-func (m *mirror) templatesOf(kind finding.Object) *feed[*validator.Packed] {
+func (m *mirror) templatesOf(kind object.Ref) *feed[*validator.Packed] {
 	resource, isServed := m.resource(kind)
 	if !isServed {
 		return nil
@@ -81,14 +81,14 @@ func (t *templateFeeds) health() (all []*health) {
 
 // A binding is a template's placement as JSON, of which a fleet has far fewer than it has templates.
 type binding struct {
-	template  finding.Object
+	template  object.Ref
 	placement unique.Handle[string]
 }
 
 const byTemplate, byKind = "template", "kind"
 
 var bindingPlan = plan[binding]{
-	keep: func(content finding.Document) (binding, error) {
+	keep: func(content object.Document) (binding, error) {
 		template, placement := validator.BindingOf(content)
 		text, err := json.Marshal(placement)
 		return binding{template, unique.Make(string(text))}, err
@@ -99,7 +99,7 @@ var bindingPlan = plan[binding]{
 	},
 }
 
-func templateKey(template finding.Object) string { return template.Group() + " " + template.String() }
+func templateKey(template object.Ref) string { return template.Group() + " " + template.String() }
 
 // stock is the mirror as one review sees it.
 type stock struct {
@@ -109,7 +109,7 @@ type stock struct {
 }
 
 // Templates implements [validator.Stock]. Its errors are fit for any requester.
-func (s stock) Templates(ctx context.Context, like finding.Object) ([]*validator.Packed, error) {
+func (s stock) Templates(ctx context.Context, like object.Ref) ([]*validator.Packed, error) {
 	f := s.templatesOf(like)
 	if f == nil {
 		if s.live.Load().Schemas.Unread[like.APIVersion] != nil {
@@ -136,7 +136,7 @@ func (s stock) Templates(ctx context.Context, like finding.Object) ([]*validator
 }
 
 // Binding implements [validator.Stock].
-func (s stock) Binding(template finding.Object) finding.Document {
+func (s stock) Binding(template object.Ref) object.Document {
 	for _, f := range s.bindings {
 		if found := f.where(byTemplate, templateKey(template)); len(found) > 0 {
 			placement, _ := cluster.Decode([]byte(found[0].placement.Value())) // it was encoded here
@@ -147,11 +147,11 @@ func (s stock) Binding(template finding.Object) finding.Document {
 }
 
 // Bound implements [validator.Stock].
-func (s stock) Bound() (kinds []finding.Object) {
+func (s stock) Bound() (kinds []object.Ref) {
 	for _, f := range s.bindings {
 		for _, key := range f.informer.GetIndexer().ListIndexFuncValues(byKind) {
 			apiVersion, kind, _ := strings.Cut(key, " ")
-			kinds = append(kinds, finding.Object{APIVersion: apiVersion, Kind: kind})
+			kinds = append(kinds, object.Ref{APIVersion: apiVersion, Kind: kind})
 		}
 	}
 	return kinds

@@ -1,4 +1,4 @@
-package finding
+package object
 
 import (
 	"hash/maphash"
@@ -8,7 +8,7 @@ import (
 var digestSeed = maphash.MakeSeed()
 
 // Digest returns a hash of a document's value, the same for equal values within one run. It asks child for that of each value right below.
-func Digest(value any, child func(Step, any) uint64) uint64 {
+func Digest(value any, child func(PathStep, any) uint64) uint64 {
 	type member struct {
 		key           string
 		index, digest uint64
@@ -17,11 +17,11 @@ func Digest(value any, child func(Step, any) uint64) uint64 {
 	switch value := value.(type) {
 	case Document:
 		for key, field := range value {
-			digest += maphash.Comparable(digestSeed, member{key, 0, child(Step{Key: key}, field)})
+			digest += maphash.Comparable(digestSeed, member{key, 0, child(PathStep{Key: key}, field)})
 		}
 	case []any:
 		for i, item := range value {
-			digest += maphash.Comparable(digestSeed, member{"", uint64(i) + 1, child(Step{Index: i, IsIndex: true}, item)})
+			digest += maphash.Comparable(digestSeed, member{"", uint64(i) + 1, child(PathStep{Index: i, IsIndex: true}, item)})
 		}
 	default:
 		digest += maphash.Comparable(digestSeed, value)

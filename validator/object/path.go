@@ -1,4 +1,4 @@
-package finding
+package object
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 )
 
 // A Path leads from the root of a document to one of its values. Its methods never modify it.
-type Path []Step
+type Path []PathStep
 
-// A Step is a map key or, when IsIndex is set, a list index.
-type Step struct {
+// A PathStep is a map key or, when IsIndex is set, a list index.
+type PathStep struct {
 	Key     string
 	Index   int
 	IsIndex bool
@@ -35,7 +35,7 @@ func PointerKeys(pointer string) []string {
 func (p Path) Child(keys ...string) Path {
 	child := append(make(Path, 0, len(p)+len(keys)), p...)
 	for _, key := range keys {
-		child = append(child, Step{Key: key})
+		child = append(child, PathStep{Key: key})
 	}
 	return child
 }
@@ -50,9 +50,9 @@ func (p Path) Join(rest Path) Path { return slices.Concat(p, rest) }
 func (p Path) Parent() Path { return slices.Clip(p[:max(len(p)-1, 0)]) }
 
 // Last returns the last step, which is zero for the root.
-func (p Path) Last() Step {
+func (p Path) Last() PathStep {
 	if len(p) == 0 {
-		return Step{}
+		return PathStep{}
 	}
 	return p[len(p)-1]
 }
@@ -106,7 +106,7 @@ func (p Path) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // Compare orders paths step by step.
 func (p Path) Compare(other Path) int {
-	return slices.CompareFunc(p, other, func(a, b Step) int {
+	return slices.CompareFunc(p, other, func(a, b PathStep) int {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index))
 	})
 }

@@ -1,4 +1,4 @@
-package finding
+package object
 
 import (
 	"maps"
@@ -21,7 +21,7 @@ func (p Path) Get(root any) (any, bool) {
 	return root, true
 }
 
-func (s Step) get(parent any) (any, bool) {
+func (s PathStep) get(parent any) (any, bool) {
 	switch parent := parent.(type) {
 	case map[string]any:
 		value, found := parent[s.Key]
@@ -41,7 +41,7 @@ func PathIn(root any, keys []string) Path {
 		path[i].Key = key
 		if _, isList := root.([]any); isList {
 			if index, err := strconv.Atoi(key); err == nil {
-				path[i] = Step{Index: index, IsIndex: true}
+				path[i] = PathStep{Index: index, IsIndex: true}
 			}
 		}
 		root, _ = path[i].get(root)
@@ -52,7 +52,7 @@ func PathIn(root any, keys []string) Path {
 // Field returns the value under keys, or the zero value if it is absent or of another type.
 func Field[T any](root any, keys ...string) T {
 	for _, key := range keys {
-		root, _ = Step{Key: key}.get(root)
+		root, _ = PathStep{Key: key}.get(root)
 	}
 	value, _ := root.(T)
 	return value
@@ -107,13 +107,13 @@ func (p Path) Delete(doc Document) Document {
 	return p.Parent().Set(doc, fields)
 }
 
-// ObjectOf returns the name that doc gives itself; its generateName if it has no name.
-func ObjectOf(doc Document) Object {
+// RefOf returns the name that doc gives itself; its generateName if it has no name.
+func RefOf(doc Document) Ref {
 	name := Field[string](doc, "metadata", "name")
 	if name == "" {
 		name = Field[string](doc, "metadata", "generateName")
 	}
-	return Object{
+	return Ref{
 		APIVersion: Field[string](doc, "apiVersion"),
 		Kind:       Field[string](doc, "kind"),
 		Namespace:  Field[string](doc, "metadata", "namespace"),
@@ -129,11 +129,11 @@ func walk(path Path, value any, visit func(Path, any)) {
 	switch value := value.(type) {
 	case Document:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			walk(append(path, Step{Key: key}), value[key], visit)
+			walk(append(path, PathStep{Key: key}), value[key], visit)
 		}
 	case []any:
 		for i, item := range value {
-			walk(append(path, Step{Index: i, IsIndex: true}), item, visit)
+			walk(append(path, PathStep{Index: i, IsIndex: true}), item, visit)
 		}
 	}
 }

@@ -1,0 +1,62 @@
+// Package scope describes one cluster: what it serves, what it is to hold, and what it holds now.
+package scope
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+// A Scope is one cluster. It is not modified once it is in use.
+type Scope struct {
+	// Name is that of a context, an entry of the settings file, a unit or a folder.
+	Name    string
+	Targets []Target
+	// DefaultNamespace is where objects that name none go. Empty stands for "default".
+	DefaultNamespace string
+	// Way is how objects whose source does not say are applied. Empty stands for any.
+	Way Way
+	// Desired is the input, and Current a git revision or a live cluster. Either is nil if it is not known.
+	Desired, Current Lister
+}
+
+// A Lister gives the objects of a cluster. An object that is not there is nil, or missing from the list;
+// an error says that it is not known whether it is. It is safe for concurrent use.
+type Lister interface {
+	// Get finds the object in any version of its kind.
+	Get(context.Context, object.Ref) (*object.Object, error)
+	// List takes an empty namespace for all.
+	List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*object.Object, error)
+}
+
+// A Way is how a client applies an object.
+type Way string
+
+// The ways, as --apply spells them.
+const (
+	Create     Way = "create"
+	ClientSide Way = "client-side"
+	ServerSide Way = "server-side"
+	Helm3      Way = "helm3"
+	Helm4      Way = "helm4"
+)
+
+// Ways lists them all.
+var Ways = []Way{Create, ClientSide, ServerSide, Helm3, Helm4}
+
+// Namespaced returns the object in the namespace that the scope puts it in, if that is not the one called default.
+func (s *Scope) Namespaced(obj *object.Object) *object.Object {
+	if s.DefaultNamespace == "" || s.DefaultNamespace == "default" || obj.Ref.Namespace != "" {
+		return obj
+	}
+	kind, _ := s.Targets[0].Schemas.Lookup(obj.Ref.APIVersion, obj.Ref.Kind)
+	if kind == nil || !kind.Namespaced || object.Field[object.Document](obj.Content, "metadata") == nil {
+		return obj
+	}
+	placed := *obj
+	placed.Ref.Namespace = s.DefaultNamespace
+	placed.Content = object.NewPath("metadata", "namespace").Set(obj.Content, s.DefaultNamespace)
+	return &placed
+}
