@@ -122,7 +122,7 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 }
 
 // tell prints notes at their lines in the files as the run leaves them.
-func (o *fixOptions) tell(label string, notes []fix.Note) {
+func (o *fixOptions) tell(label string, notes []fix.Notice) {
 	for _, note := range notes {
 		at := note.Before
 		if o.write {

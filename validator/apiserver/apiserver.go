@@ -38,31 +38,33 @@ const (
 
 var standInTime = metav1.NewTime(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
 
-// Strategy are what the server does when it is asked to create one version of one kind.
-// They are safe for concurrent use.
+// A Strategy is what the server does when it is asked to store one version of one kind. It is safe for concurrent use.
 type Strategy struct {
 	kind    schema.GroupVersionKind
 	request context.Context
 	// decode returns the object that validation sees, with defaults, and the faults that it had to leave out.
 	decode func(object.Document) (runtime.Object, []finding.Finding, error)
-	// admit completes and validates the object.
-	admit    func(context.Context, runtime.Object) field.ErrorList
-	strategy rest.RESTCreateStrategy // nil for a kind that is not stored
-	// withoutCEL is set for a custom kind, and returns its rules less those in CEL.
+	// prepare completes the object, and validate follows it unless it has returned errors.
+	prepare, validate stage
+	strategy          rest.RESTCreateStrategy // nil for a kind that is not stored
+	// withoutCEL is set for a custom kind, and returns its strategy less the rules in CEL.
 	withoutCEL func() *Strategy
 	// cel is nil unless the kind is a custom one whose CEL rules are run.
-	cel  *celRuleSet
-	eras [later + 1]atomic.Pointer[era]
+	cel   *celRuleSet
+	skews [later + 1]atomic.Pointer[skew]
 }
 
-func newRules(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Strategy {
+// A stage is one step of a request, after decoding.
+type stage func(ctx context.Context, obj runtime.Object) field.ErrorList
+
+func newStrategy(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Strategy {
 	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
 		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
 	})
-	rules := &Strategy{kind: kind, strategy: strategy}
-	rules.request = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
-	rules.admit = rules.beforeCreate
-	return rules
+	ctx = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
+	r := &Strategy{kind: kind, strategy: strategy, request: ctx}
+	r.prepare, r.validate = r.prepareByStrategy, r.validateByStrategy
+	return r
 }
 
 // An Outcome is the answer of the imported rules, from which that of any release follows.
@@ -71,7 +73,7 @@ type Outcome struct {
 	doc      object.Document
 	obj      runtime.Object
 	unread   []finding.Finding
-	refusals field.ErrorList
+	errs     field.ErrorList
 	warnings []string
 }
 
@@ -79,28 +81,33 @@ type Outcome struct {
 // The error says that they could not be run, and is no verdict.
 func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	defer Survive(&err)
-	outcome := &Outcome{rules: r, doc: doc}
-	if outcome.obj, outcome.unread, err = r.decode(doc); err != nil {
+	o := &Outcome{rules: r, doc: doc}
+	if o.obj, o.unread, err = r.decode(doc); err != nil {
 		return nil, err
 	}
 	ctx := r.request
 	if r.strategy != nil {
-		ctx = request.WithNamespace(ctx, fillMetadata(outcome.obj, r.strategy.NamespaceScoped()))
+		ctx = request.WithNamespace(ctx, fillMetadata(o.obj, r.strategy.NamespaceScoped()))
 	}
-	outcome.refusals = r.admit(ctx, outcome.obj)
-	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
-	if len(outcome.refusals) > 0 {
-		first := outcome.refusals[0]
-		if outcome.refusals = slices.DeleteFunc(outcome.refusals, func(refusal *field.Error) bool {
-			return refusal.Type == field.ErrorTypeInternal || strings.Contains(refusal.Detail, "rule compile")
-		}); len(outcome.refusals) == 0 {
-			return nil, fmt.Errorf("the server's rules could not be run: %s", first.Detail)
+	if o.errs = r.prepare(ctx, o.obj); len(o.errs) == 0 {
+		o.errs = r.validate(ctx, o.obj)
+	}
+	if len(o.errs) == 0 {
+		if r.strategy != nil {
+			o.warnings = r.strategy.WarningsOnCreate(ctx, o.obj)
 		}
+		return o, nil
 	}
-	if r.strategy != nil && len(outcome.refusals) == 0 {
-		outcome.warnings = r.strategy.WarningsOnCreate(ctx, outcome.obj)
+	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
+	first := o.errs[0]
+	if o.errs = slices.DeleteFunc(o.errs, isInternal); len(o.errs) == 0 {
+		return nil, fmt.Errorf("the server's rules could not be run: %s", first.Detail)
 	}
-	return outcome, nil
+	return o, nil
+}
+
+func isInternal(err *field.Error) bool {
+	return err.Type == field.ErrorTypeInternal || strings.Contains(err.Detail, "rule compile")
 }
 
 // Survive is deferred to make a panic in Kubernetes' code the error of one object, not the end of the run.
@@ -114,9 +121,14 @@ func Survive(err *error) {
 	}
 }
 
-// beforeCreate is rest.BeforeCreate up to its verdict, which it keeps as a list.
-func (r *Strategy) beforeCreate(ctx context.Context, obj runtime.Object) field.ErrorList {
-	r.strategy.PrepareForCreate(ctx, obj)
+func (r *Strategy) prepareByStrategy(ctx context.Context, obj runtime.Object) field.ErrorList {
+	if r.strategy != nil {
+		r.strategy.PrepareForCreate(ctx, obj)
+	}
+	return nil
+}
+
+func (r *Strategy) validateByStrategy(ctx context.Context, obj runtime.Object) field.ErrorList {
 	return rest.ValidateCreate(ctx, obj, r.strategy)
 }
 
@@ -138,7 +150,9 @@ func fillMetadata(obj runtime.Object, namespaced bool) string {
 	if owners := metadata.GetOwnerReferences(); len(owners) > 1 {
 		var distinct []metav1.OwnerReference
 		for _, owner := range owners {
-			if !slices.ContainsFunc(distinct, func(earlier metav1.OwnerReference) bool { return reflect.DeepEqual(earlier, owner) }) {
+			if !slices.ContainsFunc(distinct, func(earlier metav1.OwnerReference) bool {
+				return reflect.DeepEqual(earlier, owner)
+			}) {
 				distinct = append(distinct, owner)
 			}
 		}
@@ -159,8 +173,8 @@ func fillMetadata(obj runtime.Object, namespaced bool) string {
 // Stored returns the object as a release would hand it back in apiVersion, which
 // must be of the same group. For a custom resource only the apiVersion itself is converted.
 func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error) {
-	era := o.rules.era(release)
-	obj := o.in(era).obj.DeepCopyObject()
+	skew := o.rules.skew(release)
+	obj := o.in(skew).obj.DeepCopyObject()
 	if err := addDefaultTolerations(obj); err != nil {
 		return nil, err
 	}
@@ -168,7 +182,8 @@ func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error
 		o.rules.strategy.Canonicalize(obj)
 	}
 	if _, isCustom := obj.(runtime.Unstructured); !isCustom {
-		version := schema.GroupVersion{Group: o.rules.kind.Group, Version: apiVersion[strings.LastIndexByte(apiVersion, '/')+1:]}
+		version := schema.GroupVersion{Group: o.rules.kind.Group,
+			Version: apiVersion[strings.LastIndexByte(apiVersion, '/')+1:]}
 		var err error
 		if obj, err = scheme().UnsafeConvertToVersion(obj, version); err != nil {
 			return nil, err
@@ -180,5 +195,5 @@ func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error
 		return nil, err
 	}
 	stored["apiVersion"] = apiVersion
-	return object.NewPath("metadata", "resourceVersion").Set(era.withoutNewDefaults(stored, o.doc), "1"), nil
+	return object.NewPath("metadata", "resourceVersion").Set(skew.withoutNewDefaults(stored, o.doc), "1"), nil
 }

@@ -139,7 +139,8 @@ func (b *binder) setFields(fields map[string]any, target reflect.Value, of *shap
 			name.SetString(key)
 			entry.SetZero()
 			before := len(b.unread)
-			if b.child(object.PathStep{Key: key}, value, entry, of.element()); len(b.unread) == before || object.IsCollection(value) {
+			if b.child(object.PathStep{Key: key}, value, entry, of.element()); len(b.unread) == before ||
+				object.IsCollection(value) {
 				target.SetMapIndex(name, entry) // an unreadable quantity is left out, not taken for zero
 			}
 		}

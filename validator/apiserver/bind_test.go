@@ -17,9 +17,10 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// TestBindAgreesWithTheServersDecoder fills every versioned type from random documents, some with values that do not fit.
+// TestBindAgreesWithTheServersDecoder fills every versioned type from random documents, some with values that do not
+// fit.
 func TestBindAgreesWithTheServersDecoder(t *testing.T) {
-	refusals := 0
+	errs := 0
 	for kind, goType := range scheme().AllKnownTypes() {
 		if kind.Version == runtime.APIVersionInternal || strategies()[kind.Group][kind.Kind] == nil {
 			continue
@@ -36,44 +37,47 @@ func TestBindAgreesWithTheServersDecoder(t *testing.T) {
 			if (err != nil) != (len(unread) > 0) || err == nil && !equality.Semantic.DeepEqual(got, want) {
 				t.Fatalf("%s, seed %d: the server's decoder says %v, and bind %v\n%s", kind, seed, err, unread, text)
 			}
-			refusals += min(len(unread), 1)
+			errs += min(len(unread), 1)
 		}
 	}
-	if refusals == 0 {
+	if errs == 0 {
 		t.Error("no document was refused, so refusals were not compared")
 	}
 }
 
-func randomValue(random *rand.Rand, goType reflect.Type, depth int, slips bool) any {
+func randomValue(random *rand.Rand, goType reflect.Type, depth int, wrongTypes bool) any {
 	odd := []any{"text", "!", true, int64(1) << 40, 1.5, object.Document{}}
 	switch {
 	case depth > 0 && random.IntN(20) == 0, depth > 8:
 		return nil
-	case depth > 0 && slips && random.IntN(40) == 0:
+	case depth > 0 && wrongTypes && random.IntN(40) == 0:
 		return odd[random.IntN(len(odd))]
 	case goType.Kind() == reflect.Pointer:
-		return randomValue(random, goType.Elem(), depth, slips)
+		return randomValue(random, goType.Elem(), depth, wrongTypes)
 	case strings.HasPrefix(goType.Name(), "JSONSchemaPropsOr") && random.IntN(4) > 0:
-		return randomValue(random, reflect.TypeFor[apiextensionsv1.JSONSchemaProps](), depth+1, slips)
+		return randomValue(random, reflect.TypeFor[apiextensionsv1.JSONSchemaProps](), depth+1, wrongTypes)
 	case shapeOf(goType).readsItself:
-		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z", "RawExtension": object.Document{"a": "b"}}[goType.Name()]
+		return map[string]any{"Quantity": "1.5Gi", "IntOrString": int64(80), "Time": "2020-01-02T03:04:05Z",
+			"RawExtension": object.Document{"a": "b"}}[goType.Name()]
 	}
 	switch goType.Kind() {
 	case reflect.Struct:
 		fields := object.Document{}
 		for _, name := range slices.Sorted(maps.Keys(shapeOf(goType).fields)) {
 			if random.IntN(2+depth) < 2 {
-				fields[name] = randomValue(random, goType.FieldByIndex(shapeOf(goType).fields[name].index).Type, depth+1, slips)
+				fields[name] = randomValue(random, goType.FieldByIndex(shapeOf(goType).fields[name].index).Type, depth+1,
+					wrongTypes)
 			}
 		}
 		return fields
 	case reflect.Map:
-		return object.Document{"a": randomValue(random, goType.Elem(), depth+1, slips), "b": randomValue(random, goType.Elem(), depth+1, slips)}
+		return object.Document{"a": randomValue(random, goType.Elem(), depth+1, wrongTypes),
+			"b": randomValue(random, goType.Elem(), depth+1, wrongTypes)}
 	case reflect.Slice:
 		if goType.Elem().Kind() == reflect.Uint8 {
 			return "aGVs\nbG8="
 		}
-		return []any{randomValue(random, goType.Elem(), depth+1, slips)}
+		return []any{randomValue(random, goType.Elem(), depth+1, wrongTypes)}
 	case reflect.String:
 		return "text"
 	case reflect.Bool:

@@ -25,41 +25,42 @@ func BuiltIn(apiVersion, kind string) *Strategy {
 		return nil
 	}
 	strategy := strategies()[versioned.Group][kind]
-	rules := newRules(versioned, strategy)
+	rules := newStrategy(versioned, strategy)
 	rules.decode = rules.decodeBuiltIn
 	switch {
 	case versioned.Group == "" && kind == "Service":
-		rules.admit = rules.admitService
+		rules.prepare = rules.prepareService
 	case versioned.Group == "" && kind == "Pod":
-		rules.admit = rules.admitPod
+		rules.validate = rules.validatePod
 	case versioned.Group == "" && kind == "Namespace":
-		rules.admit = rules.admitNamespace
+		rules.validate = rules.validateNamespace
 	case versioned.Group == authorization.GroupName && kind != "SelfSubjectRulesReview":
-		rules.admit = admitAccessReview
+		rules.validate = validateAccessReview
 	case strategy == nil:
 		return nil
 	}
 	return rules
 }
 
-// admitPod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names none.
-func (r *Strategy) admitPod(ctx context.Context, obj runtime.Object) field.ErrorList {
-	return slices.DeleteFunc(r.beforeCreate(ctx, obj), func(refusal *field.Error) bool {
-		return strings.HasSuffix(refusal.Detail, "when serviceAccountName is not set")
+// validatePod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names
+// none.
+func (r *Strategy) validatePod(ctx context.Context, obj runtime.Object) field.ErrorList {
+	return slices.DeleteFunc(r.validateByStrategy(ctx, obj), func(err *field.Error) bool {
+		return strings.HasSuffix(err.Detail, "when serviceAccountName is not set")
 	})
 }
 
-// admitNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.
-func (r *Strategy) admitNamespace(ctx context.Context, obj runtime.Object) field.ErrorList {
-	refusals := r.beforeCreate(ctx, obj)
+// validateNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.
+func (r *Strategy) validateNamespace(ctx context.Context, obj runtime.Object) field.ErrorList {
+	errs := r.validateByStrategy(ctx, obj)
 	if namespace, isNamespace := obj.(*core.Namespace); isNamespace {
-		_, labelRefusals := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
-		refusals = append(refusals, labelRefusals...)
+		_, labelErrs := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
+		errs = append(errs, labelErrs...)
 	}
-	return refusals
+	return errs
 }
 
-func admitAccessReview(ctx context.Context, obj runtime.Object) field.ErrorList {
+func validateAccessReview(ctx context.Context, obj runtime.Object) field.ErrorList {
 	switch review := obj.(type) {
 	case *authorization.SubjectAccessReview:
 		return authorizationvalidation.ValidateSubjectAccessReviewCreate(ctx, scheme(), review)

@@ -22,12 +22,12 @@ type celRuleSet struct {
 
 // blockedCEL runs the CEL rules that the server left out because of other faults.
 func (o *Outcome) blockedCEL() field.ErrorList {
-	isNotice := func(refusal *field.Error) bool { return fault{Error: refusal}.isNotice() }
-	if o.rules.cel == nil || !slices.ContainsFunc(o.refusals, isNotice) {
+	isNotice := func(err *field.Error) bool { return fault{Error: err}.isNotice() }
+	if o.rules.cel == nil || !slices.ContainsFunc(o.errs, isNotice) {
 		return nil
 	}
-	return slices.DeleteFunc(o.rules.cel.alone().Validate(o.rules.request, o.obj), func(refusal *field.Error) bool {
-		return slices.ContainsFunc(o.refusals, func(known *field.Error) bool { return known.Error() == refusal.Error() })
+	return slices.DeleteFunc(o.rules.cel.alone().Validate(o.rules.request, o.obj), func(err *field.Error) bool {
+		return slices.ContainsFunc(o.errs, func(known *field.Error) bool { return known.Error() == err.Error() })
 	})
 }
 
@@ -68,7 +68,9 @@ func isNamed(node *structuralschema.Structural, path object.Path, words []string
 	return true
 }
 
-func schemaBelow(node *structuralschema.Structural, step object.PathStep) (_ *structuralschema.Structural, isProperty bool) {
+func schemaBelow(
+	node *structuralschema.Structural, step object.PathStep,
+) (_ *structuralschema.Structural, isProperty bool) {
 	switch {
 	case node == nil:
 		return nil, !step.IsIndex

@@ -11,13 +11,13 @@ import (
 
 // A change is one row of the history. It describes the releases before the one that it is listed under.
 type change interface {
-	// enter records the change in the era of such a release, for one pattern of its place.
-	enter(e *era, steps pattern, since int)
+	// enter records the change in the skew of such a release, for one pattern of its place.
+	enter(s *skew, steps pattern, since int)
 	place() place
 }
 
-// An era is the history of one kind, as far as it separates one release from the imported rules.
-type era struct {
+// A skew is the history of one kind, as far as it separates one release from the imported rules.
+type skew struct {
 	gates       tree[dated[gate]]
 	relaxations tree[dated[relaxation]]
 	oldWarnings tree[oldWarning]
@@ -34,31 +34,31 @@ type dated[T change] struct {
 	since  int
 }
 
-// era is worked out once for each release. All that are newer than the imported rules share one.
-func (r *Strategy) era(release int) *era {
+// skew is worked out once for each release. All that are newer than the imported rules share one.
+func (r *Strategy) skew(release int) *skew {
 	release = min(release, later)
-	if known := r.eras[release].Load(); known != nil {
+	if known := r.skews[release].Load(); known != nil {
 		return known
 	}
-	e := &era{}
+	s := &skew{}
 	for _, since := range slices.Sorted(maps.Keys(history)) {
 		for _, c := range history[since] {
 			first, last := 0, since-1
 			switch c := c.(type) {
 			case from:
 				first = c.first
-			case gatedRefusal:
+			case gatedError:
 				first, last = later, later
 			}
 			if first <= release && release <= last {
 				for _, steps := range c.place().in(r.kind, r.withoutCEL != nil) {
-					c.enter(e, steps, since)
+					c.enter(s, steps, since)
 				}
 			}
 		}
 	}
-	r.eras[release].Store(e)
-	return e
+	r.skews[release].Store(s)
+	return s
 }
 
 // from limits a change to the releases from first on.
@@ -93,19 +93,19 @@ func newValue(at place, values ...string) relaxation {
 	}}
 }
 
-// A tightening is a refusal, at or below a place, of what was let in before.
+// A tightening is an error, at or below a place, of what was let in before.
 type tightening struct {
 	at place
-	// detail, if set, is part of the refusal's text; and when picks among the values refused.
+	// detail, if set, is part of the error's text; and when picks among the values refused.
 	detail string
 	when   func(site) bool
-	// effect is the rule of the warning that takes the refusal's place, if one does.
+	// effect is the rule of the warning that takes the error's place, if one does.
 	effect *finding.Rule
 }
 
-// A gatedRefusal is one that the imported rules give only while a feature gate is off.
+// A gatedError is one that the imported rules give only while a feature gate is off.
 // A newer release may have turned the gate on, so it is a warning there.
-type gatedRefusal struct{ tightening }
+type gatedError struct{ tightening }
 
 // A newWarning, known by a part of its text, is about something that was fine before.
 type newWarning struct {
@@ -144,15 +144,15 @@ func (c oldDefault) place() place { return c.at }
 func (c newDefault) place() place { return c.at }
 func (celRules) place() place     { return "custom" }
 
-func (c gate) enter(e *era, steps pattern, since int) {
-	e.gates.add(steps, dated[gate]{change: c, since: since})
+func (c gate) enter(s *skew, steps pattern, since int) {
+	s.gates.add(steps, dated[gate]{change: c, since: since})
 	// A dropped item is left as null, so that the others keep their numbers. The server never sees it.
 	if last := len(steps) - 1; steps[last][0] == everyItem {
 		tightening{when: func(at site) bool {
 			item, _ := at.path[:len(steps)].Get(at.doc)
 			return item == nil
-		}}.enter(e, steps, since)
-		newDefault{undo: withoutNullItems}.enter(e, steps[:last], since)
+		}}.enter(s, steps, since)
+		newDefault{undo: withoutNullItems}.enter(s, steps[:last], since)
 	}
 }
 
@@ -169,22 +169,22 @@ func withoutNullItems(stored site, written object.Document) object.Document {
 	return stored.path.Set(stored.doc, kept)
 }
 
-func (c relaxation) enter(e *era, steps pattern, since int) {
+func (c relaxation) enter(s *skew, steps pattern, since int) {
 	c.rule = cmp.Or(c.rule, finding.InvalidValue)
-	e.relaxations.add(steps, dated[relaxation]{change: c, since: since})
+	s.relaxations.add(steps, dated[relaxation]{change: c, since: since})
 }
 
-func (c tightening) enter(e *era, steps pattern, since int) {
-	e.tightenings = append(e.tightenings, dated[tightening]{c, steps, since})
+func (c tightening) enter(s *skew, steps pattern, since int) {
+	s.tightenings = append(s.tightenings, dated[tightening]{c, steps, since})
 }
 
-func (c gatedRefusal) enter(e *era, steps pattern, since int) {
+func (c gatedError) enter(s *skew, steps pattern, since int) {
 	c.effect = finding.ServerWarning
-	c.tightening.enter(e, steps, since)
+	c.tightening.enter(s, steps, since)
 }
 
-func (c newWarning) enter(e *era, _ pattern, _ int)     { e.newWarnings = append(e.newWarnings, c) }
-func (c oldWarning) enter(e *era, steps pattern, _ int) { e.oldWarnings.add(steps, c) }
-func (c oldDefault) enter(e *era, steps pattern, _ int) { e.oldDefaults.add(steps, c) }
-func (c newDefault) enter(e *era, steps pattern, _ int) { e.newDefaults.add(steps, c) }
-func (celRules) enter(e *era, _ pattern, _ int)         { e.withoutCEL = true }
+func (c newWarning) enter(s *skew, _ pattern, _ int)     { s.newWarnings = append(s.newWarnings, c) }
+func (c oldWarning) enter(s *skew, steps pattern, _ int) { s.oldWarnings.add(steps, c) }
+func (c oldDefault) enter(s *skew, steps pattern, _ int) { s.oldDefaults.add(steps, c) }
+func (c newDefault) enter(s *skew, steps pattern, _ int) { s.newDefaults.add(steps, c) }
+func (celRules) enter(s *skew, _ pattern, _ int)         { s.withoutCEL = true }

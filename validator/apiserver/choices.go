@@ -18,7 +18,7 @@ var (
 	choiceWord   = regexp.MustCompile(`\b[A-Z]\w+`)
 )
 
-// SuggestValue gives a finding the choice that a value is a slip for, if any.
+// SuggestValue gives a finding the choice that a value is a typo for, if any.
 // The value is in quotes, as is each of the choices that a validator has listed.
 func SuggestValue(found finding.Finding, value, choices string) finding.Finding {
 	return suggestChoice(found, value, quotedText.FindAllString(choices, -1))

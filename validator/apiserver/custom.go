@@ -38,13 +38,15 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 		return nil, err
 	}
 	props, subresources := &apiextensions.JSONSchemaProps{}, &apiextensions.CustomResourceSubresources{}
-	if declared, _ := apiextensions.GetSchemaForVersion(definition, version); declared != nil && declared.OpenAPIV3Schema != nil {
+	if declared, _ := apiextensions.GetSchemaForVersion(definition, version); declared != nil &&
+		declared.OpenAPIV3Schema != nil {
 		props = declared.OpenAPIV3Schema
 	}
 	if declared, _ := apiextensions.GetSubresourcesForVersion(definition, version); declared != nil {
 		subresources = declared
 	}
-	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil || !*definition.Spec.PreserveUnknownFields}
+	decoder := customDecoder{prunes: definition.Spec.PreserveUnknownFields == nil ||
+		!*definition.Spec.PreserveUnknownFields}
 	// A CRD that does not prune need not have a structural schema.
 	if decoder.structural, err = structuralschema.NewStructural(props); err != nil && decoder.prunes {
 		return nil, err
@@ -55,11 +57,16 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 			return nil, err
 		}
 		decoder.defaulted, ruled = forDefaulting(decoder.structural), forRules(decoder.structural)
-		decoder.embeds = apiextensionsvalidation.SchemaHas(props, func(node *apiextensions.JSONSchemaProps) bool { return node.XEmbeddedResource })
+		decoder.embeds = apiextensionsvalidation.SchemaHas(props, func(node *apiextensions.JSONSchemaProps) bool {
+			return node.XEmbeddedResource
+		})
 	}
 	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
-	strategyOf := func(constraints validation.SchemaValidator, structural *structuralschema.Structural) rest.RESTCreateStrategy {
-		return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), definition.Spec.Scope == apiextensions.NamespaceScoped,
+	strategyOf := func(
+		constraints validation.SchemaValidator, structural *structuralschema.Structural,
+	) rest.RESTCreateStrategy {
+		return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+			definition.Spec.Scope == apiextensions.NamespaceScoped,
 			kind, constraints, nil, structural, subresources.Status, subresources.Scale, nil)
 	}
 	root, unruled := newSchemaNode(*props, ruled, true), withoutRules(ruled)
@@ -71,10 +78,11 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 			utilruntime.Must(err) // Survive makes this the object's error
 			return strategyOf(constraints, structural)
 		})
-		rules := newRules(kind, bare)
+		rules := newStrategy(kind, bare)
 		rules.decode = decoder.decode
-		rules.admit = func(ctx context.Context, obj runtime.Object) field.ErrorList {
-			if resource, isCustom := obj.(runtime.Unstructured); isCustom && len(rules.beforeCreate(ctx, obj)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
+		rules.validate = func(ctx context.Context, obj runtime.Object) field.ErrorList {
+			resource, _ := obj.(runtime.Unstructured)
+			if len(rules.validateByStrategy(ctx, obj)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
 				return nil
 			}
 			return rest.ValidateCreate(ctx, obj, whole())
@@ -82,7 +90,9 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 		return rules
 	}
 	rules := rulesWith(ruled)
-	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() rest.RESTCreateStrategy { return strategyOf(nil, ruled) })}
+	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() rest.RESTCreateStrategy {
+		return strategyOf(nil, ruled)
+	})}
 	rules.withoutCEL = sync.OnceValue(func() *Strategy { return rulesWith(unruled) })
 	return rules, nil
 }
@@ -95,7 +105,7 @@ func decodeCRD(crd object.Document, version string) (*apiextensions.CustomResour
 		}))
 	}
 	obj := object.RefOf(crd)
-	decoded, _, err := newRules(schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind), nil).decodeBuiltIn(crd)
+	decoded, _, err := newStrategy(schema.FromAPIVersionAndKind(obj.APIVersion, obj.Kind), nil).decodeBuiltIn(crd)
 	if err != nil {
 		return nil, fmt.Errorf("read its CRD: %w", err)
 	}
@@ -140,11 +150,13 @@ func holdsNull(value any) bool {
 func (d customDecoder) readEmbedded(doc, fields object.Document) (unread []finding.Finding) {
 	var unknown []string
 	if d.prunes {
-		unknown = pruning.PruneWithOptions(fields, d.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		unknown = pruning.PruneWithOptions(fields, d.structural, true,
+			structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	}
-	refusal, unknownMetadata := objectmeta.CoerceWithOptions(nil, fields, d.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
-	if refusal != nil {
-		unread = append(unread, wordRefusals(doc, field.ErrorList{refusal})...)
+	err, unknownMetadata := objectmeta.CoerceWithOptions(nil, fields, d.structural, false,
+		objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		unread = append(unread, wordErrors(doc, field.ErrorList{err})...)
 	}
 	for _, name := range append(unknown, unknownMetadata...) {
 		path := resolve(doc, name)
@@ -168,5 +180,5 @@ func MetadataFaults(doc object.Document) []finding.Finding {
 	}
 	fillMetadata(obj, true)
 	anyName := func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
-	return wordRefusals(doc, metavalidation.ValidateObjectMetaAccessor(obj, true, anyName, field.NewPath("metadata")))
+	return wordErrors(doc, metavalidation.ValidateObjectMetaAccessor(obj, true, anyName, field.NewPath("metadata")))
 }

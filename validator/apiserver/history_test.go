@@ -12,9 +12,13 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
-func documents(t *testing.T, manifests string) (docs []object.Document) {
+func documents(t *testing.T, file string) (docs []object.Document) {
 	t.Helper()
-	for _, obj := range testenv.Objects(t, manifests) {
+	manifests, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, obj := range testenv.Objects(t, string(manifests)) {
 		docs = append(docs, obj.Object)
 	}
 	return docs
@@ -36,7 +40,7 @@ func rulesFor(t *testing.T, doc object.Document, others []object.Document) *Stra
 	return BuiltIn(obj.APIVersion, obj.Kind)
 }
 
-func judge(t *testing.T, rules *Strategy, doc object.Document, release int) ([]finding.Finding, *Outcome) {
+func create(t *testing.T, rules *Strategy, doc object.Document, release int) ([]finding.Finding, *Outcome) {
 	t.Helper()
 	gated := rules.Gated(doc, release)
 	for _, found := range gated {
@@ -57,15 +61,11 @@ func TestEveryRowHasAnExample(t *testing.T) {
 		if since == later {
 			name = "later"
 		}
-		manifests, err := os.ReadFile("../../testdata/accuracy/history/" + name + ".yaml")
-		if err != nil {
-			t.Fatal(err)
-		}
-		docs := documents(t, string(manifests))
+		docs := documents(t, "../../testdata/accuracy/history/"+name+".yaml")
 		describe := func(release int) string {
 			var text strings.Builder
 			for _, doc := range docs {
-				findings, outcome := judge(t, rulesFor(t, doc, docs), doc, release)
+				findings, outcome := create(t, rulesFor(t, doc, docs), doc, release)
 				for _, found := range findings {
 					fmt.Fprintln(&text, found.Rule.ID, found.Path)
 				}
@@ -76,7 +76,7 @@ func TestEveryRowHasAnExample(t *testing.T) {
 		}
 		for i, row := range rows {
 			release := since - 1
-			if _, isForNewer := row.(gatedRefusal); isForNewer {
+			if _, isForNewer := row.(gatedError); isForNewer {
 				release = later
 			}
 			with := describe(release)
@@ -90,12 +90,8 @@ func TestEveryRowHasAnExample(t *testing.T) {
 }
 
 func TestANewerReleaseIsNotHeldToTodaysGates(t *testing.T) {
-	manifests, err := os.ReadFile("../../testdata/accuracy/history/later.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, doc := range documents(t, string(manifests)) {
-		findings, _ := judge(t, rulesFor(t, doc, nil), doc, Release+3)
+	for _, doc := range documents(t, "../../testdata/accuracy/history/later.yaml") {
+		findings, _ := create(t, rulesFor(t, doc, nil), doc, Release+3)
 		for _, found := range findings {
 			if found.Severity == finding.Error || found.Rule == finding.DroppedField {
 				t.Errorf("%s: %s", object.RefOf(doc), found.Message)
@@ -105,14 +101,8 @@ func TestANewerReleaseIsNotHeldToTodaysGates(t *testing.T) {
 }
 
 func TestAnObjectionNamesTheReleaseThatLiftsIt(t *testing.T) {
-	doc := documents(t, `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-metadata: {name: check}
-webhooks:
-  - {name: check.example.com, clientConfig: {url: "https://example.com"}, admissionReviewVersions: [v1], sideEffects: None,
-     matchConditions: [{name: address, expression: "isIP('192.0.2.1')"}]}`)[0]
-	findings, _ := judge(t, rulesFor(t, doc, nil), doc, 28)
+	doc := documents(t, "testdata/new-cel.yaml")[0]
+	findings, _ := create(t, rulesFor(t, doc, nil), doc, 28)
 	const want = "expression is refused before Kubernetes 1.31: its CEL does not compile: undeclared reference to 'isIP'"
 	if len(findings) != 1 || findings[0].Message != want {
 		t.Errorf("got %v, want %s", findings, want)
@@ -120,7 +110,8 @@ webhooks:
 }
 
 func TestAnAlphaVersionIsJudgedOnlyOnItsOwnRelease(t *testing.T) {
-	alpha, beta := BuiltIn("resource.k8s.io/v1alpha3", "DeviceTaintRule"), BuiltIn("resource.k8s.io/v1beta1", "DeviceClass")
+	alpha, beta := BuiltIn("resource.k8s.io/v1alpha3", "DeviceTaintRule"), BuiltIn("resource.k8s.io/v1beta1",
+		"DeviceClass")
 	if !alpha.Cover(Release) || alpha.Cover(Release-1) || alpha.Cover(Release+1) || !beta.Cover(Release-1) {
 		t.Error("want the rules of an alpha version on this release alone, and those of a beta version on any")
 	}

@@ -101,9 +101,11 @@ func seenByRules(words map[string]bool, parentIsSelected, isBelowRule bool) filt
 	return func(name string, node *structuralschema.Structural) (bool, filter) {
 		isNamed := name == "" || words[name] || strings.ContainsAny(name, "_.-/") // such a name is escaped
 		isSelected := len(node.XValidations) > 0 || parentIsSelected && isNamed
-		hasMeaning := node.Type == "number" || node.Type == "string" && node.ValueValidation != nil && node.ValueValidation.Format != ""
+		hasMeaning := node.Type == "number" ||
+			node.Type == "string" && node.ValueValidation != nil && node.ValueValidation.Format != ""
 		isKeyed := node.XListType != nil && *node.XListType != "atomic"
 		// The keys of a list-map are among the words, and are selected through it.
-		return isSelected || isKeyed || isBelowRule && hasMeaning, seenByRules(words, isSelected || isKeyed, isBelowRule || isSelected)
+		return isSelected || isKeyed ||
+			isBelowRule && hasMeaning, seenByRules(words, isSelected || isKeyed, isBelowRule || isSelected)
 	}
 }

@@ -23,7 +23,8 @@ import (
 func newCEL(at place) relaxation { return relaxation{at: at, refuses: tooNewForCEL} }
 
 // celVariables are those of CRDs and of admission. Their types do not matter here: the imported rules check them.
-var celVariables = []string{"self", "oldSelf", "object", "oldObject", "request", "params", "namespaceObject", "authorizer", "variables"}
+var celVariables = []string{"self", "oldSelf", "object", "oldObject", "request", "params", "namespaceObject",
+	"authorizer", "variables"}
 
 // lastOriginalCEL is the last release to compile with the libraries that CEL came with.
 const lastOriginalCEL = 28
@@ -67,13 +68,15 @@ func celObjection(question celQuestion) (objection string) {
 
 // typeSensitive matches the rules that may need what only types show: a field that is
 // named like a CEL keyword, or a comparison of an integer with a fraction.
-var typeSensitive = regexp.MustCompile(`\.(as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)\b|[<>]`)
+var typeSensitive = regexp.MustCompile(
+	`\.(as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)\b|[<>]`)
 
 // mistypedForCEL compiles one rule of a CRD against the schema that holds it, which is slower than tooNewForCEL.
 func mistypedForCEL(rule site, release int) string {
 	const firstMixedComparisons = 29
 	found := typeSensitive.FindAllString(rule.text(), -1)
-	if !slices.ContainsFunc(found, func(part string) bool { return part[0] == '.' || release < firstMixedComparisons }) || tooNewForCEL(rule, release) != "" {
+	if !slices.ContainsFunc(found, func(part string) bool { return part[0] == '.' || release < firstMixedComparisons }) ||
+		tooNewForCEL(rule, release) != "" {
 		return ""
 	}
 	holder := rule.path.Parent().Parent().Parent()
@@ -92,7 +95,8 @@ func mistypedForCEL(rule site, release int) string {
 	structural.XValidations = structural.XValidations[index : index+1]
 	self := model.SchemaDeclType(structural, structural.XEmbeddedResource || holder.Last().Key == "openAPIV3Schema")
 	objection := func(release int) string {
-		results, err := crdcel.Compile(structural, self, celconfig.PerCallLimit, celOf(release), crdcel.NewExpressionsEnvLoader())
+		results, err := crdcel.Compile(structural, self, celconfig.PerCallLimit, celOf(release),
+			crdcel.NewExpressionsEnvLoader())
 		if err != nil || results[0].Error == nil {
 			return ""
 		}
@@ -104,7 +108,8 @@ func mistypedForCEL(rule site, release int) string {
 	return ""
 }
 
-// celOf returns what a release compiles with. It accepts only what the release before it could run, so that it can be rolled back.
+// celOf returns what a release compiles with. It accepts only what the release before it could run, so that it can be
+// rolled back.
 func celOf(release int) *environment.EnvSet {
 	return environment.MustBaseEnvSet(version.MajorMinor(1, uint(max(release, lastOriginalCEL)-1)))
 }

@@ -18,9 +18,11 @@ func hostPorts(hostNetwork site) (filled object.Document) {
 		return nil
 	}
 	var containerPorts tree[struct{}]
-	containerPorts.add(place("container ports[]").in(schema.GroupVersionKind{Kind: object.RefOf(hostNetwork.doc).Kind}, false)[0], struct{}{})
+	containerPorts.add(place("container ports[]").in(schema.GroupVersionKind{Kind: object.RefOf(hostNetwork.doc).Kind},
+		false)[0], struct{}{})
 	containerPorts.each(hostNetwork.doc, func(_ struct{}, port site) {
-		if number := object.Field[int64](port.value, "containerPort"); len(validation.IsValidPortNum(int(number))) == 0 && object.Field[int64](port.value, "hostPort") == 0 {
+		if number := object.Field[int64](port.value, "containerPort"); len(validation.IsValidPortNum(int(number))) == 0 &&
+			object.Field[int64](port.value, "hostPort") == 0 {
 			if filled == nil {
 				filled = hostNetwork.doc
 			}
@@ -50,13 +52,15 @@ func noPolicyOfClusterIP(stored site, _ object.Document) object.Document {
 	return stored.doc
 }
 
-var oldJobLabels = map[string]string{batchv1.ControllerUidLabel: batch.LegacyControllerUidLabel, batchv1.JobNameLabel: batch.LegacyJobNameLabel}
+var oldJobLabels = map[string]string{batchv1.ControllerUidLabel: batch.LegacyControllerUidLabel,
+	batchv1.JobNameLabel: batch.LegacyJobNameLabel}
 
 // unprefixedJobLabels leaves a Job with only the old names of the labels that the server makes up.
 func unprefixedJobLabels(label site, written object.Document) object.Document {
 	oldName := oldJobLabels[label.path.Last().Key]
 	_, isWritten := label.path.Get(written)
-	isCopied := label.path.Within(object.NewPath("metadata")) && object.Field[any](written, "spec", "template", "metadata", "labels", label.path.Last().Key) != nil
+	isCopied := label.path.Within(object.NewPath("metadata")) &&
+		object.Field[any](written, "spec", "template", "metadata", "labels", label.path.Last().Key) != nil
 	if isWritten || isCopied || oldName == "" {
 		return label.doc
 	}

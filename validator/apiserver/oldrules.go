@@ -35,7 +35,9 @@ var (
 	dnsLabel     = nameRule(validation.IsDNS1123Label)
 	serviceName  = nameRule(validation.IsDNS1035Label)
 	variableName = nameRule(validation.IsEnvVarName)
-	searchDomain = nameRule(func(domain string) []string { return validation.IsDNS1123Subdomain(strings.TrimSuffix(domain, ".")) })
+	searchDomain = nameRule(func(domain string) []string {
+		return validation.IsDNS1123Subdomain(strings.TrimSuffix(domain, "."))
+	})
 )
 
 func zero(at site, _ int) string { return onlyIf(at.value == int64(0), "it must be at least 1") }
@@ -66,7 +68,8 @@ func longSearchList(at site, _ int) string {
 }
 
 func ephemeralDevice(at site, _ int) string {
-	return onlyIf(object.Field[any](at.volume(at.text()), "ephemeral") != nil, "a device must be a persistentVolumeClaim volume, not an ephemeral one")
+	return onlyIf(object.Field[any](at.volume(at.text()), "ephemeral") != nil,
+		"a device must be a persistentVolumeClaim volume, not an ephemeral one")
 }
 
 func conditionWithoutStatus(at site, _ int) string {
@@ -74,8 +77,10 @@ func conditionWithoutStatus(at site, _ int) string {
 }
 
 func eventOutsideSystem(at site, _ int) string {
-	about := object.Field[string](at.doc, "regarding", "namespace") + object.Field[string](at.doc, "involvedObject", "namespace")
-	return onlyIf(about == "" && object.RefOf(at.doc).Namespace != metav1.NamespaceSystem, "an event about an object with no namespace must be in kube-system")
+	about := object.Field[string](at.doc, "regarding", "namespace") +
+		object.Field[string](at.doc, "involvedObject", "namespace")
+	return onlyIf(about == "" && object.RefOf(at.doc).Namespace != metav1.NamespaceSystem,
+		"an event about an object with no namespace must be in kube-system")
 }
 
 func sharedWritableDisk(at site, _ int) string {
@@ -84,20 +89,23 @@ func sharedWritableDisk(at site, _ int) string {
 }
 
 func rulesOfSidecar(at site, _ int) string {
-	return onlyIf(at.sibling("restartPolicy") == "Always" && !saysNothing(at), "an init container that always restarts may have no rules")
+	return onlyIf(at.sibling("restartPolicy") == "Always" &&
+		!saysNothing(at), "an init container that always restarts may have no rules")
 }
 
 func keyAlsoInSelector(at site, _ int) string {
 	selector, _ := at.path.Parent().Parent().Child("labelSelector").Get(at.doc)
 	_, isUsed := object.Field[object.Document](selector, "matchLabels")[at.text()]
-	return onlyIf(isUsed || slices.ContainsFunc(object.Field[[]any](selector, "matchExpressions"), func(expression any) bool {
-		return object.Field[string](expression, "key") == at.text()
-	}), "the key is in labelSelector too")
+	return onlyIf(isUsed ||
+		slices.ContainsFunc(object.Field[[]any](selector, "matchExpressions"), func(expression any) bool {
+			return object.Field[string](expression, "key") == at.text()
+		}), "the key is in labelSelector too")
 }
 
 func classAnnotationToo(at site, _ int) string {
 	const annotation = "kubernetes.io/ingress.class"
-	return onlyIf(object.Field[any](at.doc, "metadata", "annotations", annotation) == at.text(), "it cannot be set together with the annotation "+annotation)
+	return onlyIf(object.Field[any](at.doc, "metadata", "annotations", annotation) == at.text(),
+		"it cannot be set together with the annotation "+annotation)
 }
 
 func serviceType(doc object.Document) corev1.ServiceType {
@@ -115,15 +123,18 @@ func mixedProtocols(at site, _ int) string {
 }
 
 func kubeletPort(at site, _ int) string {
-	return onlyIf(at.value == int64(ports.KubeletPort) && serviceType(at.doc) == corev1.ServiceTypeLoadBalancer, "a LoadBalancer may not expose the kubelet's port")
+	return onlyIf(at.value == int64(ports.KubeletPort) &&
+		serviceType(at.doc) == corev1.ServiceTypeLoadBalancer, "a LoadBalancer may not expose the kubelet's port")
 }
 
 func externalPolicyOfClusterIP(at site, _ int) string {
-	return onlyIf(at.text() != "" && serviceType(at.doc) == corev1.ServiceTypeClusterIP, "the type must be NodePort or LoadBalancer")
+	return onlyIf(at.text() != "" &&
+		serviceType(at.doc) == corev1.ServiceTypeClusterIP, "the type must be NodePort or LoadBalancer")
 }
 
 func seccompAnnotation(at site) string {
 	key := at.path.Last().Key
-	isSeccomp := key == "seccomp.security.alpha.kubernetes.io/pod" || strings.HasPrefix(key, "container.seccomp.security.alpha.kubernetes.io/")
+	isSeccomp := key == "seccomp.security.alpha.kubernetes.io/pod" ||
+		strings.HasPrefix(key, "container.seccomp.security.alpha.kubernetes.io/")
 	return onlyIf(isSeccomp, `deprecated since v1.19; use the "seccompProfile" field instead`)
 }

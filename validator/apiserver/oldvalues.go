@@ -42,7 +42,8 @@ func (s site) item() (item any, index int, list []any) {
 }
 
 func isPodSecurityLabel(at site) bool {
-	return strings.HasPrefix(at.path.Last().Key, "pod-security.kubernetes.io/") && len(validation.IsValidLabelValue(at.text())) == 0
+	return strings.HasPrefix(at.path.Last().Key, "pod-security.kubernetes.io/") &&
+		len(validation.IsValidLabelValue(at.text())) == 0
 }
 
 // isOldAddressField leaves out the addresses that were checked strictly before the others.
@@ -56,14 +57,16 @@ func isPrefixedJobLabel(at site) bool { return oldJobLabels[at.path.Last().Key] 
 
 // hasOwnPrefixedUID picks the labels that fail to match only the selector that newer servers make up.
 func hasOwnPrefixedUID(labels site) bool {
-	return object.Field[any](labels.value, batchv1.ControllerUidLabel) != nil && object.Field[any](labels.doc, "spec", "selector") == nil
+	return object.Field[any](labels.value, batchv1.ControllerUidLabel) != nil &&
+		object.Field[any](labels.doc, "spec", "selector") == nil
 }
 
 // isPathToZone picks a name such as ./UTC, which older servers look up as a file.
 func isPathToZone(at site) bool {
 	name := path.Clean(at.text())
 	_, err := time.LoadLocation(name)
-	return err == nil && name != "Local" && !strings.Contains(at.text(), "..") && path.Base(name) == at.text()[strings.LastIndexByte(at.text(), '/')+1:]
+	return err == nil && name != "Local" && !strings.Contains(at.text(), "..") &&
+		path.Base(name) == at.text()[strings.LastIndexByte(at.text(), '/')+1:]
 }
 
 func hasDomainInAnyCase(at site) bool {
@@ -79,7 +82,7 @@ func mountsImageVolume(at site) bool {
 
 // volume returns the volume of that name, or nil, in the pod spec of the site's document.
 func (s site) volume(name string) any {
-	spec := object.Field[any](s.doc, strings.Split(podSpecOf[object.Field[string](s.doc, "kind")], ".")...)
+	spec, _ := object.PodSpecPath(object.Field[string](s.doc, "kind")).Get(s.doc)
 	for _, volume := range object.Field[[]any](spec, "volumes") {
 		if object.Field[string](volume, "name") == name {
 			return volume
@@ -95,10 +98,13 @@ func hasWildcardHost(at site) bool {
 
 func repeatsEarlierName(at site) bool {
 	_, index, list := at.item()
-	return slices.ContainsFunc(list[:index], func(earlier any) bool { return object.Field[string](earlier, "name") == at.text() })
+	return slices.ContainsFunc(list[:index], func(earlier any) bool {
+		return object.Field[string](earlier, "name") == at.text()
+	})
 }
 
 // wasUnchecked leaves out the two fields of a StatefulSet's pod spec that were always checked.
 func wasUnchecked(at site) bool {
-	return !slices.Contains([]string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"}, at.path.String())
+	return !slices.Contains([]string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"},
+		at.path.String())
 }

@@ -19,7 +19,7 @@ import (
 
 // A schemaNode holds the server's validators for one value of a custom resource, without the values below it.
 // Asked node by node, they are built once and only where a resource reaches, and are not asked again about a
-// value that they have just passed. They cannot name a path, so the whole validator words a refusal.
+// value that they have just passed. They cannot name a path, so the whole validator words an error.
 type schemaNode struct {
 	constraints   *validate.SchemaValidator
 	rules         *crdcel.Validator
@@ -35,7 +35,8 @@ type pass struct {
 	cost   int64
 }
 
-// newSchemaNode takes one node in both of the server's forms. ruled may be nil or empty where no CEL rule lies at or below it.
+// newSchemaNode takes one node in both of the server's forms. ruled may be nil or empty where no CEL rule lies at or
+// below it.
 func newSchemaNode(schema apiextensions.JSONSchemaProps, ruled *structuralschema.Structural, isRoot bool) *schemaNode {
 	node := &schemaNode{properties: make(map[string]func() *schemaNode, len(schema.Properties))}
 	if ruled == nil {
@@ -46,7 +47,9 @@ func newSchemaNode(schema apiextensions.JSONSchemaProps, ruled *structuralschema
 	}
 	properties := schema.Properties
 	for name := range properties {
-		node.properties[name] = sync.OnceValue(func() *schemaNode { return newSchemaNode(properties[name], new(ruled.Properties[name]), false) })
+		node.properties[name] = sync.OnceValue(func() *schemaNode {
+			return newSchemaNode(properties[name], new(ruled.Properties[name]), false)
+		})
 	}
 	additional := schema.AdditionalProperties
 	if additional != nil && additional.Schema != nil {
@@ -85,7 +88,9 @@ type trial struct {
 
 // visit returns the digest of value. The node is nil where the schema says nothing.
 func (t *trial) visit(node *schemaNode, value any) uint64 {
-	digest := object.Digest(value, func(step object.PathStep, child any) uint64 { return t.visit(node.below(step), child) })
+	digest := object.Digest(value, func(step object.PathStep, child any) uint64 {
+		return t.visit(node.below(step), child)
+	})
 	if node != nil && !t.failed {
 		t.failed = !t.accepts(node, value, digest)
 	}
@@ -101,8 +106,8 @@ func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
 		}
 		known = &pass{digest: digest}
 		if node.rules != nil {
-			refusals, left := node.rules.Validate(t.ctx, nil, nil, value, nil, t.budget)
-			if len(refusals) > 0 {
+			errs, left := node.rules.Validate(t.ctx, nil, nil, value, nil, t.budget)
+			if len(errs) > 0 {
 				return false
 			}
 			known.cost = t.budget - left

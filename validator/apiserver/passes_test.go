@@ -15,51 +15,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-const routeCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: routes.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Route, plural: routes}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-validations: [{rule: "self.metadata.name != 'b' || !has(self.spec.port)"}]
-        properties:
-          spec:
-            type: object
-            x-kubernetes-validations: [{rule: "!has(self.pair) || self.pair[0] != self.pair[1]"}]
-            properties:
-              pair: {type: array, items: {type: object, properties: {unnamed: {type: string}, wait: {type: string, format: duration}}}}
-              port: {x-kubernetes-int-or-string: true, x-kubernetes-validations: [{rule: "type(self) == int || self != '1'"}]}
-              order:
-                type: array
-                items: {type: integer, maximum: 2}
-                x-kubernetes-validations: [{rule: "size(self) < 2 || self[0] <= self[1]"}]
-              keyed:
-                type: array
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys: [id]
-                items: {type: object, required: [id], properties: {id: {type: string}}}
-              named: {type: object, additionalProperties: {type: string, x-kubernetes-validations: [{rule: "self != 'c'"}]}}
-              closed: {type: object, additionalProperties: false, properties: {word: {type: string, x-kubernetes-validations: [{rule: "self != 'c'"}]}}}
-              embedded:
-                type: object
-                x-kubernetes-embedded-resource: true
-                x-kubernetes-preserve-unknown-fields: true
-                x-kubernetes-validations: [{rule: "self.metadata.name != 'c'"}]
-              texts: {type: array, items: {type: string, x-kubernetes-validations: [{rule: "!self.contains(self + 'x')"}]}}
-`
-
-// routeRules returns our rules for routeCRD, and the same with the server's strategy on the whole schema.
+// routeRules returns our rules for Routes, and the same with the server's strategy on the whole schema.
 func routeRules(t *testing.T) (ours, servers *Strategy) {
-	crd := documents(t, routeCRD)[0]
+	crd := documents(t, "testdata/route-crd.yaml")[0]
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -76,25 +34,27 @@ func routeRules(t *testing.T) (ours, servers *Strategy) {
 	check(err)
 	structural, err := structuralschema.NewStructural(declared.OpenAPIV3Schema)
 	check(err)
-	servers = newRules(ours.kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), true, ours.kind, constraints, nil, structural, nil, nil, nil))
+	servers = newStrategy(ours.kind, customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), true,
+		ours.kind, constraints, nil, structural, nil, nil, nil))
 	servers.decode = ours.decode
 	return ours, servers
 }
 
 func route(name string, spec object.Document) object.Document {
-	return object.Document{"apiVersion": "example.com/v1", "kind": "Route", "metadata": object.Document{"name": name}, "spec": spec}
+	return object.Document{"apiVersion": "example.com/v1", "kind": "Route", "metadata": object.Document{"name": name},
+		"spec": spec}
 }
 
-func refusalsOf(t *testing.T, rules *Strategy, doc object.Document) (refusals []string) {
+func errorsOf(t *testing.T, rules *Strategy, doc object.Document) (errs []string) {
 	outcome, err := rules.Create(doc)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, refusal := range outcome.refusals {
-		refusals = append(refusals, refusal.Error())
+	for _, err := range outcome.errs {
+		errs = append(errs, err.Error())
 	}
-	slices.Sort(refusals)
-	return refusals
+	slices.Sort(errs)
+	return errs
 }
 
 // The values are few, so that most resources are like an earlier one that passed but for a detail.
@@ -116,7 +76,8 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 		{"named", func() any { return object.Document{"x": word(), "y": word()} }},
 		{"closed", func() any { return object.Document{"word": word()} }},
 		{"embedded", func() any {
-			return object.Document{"apiVersion": "v1", "kind": pick("Pod", "Pod", ""), "metadata": object.Document{"name": word()}}
+			return object.Document{"apiVersion": "v1", "kind": pick("Pod", "Pod", ""),
+				"metadata": object.Document{"name": word()}}
 		}},
 	}
 	const resources = 3000
@@ -129,7 +90,7 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 			}
 		}
 		doc := route(object.Field[string](word()), spec)
-		got, want := refusalsOf(t, ours, doc), refusalsOf(t, servers, doc)
+		got, want := errorsOf(t, ours, doc), errorsOf(t, servers, doc)
 		if !slices.Equal(got, want) {
 			t.Fatalf("%v\n got %q\nwant %q", doc, got, want)
 		}
@@ -143,11 +104,11 @@ func TestRememberedPassesAgreeWithTheServersStrategy(t *testing.T) {
 func TestRememberedPassesStillSpendTheBudget(t *testing.T) {
 	ours, _ := routeRules(t)
 	costly := []any{strings.Repeat("a", 5000)}
-	if refusals := refusalsOf(t, ours, route("a", object.Document{"texts": costly})); refusals != nil {
-		t.Fatalf("one costly value is refused: %q", refusals)
+	if errs := errorsOf(t, ours, route("a", object.Document{"texts": costly})); errs != nil {
+		t.Fatalf("one costly value is refused: %q", errs)
 	}
-	refusals := refusalsOf(t, ours, route("a", object.Document{"texts": slices.Repeat(costly, 100)}))
-	if len(refusals) != 1 || !strings.Contains(refusals[0], "running out of cost budget") {
-		t.Errorf("a hundred of them give %q", refusals)
+	errs := errorsOf(t, ours, route("a", object.Document{"texts": slices.Repeat(costly, 100)}))
+	if len(errs) != 1 || !strings.Contains(errs[0], "running out of cost budget") {
+		t.Errorf("a hundred of them give %q", errs)
 	}
 }

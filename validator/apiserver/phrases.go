@@ -19,12 +19,18 @@ var plainWords = [][2]string{
 	{`^Checked value must be of type \w+ with format (\w+) in .*`, "must fit the format $1"},
 	{`^should `, "must "},
 	{`^(must be of type \S+): ".*"$`, "$1"},
-	{`(?s)^(\w+ )?compilation failed: ERROR: <input>:(\d+:\d+): ([^\n]*?)( \(in container '[^']*'\))?(\n.*)?$`, "does not compile at $2: $3"},
-	{`a lowercase RFC 1123 label must consist .*`, "must be lower-case letters, digits and '-', with a letter or digit at each end"},
-	{`a lowercase RFC 1123 subdomain must consist .*`, "must be lower-case letters, digits, '-' and '.', with a letter or digit at each end"},
-	{`^may have mixed case, but should otherwise match: a DNS-1035 .*`, "must be letters, digits and '-', start with a letter and end with a letter or digit"},
-	{`a DNS-1035 label must consist .*`, "must be lower-case letters, digits and '-', start with a letter and end with a letter or digit"},
-	{`^(name part|a valid label) must (be an empty string or )?consist .*`, "must be letters, digits, '-', '_' and '.', with a letter or digit at each end"},
+	{`(?s)^(\w+ )?compilation failed: ERROR: <input>:(\d+:\d+): ([^\n]*?)( \(in container '[^']*'\))?(\n.*)?$`,
+		"does not compile at $2: $3"},
+	{`a lowercase RFC 1123 label must consist .*`,
+		"must be lower-case letters, digits and '-', with a letter or digit at each end"},
+	{`a lowercase RFC 1123 subdomain must consist .*`,
+		"must be lower-case letters, digits, '-' and '.', with a letter or digit at each end"},
+	{`^may have mixed case, but should otherwise match: a DNS-1035 .*`,
+		"must be letters, digits and '-', start with a letter and end with a letter or digit"},
+	{`a DNS-1035 label must consist .*`,
+		"must be lower-case letters, digits and '-', start with a letter and end with a letter or digit"},
+	{`^(name part|a valid label) must (be an empty string or )?consist .*`,
+		"must be letters, digits, '-', '_' and '.', with a letter or digit at each end"},
 	{`^(name part|the timeout value|port is not valid:|may have mixed case, but should otherwise match:) must`, "must"},
 	{"^`selector` does not match template `labels`$", "must match the selector"},
 	{"^`selector` not auto-generated$", "must be left out unless manualSelector is true"},
@@ -38,7 +44,7 @@ var plainWords = [][2]string{
 	{`^must validate at least one schema \(anyOf\).*`, "must fit one of the choices in its schema's anyOf"},
 }
 
-// requiredWords cut down the text of a refusal that says again that the field is required.
+// requiredWords cut down the text of an error that says again that the field is required.
 var requiredWords = [][2]string{
 	{`^must be specified single value`, "must be one value"},
 	{`^(is required|is not specified|is mandatory|must be specified|must be set|(must not|can ?not) be empty)( |$)`, ""},
@@ -80,25 +86,29 @@ func phrase(f fault, name, shown string) finding.Finding {
 		return finding.MissingField.At(f.path, "%s %s", name, detail)
 	case f.Type == field.ErrorTypeRequired && hasEntries(f.written):
 		return finding.MissingField.At(f.path, "%s", withDetail(name+" is incomplete", detail))
-	case f.Type == field.ErrorTypeRequired, f.written == nil && (f.bad == "" || f.bad == int64(0)) && f.Type != field.ErrorTypeForbidden && f.Type != field.ErrorTypeDuplicate:
+	case f.Type == field.ErrorTypeRequired, f.written == nil && (f.bad == "" || f.bad == int64(0)) &&
+		f.Type != field.ErrorTypeForbidden && f.Type != field.ErrorTypeDuplicate:
 		if detail = withoutRequired(detail); startsWithAny(detail, "when ", "if ", "at the ", "for ") {
 			return finding.MissingField.At(f.path, "%s is required %s", name, detail)
 		}
 		return finding.MissingField.At(f.path, "%s", withDetail(name+" is required", detail))
 	case isChoice:
-		found := finding.UnsupportedValue.At(f.path, "%s must be %s%s%s", name, onlyIf(strings.Contains(choices, ", "), "one of "), choices, butIs)
+		found := finding.UnsupportedValue.At(f.path, "%s must be %s%s%s", name,
+			onlyIf(strings.Contains(choices, ", "), "one of "), choices, butIs)
 		return SuggestValue(found, shown, choices)
 	case f.Type == field.ErrorTypeDuplicate:
 		return finding.DuplicateValue.At(f.path, "%s", withDetail(subject+" is already used by an earlier entry", detail))
 	case f.Type == field.ErrorTypeNotFound:
-		return finding.MissingReference.At(f.path, "%s", withDetail(subject+" refers to nothing that is defined in "+referenceTarget(f.path), detail))
+		return finding.MissingReference.At(f.path, "%s",
+			withDetail(subject+" refers to nothing that is defined in "+referenceTarget(f.path), detail))
 	case f.Type == field.ErrorTypeForbidden && isPredicate && !strings.HasPrefix(detail, "may not specify"):
 		return finding.ForbiddenField.At(f.path, "%s %s", name, detail)
 	case f.Type == field.ErrorTypeForbidden:
 		return finding.ForbiddenField.At(f.path, "%s", withDetail(name+" is not allowed here", detail))
 	case f.Type == field.ErrorTypeTooLong, f.Type == field.ErrorTypeTooMany:
 		return finding.InvalidValue.At(f.path, "%s", withDetail(name+" is too long", detail))
-	case isPredicate && (strings.HasPrefix(detail, "must ") || !strings.Contains(detail, " when ") && strings.HasPrefix(detail, "may not ")):
+	case isPredicate &&
+		(strings.HasPrefix(detail, "must ") || !strings.Contains(detail, " when ") && strings.HasPrefix(detail, "may not ")):
 		return finding.InvalidValue.At(f.path, "%s %s%s", name, detail, butIs)
 	case isPredicate:
 		return finding.InvalidValue.At(f.path, "%s %s", name, detail)

@@ -15,30 +15,26 @@ import (
 // stands for every item, "*" for every key, "**" for any number of steps and "a|b" for either key.
 type place string
 
-var podSpecOf = map[string]string{
-	"Pod": "spec", "PodTemplate": "template.spec", "CronJob": "spec.jobTemplate.spec.template.spec",
-	"DaemonSet": "spec.template.spec", "Deployment": "spec.template.spec", "Job": "spec.template.spec",
-	"ReplicaSet": "spec.template.spec", "ReplicationController": "spec.template.spec", "StatefulSet": "spec.template.spec",
-}
+func podSpecOf(kind string) string { return object.PodSpecPath(kind).String() }
 
 // scopes are the parts that several kinds share. Each gives its path in a kind, or "".
 var scopes = map[string]func(kind string) string{
-	"pod": func(kind string) string { return podSpecOf[kind] },
+	"pod": podSpecOf,
 	"template": func(kind string) string {
-		return onlyIf(kind != "Pod", podSpecOf[kind])
+		return onlyIf(kind != "Pod", podSpecOf(kind))
 	},
 	"podMetadata": func(kind string) string {
-		return onlyIf(podSpecOf[kind] != "", strings.TrimSuffix(podSpecOf[kind], "spec")+"metadata")
+		return onlyIf(podSpecOf(kind) != "", strings.TrimSuffix(podSpecOf(kind), "spec")+"metadata")
 	},
 	"container": func(kind string) string {
-		return onlyIf(podSpecOf[kind] != "", podSpecOf[kind]+".containers|initContainers[]")
+		return onlyIf(podSpecOf(kind) != "", podSpecOf(kind)+".containers|initContainers[]")
 	},
 	"job": func(kind string) string {
 		return map[string]string{"Job": "spec", "CronJob": "spec.jobTemplate.spec"}[kind]
 	},
 	"claim": func(kind string) string {
 		return onlyIf(kind == "PersistentVolumeClaim", "spec") +
-			onlyIf(podSpecOf[kind] != "", podSpecOf[kind]+".volumes[].ephemeral.volumeClaimTemplate.spec")
+			onlyIf(podSpecOf(kind) != "", podSpecOf(kind)+".volumes[].ephemeral.volumeClaimTemplate.spec")
 	},
 	"deviceClaim": func(kind string) string {
 		return map[string]string{"ResourceClaim": "spec.devices", "ResourceClaimTemplate": "spec.spec.devices"}[kind]
@@ -78,7 +74,8 @@ func (p place) in(kind schema.GroupVersionKind, isCustom bool) (patterns []patte
 			continue
 		}
 		var steps pattern
-		for step := range strings.FieldsFuncSeq(strings.ReplaceAll(root+"."+path, everyItem, "."+everyItem), func(r rune) bool { return r == '.' }) {
+		for step := range strings.FieldsFuncSeq(strings.ReplaceAll(root+"."+path, everyItem, "."+everyItem),
+			func(r rune) bool { return r == '.' }) {
 			steps = append(steps, strings.Split(step, "|"))
 		}
 		patterns = append(patterns, steps)

@@ -45,7 +45,8 @@ func nextStep(node any, name string) (step object.Path, rest string) {
 	end := strings.IndexAny(name+".", ".[")
 	if _, exact := fields[name[:end]]; !exact {
 		for _, key := range slices.Backward(slices.Sorted(maps.Keys(fields))) {
-			if len(key) <= len(name) && key != "" && strings.EqualFold(name[:len(key)], key) && strings.ContainsAny((name + ".")[len(key):len(key)+1], ".[") {
+			if len(key) <= len(name) && key != "" && strings.EqualFold(name[:len(key)], key) &&
+				strings.ContainsAny((name + ".")[len(key):len(key)+1], ".[") {
 				return step.Child(key), name[len(key):]
 			}
 		}
@@ -78,7 +79,8 @@ var sharedCRDFields = strings.NewReplacer(
 
 // oldIngressFields are the names that a v1beta1 Ingress has for what validation knows by those of v1.
 var oldIngressFields = strings.NewReplacer(
-	"defaultBackend", "backend", ".service.name", ".serviceName", ".service.port.name", ".servicePort", ".service.port.number", ".servicePort",
+	"defaultBackend", "backend", ".service.name", ".serviceName", ".service.port.name", ".servicePort",
+	".service.port.number", ".servicePort",
 )
 
 func externalName(doc object.Document, name string) string {
@@ -95,14 +97,15 @@ func externalName(doc object.Document, name string) string {
 		}
 		return sharedCRDFields.Replace(name)
 	case obj.Kind == "Secret" && strings.HasPrefix(name, "data["):
-		if _, written := object.Field[object.Document](doc, "stringData")[strings.TrimSuffix(name[len("data["):], "]")]; written {
+		key := strings.TrimSuffix(name[len("data["):], "]")
+		if _, written := object.Field[object.Document](doc, "stringData")[key]; written {
 			return "stringData" + name[len("data"):]
 		}
 	case obj.Kind == "Service" && name == "spec.clusterIPs[0]" && object.Field[any](doc, "spec", "clusterIPs") == nil:
 		return "spec.clusterIP" // from which the server made the list
 	case obj.Kind == "StatefulSet" && obj.Group() == "apps" && strings.HasPrefix(name, templateVolume):
 		return writtenVolume(doc, name)
-	case podSpecOf[obj.Kind] != "" && strategies()[obj.Group()] != nil || obj.Group() == "":
+	case object.PodSpecPath(obj.Kind) != nil && strategies()[obj.Group()] != nil || obj.Group() == "":
 		return internalNames.Replace(name)
 	}
 	return name
@@ -132,26 +135,27 @@ func writtenVolume(doc object.Document, name string) string {
 	return name
 }
 
-// locate finds the value that a refusal is about. The server often names only the map or list that holds it.
-func locate(doc object.Document, refusal *field.Error) fault {
-	name := refusal.Field
-	if quoted, _, isChoice := strings.Cut(refusal.Detail, " must validate "); isChoice && name == "<nil>" {
+// locate finds the value that an error is about. The server often names only the map or list that holds it.
+func locate(doc object.Document, err *field.Error) fault {
+	name := err.Field
+	if quoted, _, isChoice := strings.Cut(err.Detail, " must validate "); isChoice && name == "<nil>" {
 		name = strings.Trim(quoted, `"`)
-	} else if name == "<nil>" && strings.HasPrefix(refusal.Detail, "Checked value") {
-		_, name, _ = strings.Cut(refusal.Detail, " in ")
+	} else if name == "<nil>" && strings.HasPrefix(err.Detail, "Checked value") {
+		_, name, _ = strings.Cut(err.Detail, " in ")
 	}
-	f := fault{Error: refusal, bad: plainValue(refusal.BadValue)}
+	f := fault{Error: err, bad: plainValue(err.BadValue)}
 	f.path = resolve(doc, name)
-	if strings.Contains(refusal.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
-		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys") // the server omits the list's name
+	if strings.Contains(err.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
+		// the server omits the list's name
+		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys")
 	}
 	if _, hasType := f.path.Child("type").Get(doc); hasType && f.bad == nil &&
-		(refusal.Type == field.ErrorTypeNotSupported || listsChoices.MatchString(refusal.Detail)) {
+		(err.Type == field.ErrorTypeNotSupported || listsChoices.MatchString(err.Detail)) {
 		f.path = f.path.Child("type") // the server names a whole strategy for its type
 	}
 	f.written, _ = f.path.Get(doc)
 	bad, isText := f.bad.(string)
-	if !isText || refusal.Type == field.ErrorTypeRequired || refusal.Type == field.ErrorTypeForbidden {
+	if !isText || err.Type == field.ErrorTypeRequired || err.Type == field.ErrorTypeForbidden {
 		return f
 	}
 	if object.IsCollection(f.written) {

@@ -44,8 +44,9 @@ var services = sync.OnceValues(func() (store *serviceStore, err error) {
 	store = &serviceStore{}
 	noStorage := generic.RESTOptions{
 		StorageConfig: &storagebackend.ConfigForResource{}, ResourcePrefix: "services",
-		Decorator: func(*storagebackend.ConfigForResource, string, func(runtime.Object) (string, error), func() runtime.Object,
-			func() runtime.Object, storage.AttrFunc, storage.IndexerFuncs, *cache.Indexers) (storage.Interface, factory.DestroyFunc, error) {
+		Decorator: func(*storagebackend.ConfigForResource, string, func(runtime.Object) (string, error),
+			func() runtime.Object, func() runtime.Object, storage.AttrFunc, storage.IndexerFuncs, *cache.Indexers,
+		) (storage.Interface, factory.DestroyFunc, error) {
 			return nil, func() {}, nil
 		},
 	}
@@ -56,25 +57,26 @@ var services = sync.OnceValues(func() (store *serviceStore, err error) {
 	return store, err
 })
 
-func (r *Strategy) admitService(ctx context.Context, obj runtime.Object) field.ErrorList {
+func (r *Strategy) prepareService(ctx context.Context, obj runtime.Object) field.ErrorList {
 	store, err := services()
 	if service, isService := obj.(*core.Service); err == nil && isService {
 		err = store.allocate(ctx, service)
 	}
 	if err == nil {
-		return r.beforeCreate(ctx, obj)
+		return r.prepareByStrategy(ctx, obj)
 	}
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus || !apierrors.IsInvalid(err) {
 		return field.ErrorList{field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error())}
 	}
-	var refusals field.ErrorList
+	var errs field.ErrorList
 	for _, cause := range status.ErrStatus.Details.Causes {
 		// The message is "type: value: detail".
 		parts := strings.SplitN(cause.Message, ": ", 3)
-		refusals = append(refusals, &field.Error{Type: field.ErrorTypeInvalid, Field: cause.Field, BadValue: field.OmitValueType{}, Detail: parts[len(parts)-1]})
+		errs = append(errs, &field.Error{Type: field.ErrorTypeInvalid, Field: cause.Field, BadValue: field.OmitValueType{},
+			Detail: parts[len(parts)-1]})
 	}
-	return refusals
+	return errs
 }
 
 func (s *serviceStore) allocate(ctx context.Context, service *core.Service) error {
@@ -137,7 +139,8 @@ func (o *Outcome) nodePortWarnings() (findings []finding.Finding) {
 	for _, path := range nodePortPaths(o.doc) {
 		value, _ := path.Get(o.doc)
 		if port, _ := value.(int64); port != 0 && (port < lowestNodePort || port > highestNodePort) {
-			findings = append(findings, finding.NodePortRange.At(path, "%s is %d, outside the default range %d-%d", path.Name(), port, lowestNodePort, highestNodePort).
+			findings = append(findings, finding.NodePortRange.At(path, "%s is %d, outside the default range %d-%d", path.Name(),
+				port, lowestNodePort, highestNodePort).
 				WithHint("pick a port in that range, unless the cluster sets --service-node-port-range"))
 		}
 	}

@@ -18,7 +18,7 @@ func (r *Strategy) Cover(release int) bool {
 
 // Gated returns a finding for each field of doc that a release drops because its feature gate is off.
 func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.Finding) {
-	r.era(release).gates.each(doc, func(row dated[gate], at site) {
+	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
 		gate := row.change
 		if saysNothing(at) || gate.when != nil && !gate.when(at) ||
 			slices.ContainsFunc(findings, func(above finding.Finding) bool { return at.path.Within(above.Path) }) {
@@ -32,7 +32,8 @@ func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.F
 			findings = append(findings, unread...)
 			return
 		}
-		found := finding.DroppedField.At(slices.Clone(path), "%s is dropped, because the feature gate %s is off by default", at.path.Name(), gate.name)
+		found := finding.DroppedField.At(slices.Clone(path), "%s is dropped, because the feature gate %s is off by default",
+			at.path.Name(), gate.name)
 		if row.since != later {
 			found = found.WithHint("the server keeps it from Kubernetes 1.%d on", row.since)
 		}
@@ -44,7 +45,8 @@ func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.F
 // saysNothing recognises the empty values that generators write. Other empty maps, such as a selector, have a meaning.
 func saysNothing(at site) bool {
 	list, isList := at.value.([]any)
-	return isList && len(list) == 0 || at.path.Last().Key == "resources" && len(object.Field[object.Document](at.value)) == 0
+	return isList && len(list) == 0 ||
+		at.path.Last().Key == "resources" && len(object.Field[object.Document](at.value)) == 0
 }
 
 // unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
@@ -83,15 +85,15 @@ func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
 
 // Findings returns the verdict of a release. The document must be without the fields that are Gated there.
 func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
-	era := o.rules.era(release)
-	rerun := o.in(era)
-	findings := era.verdict(o.doc, rerun.refusals, release, ignores)
+	skew := o.rules.skew(release)
+	rerun := o.in(skew)
+	findings := skew.verdict(o.doc, rerun.errs, release, ignores)
 	if len(o.unread) > 0 {
 		findings = append(Independent(o.doc, findings, o.unread, ignores), o.unread...)
 	}
 	isError := func(found finding.Finding) bool { return found.Severity == finding.Error }
 	if !slices.ContainsFunc(ignores.Unignored(findings), isError) {
-		findings = append(findings, wordRefusals(o.doc, rerun.blockedCEL())...)
+		findings = append(findings, wordErrors(o.doc, rerun.blockedCEL())...)
 	}
 	for i := 0; o.rules.cel != nil && i < len(findings); i++ {
 		findings[i].Reads = o.rules.cel.reads(o.doc, findings[i])
@@ -100,7 +102,8 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 		return findings
 	}
 	for _, warning := range rerun.allWarnings() {
-		if !appliesTo(release, warning) || slices.ContainsFunc(era.newWarnings, func(row newWarning) bool { return strings.Contains(warning, row.text) }) {
+		if !appliesTo(release, warning) ||
+			slices.ContainsFunc(skew.newWarnings, func(row newWarning) bool { return strings.Contains(warning, row.text) }) {
 			continue
 		}
 		found := wordWarning(o.doc, warning)
@@ -110,7 +113,7 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 			findings = append(findings, found)
 		}
 	}
-	era.oldWarnings.each(o.doc, func(row oldWarning, at site) {
+	skew.oldWarnings.each(o.doc, func(row oldWarning, at site) {
 		if text := row.warns(at); text != "" {
 			findings = append(findings, finding.ServerWarning.At(slices.Clone(at.path), "%s: %s", at.path.Name(), text))
 		}
@@ -118,13 +121,13 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 	return append(findings, o.nodePortWarnings()...)
 }
 
-// in runs the rules again where an era gives them other input, which is rare.
-func (o *Outcome) in(e *era) *Outcome {
+// in runs the rules again where a skew gives them other input, which is rare.
+func (o *Outcome) in(s *skew) *Outcome {
 	rules, doc, differs := o.rules, o.doc, false
-	if e.withoutCEL && len(o.refusals) > 0 {
+	if s.withoutCEL && len(o.errs) > 0 {
 		rules, differs = rules.withoutCEL(), true
 	}
-	e.oldDefaults.each(o.doc, func(row oldDefault, at site) {
+	s.oldDefaults.each(o.doc, func(row oldDefault, at site) {
 		at.doc = doc
 		if filled := row.fill(at); filled != nil {
 			doc, differs = filled, true
@@ -140,21 +143,23 @@ func (o *Outcome) in(e *era) *Outcome {
 
 // allWarnings also asks for the warnings on an object that only newer releases refuse.
 func (o *Outcome) allWarnings() (warnings []string) {
-	if len(o.refusals) == 0 || o.rules.strategy == nil {
+	if len(o.errs) == 0 || o.rules.strategy == nil {
 		return o.warnings
 	}
 	defer func() { _ = recover() }() // upstream's warnings may count on a valid object
 	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.obj)
 }
 
-// verdict winds the imported rules' refusals back to a release, and adds those that only it gives.
-func (e *era) verdict(doc object.Document, refusals field.ErrorList, release int, ignores Ignores) (findings []finding.Finding) {
+// verdict winds the imported rules' errors back to a release, and adds those that only it gives.
+func (s *skew) verdict(
+	doc object.Document, errs field.ErrorList, release int, ignores Ignores,
+) (findings []finding.Finding) {
 	var standing []fault
 	var excused map[*dated[tightening]][]fault
-	for _, refusal := range refusals {
-		f := locate(doc, refusal)
-		switch row := e.excuse(doc, f.path, f.Detail); {
-		case len(refusals) > 1 && (f.isNotice() || f.missesWrittenVolume(doc)): // an echo, whose cause may be excused
+	for _, err := range errs {
+		f := locate(doc, err)
+		switch row := s.excuse(doc, f.path, f.Detail); {
+		case len(errs) > 1 && (f.isNotice() || f.missesWrittenVolume(doc)): // a cascading error, whose cause may be excused
 		case row == nil:
 			standing = append(standing, f)
 		case excused == nil:
@@ -164,25 +169,28 @@ func (e *era) verdict(doc object.Document, refusals field.ErrorList, release int
 		}
 	}
 	findings = wordUnignored(doc, standing, ignores)
-	for i := 0; excused != nil && i < len(e.tightenings); i++ {
-		if row := &e.tightenings[i]; row.change.effect != nil {
+	for i := 0; excused != nil && i < len(s.tightenings); i++ {
+		if row := &s.tightenings[i]; row.change.effect != nil {
 			for _, found := range wordFaults(doc, excused[row]) {
 				findings = append(findings, soften(found, row))
 			}
 		}
 	}
-	e.relaxations.each(doc, func(row dated[relaxation], at site) {
+	s.relaxations.each(doc, func(row dated[relaxation], at site) {
 		objection := row.change.refuses(at, release)
-		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Path.Within(at.path) && !object.IsCollection(at.value) }) {
+		if objection == "" || slices.ContainsFunc(findings, func(found finding.Finding) bool {
+			return found.Path.Within(at.path) && !object.IsCollection(at.value)
+		}) {
 			return
 		}
 		since := release + 1
 		for since < row.since && row.change.refuses(at, since) != "" {
 			since++
 		}
-		found := row.change.rule.At(slices.Clone(at.path), "%s is refused before Kubernetes 1.%d: %s", at.path.Name(), since, objection)
+		found := row.change.rule.At(slices.Clone(at.path), "%s is refused before Kubernetes 1.%d: %s", at.path.Name(), since,
+			objection)
 		// The release may not have looked at this part of the object at all.
-		if excuse := e.excuse(doc, at.path, objection); excuse == nil {
+		if excuse := s.excuse(doc, at.path, objection); excuse == nil {
 			findings = append(findings, found)
 		} else if excuse.change.effect != nil {
 			findings = append(findings, soften(found, excuse))
@@ -191,34 +199,36 @@ func (e *era) verdict(doc object.Document, refusals field.ErrorList, release int
 	return findings
 }
 
-// excuse returns the tightening that a refusal stems from, or nil. Of several, the oldest says most about it.
-func (e *era) excuse(doc object.Document, path object.Path, detail string) *dated[tightening] {
-	for i, row := range e.tightenings {
+// excuse returns the tightening that an error stems from, or nil. Of several, the oldest says most about it.
+func (s *skew) excuse(doc object.Document, path object.Path, detail string) *dated[tightening] {
+	for i, row := range s.tightenings {
 		if !row.steps.covers(path) || !strings.Contains(detail, row.change.detail) {
 			continue
 		}
 		if value, _ := path.Get(doc); row.change.when == nil || row.change.when(site{doc, path, value}) {
-			return &e.tightenings[i]
+			return &s.tightenings[i]
 		}
 	}
 	return nil
 }
 
-// soften turns a refusal that a release does not give into the warning that takes its place.
+// soften turns an error that a release does not give into the warning that takes its place.
 func soften(found finding.Finding, row *dated[tightening]) finding.Finding {
 	warning := row.change.effect.At(found.Path, "%s", found.Message)
 	switch {
 	case row.since == later:
-		return warning.WithHint("Kubernetes 1.%d refuses it while a feature gate is off, and fleetvet does not know this release's gates", Release)
+		return warning.WithHint("Kubernetes 1.%d refuses it while a feature gate is off, and fleetvet does not know "+
+			"this release's gates", Release)
 	case warning.Rule == finding.ToleratedFault:
-		return warning.WithHint("%s: this release stores the object, but it cannot work", cmp.Or(strings.TrimSuffix(found.Hint, "?"), "mend it all the same"))
+		return warning.WithHint("%s: this release stores the object, but it cannot work",
+			cmp.Or(strings.TrimSuffix(found.Hint, "?"), "mend it all the same"))
 	}
 	return warning.WithHint("mend it before Kubernetes 1.%d, which refuses it", row.since)
 }
 
 // withoutNewDefaults takes out of a stored document what a release does not fill in.
-func (e *era) withoutNewDefaults(stored, written object.Document) object.Document {
-	e.newDefaults.each(stored, func(row newDefault, at site) {
+func (s *skew) withoutNewDefaults(stored, written object.Document) object.Document {
+	s.newDefaults.each(stored, func(row newDefault, at site) {
 		at.doc = stored
 		if row.undo != nil {
 			stored = row.undo(at, written)

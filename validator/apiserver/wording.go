@@ -17,14 +17,14 @@ import (
 // warningRelease finds the release from which a server's warning holds.
 var warningRelease = regexp.MustCompile(`(?:in|since) v1\.(\d+)`)
 
-// Past this many faults in one object, comparing each with each would take too long, and echoes are kept.
+// Past this many faults in one object, comparing each with each would take too long, and cascading errors are kept.
 const mostComparedFaults = 200
 
-// wordRefusals turns the server's errors into findings, one for each mistake.
-func wordRefusals(doc object.Document, refusals field.ErrorList) []finding.Finding {
+// wordErrors turns the server's errors into findings, one for each mistake.
+func wordErrors(doc object.Document, errs field.ErrorList) []finding.Finding {
 	var faults []fault
-	for _, refusal := range refusals {
-		faults = append(faults, locate(doc, refusal))
+	for _, err := range errs {
+		faults = append(faults, locate(doc, err))
 	}
 	return wordFaults(doc, faults)
 }
@@ -53,7 +53,7 @@ func wordFaults(doc object.Document, faults []fault) (findings []finding.Finding
 		}
 		missing := gap(doc, f.path)
 		switch {
-		case isEcho(faults, i), missing != nil && slices.ContainsFunc(gaps, missing.Within):
+		case isCascading(faults, i), missing != nil && slices.ContainsFunc(gaps, missing.Within):
 		case missing == nil || len(needsOf(missing, faults)) < 2:
 			findings = append(findings, wordFault(doc, f))
 		default:
@@ -112,14 +112,16 @@ func phraseIn(doc object.Document, f fault) finding.Finding {
 	if f.isKey && f.Type == field.ErrorTypeInvalid {
 		return phrase(fault{Error: f.Error, path: f.path, written: f.bad}, "the key "+finding.Quote(f.bad), "")
 	}
-	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil && !object.IsCollection(f.written) && !f.path.Last().IsIndex {
+	if holder := f.path.Parent().Last().Key; slices.Contains(freeMaps, holder) && f.written != nil &&
+		!object.IsCollection(f.written) && !f.path.Last().IsIndex {
 		name = holder + " entry " + finding.Quote(f.path.Last().Key)
 	}
 	shown := ""
 	switch {
 	case isSecret && (strings.Contains(f.Detail, "invalid character") || strings.Contains(f.Detail, "JSON")):
 		return finding.InvalidValue.At(f.path, "%s must be valid JSON", name) // the parser's error quotes the value
-	case isSecret, f.bad == "<value omitted>", object.IsCollection(f.written) && (f.bad == "" || f.bad == "object" || f.bad == "array"):
+	case isSecret, f.bad == "<value omitted>", object.IsCollection(f.written) &&
+		(f.bad == "" || f.bad == "object" || f.bad == "array"):
 	case f.bad != nil && f.bad != "":
 		shown = finding.Quote(f.bad)
 	case f.written != nil && !object.IsCollection(f.written):
@@ -150,7 +152,8 @@ func plainValue(bad any) any {
 // wordWarning turns a warning, which is usually "path: text", into a finding.
 func wordWarning(doc object.Document, warning string) finding.Finding {
 	var path object.Path
-	if name, text, found := strings.Cut(warning, ": "); found && !strings.Contains(name, " ") && strings.ContainsAny(name, ".[") {
+	if name, text, found := strings.Cut(warning, ": "); found && !strings.Contains(name, " ") &&
+		strings.ContainsAny(name, ".[") {
 		path = resolve(doc, name)
 		warning = fmt.Sprintf("%s: %s", path.Name(), text)
 	} else if name, _, _ := strings.Cut(warning, " "); strings.HasPrefix(name, "spec.") {

@@ -18,15 +18,18 @@ func annotations(now *state) (changes []change) {
 	var lacking []finding.Finding
 	var names []string
 	for _, found := range now.result.Findings {
-		if found.Override == nil || found.Location == nil || found.Rule != finding.OverrideWipes && found.Rule != finding.MissingParent {
+		if found.Override == nil || found.Location == nil ||
+			found.Rule != finding.OverrideWipes && found.Rule != finding.MissingParent {
 			continue
 		}
 		step := changeFor(found)
 		switch {
 		case !isMetadataMap(found.Path):
-			step.edit = refusal("any entry in %s has an effect, so none can be added just to keep it: write it in each template, or split the policy", found.Path.Name())
+			step.edit = declined("any entry in %s has an effect, so none can be added just to keep it: write it in each "+
+				"template, or split the policy", found.Path.Name())
 		case found.Rule == finding.OverrideWipes && namesUnseenTemplate(now, found.Override):
-			step.edit = refusal("the policy names a template that is not among the files, and may need it: give fix that one too")
+			step.edit = declined("the policy names a template that is not among the files, and may need it: " +
+				"give fix that one too")
 		case found.Rule == finding.OverrideWipes:
 			step.edit, step.confirm = dropEmptyAdd, func(later *state) error { return stillLacking(later, found) }
 			step.note = "any other template that this policy selects needs an entry in " + found.Path.String()
@@ -56,14 +59,16 @@ func isMetadataMap(path object.Path) bool {
 // isAbout allows for the namespace and the version that a control plane gives to a template.
 func isAbout(found finding.Finding, obj *object.Object) bool {
 	a, b := found.Object, obj.Ref
-	return a.Kind == b.Kind && a.Name == b.Name && a.Group() == b.Group() && (a.Namespace == b.Namespace || b.Namespace == "" && a.Namespace == "default")
+	return a.Kind == b.Kind && a.Name == b.Name && a.Group() == b.Group() &&
+		(a.Namespace == b.Namespace || b.Namespace == "" && a.Namespace == "default")
 }
 
 func namesUnseenTemplate(now *state, step *finding.Override) bool {
 	return slices.ContainsFunc(now.result.Findings, func(found finding.Finding) bool {
 		policy := found.Object
 		return found.Rule == finding.UnmatchedSelector && found.Path.Last().Key == "name" &&
-			policy.Kind == step.Kind && policy.Name == step.Name && (policy.Namespace == step.Namespace || policy.Namespace == "")
+			policy.Kind == step.Kind && policy.Name == step.Name &&
+			(policy.Namespace == step.Namespace || policy.Namespace == "")
 	})
 }
 
@@ -85,7 +90,9 @@ func dropEmptyAdd(e *editor, path object.Path) {
 func stillLacking(later *state, dropped finding.Finding) error {
 	for _, found := range later.result.Findings {
 		if found.Rule == finding.MissingParent && slices.Equal(found.Path, dropped.Path) && found.Override != nil &&
-			!slices.ContainsFunc(later.first.Findings, func(old finding.Finding) bool { return old.Rule == found.Rule && old.Object == found.Object }) {
+			!slices.ContainsFunc(later.first.Findings, func(old finding.Finding) bool {
+				return old.Rule == found.Rule && old.Object == found.Object
+			}) {
 			return fmt.Errorf("%s needs it, and cannot be given an entry in %s", found.Object, found.Path.Name())
 		}
 	}

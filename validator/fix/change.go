@@ -57,10 +57,10 @@ func fieldChange(obj *object.Object, field object.Path, subject string, edit fun
 	return change{at: at, path: path, subject: subject, edit: edit, uses: []use{{obj.Ref, obj.Unit, field}}}
 }
 
-// subjectOf names the change that would mend a finding.
+// subjectOf names the change that would fix a finding.
 func subjectOf(found finding.Finding) string {
 	switch {
-	case found.Override != nil: // one step may fail on many templates, and is mended once
+	case found.Override != nil: // one step may fail on many templates, and is fixed once
 		return found.Override.Kind + " " + found.Override.Name + ", " + found.Override.Path.String()
 	case isOldAPI(found):
 		return versionName(found.Object)
@@ -77,7 +77,7 @@ func fieldName(obj object.Ref, path object.Path) string {
 	return obj.String() + ", " + path.String()
 }
 
-// refusal is the edit of a change that needs a person's decision.
-func refusal(format string, args ...any) func(*editor, object.Path) {
+// declined is the edit of a change that needs a person's decision.
+func declined(format string, args ...any) func(*editor, object.Path) {
 	return func(e *editor, _ object.Path) { e.leave(fmt.Errorf(format, args...)) }
 }

@@ -95,7 +95,8 @@ func convertIngress(e *editor, _, _ string) {
 // An empty selector chose no pod in policy/v1beta1, and chooses every pod in policy/v1. None still chooses none.
 func convertDisruptionBudget(e *editor, _, _ string) {
 	selector := e.get(spec.Child("selector"))
-	if len(object.Field[object.Document](selector, "matchLabels"))+len(object.Field[[]any](selector, "matchExpressions")) == 0 && selector != nil {
+	if len(object.Field[object.Document](selector, "matchLabels"))+len(object.Field[[]any](selector,
+		"matchExpressions")) == 0 && selector != nil {
 		e.remove(spec.Child("selector"))
 	}
 }
@@ -146,7 +147,8 @@ func convertBinding(e *editor, from, _ string) {
 func convertWebhooks(e *editor, _, _ string) {
 	for _, webhook := range e.items(object.NewPath("webhooks")) {
 		if effects := e.get(webhook.Child("sideEffects")); effects != "None" && effects != "NoneOnDryRun" {
-			e.leave(fmt.Errorf("v1 needs sideEffects to be None or NoneOnDryRun, which only the author of %v can promise", e.get(webhook.Child("name"))))
+			e.leave(fmt.Errorf("v1 needs sideEffects to be None or NoneOnDryRun, which only the author of %v can promise",
+				e.get(webhook.Child("name"))))
 		}
 		e.setDefault("Ignore", webhook.Child("failurePolicy"))
 		e.setDefault("Exact", webhook.Child("matchPolicy"))

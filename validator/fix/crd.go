@@ -15,7 +15,8 @@ func convertCRD(e *editor, _, _ string) {
 	e.setDefault("Namespaced", spec.Child("scope"))
 	if len(e.items(spec.Child("versions"))) == 0 {
 		e.remove(spec.Child("versions"))
-		e.set([]any{object.Document{"name": e.get(spec.Child("version")), "served": true, "storage": true}}, spec.Child("versions"))
+		e.set([]any{object.Document{"name": e.get(spec.Child("version")), "served": true, "storage": true}},
+			spec.Child("versions"))
 	}
 	e.remove(spec.Child("version"))
 	versions := e.items(spec.Child("versions"))
@@ -69,7 +70,8 @@ func openings(path object.Path, node any, isResource bool) (paths []object.Path)
 	properties := object.Field[object.Document](schema, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if property := properties[name]; !isResource || name != "metadata" {
-			paths = append(paths, openings(path.Child("properties", name), property, object.Field[bool](property, "x-kubernetes-embedded-resource"))...)
+			paths = append(paths, openings(path.Child("properties", name), property,
+				object.Field[bool](property, "x-kubernetes-embedded-resource"))...)
 		}
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {

@@ -89,11 +89,14 @@ func (e *editor) put(f fragment, paths []object.Path) {
 	}
 	e.commit(doc, func() (splices []splice) {
 		// Where two maps end on one line, the inner one's entry must come first.
-		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b object.Path) int { return len(b) - len(a) }) {
+		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b object.Path) int {
+			return len(b) - len(a)
+		}) {
 			path = e.obj.Join(path)
 			trail := e.trail(path)
 			last, keys := trail[len(trail)-1], path[len(trail)-1:].Keys()
-			if len(keys) > 0 && last.Value.Kind == yaml.MappingNode && (len(last.Value.Content) > 0 || e.text.isFlow(trail[max(len(trail)-2, 0)].Value)) {
+			if len(keys) > 0 && last.Value.Kind == yaml.MappingNode &&
+				(len(last.Value.Content) > 0 || e.text.isFlow(trail[max(len(trail)-2, 0)].Value)) {
 				splices = append(splices, e.text.insertion(last.Value, keys, f))
 			} else {
 				splices = append(splices, e.text.replacement(trail[max(len(trail)-2, 0)].Value, last, keys, f)...)

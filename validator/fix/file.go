@@ -18,7 +18,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-var errGenerated = errors.New("it cannot be edited there: Kustomize or another tool generates it, or SOPS has signed the file")
+var errGenerated = errors.New("it cannot be edited there: Kustomize or another tool generates it, or SOPS " +
+	"has signed the file")
 
 // A File is one of the user's files, with the edits made to it so far.
 type File struct {
@@ -66,7 +67,9 @@ func (f *File) apply(changes []change) []error {
 	editors, failures := make([]*editor, len(texts)), make([]error, len(changes))
 	for i, c := range changes {
 		failures[i] = errGenerated
-		k, exact := slices.BinarySearchFunc(texts, c.at, func(text manifest.Text, at object.Location) int { return text.Start.Compare(at) })
+		k, exact := slices.BinarySearchFunc(texts, c.at, func(text manifest.Text, at object.Location) int {
+			return text.Start.Compare(at)
+		})
 		if !exact {
 			k--
 		}

@@ -26,12 +26,12 @@ const maxRounds = 12
 // A Checker checks the user's files as they would be with the given texts in place of some.
 type Checker func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error)
 
-// A Plan is the edits that mend what can be mended. Nothing is written until Write is called.
+// A Plan is the edits that fix what can be fixed. Nothing is written until Write is called.
 type Plan struct {
 	// Files are those that change, by name.
 	Files []*File
 	// Notes are what a user should know of the edits, and LeftAlone what was not edited and why.
-	Notes, LeftAlone []Note
+	Notes, LeftAlone []Notice
 	// Before and After are the results of checking the files without and with the edits.
 	Before, After finding.Result
 }
@@ -54,7 +54,8 @@ func (s *state) objects(keep func(*object.Object) bool, words ...string) (object
 		return nil
 	}
 	var mu sync.Mutex
-	_ = s.input.Mentioning(s.ctx, slices.Compact(slices.Sorted(slices.Values(words))), func(obj *object.Object) { // the next check sees a cancellation
+	// the next check sees a cancellation
+	_ = s.input.Mentioning(s.ctx, slices.Compact(slices.Sorted(slices.Values(words))), func(obj *object.Object) {
 		if keep(obj) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -113,7 +114,7 @@ func (a *attempt) run(check Checker, now *state) (_ *state, err error) {
 		moved := len(made) > 0
 		if !moved {
 			// So do the edits that uncover errors, lest another edit be blamed for those.
-			uncovering, others := slips(now)
+			uncovering, others := typos(now)
 			if made = a.apply(uncovering); len(made) == 0 {
 				made = a.apply(slices.Concat(references(now), others, annotations(now)))
 			}

@@ -49,7 +49,7 @@ type suspect struct {
 	field object.Path
 }
 
-// vetoHarmful vetoes the changes that have brought an error which no later one mended, and reports whether any did.
+// vetoHarmful vetoes the changes that have brought an error which no later one fixed, and reports whether any did.
 func (a *attempt) vetoHarmful(made []change, last *state) bool {
 	before := len(a.vetoed)
 	byObject, renamers := map[object.Ref][]suspect{}, map[string][]suspect{}

@@ -70,7 +70,8 @@ func (l layout) looksLikeJSON() bool {
 // indentStep returns how far the document indents a map under its key.
 func (l layout) indentStep() int {
 	for i := 0; i+1 < len(l.Root.Content); i += 2 {
-		if key, value := l.Root.Content[i], l.Root.Content[i+1]; value.Kind == yaml.MappingNode && !l.isFlow(value) && value.Column > key.Column {
+		if key, value := l.Root.Content[i], l.Root.Content[i+1]; value.Kind == yaml.MappingNode && !l.isFlow(value) &&
+			value.Column > key.Column {
 			return value.Column - key.Column
 		}
 	}

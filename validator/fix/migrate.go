@@ -17,7 +17,8 @@ import (
 var apiVersionPath = object.NewPath("apiVersion")
 
 func isOldAPI(found finding.Finding) bool {
-	return (found.Rule == finding.RemovedAPI || found.Rule == finding.DeprecatedAPI) && slices.Equal(found.Path, apiVersionPath)
+	return (found.Rule == finding.RemovedAPI || found.Rule == finding.DeprecatedAPI) &&
+		slices.Equal(found.Path, apiVersionPath)
 }
 
 // migrations returns the changes that move objects from removed and deprecated versions to their successors.
@@ -52,7 +53,7 @@ func migrations(now *state) (changes []change) {
 			wanted.leave(now.refuses(judge, wanted.doc))
 		}
 		if wanted.err != nil {
-			c.edit = refusal("%w", wanted.err)
+			c.edit = declined("%w", wanted.err)
 		} else if obj.Unit != "" {
 			c.confirm = built.expect(obj, wanted.doc)
 		}
@@ -101,7 +102,7 @@ func (s *state) successor(apiVersion, kind string) (string, error) {
 	return "", err
 }
 
-// refuses returns the first fault in a moved object that a later round cannot mend.
+// refuses returns the first fault in a moved object that a later round cannot fix.
 func (s *state) refuses(judge *validator.Judge, doc object.Document) error {
 	for _, verdict := range judge.Verdicts(doc, validator.Written, s.sets...) {
 		if verdict.Incomplete != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A Note tells the user about a place.
-type Note struct {
+// A Notice tells the user about a place.
+type Notice struct {
 	// Before and After are the place without and with the edits.
 	Before, After object.Location
 	Text          string
@@ -49,7 +49,7 @@ func (a *attempt) leftAlone(last *state) []remark {
 }
 
 // placed returns the remarks in order, at their lines in the files that the user has and will have.
-func (a *attempt) placed(remarks []remark) (notes []Note) {
+func (a *attempt) placed(remarks []remark) (notes []Notice) {
 	compared := map[[2]*byte][]lcs.Diff{}
 	moved := func(at object.Location, from, to []byte) object.Location {
 		texts := [2]*byte{&from[0], &to[0]}
@@ -60,7 +60,7 @@ func (a *attempt) placed(remarks []remark) (notes []Note) {
 		return at
 	}
 	for _, r := range remarks {
-		note := Note{r.at, r.at, r.text}
+		note := Notice{r.at, r.at, r.text}
 		if file := a.files[r.at.File]; file != nil && len(file.before) > 0 {
 			if r.in == nil {
 				r.in = file.before
@@ -69,7 +69,9 @@ func (a *attempt) placed(remarks []remark) (notes []Note) {
 		}
 		notes = append(notes, note)
 	}
-	slices.SortFunc(notes, func(x, y Note) int { return cmp.Or(x.Before.Compare(y.Before), cmp.Compare(x.Text, y.Text)) })
+	slices.SortFunc(notes, func(x, y Notice) int {
+		return cmp.Or(x.Before.Compare(y.Before), cmp.Compare(x.Text, y.Text))
+	})
 	return slices.Compact(notes)
 }
 

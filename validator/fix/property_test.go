@@ -49,7 +49,8 @@ func TestNothingIsLost(t *testing.T) {
 }
 
 func holdPromises(t *testing.T, random *rand.Rand, obj *object.Object) {
-	head, middle, tail := fmt.Sprintf(bystander+"--- # next\n", 1), restyled(t, random, obj.Content), fmt.Sprintf("---\n"+bystander, 2)
+	head, middle, tail := fmt.Sprintf(bystander+"--- # next\n", 1), restyled(t, random,
+		obj.Content), fmt.Sprintf("---\n"+bystander, 2)
 	switch random.IntN(4) {
 	case 0:
 		middle, tail = strings.TrimSuffix(middle, "\n"), ""
@@ -125,7 +126,8 @@ func restyled(t *testing.T, random *rand.Rand, doc object.Document) string {
 		}
 		for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 			k := i + 2*random.IntN((len(node.Content)-i)/2)
-			node.Content[i], node.Content[i+1], node.Content[k], node.Content[k+1] = node.Content[k], node.Content[k+1], node.Content[i], node.Content[i+1]
+			node.Content[i], node.Content[k] = node.Content[k], node.Content[i]
+			node.Content[i+1], node.Content[k+1] = node.Content[k+1], node.Content[i+1]
 			if remark := fmt.Sprintf("remark %d.", random.Uint32()); !inFlow && random.IntN(5) == 0 {
 				node.Content[i].HeadComment = remark
 			} else if !inFlow && random.IntN(4) == 0 && node.Content[i+1].Kind == yaml.ScalarNode {
@@ -150,13 +152,15 @@ func restyled(t *testing.T, random *rand.Rand, doc object.Document) string {
 func planFor(t *testing.T, name string) *Plan {
 	t.Helper()
 	newest := schemas.Catalog(schemas.Newest)
-	plan, err := Make(t.Context(), func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
-		input, err := manifest.Open([]string{name}, manifest.Options{Edited: edited})
-		must(t, err)
-		collector := &finding.Collector{}
-		err = validator.New(validator.Options{Store: &schemas.Store{}}, collector).Check(ctx, input, []validator.Target{{Schemas: newest}})
-		return input, collector.Result(), err
-	}, []*schemas.Set{newest})
+	plan, err := Make(t.Context(),
+		func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
+			input, err := manifest.Open([]string{name}, manifest.Options{Edited: edited})
+			must(t, err)
+			collector := &finding.Collector{}
+			err = validator.New(validator.Options{Store: &schemas.Store{}}, collector).Check(ctx, input,
+				[]validator.Target{{Schemas: newest}})
+			return input, collector.Result(), err
+		}, []*schemas.Set{newest})
 	must(t, err)
 	return plan
 }

@@ -67,8 +67,10 @@ func (s *state) follower(obj *object.Object, old object.Ref) (string, error) {
 	}
 	for _, overrider := range overriders {
 		for _, step := range object.Field[[]any](overrider, "plaintext") {
-			if pointer := object.Field[string](step, "path"); !hasPlace(root.At(object.PointerKeys(pointer)...), object.Field[any](step, "value")) {
-				return "", fmt.Errorf("its override of %s writes a field that %s does not have there: rewrite that, then run fix again", pointer, successor)
+			if pointer := object.Field[string](step, "path"); !hasPlace(root.At(object.PointerKeys(pointer)...),
+				object.Field[any](step, "value")) {
+				return "", fmt.Errorf("its override of %s writes a field that %s does not have there: rewrite "+
+					"that, then run fix again", pointer, successor)
 			}
 		}
 	}

@@ -76,7 +76,8 @@ func (l layout) replacement(parent *yaml.Node, entry manifest.Entry, keys []stri
 	if entry.Value.Kind != yaml.ScalarNode {
 		end = l.flowEnd(start)
 	}
-	if parent.Kind == yaml.MappingNode && entry.Value.Kind == yaml.ScalarNode && entry.Value.Value == "" && entry.Value.Style == 0 {
+	if parent.Kind == yaml.MappingNode && entry.Value.Kind == yaml.ScalarNode && entry.Value.Value == "" &&
+		entry.Value.Style == 0 {
 		start = l.afterColon(entry.Key)
 		end = start
 	}
@@ -86,7 +87,8 @@ func (l layout) replacement(parent *yaml.Node, entry manifest.Entry, keys []stri
 		return []splice{{l.afterColon(entry.Key), end, ""}, {below, below, lines}}
 	}
 	text := l.flow(keys, f)
-	if quote := l.Bytes[min(start, len(l.Bytes)-1)]; end > start && (quote == '"' || quote == '\'') && !strings.ContainsAny(text, `"'\{[`) {
+	if quote := l.Bytes[min(start, len(l.Bytes)-1)]; end > start && (quote == '"' || quote == '\'') &&
+		!strings.ContainsAny(text, `"'\{[`) {
 		if _, isText := f.value.(string); isText {
 			text = string(quote) + text + string(quote)
 		}

@@ -26,7 +26,8 @@ type fragment struct {
 // fragmentOf takes an entry's value out of the document, with its comments.
 func (l layout) fragmentOf(parent, key, node *yaml.Node, value any) fragment {
 	taken := fragment{value: value}
-	if end := l.scalarEnd(node); end >= 0 && (l.isFlow(parent) || node.Style != 0 || !strings.ContainsAny(node.Value, ",[]{}")) {
+	if end := l.scalarEnd(node); end >= 0 &&
+		(l.isFlow(parent) || node.Style != 0 || !strings.ContainsAny(node.Value, ",[]{}")) {
 		taken.inline = string(l.Bytes[l.start(node):end])
 	} else if node.Kind != yaml.ScalarNode && l.isFlow(node) {
 		taken.inline = string(l.Bytes[l.start(node):l.flowEnd(l.start(node))])
@@ -97,7 +98,8 @@ func (l layout) blockEntry(keys []string, f fragment, indent int, newline string
 	case f.inline == "" && len(items) > 0 && len(object.Field[object.Document](items[0])) > 0:
 		head += newline
 		for _, item := range items {
-			head += strings.Repeat(" ", deeper) + "- " + l.blockFields(object.Field[object.Document](item), deeper+2, newline)[deeper+2:]
+			head += strings.Repeat(" ", deeper) + "- " +
+				l.blockFields(object.Field[object.Document](item), deeper+2, newline)[deeper+2:]
 		}
 		return head
 	}

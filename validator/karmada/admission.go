@@ -26,30 +26,30 @@ func Refusals(obj *object.Object) []finding.Finding {
 	if err != nil {
 		return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
 	}
-	door := &admission{Policy: p}
-	door.checkSelectors()
+	webhook := &admission{Policy: p}
+	webhook.checkSelectors()
 	if p.propagation == nil {
-		door.checkOverrides()
+		webhook.checkOverrides()
 	} else {
-		door.checkAffinities()
-		door.checkPlacement()
-		door.checkSpread()
-		door.checkFailover()
+		webhook.checkAffinities()
+		webhook.checkPlacement()
+		webhook.checkSpread()
+		webhook.checkFailover()
 	}
-	return door.refusals
+	return webhook.findings
 }
 
 type admission struct {
 	*Policy
-	refusals []finding.Finding
+	findings []finding.Finding
 }
 
 func (a *admission) refuse(at object.Path, format string, args ...any) {
-	a.refusals = append(a.refusals, finding.PolicyRefused.At(at, format, args...))
+	a.findings = append(a.findings, finding.PolicyRefused.At(at, format, args...))
 }
 
 func (a *admission) hint(format string, args ...any) {
-	last := &a.refusals[len(a.refusals)-1]
+	last := &a.findings[len(a.findings)-1]
 	*last = last.WithHint(format, args...)
 }
 
@@ -78,7 +78,8 @@ func withoutPattern(problem string) string {
 func (a *admission) checkSelectors() {
 	for _, s := range a.Selectors {
 		if !a.Reaches(s) {
-			a.refuse(s.At.Child("namespace"), "a policy in %s cannot select objects in %s", finding.Quote(a.ref.Namespace), finding.Quote(s.Namespace))
+			a.refuse(s.At.Child("namespace"), "a policy in %s cannot select objects in %s", finding.Quote(a.ref.Namespace),
+				finding.Quote(s.Namespace))
 			a.hint("move the policy there, or make it a Cluster%s", a.ref.Kind)
 		}
 		if a.spec.Preemption == "Always" && s.Name == "" {
@@ -108,7 +109,8 @@ func (a *admission) checkOverrides() {
 		return
 	}
 	top := a.spec.Overriders
-	hasOverriders := len(top.Image)+len(top.Command)+len(top.Args)+len(top.Labels)+len(top.Annotations)+len(top.Plaintext) > 0
+	hasOverriders := len(top.Image)+len(top.Command)+len(top.Args)+
+		len(top.Labels)+len(top.Annotations)+len(top.Plaintext) > 0
 	if hasOverriders || a.spec.TargetCluster != nil {
 		key := "targetCluster"
 		if hasOverriders {
@@ -224,7 +226,8 @@ func (a *admission) checkAffinityName(term *boundAffinity, earlier []*boundAffin
 func (a *admission) checkPlacement() {
 	for i, toleration := range a.spec.Placement.ClusterTolerations {
 		if toleration.Operator == corev1.TolerationOpLt || toleration.Operator == corev1.TolerationOpGt {
-			a.refuse(placementPath.Child("clusterTolerations").Item(i).Child("operator"), "operator must be Exists or Equal, but it is %q", toleration.Operator)
+			a.refuse(placementPath.Child("clusterTolerations").Item(i).Child("operator"),
+				"operator must be Exists or Equal, but it is %q", toleration.Operator)
 		}
 	}
 	previous := ""
@@ -239,7 +242,8 @@ func (a *admission) checkPlacement() {
 		}
 	}
 	at := specPath.Child("suspension")
-	if suspension := a.written(at); object.Field[bool](suspension, "dispatching") && len(items(suspension, "dispatchingOnClusters", "clusterNames")) > 0 {
+	if suspension := a.written(at); object.Field[bool](suspension, "dispatching") &&
+		len(items(suspension, "dispatchingOnClusters", "clusterNames")) > 0 {
 		a.refuse(at, "dispatching: true cannot stand beside dispatchingOnClusters")
 	}
 }
@@ -253,7 +257,8 @@ func (a *admission) checkSpread() {
 		case constraint.MinGroups < 0 || constraint.MaxGroups < 0:
 			a.refuse(at, "minGroups and maxGroups must not be negative")
 		case constraint.MaxGroups > 0 && constraint.MaxGroups < constraint.MinGroups:
-			a.refuse(at.Child("maxGroups"), "maxGroups (%d) is less than minGroups (%d)", constraint.MaxGroups, constraint.MinGroups)
+			a.refuse(at.Child("maxGroups"), "maxGroups (%d) is less than minGroups (%d)", constraint.MaxGroups,
+				constraint.MinGroups)
 		case seen[field]:
 			a.refuse(at, "there is already a constraint that spreads by %s", field)
 		}

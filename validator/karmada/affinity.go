@@ -71,7 +71,7 @@ func (a *boundAffinity) matches(m *Member) bool {
 	for _, requirement := range a.labels {
 		passes := requirement.Matches(m.labels)
 		if inferred && !m.labels.Has(requirement.Key()) {
-			passes = a.places || passes && m.standsFor(requirement)
+			passes = a.places || passes && slices.Contains(m.absentLabels, requirement.Key())
 		}
 		if !passes {
 			return false
@@ -129,8 +129,9 @@ func (f *Fleet) affinityNotes(a *boundAffinity) (found []finding.Finding) {
 			WithHint("compare it with the labels, provider, region and zones of the Clusters"))
 	}
 	if a.ClusterNames != nil && len(a.ClusterNames) == 0 && a.members == f.all {
-		found = append(found, finding.UnmatchedMember.At(a.at.Child("clusterNames"), "an empty clusterNames matches every member, not none").
-			WithHint("name the members, or remove the empty list"))
+		found = append(found,
+			finding.UnmatchedMember.At(a.at.Child("clusterNames"), "an empty clusterNames matches every member, not none").
+				WithHint("name the members, or remove the empty list"))
 	}
 	return found
 }

@@ -22,7 +22,8 @@ func (o commandOverrider) apply(step *Step, before *Revision, r *run) effect {
 	}
 	mistyped := func(at object.Path, wanted string) effect {
 		value, _ := at.Get(doc)
-		found := finding.OverrideFailed.At(at, "%sOverrider needs %s at %s, but finds %s", o.list, wanted, at, finding.Describe(r.stored, at, value))
+		found := finding.OverrideFailed.At(at, "%sOverrider needs %s at %s, but finds %s", o.list, wanted, at,
+			finding.Describe(r.stored, at, value))
 		return effect{mistyped: true, failure: step.Note(step.At, found)}
 	}
 	value, exists := path.Get(doc)
@@ -78,10 +79,12 @@ func (o commandOverrider) noContainer(doc object.Document, path object.Path) fin
 		return names
 	}
 	if slices.Contains(namesAt(path.Parent().Child("initContainers")), o.ContainerName) {
-		return finding.IdleOverride.At(path, "the override has no effect: %sOverrider does not reach init containers, such as %s", o.list, finding.Quote(o.ContainerName)).
+		return finding.IdleOverride.At(path, "the override has no effect: %sOverrider does not reach init "+
+			"containers, such as %s", o.list, finding.Quote(o.ContainerName)).
 			WithHint("use a plaintext overrider")
 	}
-	found := finding.IdleOverride.At(path, "the override has no effect: no container is named %s", finding.Quote(o.ContainerName))
+	found := finding.IdleOverride.At(path, "the override has no effect: no container is named %s",
+		finding.Quote(o.ContainerName))
 	return didYouMean(found.WithHint("use one of the pod's: %s", listed(namesAt(path))), o.ContainerName, namesAt(path))
 }
 
@@ -89,7 +92,8 @@ func (o commandOverrider) noWord(path object.Path, words []any) finding.Finding 
 	if o.Operator != Remove {
 		return finding.IdleOverride.At(path, "the override has no effect: it has no value to add")
 	}
-	found := finding.IdleOverride.At(path, "the override has no effect: %s has no item %s", o.list, finding.Quote(o.Value[0]))
+	found := finding.IdleOverride.At(path, "the override has no effect: %s has no item %s", o.list,
+		finding.Quote(o.Value[0]))
 	if i := slices.IndexFunc(words, func(word any) bool { return strings.HasPrefix(text(word), o.Value[0]) }); i >= 0 {
 		return found.WithHint("write the whole item, as it is at %s", path.Item(i).Name())
 	}

@@ -154,7 +154,8 @@ func (r *run) applyRule(b branch, rule *rule) branch {
 		}
 	}
 	if text(b.last.Content, "kind") == "" && b.last.Step != nil {
-		b.failure = b.last.Blame(finding.OverrideFailed.At(object.NewPath("kind"), "the override leaves an object with no kind"))
+		b.failure = b.last.Blame(finding.OverrideFailed.At(object.NewPath("kind"),
+			"the override leaves an object with no kind"))
 	}
 	return b
 }

@@ -25,7 +25,7 @@ func (f *Fleet) Dependencies(t Template) ([]object.Ref, MemberSet) {
 	found := &references{namespace: parent.Namespace}
 	switch {
 	case isBuiltInWorkload(parent):
-		pod, _ := podSpecPaths[parent.Kind].Get(t.Stored)
+		pod, _ := podSpecPath(parent.Kind).Get(t.Stored)
 		found.inPod(pod)
 		found.inVolumes(items(pod, "volumes"), items(t.Stored, "spec", "volumeClaimTemplates"))
 	case parent.Kind == "Ingress" && parent.Group() == "networking.k8s.io":
@@ -51,7 +51,8 @@ func (r *references) add(kind string, root any, keys ...string) {
 }
 
 func (r *references) inPod(pod any) {
-	for _, container := range slices.Concat(items(pod, "initContainers"), items(pod, "containers"), items(pod, "ephemeralContainers")) {
+	for _, container := range slices.Concat(items(pod, "initContainers"), items(pod, "containers"),
+		items(pod, "ephemeralContainers")) {
 		for _, variable := range items(container, "env") {
 			r.add("ConfigMap", variable, "valueFrom", "configMapKeyRef", "name")
 			r.add("Secret", variable, "valueFrom", "secretKeyRef", "name")
@@ -83,7 +84,9 @@ func (r *references) inVolumes(volumes, claimTemplates []any) {
 			r.add("Secret", source, "secret", "name")
 		}
 		claim := text(volume, "persistentVolumeClaim", "claimName")
-		if !slices.ContainsFunc(claimTemplates, func(template any) bool { return text(template, "metadata", "name") == claim }) {
+		if !slices.ContainsFunc(claimTemplates, func(template any) bool {
+			return text(template, "metadata", "name") == claim
+		}) {
 			r.add("PersistentVolumeClaim", claim)
 		}
 	}

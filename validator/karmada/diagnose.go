@@ -32,7 +32,8 @@ func (p Patch) diagnose(t trail, stored object.Document, within object.Path) fin
 	case !strings.HasPrefix(p.Path, "/"):
 		return p.Unrooted()
 	case t.rest[0] == "":
-		return p.meaning(fail(t.path, "the path has a slash too many"), Pointer(slices.DeleteFunc(p.Tokens(), func(token string) bool { return token == "" })))
+		return p.meaning(fail(t.path, "the path has a slash too many"),
+			Pointer(slices.DeleteFunc(p.Tokens(), func(token string) bool { return token == "" })))
 	}
 	switch node := t.node.(type) {
 	case []any:
@@ -95,11 +96,13 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 	if !inObject {
 		return found.WithHint("add the %s first, with the value %s", noun, empty)
 	}
-	found = finding.MissingParent.At(found.Path, "cannot add %s: the %s %s does not exist, and add does not create it", p.Path, noun, found.Path)
+	found = finding.MissingParent.At(found.Path, "cannot add %s: the %s %s does not exist, and add does not create it",
+		p.Path, noun, found.Path)
 	if slices.Contains(flatMaps, key) && len(t.rest) > 2 {
 		return p.Escaped(found, depth+1)
 	}
-	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first would wipe the %s wherever it exists", key, noun, empty, noun)
+	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first "+
+		"would wipe the %s wherever it exists", key, noun, empty, noun)
 }
 
 // missesList reports whether what is missing at the end of the trail is meant to be a list.
@@ -116,17 +119,18 @@ func (p Patch) meaning(found finding.Finding, pointer string) finding.Finding {
 
 // Unrooted is the finding for a path that fails for lack of a leading slash.
 func (p Patch) Unrooted() finding.Finding {
-	return p.meaning(finding.OverrideFailed.At(nil, "cannot %s %s: a path must start with a slash", p.Operator, p.Path), "/"+p.Path)
+	return p.meaning(finding.OverrideFailed.At(nil, "cannot %s %s: a path must start with a slash", p.Operator, p.Path),
+		"/"+p.Path)
 }
 
-// Escaped mends a path whose tokens from depth on are one key with a slash in it.
+// Escaped fixes a path whose tokens from depth on are one key with a slash in it.
 func (p Patch) Escaped(found finding.Finding, depth int) finding.Finding {
 	tokens := p.Tokens()
 	found = p.meaning(found, Pointer(append(tokens[:depth:depth], strings.Join(tokens[depth:], "/"))))
 	return found.WithHint("write a slash within a key as ~1: %s", found.Fix.Text)
 }
 
-// Renamed mends a path whose token at depth should be key.
+// Renamed fixes a path whose token at depth should be key.
 func (p Patch) Renamed(found finding.Finding, depth int, key string) finding.Finding {
 	tokens := p.Tokens()
 	tokens[depth] = key
@@ -134,7 +138,7 @@ func (p Patch) Renamed(found finding.Finding, depth int, key string) finding.Fin
 }
 
 // misnamed explains a field that the patch's path created and that should not be there.
-func (p Patch) misnamed(found finding.Finding, mend *finding.SuggestedFix, before object.Document) finding.Finding {
+func (p Patch) misnamed(found finding.Finding, fix *finding.SuggestedFix, before object.Document) finding.Finding {
 	first, _, _ := strings.Cut(p.Path, "/")
 	switch tokens := p.Tokens(); {
 	case before[first] != nil:
@@ -142,8 +146,8 @@ func (p Patch) misnamed(found finding.Finding, mend *finding.SuggestedFix, befor
 		return p.meaning(found, "/"+p.Path)
 	case tokens[len(tokens)-1] == "":
 		return p.meaning(found, strings.TrimRight(p.Path, "/"))
-	case mend != nil && mend.Action == finding.RenameKey:
-		return p.Renamed(found, len(tokens)-1, mend.Text)
+	case fix != nil && fix.Action == finding.RenameKey:
+		return p.Renamed(found, len(tokens)-1, fix.Text)
 	}
 	return found
 }

@@ -43,7 +43,8 @@ func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
 		}
 		result, losses = patched, lostInRewrite(old)
 	case len(o.JSON) > 0 && old == "":
-		return effect{idle: step.Note(step.At, finding.IdleOverride.At(path, "the override has no effect: %s is empty", path.Name()))}
+		return effect{idle: step.Note(step.At,
+			finding.IdleOverride.At(path, "the override has no effect: %s is empty", path.Name()))}
 	case len(o.JSON) > 0:
 		patched, failure := patchJSON(step, "json", path, []byte(old), o.JSON, r.stored)
 		if failure != nil {
@@ -77,12 +78,14 @@ func (o fieldOverrider) find(doc, stored object.Document) (object.Path, *finding
 	case !exists:
 		return nil, new(patch.diagnose(t, stored, nil))
 	case !isString:
-		return nil, new(finding.OverrideFailed.At(path, "fieldPath must lead to a string, but %s is %s", path.Name(), finding.Describe(stored, path, value)).
+		return nil, new(finding.OverrideFailed.At(path, "fieldPath must lead to a string, but %s is %s", path.Name(),
+			finding.Describe(stored, path, value)).
 			WithHint("use a plaintext overrider"))
 	}
 	for i, token := range patch.Tokens() {
 		if path[i].IsIndex && strings.HasPrefix(token, "-") {
-			return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").WithHint("write it as %s", Pointer(path.Keys())))
+			return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").
+				WithHint("write it as %s", Pointer(path.Keys())))
 		}
 	}
 	return path, nil
@@ -103,7 +106,9 @@ func patchYAML(step *Step, path object.Path, old string, patches []subPatch, sto
 	return string(patched), nil
 }
 
-func patchJSON(step *Step, format string, path object.Path, text []byte, patches []subPatch, stored object.Document) ([]byte, *Note) {
+func patchJSON(
+	step *Step, format string, path object.Path, text []byte, patches []subPatch, stored object.Document,
+) ([]byte, *Note) {
 	for i, written := range patches {
 		patch := Patch{written.Operator, written.SubPath, written.Value}
 		patched, err := patch.applyTo(text)
@@ -127,7 +132,8 @@ func patchJSON(step *Step, format string, path object.Path, text []byte, patches
 func unreadable(step *Step, format string, path object.Path, stored object.Document) *Note {
 	found := finding.OverrideFailed.At(path, "the text of %s is not a %s map or list", path, strings.ToUpper(format))
 	if stored["kind"] == "Secret" && path[0].Key == "data" {
-		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not decode a Secret's base64")
+		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not " +
+			"decode a Secret's base64")
 	}
 	return step.Note(step.At.Child("fieldPath"), found)
 }

@@ -155,7 +155,7 @@ func listed(names []string) string {
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
 
-// didYouMean adds the hint that word is a slip for one of the candidates, if it looks like one.
+// didYouMean adds the hint that word is a typo for one of the candidates, if it looks like one.
 func didYouMean(found finding.Finding, word string, candidates []string) finding.Finding {
 	if closest := finding.Closest(word, candidates); closest != "" {
 		return found.WithHint("did you mean %s?", finding.Quote(closest))

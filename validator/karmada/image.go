@@ -25,8 +25,12 @@ type imageOverrider struct {
 }
 
 var (
-	legalTag    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + reference.TagRegexp.String() + ")$") })
-	legalDigest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + reference.DigestRegexp.String() + ")$") })
+	legalTag = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^(?:" + reference.TagRegexp.String() + ")$")
+	})
+	legalDigest = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^(?:" + reference.DigestRegexp.String() + ")$")
+	})
 )
 
 func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
@@ -46,7 +50,8 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 	default:
 		if before.patched || !isBuiltInWorkload(r.ref) {
 			if err := decodeWorkload(doc); err != nil {
-				return effect{mistyped: true, failure: step.Note(step.At, finding.OverrideFailed.At(nil, "imageOverrider cannot read the object: %v", err))}
+				return effect{mistyped: true,
+					failure: step.Note(step.At, finding.OverrideFailed.At(nil, "imageOverrider cannot read the object: %v", err))}
 			}
 		}
 		list, _ := containers.Get(doc)
@@ -60,8 +65,10 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 		value, _ := path.Get(doc)
 		old, err := parseImage(text(value))
 		if err != nil {
-			found := finding.OverrideFailed.At(path, "imageOverrider cannot parse the image, which is %s", finding.Describe(r.stored, path, value))
-			return effect{failure: step.Note(step.At, found.WithHint("give the container a valid image first, or set it with a plaintext overrider"))}
+			found := finding.OverrideFailed.At(path, "imageOverrider cannot parse the image, which is %s",
+				finding.Describe(r.stored, path, value))
+			return effect{failure: step.Note(step.At, found.
+				WithHint("give the container a valid image first, or set it with a plaintext overrider"))}
 		}
 		result, loss := o.change(old)
 		if loss != nil && !finding.IsSecret(r.stored, path) {
@@ -91,7 +98,8 @@ func (o imageOverrider) find(doc, stored object.Document) (object.Path, *finding
 	case len(t.rest) == 0 || !strings.HasPrefix(patch.Path, "/"):
 		found = patch.diagnose(t, stored, nil)
 	case !isLiteral(patch.Path, t) || t.next().IsIndex && len(t.rest) == 1:
-		found = finding.OverrideFailed.At(t.path, "a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
+		found = finding.OverrideFailed.At(t.path,
+			"a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
 			WithHint("use a plaintext overrider")
 	default:
 		path := t.path.Join(object.Path{t.next()})
@@ -100,7 +108,8 @@ func (o imageOverrider) find(doc, stored object.Document) (object.Path, *finding
 			return path, nil
 		}
 		if found = patch.diagnose(t, stored, nil); exists && len(t.rest) == 1 {
-			found = finding.OverrideFailed.At(path, "the predicate must lead to a string, but %s is %s", path.Name(), finding.Describe(stored, path, value))
+			found = finding.OverrideFailed.At(path, "the predicate must lead to a string, but %s is %s", path.Name(),
+				finding.Describe(stored, path, value))
 		} else if t.next().IsIndex {
 			found.Message += "; Karmada panics on this, which can hold up the other members too"
 		}
@@ -136,7 +145,8 @@ func parseImage(written string) (image, error) {
 	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
 		parsed = image{repository: name[:colon], version: name[colon+1:], forgotDigest: digest != ""}
 	}
-	if host, rest, found := strings.Cut(parsed.repository, "/"); found && (strings.ContainsAny(host, ".:") || host == "localhost") {
+	if host, rest, found := strings.Cut(parsed.repository, "/"); found &&
+		(strings.ContainsAny(host, ".:") || host == "localhost") {
 		parsed.registry, parsed.repository = host, rest
 	}
 	return parsed, nil
@@ -195,7 +205,8 @@ func (o imageOverrider) change(old image) (image, *imageLoss) {
 			return result, nil
 		}
 		return old, &imageLoss{
-			finding.IdleOverride.At(nil, "the override has no effect: %s is neither a tag nor a digest", finding.Quote(result.version)).
+			finding.IdleOverride.At(nil, "the override has no effect: %s is neither a tag nor a digest",
+				finding.Quote(result.version)).
 				WithHint("use only letters, digits, _, . and - in a tag, or sha256:… alone"),
 			func(string) bool { return true },
 		}

@@ -18,7 +18,8 @@ var (
 		"ray.io/v1":                {"RayService"},
 	}
 	bundledDependencies = map[string][]string{
-		"apps.kruise.io/v1alpha1":          {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet", "UnitedDeployment"},
+		"apps.kruise.io/v1alpha1": {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet",
+			"UnitedDeployment"},
 		"apps.kruise.io/v1beta1":           {"StatefulSet"},
 		"argoproj.io/v1alpha1":             {"Workflow"},
 		"helm.toolkit.fluxcd.io/v2beta1":   {"HelmRelease"},
@@ -31,7 +32,8 @@ var (
 )
 
 func isInterpreter(ref object.Ref) bool {
-	return ref.APIVersion == configAPI && (ref.Kind == "ResourceInterpreterCustomization" || ref.Kind == "ResourceInterpreterWebhookConfiguration")
+	return ref.APIVersion == configAPI &&
+		(ref.Kind == "ResourceInterpreterCustomization" || ref.Kind == "ResourceInterpreterWebhookConfiguration")
 }
 
 // interpreted says which resource interpreter can change what members get of this kind, or returns "".
@@ -44,7 +46,9 @@ func (f *Fleet) interpreted(ref object.Ref, p *propagation) string {
 		spec := fields(interpreter.Content, "spec")
 		scripted := text(spec, "target", "apiVersion") == ref.APIVersion && text(spec, "target", "kind") == ref.Kind &&
 			slices.ContainsFunc(scripts, func(script string) bool { return fields(spec, "customizations", script) != nil })
-		if scripted || slices.ContainsFunc(items(interpreter.Content, "webhooks"), func(webhook any) bool { return hooksInto(webhook, ref, hooks) }) {
+		if scripted || slices.ContainsFunc(items(interpreter.Content, "webhooks"), func(webhook any) bool {
+			return hooksInto(webhook, ref, hooks)
+		}) {
 			return interpreter.Ref.String() + " decides the replicas or dependencies of each " + ref.Kind
 		}
 	}
@@ -59,8 +63,11 @@ func hooksInto(webhook any, ref object.Ref, operations []string) bool {
 	version := ref.APIVersion[strings.LastIndex(ref.APIVersion, "/")+1:]
 	return slices.ContainsFunc(items(webhook, "rules"), func(rule any) bool {
 		covers := func(key string, wanted ...string) bool {
-			return slices.ContainsFunc(texts(rule, key), func(value string) bool { return value == "*" || slices.Contains(wanted, value) })
+			return slices.ContainsFunc(texts(rule, key), func(value string) bool {
+				return value == "*" || slices.Contains(wanted, value)
+			})
 		}
-		return covers("operations", operations...) && covers("apiGroups", ref.Group()) && covers("apiVersions", version) && covers("kinds", ref.Kind)
+		return covers("operations", operations...) && covers("apiGroups", ref.Group()) && covers("apiVersions", version) &&
+			covers("kinds", ref.Kind)
 	})
 }

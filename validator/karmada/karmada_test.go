@@ -1,6 +1,7 @@
 package karmada
 
 import (
+	_ "embed"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -14,17 +15,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-const webDeployment = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web, namespace: shop, annotations: {example.com/team: shop}}
-spec:
-  replicas: 6
-  strategy: null
-  template:
-    spec:
-      containers: [{name: web, image: "nginx:1.27", args: [a, b, c], env: [{name: A, value: a}, null]}]
-`
+//go:embed testdata/web.yaml
+var webDeployment string
 
 func parse(t testing.TB, text string) (doc object.Document) {
 	t.Helper()
@@ -39,7 +31,8 @@ func parse(t testing.TB, text string) (doc object.Document) {
 }
 
 func policyOf(t testing.TB, kind, name, spec string) *object.Object {
-	return object.New(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: shop}, spec: %s}", policyAPI, kind, name, spec)))
+	return object.New(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: shop}, spec: %s}",
+		policyAPI, kind, name, spec)))
 }
 
 func clusters(t testing.TB, count int) (objects []*object.Object) {
@@ -65,8 +58,10 @@ func replicasByMember(f *Fleet, template Template) string {
 
 func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
 	scale := func(replicas int) *object.Object {
-		return policyOf(t, "OverridePolicy", "scale", fmt.Sprintf(`{resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: web}],
-			overrideRules: [{targetCluster: {clusterNames: [m01]}, overriders: {plaintext: [{operator: replace, path: /spec/replicas, value: %d}]}}]}`, replicas))
+		return policyOf(t, "OverridePolicy", "scale", fmt.Sprintf(`{
+			resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: web}],
+			overrideRules: [{targetCluster: {clusterNames: [m01]},
+				overriders: {plaintext: [{operator: replace, path: /spec/replicas, value: %d}]}}]}`, replicas))
 	}
 	before, web := New(append(clusters(t, 2), scale(1)), nil), Template{Stored: parse(t, webDeployment)}
 	after := before.With(scale(9))
@@ -80,20 +75,25 @@ func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
 }
 
 func TestBindingDecidesThePlacement(t *testing.T) {
-	binding := parse(t, `spec: {clusters: [{name: m02, replicas: 4}, {name: m00, replicas: 2}, {name: gone, replicas: 1}], requiredBy: [{clusters: [{name: m03}]}]}`)
-	if got := replicasByMember(New(clusters(t, 4), nil), Template{Stored: parse(t, webDeployment), Binding: binding}); got != "m00=2 m02=4 m03=6" {
+	binding := parse(t, `spec: {clusters: [{name: m02, replicas: 4}, {name: m00, replicas: 2}, {name: gone, replicas: 1}],
+		requiredBy: [{clusters: [{name: m03}]}]}`)
+	got := replicasByMember(New(clusters(t, 4), nil), Template{Stored: parse(t, webDeployment), Binding: binding})
+	if got != "m00=2 m02=4 m03=6" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestAClaimOutlastsABetterPolicy(t *testing.T) {
 	place := func(name, member string, priority int) *object.Object {
-		return policyOf(t, "PropagationPolicy", name, fmt.Sprintf(`{priority: %d, resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}],
+		return policyOf(t, "PropagationPolicy", name, fmt.Sprintf(`{priority: %d,
+			resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}],
 			placement: {clusterAffinity: {clusterNames: [%s]}}}`, priority, member))
 	}
-	f, fresh := New(append(clusters(t, 2), place("first", "m00", 0), place("better", "m01", 5)), nil), parse(t, webDeployment)
+	f, fresh := New(append(clusters(t, 2), place("first", "m00", 0), place("better", "m01", 5)), nil), parse(t,
+		webDeployment)
 	taken := claimed(fresh, place("first", "m00", 0).Ref)
-	if got := replicasByMember(f, Template{Stored: fresh}) + " " + replicasByMember(f, Template{Stored: taken}); got != "m01=6 m00=6" {
+	if got := replicasByMember(f, Template{Stored: fresh}) + " " +
+		replicasByMember(f, Template{Stored: taken}); got != "m01=6 m00=6" {
 		t.Errorf("fresh and claimed: %s", got)
 	}
 }
@@ -106,9 +106,12 @@ func TestGroupingChangesNoDelivery(t *testing.T) {
 	for range 40 {
 		var rules []string
 		for i := range 6 {
-			target := pick("null", "{clusterNames: [m01, m09, m17]}", "{exclude: [m08]}", "{labelSelector: {matchLabels: {third: t1}}}")
-			operation := pick("add, path: /spec/template/spec/containers/0/args/-", "remove, path: /spec/template/spec/containers/0/args/1", "replace, path: /spec/replicas")
-			rules = append(rules, fmt.Sprintf("{targetCluster: %s, overriders: {plaintext: [{operator: %s, value: %d}]}}", target, operation, i))
+			target := pick("null", "{clusterNames: [m01, m09, m17]}", "{exclude: [m08]}",
+				"{labelSelector: {matchLabels: {third: t1}}}")
+			operation := pick("add, path: /spec/template/spec/containers/0/args/-",
+				"remove, path: /spec/template/spec/containers/0/args/1", "replace, path: /spec/replicas")
+			rules = append(rules,
+				fmt.Sprintf("{targetCluster: %s, overriders: {plaintext: [{operator: %s, value: %d}]}}", target, operation, i))
 		}
 		policy := policyOf(t, "OverridePolicy", "random", "{overrideRules: ["+strings.Join(rules, ", ")+"]}")
 		f, served := New(append(slices.Clip(members), policy), nil), 0
@@ -116,7 +119,8 @@ func TestGroupingChangesNoDelivery(t *testing.T) {
 		for _, delivery := range deliveries {
 			for member := range f.In(delivery.Members) {
 				served++
-				if alone, _ := New([]*object.Object{member.Cluster, policy}, nil).Deliver(web, Options{}); !reflect.DeepEqual(alone[0].Content, delivery.Content) {
+				alone, _ := New([]*object.Object{member.Cluster, policy}, nil).Deliver(web, Options{})
+				if !reflect.DeepEqual(alone[0].Content, delivery.Content) {
 					t.Fatalf("%s under %s:\nalone   %v\ngrouped %v", member.Name, rules, alone[0].Content, delivery.Content)
 				}
 			}
@@ -138,7 +142,8 @@ func TestWebsterMatchesOneSeatAtATime(t *testing.T) {
 		for range total {
 			best := 0
 			for i := range weights {
-				if lead := weights[i]*(2*want[best]+1) - weights[best]*(2*want[i]+1); lead > 0 || lead == 0 && want[i] < want[best] {
+				if lead := weights[i]*(2*want[best]+1) - weights[best]*(2*want[i]+1); lead > 0 ||
+					lead == 0 && want[i] < want[best] {
 					best = i
 				}
 			}
@@ -158,10 +163,14 @@ func TestWebsterMatchesOneSeatAtATime(t *testing.T) {
 func FuzzOverridePath(f *testing.F) {
 	const args = "/spec/template/spec/containers/0/args"
 	for _, path := range []string{
-		"", "/", "//spec", "spec", "spec/replicas", "/spec/", "/spec//replicas", "/spec/replicas/0", "/spec/strategy/type", "/kind",
-		"/metadata/annotations/example.com~1team", "/metadata/annotations/example.com/team", "/metadata/labels/~", "/metadata/~01",
-		args, args + "/", args + "/-", args + "/-/x", args + "/-1", args + "/-4", args + "/-0", args + "/+1", args + "/01", args + "/3", args + "/99999999999999999999",
-		"/new/list/9999999999/key", "/spec/template/spec/containers/-1/image", "/spec/template/spec/containers/web/image", "/spec/template/spec/containers/0/env/1/name",
+		"", "/", "//spec", "spec", "spec/replicas", "/spec/", "/spec//replicas", "/spec/replicas/0", "/spec/strategy/type",
+		"/kind",
+		"/metadata/annotations/example.com~1team", "/metadata/annotations/example.com/team", "/metadata/labels/~",
+		"/metadata/~01",
+		args, args + "/", args + "/-", args + "/-/x", args + "/-1", args + "/-4", args + "/-0", args + "/+1", args + "/01",
+		args + "/3", args + "/99999999999999999999",
+		"/new/list/9999999999/key", "/spec/template/spec/containers/-1/image", "/spec/template/spec/containers/web/image",
+		"/spec/template/spec/containers/0/env/1/name",
 	} {
 		for operator := range uint8(3) {
 			f.Add(operator, path, `{"a": 1}`)
@@ -180,18 +189,21 @@ func FuzzOverridePath(f *testing.F) {
 			t.Errorf("%+v:\ngot  %v, %v\nwant %v, %v", patch, got, err, want, wantErr)
 		}
 
-		step := object.Document{"operator": string(patch.Operator), "path": patch.Path, "subPath": patch.Path, "value": patch.Value}
+		step := object.Document{"operator": string(patch.Operator), "path": patch.Path, "subPath": patch.Path,
+			"value": patch.Value}
 		for kind, overrider := range map[string]object.Document{
 			"plaintext":      step,
 			"imageOverrider": {"component": "Tag", "operator": "remove", "predicate": object.Document{"path": patch.Path}},
 			"fieldOverrider": {"fieldPath": patch.Path, "yaml": []any{step}},
 		} {
 			later := parse(t, `overriders: {imageOverrider: [{component: Registry, operator: add, value: x.example}],
-  argsOverrider: [{containerName: web, operator: remove, value: [a]}], labelsOverrider: [{operator: add, value: {k: v}}]}`)
+  argsOverrider: [{containerName: web, operator: remove, value: [a]}],
+  labelsOverrider: [{operator: add, value: {k: v}}]}`)
 			rules := []any{object.Document{"overriders": object.Document{kind: []any{overrider}}}, later}
 			policy := object.New(specPath.Child("overrideRules").Set(policyOf(t, "OverridePolicy", "fuzz", "{}").Content, rules))
 			for _, createParents := range []bool{false, true} {
-				if deliveries, _ := New([]*object.Object{policy}, nil).Deliver(Template{Stored: template}, Options{CreateMissingParents: createParents}); len(deliveries) != 1 {
+				if deliveries, _ := New([]*object.Object{policy}, nil).Deliver(Template{Stored: template},
+					Options{CreateMissingParents: createParents}); len(deliveries) != 1 {
 					t.Errorf("%s %+v: %d deliveries", kind, patch, len(deliveries))
 				}
 			}

@@ -34,6 +34,8 @@ type Member struct {
 	properties map[string][]string
 	taints     []corev1.Taint
 	deleted    bool
+	// absentLabels are the keys that a stand-in was made to lack.
+	absentLabels []string
 }
 
 func newMember(cluster *object.Object) *Member {
@@ -53,7 +55,8 @@ func newMember(cluster *object.Object) *Member {
 	for _, taint := range items(spec, "taints") {
 		effect := corev1.TaintEffect(text(taint, "effect"))
 		if effect == corev1.TaintEffectNoSchedule || effect == corev1.TaintEffectNoExecute {
-			member.taints = append(member.taints, corev1.Taint{Key: text(taint, "key"), Value: text(taint, "value"), Effect: effect})
+			member.taints = append(member.taints,
+				corev1.Taint{Key: text(taint, "key"), Value: text(taint, "value"), Effect: effect})
 		}
 	}
 	return member

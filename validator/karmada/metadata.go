@@ -35,7 +35,8 @@ func (o metadataOverrider) apply(step *Step, before *Revision, r *run) effect {
 	old, exists := entries[key]
 	switch {
 	case !exists && o.operator != Add:
-		found := finding.IdleOverride.At(o.path, "the override has no effect: there is no %s among the object's own %s to %s", finding.Quote(key), parent.Name(), o.operator)
+		found := finding.IdleOverride.At(o.path, "the override has no effect: there is no %s among the object's own %s to %s",
+			finding.Quote(key), parent.Name(), o.operator)
 		if o.operator == Replace {
 			found = found.WithHint("use operator: add, which sets a key whether it exists or not")
 		}

@@ -86,7 +86,8 @@ func (f *Fleet) place(t Template, doc object.Document, survey *Survey) *placemen
 		placed.shares = f.bound(t.Binding, doc)
 	case reason != "":
 		if placed.policy != nil && !isKarmadas(ref) {
-			placed.notes = append(placed.notes, Note{Finding: finding.NotPlaced.At(nil, "%s selects it, but %s", placed.policy.ref, reason)})
+			placed.notes = append(placed.notes,
+				Note{Finding: finding.NotPlaced.At(nil, "%s selects it, but %s", placed.policy.ref, reason)})
 		}
 		if placed = (&placement{notes: placed.notes}); !isNamespace(ref) {
 			return placed
@@ -117,7 +118,8 @@ func isReserved(namespace string) bool {
 
 func isKarmadas(ref object.Ref) bool {
 	area, isOurs := strings.CutSuffix(ref.Group(), ".karmada.io")
-	return isOurs && slices.Contains([]string{"cluster", "policy", "work", "config", "networking", "autoscaling", "remedy", "apps"}, area)
+	return isOurs && slices.Contains([]string{"cluster", "policy", "work", "config", "networking", "autoscaling", "remedy",
+		"apps"}, area)
 }
 
 // neverPropagated says why Karmada leaves the object alone whatever the policies are, or returns "".
@@ -125,7 +127,8 @@ func neverPropagated(ref object.Ref, doc object.Document) string {
 	switch {
 	case isReserved(ref.Namespace):
 		return "Karmada by default propagates nothing from the namespace " + ref.Namespace
-	case isKarmadas(ref), ref.Group() == "events.k8s.io", ref.APIVersion == "coordination.k8s.io/v1", ref.APIVersion == "v1" && ref.Kind == "Event":
+	case isKarmadas(ref), ref.Group() == "events.k8s.io", ref.APIVersion == "coordination.k8s.io/v1",
+		ref.APIVersion == "v1" && ref.Kind == "Event":
 		return "Karmada never propagates this kind"
 	case text(doc, "metadata", "labels", "resourcetemplate.karmada.io/claimed-by") != "":
 		return "its claimed-by label leaves it to another controller"
@@ -139,7 +142,9 @@ func (f *Fleet) claimant(ref object.Ref, doc object.Document, survey *Survey) *P
 	if ref.Namespace != "" {
 		matches = append(matches, f.propagation.matching(ref.Namespace, doc, survey)...)
 	}
-	matches = slices.DeleteFunc(matches, func(m match) bool { return text(m.policy.Object.Content, "metadata", "deletionTimestamp") != "" })
+	matches = slices.DeleteFunc(matches, func(m match) bool {
+		return text(m.policy.Object.Content, "metadata", "deletionTimestamp") != ""
+	})
 	if len(matches) == 0 {
 		return nil
 	}
@@ -150,7 +155,8 @@ func (f *Fleet) claimant(ref object.Ref, doc object.Document, survey *Survey) *P
 		}
 	}
 	return slices.MinFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.policy.ref.Namespace, a.policy.ref.Namespace), cmp.Compare(b.policy.spec.Priority, a.policy.spec.Priority),
+		return cmp.Or(cmp.Compare(b.policy.ref.Namespace, a.policy.ref.Namespace),
+			cmp.Compare(b.policy.spec.Priority, a.policy.spec.Priority),
 			cmp.Compare(b.specificity, a.specificity), cmp.Compare(a.policy.ref.Name, b.policy.ref.Name))
 	}).policy
 }
@@ -178,13 +184,16 @@ func (f *Fleet) schedule(placed *placement, t Template, doc object.Document) {
 	}
 	placed.shares = f.divide(placed, chosen, doc)
 	if why := f.interpreted(ref, policy.propagation); why != "" {
-		placed.doubts = append(placed.doubts, policy.note(finding.Unpredictable.At(placementPath, "%s, so the deliveries are checked without its changes", why)))
+		placed.doubts = append(placed.doubts,
+			policy.note(finding.Unpredictable.At(placementPath, "%s, so the deliveries are checked without its changes", why)))
 	}
 }
 
 // choose returns the members that the scheduler takes or may take, and those that it passes over
 // only for lack of the API. If it takes none, obstacle says why.
-func (f *Fleet) choose(placed *placement, t Template, doc object.Document) (chosen, lacking MemberSet, obstacle string) {
+func (f *Fleet) choose(
+	placed *placement, t Template, doc object.Document,
+) (chosen, lacking MemberSet, obstacle string) {
 	p := placed.policy.propagation
 	_, isWorkload := replicasOf(doc)
 	byCapacity := isWorkload && p.Placement.ReplicaScheduling.byCapacity()
@@ -204,7 +213,8 @@ func (f *Fleet) choose(placed *placement, t Template, doc object.Document) (chos
 		case wanted == NoMembers:
 			obstacle = "no member matches the affinity"
 		case candidates == NoMembers:
-			obstacle = "the members that match (" + listed(f.names(wanted)) + ") have a taint that is not tolerated, or lack a field to spread by"
+			obstacle = "the members that match (" + listed(f.names(wanted)) +
+				") have a taint that is not tolerated, or lack a field to spread by"
 		default:
 			if obstacle = f.spread(placed, candidates); obstacle == "" {
 				chosen = chosen.Or(candidates)
@@ -216,15 +226,18 @@ func (f *Fleet) choose(placed *placement, t Template, doc object.Document) (chos
 		}
 	}
 	if f.inferred && len(p.terms) > 1 {
-		placed.doubt(placementPath.Child("clusterAffinities"), "which term wins depends on the Clusters, which are not in the input")
+		placed.doubt(placementPath.Child("clusterAffinities"),
+			"which term wins depends on the Clusters, which are not in the input")
 	}
 	return chosen, lacking, obstacle
 }
 
 // spread says why the candidates cannot meet the spread constraints, or returns "".
 func (f *Fleet) spread(placed *placement, candidates MemberSet) (obstacle string) {
-	constraints, scheduling := placed.policy.spec.Placement.SpreadConstraints, placed.policy.spec.Placement.ReplicaScheduling
-	byStaticWeight := scheduling.divides() && !scheduling.byCapacity() && (scheduling.Weights == nil || len(scheduling.Weights.Static) > 0)
+	constraints := placed.policy.spec.Placement.SpreadConstraints
+	scheduling := placed.policy.spec.Placement.ReplicaScheduling
+	byStaticWeight := scheduling.divides() && !scheduling.byCapacity() &&
+		(scheduling.Weights == nil || len(scheduling.Weights.Static) > 0)
 	if len(constraints) == 0 || byStaticWeight {
 		return ""
 	}
@@ -248,9 +261,11 @@ func (f *Fleet) spread(placed *placement, candidates MemberSet) (obstacle string
 	case !f.inferred && len(regions) < region.MinGroups:
 		return "minGroups asks for " + finding.Count(region.MinGroups, "region") + ", more than there are to choose from"
 	case !f.inferred && byRegion && sumOfLargest(regions, region.MaxGroups) < cluster.MinGroups:
-		return "minGroups asks for " + finding.Count(cluster.MinGroups, "member") + ", more than there are in any " + finding.Count(region.MaxGroups, "region")
+		return "minGroups asks for " + finding.Count(cluster.MinGroups, "member") + ", more than there are in any " +
+			finding.Count(region.MaxGroups, "region")
 	case cluster.MaxGroups < candidates.Len(), byRegion && len(regions) > max(region.MinGroups, 1):
-		placed.doubt(placementPath.Child("spreadConstraints"), "the scheduler picks some of the members by their free capacity")
+		placed.doubt(placementPath.Child("spreadConstraints"),
+			"the scheduler picks some of the members by their free capacity")
 	}
 	return ""
 }
@@ -263,11 +278,13 @@ func sumOfLargest(sizes map[string]int, count int) (sum int) {
 }
 
 func (p *placement) refuse(at object.Path, reason string) {
-	p.notes = append(p.notes, Note{Finding: finding.NotPlaced.At(nil, "it reaches no member: %s", reason), Policy: p.policy.Object, At: at})
+	p.notes = append(p.notes,
+		Note{Finding: finding.NotPlaced.At(nil, "it reaches no member: %s", reason), Policy: p.policy.Object, At: at})
 }
 
 func (p *placement) doubt(at object.Path, reason string) {
-	p.doubts = append(p.doubts, p.policy.note(finding.Unpredictable.At(at, "%s, so every candidate is checked, with the template's total of replicas", reason)))
+	p.doubts = append(p.doubts, p.policy.note(finding.Unpredictable.At(at,
+		"%s, so every candidate is checked, with the template's total of replicas", reason)))
 }
 
 func (p *placement) passOver(f *Fleet, ref object.Ref, lacking MemberSet) {
@@ -280,7 +297,8 @@ func (p *placement) passOver(f *Fleet, ref object.Ref, lacking MemberSet) {
 
 // PassedOver is the warning for members that would get the template if they served its API.
 func PassedOver(ref object.Ref) finding.Finding {
-	found := finding.MemberLacksAPI.At(object.NewPath("apiVersion"), "Karmada silently passes over members that do not serve %s %s", ref.APIVersion, ref.Kind)
+	found := finding.MemberLacksAPI.At(object.NewPath("apiVersion"),
+		"Karmada silently passes over members that do not serve %s %s", ref.APIVersion, ref.Kind)
 	found.Object = ref
 	return found.WithHint("give them the API, or exclude them in the placement")
 }

@@ -12,8 +12,10 @@ import (
 // Each case follows Karmada v1.19's detector, scheduler or namespace controller.
 func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 	var members []*object.Object
-	for name, spec := range map[string]string{"a": "region: east", "b": "region: east", "c": "region: west", "tainted": "taints: [{key: down, effect: NoSchedule}]"} {
-		members = append(members, object.New(parse(t, fmt.Sprintf("{apiVersion: %s, kind: Cluster, metadata: {name: %s}, spec: {%s}}", clusterAPI, name, spec))))
+	for name, spec := range map[string]string{"a": "region: east", "b": "region: east", "c": "region: west",
+		"tainted": "taints: [{key: down, effect: NoSchedule}]"} {
+		members = append(members, object.New(parse(t,
+			fmt.Sprintf("{apiVersion: %s, kind: Cluster, metadata: {name: %s}, spec: {%s}}", clusterAPI, name, spec))))
 	}
 	placing := func(kind, name, placement string) *object.Object {
 		return policyOf(t, kind, name, "{resourceSelectors: [{apiVersion: v1, kind: ConfigMap}], placement: {"+placement+"}}")
@@ -22,7 +24,8 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 		return placing("PropagationPolicy", name, "clusterAffinity: {clusterNames: ["+name+"]}")
 	}
 	spreading := func(least int) *object.Object {
-		return placing("PropagationPolicy", "spread", fmt.Sprintf("spreadConstraints: [{spreadByField: region, maxGroups: 1}, {minGroups: %d, maxGroups: 3}]", least))
+		return placing("PropagationPolicy", "spread",
+			fmt.Sprintf("spreadConstraints: [{spreadByField: region, maxGroups: 1}, {minGroups: %d, maxGroups: 3}]", least))
 	}
 	settings := func(metadata string) object.Document {
 		return parse(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop, "+metadata+"}}")
@@ -36,7 +39,8 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 		template Template
 		want     string
 	}{
-		"a policy that is being deleted claims nothing": {[]*object.Object{deleted, to("b")}, Template{Stored: settings("")}, "b"},
+		"a policy that is being deleted claims nothing": {[]*object.Object{deleted, to("b")}, Template{Stored: settings("")},
+			"b"},
 		"of two claims, the namespaced one counts": {[]*object.Object{everywhere, to("a"), to("b")}, Template{
 			Stored: claimed(claimed(settings(""), policyRef(everywhere)), to("b").Ref),
 		}, "b"},
@@ -47,7 +51,8 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 		"one region has enough members": {[]*object.Object{spreading(2)}, Template{Stored: settings("")}, "a b c"},
 		"no one region has":             {[]*object.Object{spreading(3)}, Template{Stored: settings("")}, ""},
 		"a Namespace goes everywhere, whoever claims it": {nil, Template{
-			ClusterScoped: true, Stored: parse(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {resourcetemplate.karmada.io/claimed-by: other}}}"),
+			ClusterScoped: true, Stored: parse(t, `{apiVersion: v1, kind: Namespace,
+				metadata: {name: shop, labels: {resourcetemplate.karmada.io/claimed-by: other}}}`),
 		}, "a b c tainted"},
 	} {
 		f := New(slices.Concat(members, test.policies), nil)
@@ -58,7 +63,8 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 }
 
 func TestBundledInterpretersGoByVersion(t *testing.T) {
-	dividing := &propagation{policySpec: &policySpec{PropagateDeps: true, Placement: placementSpec{ReplicaScheduling: &replicaScheduling{}}}}
+	dividing := &propagation{policySpec: &policySpec{PropagateDeps: true,
+		Placement: placementSpec{ReplicaScheduling: &replicaScheduling{}}}}
 	for ref, want := range map[object.Ref]bool{
 		{APIVersion: "flink.apache.org/v1beta1", Kind: "FlinkDeployment"}:   true,
 		{APIVersion: "helm.toolkit.fluxcd.io/v2beta1", Kind: "HelmRelease"}: true,

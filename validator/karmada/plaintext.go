@@ -75,8 +75,9 @@ func (p Patch) nulled(step *Step, path object.Path) func(object.Document) *Note 
 		if value, exists := path.Get(final); !exists || value != nil {
 			return nil
 		}
-		return step.Note(step.At, finding.OverrideLoses.At(path, "%s has no value, so it sets %s to null", p.Operator, path.Name()).
-			WithHint("give it a value, or use operator: remove"))
+		return step.Note(step.At,
+			finding.OverrideLoses.At(path, "%s has no value, so it sets %s to null", p.Operator, path.Name()).
+				WithHint("give it a value, or use operator: remove"))
 	}
 }
 
@@ -92,8 +93,9 @@ func (r *run) wiped(step *Step, path object.Path, old any) func(object.Document)
 		if _, isList := old.([]any); isList {
 			noun, hint = "list", "append each item at "+step.Patch.Path+"/-"
 		}
-		return step.Note(step.At, finding.OverrideWipes.At(path, "add replaces the whole %s at %s, which loses %s", noun, path, listed(lost)).
-			WithHint("%s, or use operator: replace if the loss is meant", hint))
+		return step.Note(step.At,
+			finding.OverrideWipes.At(path, "add replaces the whole %s at %s, which loses %s", noun, path, listed(lost)).
+				WithHint("%s, or use operator: replace if the loss is meant", hint))
 	}
 }
 

@@ -115,10 +115,12 @@ func (p *Policy) Select(stored object.Document) bool {
 	if p.ref.Namespace != "" && p.ref.Namespace != ref.Namespace {
 		return false
 	}
-	return len(p.Selectors) == 0 || slices.ContainsFunc(p.Selectors, func(s *Selector) bool { return s.matches(ref, stored) })
+	return len(p.Selectors) == 0 ||
+		slices.ContainsFunc(p.Selectors, func(s *Selector) bool { return s.matches(ref, stored) })
 }
 
-// Reaches reports whether one of the policy's selectors keeps to where the policy acts. Karmada refuses one that does not.
+// Reaches reports whether one of the policy's selectors keeps to where the policy acts. Karmada refuses one that does
+// not.
 func (p *Policy) Reaches(s *Selector) bool {
 	return p.ref.Namespace == "" || s.Namespace == p.ref.Namespace
 }
@@ -139,8 +141,9 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 	}
 	for _, s := range p.Selectors {
 		if s.Name != "" && s.LabelSelector != nil {
-			found = append(found, finding.UnmatchedSelector.At(s.At.Child("labelSelector"), "Karmada ignores a labelSelector beside a name").
-				WithHint("keep one of the two"))
+			found = append(found,
+				finding.UnmatchedSelector.At(s.At.Child("labelSelector"), "Karmada ignores a labelSelector beside a name").
+					WithHint("keep one of the two"))
 		}
 	}
 	topLevel := specPath.Child("overriders")
@@ -149,7 +152,8 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 		found = append(found, finding.IdleOverride.At(topLevel, "Karmada ignores spec.overriders beside overrideRules").
 			WithHint("move the fieldOverrider into a rule"))
 	case len(p.spec.OverrideRules) == 0 && len(p.rules) > 0 && len(p.rules[0].steps) > 0:
-		found = append(found, finding.TopLevelOverriders.At(topLevel, "spec.overriders and spec.targetCluster are deprecated, and escape some of Karmada's checks").
+		found = append(found, finding.TopLevelOverriders.At(topLevel,
+			"spec.overriders and spec.targetCluster are deprecated, and escape some of Karmada's checks").
 			WithHint("move them into an item of spec.overrideRules"))
 	}
 	for _, each := range found {

@@ -30,7 +30,8 @@ func (s *Step) Probe() (Probe, bool) {
 		return Probe{Patch: Patch{Operator: Replace, Path: o.FieldPath}, Step: s, PathAt: s.At.Child("fieldPath")}, true
 	case imageOverrider:
 		if o.Predicate != nil {
-			return Probe{Patch: Patch{Operator: Replace, Path: o.Predicate.Path}, Step: s, PathAt: s.At.Child("predicate", "path")}, true
+			return Probe{Patch: Patch{Operator: Replace, Path: o.Predicate.Path}, Step: s,
+				PathAt: s.At.Child("predicate", "path")}, true
 		}
 	}
 	return Probe{}, false
@@ -67,5 +68,6 @@ func (p Probe) mayBeUndoneBy(later *Step) bool {
 	}
 	own, other := p.Path+"/", later.Patch.Path+"/"
 	appends := later.Patch.Operator == Add && strings.HasSuffix(other, "/-/")
-	return strings.HasPrefix(own, other) && !appends || len(other) > len(own) && strings.HasPrefix(other, own) && later.Patch.Operator != Add
+	return strings.HasPrefix(own, other) && !appends ||
+		len(other) > len(own) && strings.HasPrefix(other, own) && later.Patch.Operator != Add
 }

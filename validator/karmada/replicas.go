@@ -106,7 +106,8 @@ func (f *Fleet) divide(placed *placement, chosen MemberSet, doc object.Document)
 	}
 	replicas, tied := f.apportion(total, weights)
 	if tied != NoMembers {
-		placed.doubt(schedulingPath, "the last replicas go to one or another of "+listed(f.names(tied))+", by the template's UID")
+		placed.doubt(schedulingPath,
+			"the last replicas go to one or another of "+listed(f.names(tied))+", by the template's UID")
 		placed.doubts[len(placed.doubts)-1].Members = slices.Collect(f.In(tied))
 	}
 	certain := f.Where(func(m *Member) bool { return replicas[m.Index] > 0 }).Minus(tied)

@@ -22,9 +22,9 @@ type Revision struct {
 func (r *Revision) Sent() object.Document { return finished(r.Content) }
 
 // Blame returns the finding as a note on the line of the policy that made this revision.
-// A mend that the finding has for the object is turned into one for the policy.
+// A fix that the finding has for the object is turned into one for the policy.
 func (r *Revision) Blame(found finding.Finding) *Note {
-	step, mend := r.Step, found.Fix
+	step, fix := r.Step, found.Fix
 	found.Fix = nil
 	if step.Patch == nil {
 		return step.Note(step.valueAt, found)
@@ -33,10 +33,11 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 	switch {
 	case !inValue:
 		return step.Note(step.At, found)
-	case len(found.Path) == len(r.Wrote) && (found.Rule == finding.UnknownField || mend != nil && mend.Action == finding.RenameKey):
-		return step.Note(step.At.Child("path"), step.Patch.misnamed(found, mend, r.Previous.Content))
+	case len(found.Path) == len(r.Wrote) &&
+		(found.Rule == finding.UnknownField || fix != nil && fix.Action == finding.RenameKey):
+		return step.Note(step.At.Child("path"), step.Patch.misnamed(found, fix, r.Previous.Content))
 	}
-	found.Fix = mend
+	found.Fix = fix
 	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)
 }
 

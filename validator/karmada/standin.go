@@ -61,12 +61,14 @@ func standInFor(a *boundAffinity, alias string) *Member {
 	for _, requirement := range a.labels {
 		key := requirement.Key()
 		if requirement.Operator() == selection.DoesNotExist {
-			traits = append(traits, requirement.String())
+			traits, member.absentLabels = append(traits, requirement.String()), append(member.absentLabels, key)
 			continue
 		}
 		for _, value := range append(requirement.ValuesUnsorted(), unlistedValue) {
 			member.labels[key] = value
-			if !slices.ContainsFunc(a.labels, func(r labels.Requirement) bool { return r.Key() == key && !r.Matches(member.labels) }) {
+			if !slices.ContainsFunc(a.labels, func(r labels.Requirement) bool {
+				return r.Key() == key && !r.Matches(member.labels)
+			}) {
 				break
 			}
 		}
@@ -86,10 +88,4 @@ func standInFor(a *boundAffinity, alias string) *Member {
 	slices.Sort(traits)
 	member.Name = alias + "(" + cmp.Or(strings.Join(slices.Compact(traits), ","), "any") + ")"
 	return member
-}
-
-// standsFor reports whether a stand-in was made to lack the label, as the requirement asks.
-func (m *Member) standsFor(requirement labels.Requirement) bool {
-	_, traits, _ := strings.Cut(strings.TrimSuffix(m.Name, ")"), "(")
-	return m.standIn && slices.Contains(strings.Split(traits, ","), "!"+requirement.Key())
 }

@@ -60,7 +60,8 @@ func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Step
 				continue
 			}
 			for j, word := range command.Value {
-				add(entry, entry.Child("value").Item(j), commandOverrider{commandSpec{command.ContainerName, Remove, []string{word}}, list})
+				add(entry, entry.Child("value").Item(j),
+					commandOverrider{commandSpec{command.ContainerName, Remove, []string{word}}, list})
 			}
 		}
 	}
@@ -70,7 +71,8 @@ func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Step
 		for i, metadata := range overriders {
 			entry := at.Child(field + "Overrider").Item(i)
 			for _, key := range slices.Sorted(maps.Keys(metadata.Value)) {
-				add(entry, entry.Child("value", key), metadataOverrider{metadata.Operator, metadataPath.Child(field, key), metadata.Value[key]})
+				add(entry, entry.Child("value", key),
+					metadataOverrider{metadata.Operator, metadataPath.Child(field, key), metadata.Value[key]})
 			}
 		}
 	}

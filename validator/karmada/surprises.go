@@ -15,14 +15,16 @@ func (r *run) surprises(last *Revision) (notes []*Note) {
 			continue
 		}
 		if pruned, isPruned := prunedAbove(last.Content, revision.Wrote); isPruned {
-			found := finding.IdleOverride.At(revision.Wrote, "the override has no effect: Karmada removes %s after the overrides have run", pruned)
+			found := finding.IdleOverride.At(revision.Wrote,
+				"the override has no effect: Karmada removes %s after the overrides have run", pruned)
 			notes = append(notes, revision.Step.Note(revision.Step.At.Child("path"), found))
 		}
 	}
 	if !last.patched {
 		return notes
 	}
-	for _, path := range []object.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"), metadataPath.Child("name")} {
+	for _, path := range []object.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"),
+		metadataPath.Child("name")} {
 		if !isSame(path, r.stored, last.Content) {
 			notes = append(notes, last.lastChange(path).Blame(finding.OverrideLoses.At(path,
 				"the override changes %s, so Karmada can no longer collect the object's status", path)))

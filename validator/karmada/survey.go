@@ -52,8 +52,9 @@ func (s *Survey) idle(step part, note Note) {
 	case seen && first.Object == note.Object && first.Message == note.Message:
 		first.Members = append(first.Members, note.Members...)
 		s.idled[step] = first
-	// Having the value already, on any template, shows that the step is not a slip.
-	case !seen, note.Severity == finding.Info && first.Severity != finding.Info, note.Severity == first.Severity && note.Object.Compare(first.Object) < 0:
+	// Having the value already, on any template, shows that the step is not a mistake.
+	case !seen, note.Severity == finding.Info && first.Severity != finding.Info, note.Severity == first.Severity &&
+		note.Object.Compare(first.Object) < 0:
 		s.idled[step] = note
 	}
 }
@@ -121,7 +122,8 @@ func (s *Survey) Notes(p *Policy) (notes []Note) {
 	}
 	for _, r := range p.rules {
 		if !s.isUsed(r.part) && s.Selected(p) && r.target.members != NoMembers && len(r.steps) > 0 {
-			notes = append(notes, p.note(finding.IdleOverride.At(r.at, "the rule never runs: nothing that the policy selects goes to a member that it targets").
+			notes = append(notes, p.note(finding.IdleOverride.At(r.at,
+				"the rule never runs: nothing that the policy selects goes to a member that it targets").
 				WithHint("compare its targetCluster with the placement of the propagation policy")))
 		}
 		for _, step := range r.steps {
@@ -138,7 +140,8 @@ func (s *Survey) Notes(p *Policy) (notes []Note) {
 func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	switch {
 	case selector.malformed != nil:
-		return []Note{p.note(finding.UnmatchedSelector.At(selector.At.Child("labelSelector"), "the label selector is malformed, so it matches nothing: %v", selector.malformed))}
+		return []Note{p.note(finding.UnmatchedSelector.At(selector.At.Child("labelSelector"),
+			"the label selector is malformed, so it matches nothing: %v", selector.malformed))}
 	case len(s.templates) == 0:
 		return nil
 	}
@@ -149,7 +152,8 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 		if !strings.EqualFold(ref.Kind, wanted.Kind) {
 			continue
 		}
-		sameName, sameNamespace := wanted.Name == "" || slices.Contains(inScope, wanted.Name), wanted.Namespace == "" || wanted.Namespace == ref.Namespace
+		sameName, sameNamespace := wanted.Name == "" || slices.Contains(inScope, wanted.Name), wanted.Namespace == "" ||
+			wanted.Namespace == ref.Namespace
 		switch {
 		case sameName && sameNamespace && (ref.APIVersion != wanted.APIVersion || ref.Kind != wanted.Kind):
 			versions = append(versions, ref.APIVersion+" "+ref.Kind)
@@ -164,7 +168,8 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 		found.Path = selector.At.Child("apiVersion")
 		found = found.WithHint("select it as %s, which is how the control plane presents it to Karmada", slices.Min(versions))
 	case len(namespaces) > 0:
-		found = found.WithHint("look at the namespace: the policy is for %s, and %s is in %s", finding.Quote(wanted.Namespace), wanted.Name, finding.Quote(slices.Min(namespaces)))
+		found = found.WithHint("look at the namespace: the policy is for %s, and %s is in %s",
+			finding.Quote(wanted.Namespace), wanted.Name, finding.Quote(slices.Min(namespaces)))
 	case selector.specificity() == byName:
 		found.Path = selector.At.Child("name")
 		found = didYouMean(found, wanted.Name, names)

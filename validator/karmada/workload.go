@@ -13,26 +13,23 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// podSpecPaths says where each built-in kind keeps its pod.
-var podSpecPaths = map[string]object.Path{
-	"Pod":         specPath,
-	"Deployment":  specPath.Child("template", "spec"),
-	"ReplicaSet":  specPath.Child("template", "spec"),
-	"DaemonSet":   specPath.Child("template", "spec"),
-	"StatefulSet": specPath.Child("template", "spec"),
-	"Job":         specPath.Child("template", "spec"),
-	"CronJob":     specPath.Child("jobTemplate", "spec", "template", "spec"),
+// podSpecPath is nil for the two built-in kinds whose pods Karmada does not know.
+func podSpecPath(kind string) object.Path {
+	if kind == "PodTemplate" || kind == "ReplicationController" {
+		return nil
+	}
+	return object.PodSpecPath(kind)
 }
 
 func isBuiltInWorkload(ref object.Ref) bool {
-	return podSpecPaths[ref.Kind] != nil && slices.Contains([]string{"", "apps", "batch"}, ref.Group())
+	return podSpecPath(ref.Kind) != nil && slices.Contains([]string{"", "apps", "batch"}, ref.Group())
 }
 
 // containersPath returns where the image, command and args overriders look for containers, or nil.
 // They go by the name of the kind alone, and do not know CronJob.
 func containersPath(doc object.Document) object.Path {
-	if kind := text(doc, "kind"); kind != "CronJob" && podSpecPaths[kind] != nil {
-		return podSpecPaths[kind].Child("containers")
+	if kind := text(doc, "kind"); kind != "CronJob" && podSpecPath(kind) != nil {
+		return podSpecPath(kind).Child("containers")
 	}
 	return nil
 }
@@ -41,10 +38,11 @@ func containersPath(doc object.Document) object.Path {
 // A CronJob has containers that were surely meant; other kinds may be in a wide selection by the way.
 func (s *Step) unreachable(doc object.Document, hint string) effect {
 	kind := text(doc, "kind")
-	note := s.Note(s.At, finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind).WithHint("%s", hint))
+	note := s.Note(s.At, finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind).
+		WithHint("%s", hint))
 	if kind == "CronJob" {
 		return effect{remarks: []func(object.Document) *Note{func(final object.Document) *Note {
-			if !isSame(podSpecPaths[kind].Child("containers"), doc, final) {
+			if !isSame(podSpecPath(kind).Child("containers"), doc, final) {
 				return nil // another step sees to them
 			}
 			return note

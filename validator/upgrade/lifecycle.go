@@ -23,11 +23,12 @@ type Lifecycle struct {
 }
 
 // forgotten holds what Kubernetes' types no longer say, since the types are gone.
-var forgotten = map[string]Lifecycle{
-	"autoscaling/v2beta1 HorizontalPodAutoscaler": {Deprecated: 22},
-	"autoscaling/v2beta2 HorizontalPodAutoscaler": {Deprecated: 23},
-	"policy/v1beta1 PodSecurityPolicy":            {Deprecated: 21},
-	"extensions/v1beta1 PodSecurityPolicy":        {Deprecated: 11, Removed: 16, movedTo: "policy"},
+var forgotten = map[schema.GroupVersionKind]Lifecycle{
+	{Group: "autoscaling", Version: "v2beta1", Kind: "HorizontalPodAutoscaler"}: {Deprecated: 22},
+	{Group: "autoscaling", Version: "v2beta2", Kind: "HorizontalPodAutoscaler"}: {Deprecated: 23},
+	{Group: "policy", Version: "v1beta1", Kind: "PodSecurityPolicy"}:            {Deprecated: 21},
+
+	{Group: "extensions", Version: "v1beta1", Kind: "PodSecurityPolicy"}: {Deprecated: 11, Removed: 16, movedTo: "policy"},
 }
 
 // extensionTypes are the built-in types with a lifecycle that client-go does not register.
@@ -41,7 +42,7 @@ var extensionTypes = sync.OnceValue(func() *runtime.Scheme {
 // LifecycleOf joins what Kubernetes' types declare with what the catalog's servers did, which wins.
 func LifecycleOf(apiVersion, kind string) Lifecycle {
 	versioned := schema.FromAPIVersionAndKind(apiVersion, kind)
-	lifecycle := forgotten[apiVersion+" "+kind]
+	lifecycle := forgotten[versioned]
 	obj, err := clientscheme.Scheme.New(versioned)
 	if err != nil {
 		obj, _ = extensionTypes().New(versioned)

@@ -70,7 +70,8 @@ func Deprecated(set *schemas.Set, kind *schemas.Kind) (finding.Finding, bool) {
 // noSuccessor is the hint for a target that serves no other version of a kind.
 func noSuccessor(api schemas.API) string {
 	if later := Successor(schemas.Catalog(schemas.Newest), api.APIVersion, api.Kind); later != nil {
-		return fmt.Sprintf("use %s from Kubernetes %s on", later.APIVersion, schemas.CatalogReleases(later.APIVersion, later.Kind)[0])
+		return fmt.Sprintf("use %s from Kubernetes %s on", later.APIVersion,
+			schemas.CatalogReleases(later.APIVersion, later.Kind)[0])
 	}
 	return map[string]string{
 		"PodSecurityPolicy": "use Pod Security Admission's namespace labels, or a policy engine: this kind has no successor",
@@ -103,7 +104,7 @@ func misnamed(set *schemas.Set, api schemas.API) finding.Finding {
 	return found
 }
 
-// Closest returns the served kind that an unknown API is most likely a slip for, or nil.
+// Closest returns the served kind that an unknown API is most likely a typo for, or nil.
 func Closest(set *schemas.Set, api schemas.API) *schemas.Kind {
 	var inGroup []string
 	var sameName *schemas.Kind
@@ -111,9 +112,10 @@ func Closest(set *schemas.Set, api schemas.API) *schemas.Kind {
 		if kind.Served() && kind.Group() == api.Group() {
 			inGroup = append(inGroup, kind.Kind)
 		}
-		// Many groups have a kind called Cluster or Service; only a group that is no domain is surely a slip.
-		isSlip := schemas.IsBuiltInGroup(api.Group()) || !strings.Contains(api.Group(), ".") || finding.Closest(api.Group(), []string{kind.Group()}) != ""
-		if sameName == nil && kind.Served() && kind.Kind == api.Kind && isSlip {
+		// Many groups have a kind called Cluster or Service; only a group that is no domain is surely a typo.
+		isTypo := schemas.IsBuiltInGroup(api.Group()) || !strings.Contains(api.Group(), ".") ||
+			finding.Closest(api.Group(), []string{kind.Group()}) != ""
+		if sameName == nil && kind.Served() && kind.Kind == api.Kind && isTypo {
 			sameName = kind
 		}
 	}

@@ -11,16 +11,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// slips returns the changes for mistakes that have one possible meaning. Those of a key, a kind or
+// typos returns the changes for mistakes that have one possible meaning. Those of a key, a kind or
 // an override's path come apart: they uncover what lies behind the mistake, and do not alter it.
-func slips(now *state) (uncovering, others []change) {
+func typos(now *state) (uncovering, others []change) {
 	var changes []change
 	for _, found := range now.result.Findings {
 		if found.Fix == nil || found.Location == nil {
 			continue
 		}
 		c := changeFor(found)
-		c.edit = func(e *editor, path object.Path) { mend(e, path, *found.Fix) }
+		c.edit = func(e *editor, path object.Path) { applyFix(e, path, *found.Fix) }
 		c.uncovers = found.Severity == finding.Error &&
 			(found.Fix.Action == finding.RenameKey || found.Fix.Action == finding.ReplaceValue ||
 				found.Rule == finding.UnknownKind)
@@ -46,26 +46,27 @@ func hasTwin(e *editor, path object.Path) bool {
 	return false
 }
 
-func mend(e *editor, path object.Path, mend finding.SuggestedFix) {
+func applyFix(e *editor, path object.Path, fix finding.SuggestedFix) {
 	trail := e.trail(path)
 	node := trail[len(trail)-1].Value
 	text, isText := e.get(path).(string)
 	switch {
-	case mend.Action == finding.RenameKey && hasTwin(e, path):
-		e.leave(errors.New("the key is there twice, in different cases: keep one, and spell it " + mend.Text))
-	case mend.Action == finding.RenameKey && finding.Closest(path.Last().Key, []string{mend.Text}) != "" && path.Last().Key != mend.Text:
-		e.move(path, path.Parent().Child(mend.Text))
-	case mend.Action == finding.QuoteValue && !isText && node.Kind == yaml.ScalarNode && e.get(path) != nil:
+	case fix.Action == finding.RenameKey && hasTwin(e, path):
+		e.leave(errors.New("the key is there twice, in different cases: keep one, and spell it " + fix.Text))
+	case fix.Action == finding.RenameKey && finding.Closest(path.Last().Key, []string{fix.Text}) != "" &&
+		path.Last().Key != fix.Text:
+		e.move(path, path.Parent().Child(fix.Text))
+	case fix.Action == finding.QuoteValue && !isText && node.Kind == yaml.ScalarNode && e.get(path) != nil:
 		e.setText(quoted(node.Value), node.Value, path)
-	case mend.Action == finding.UnquoteValue && isText:
+	case fix.Action == finding.UnquoteValue && isText:
 		var value any
 		if err := json.Unmarshal([]byte(text), &value); err != nil {
 			e.leave(errGenerated)
 		}
 		e.setText(text, value, path)
-	case isText && text != mend.Text &&
-		(mend.Action == finding.ReplaceValue || mend.Action == finding.RecaseValue && strings.EqualFold(text, mend.Text)):
-		e.set(mend.Text, path)
+	case isText && text != fix.Text &&
+		(fix.Action == finding.ReplaceValue || fix.Action == finding.RecaseValue && strings.EqualFold(text, fix.Text)):
+		e.set(fix.Text, path)
 	default:
 		e.leave(errGenerated)
 	}

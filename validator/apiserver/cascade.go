@@ -11,7 +11,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A fault is one of the server's refusals, found in the document.
+// A fault is one of the server's errors, found in the document.
 type fault struct {
 	*field.Error
 	path object.Path
@@ -21,7 +21,7 @@ type fault struct {
 	isKey bool
 }
 
-// references pair the text of a refusal with the list whose faults cause it: the server forgets an entry that has one.
+// references pair the text of an error with the list whose faults cause it: the server forgets an entry that has one.
 var references = map[string]string{
 	"must be the name of a request":      "devices.requests",
 	"container or initContainer names":   "ontainers[",
@@ -33,7 +33,7 @@ var references = map[string]string{
 	"externally-accessible services":     "spec.type",
 }
 
-// followsFrom reports whether a fault is only the echo of another, and goes when that is mended.
+// followsFrom reports whether a fault is only a consequence of another, and goes when that is fixed.
 func (f fault) followsFrom(cause fault, causeIsEarlier bool) bool {
 	if slices.Equal(f.path, cause.path) {
 		// Each CEL rule of a map or list is a mistake of its own.
@@ -60,23 +60,28 @@ func (f fault) followsFrom(cause fault, causeIsEarlier bool) bool {
 	case strings.Contains(cause.Detail, "must validate "): // a failed oneOf or anyOf also tells how one choice failed
 		return f.path.Within(cause.path)
 	case f.isDuplicate() && cause.isDuplicate() && itemOf(f.path) != nil:
-		return itemOf(f.path).Within(itemOf(cause.path)) && itemOf(cause.path) != nil && (causeIsEarlier || !slices.Equal(itemOf(f.path), itemOf(cause.path)))
-	case cause.path.Within(f.path) && f.Type == field.ErrorTypeInvalid && (f.Field == "spec.selector" || isList(site{value: f.written}) && len(cause.path) == len(f.path)+1):
+		return itemOf(f.path).Within(itemOf(cause.path)) && itemOf(cause.path) != nil &&
+			(causeIsEarlier || !slices.Equal(itemOf(f.path), itemOf(cause.path)))
+	case cause.path.Within(f.path) && f.Type == field.ErrorTypeInvalid &&
+		(f.Field == "spec.selector" || isList(site{value: f.written}) && len(cause.path) == len(f.path)+1):
 		return true
-	case isSibling && cause.path.Last().Key == "type" && (f.Type == field.ErrorTypeForbidden || f.Field == "spec.ports" && f.Type == field.ErrorTypeRequired):
+	case isSibling && cause.path.Last().Key == "type" &&
+		(f.Type == field.ErrorTypeForbidden || f.Field == "spec.ports" && f.Type == field.ErrorTypeRequired):
 		return true
 	}
 	return f.isCopyOf(cause) || f.mentions(cause) && !cause.mentions(f)
 }
 
-// isNotice recognises the refusal that only says that other faults kept CEL rules from running.
+// isNotice recognises the error that only says that other faults kept CEL rules from running.
 func (f fault) isNotice() bool {
 	return strings.Contains(f.Detail, "some validation rules were not checked")
 }
 
-// missesWrittenVolume recognises a mount of a volume that is there, and that the server has forgotten for a fault of its own.
+// missesWrittenVolume recognises a mount of a volume that is there, and that the server has forgotten for a fault of
+// its own.
 func (f fault) missesWrittenVolume(doc object.Document) bool {
-	return f.Type == field.ErrorTypeNotFound && referenceTarget(f.path) == "volumes" && site{doc: doc}.volume(object.Field[string](f.bad)) != nil
+	return f.Type == field.ErrorTypeNotFound && referenceTarget(f.path) == "volumes" &&
+		site{doc: doc}.volume(object.Field[string](f.bad)) != nil
 }
 
 func (f fault) isDuplicate() bool {
@@ -107,7 +112,8 @@ func (f fault) isCopyOf(cause fault) bool {
 		return true
 	case f.written != nil || f.Detail != cause.Detail || f.bad != cause.bad:
 		return false
-	case strings.HasPrefix(f.Field, "spec.dataSource") && strings.HasPrefix(cause.Field, "spec.dataSource"), f.path.Last().Key == "targetPort":
+	case strings.HasPrefix(f.Field, "spec.dataSource") &&
+		strings.HasPrefix(cause.Field, "spec.dataSource"), f.path.Last().Key == "targetPort":
 		return true
 	}
 	return cause.written != nil && f.Type != field.ErrorTypeRequired && cause.path.Within(f.path.Parent().Parent())
@@ -119,14 +125,16 @@ func (f fault) mentions(other fault) bool {
 	if strings.Contains(other.Field, ".") && strings.Contains(f.Detail, other.Field) {
 		return true
 	}
-	if !f.path.Within(other.path.Parent()) || key == f.path.Last().Key || slices.Contains([]string{"", "name", "key", "value", "values", "path"}, key) {
+	if !f.path.Within(other.path.Parent()) || key == f.path.Last().Key ||
+		slices.Contains([]string{"", "name", "key", "value", "values", "path"}, key) {
 		return false
 	}
-	return slices.Contains(strings.FieldsFunc(f.Detail, func(r rune) bool { return !unicode.IsLetter(r) }), key) && !strings.Contains(f.Detail, "failed rule")
+	return slices.Contains(strings.FieldsFunc(f.Detail, func(r rune) bool { return !unicode.IsLetter(r) }), key) &&
+		!strings.Contains(f.Detail, "failed rule")
 }
 
-// isEcho reports whether faults[i] follows from another. Of two that follow from each other, the first stays.
-func isEcho(faults []fault, i int) bool {
+// isCascading reports whether faults[i] follows from another. Of two that follow from each other, the first stays.
+func isCascading(faults []fault, i int) bool {
 	for k, cause := range faults {
 		if k != i && faults[i].followsFrom(cause, k < i) && (k < i || !cause.followsFrom(faults[i], true)) {
 			return true
@@ -160,7 +168,8 @@ func Independent(doc object.Document, findings, earlier []finding.Finding, ignor
 			reach := cause.Path[:max(slices.IndexFunc(cause.Path, func(step object.PathStep) bool { return step.IsIndex }), 0)]
 			isNear := found.Path.Within(reach) || reach.Within(found.Path)
 			value, _ := found.Path.Get(doc)
-			return found.Path.Within(cause.Path) || isNear && (value == nil || object.IsCollection(value)) || found.Rule == finding.MissingReference ||
+			return found.Path.Within(cause.Path) || isNear && (value == nil || object.IsCollection(value)) ||
+				found.Rule == finding.MissingReference ||
 				found.Path.Parent().Compare(cause.Path.Parent()) == 0 && found.Rule == finding.ForbiddenField
 		})
 	})
