@@ -11,14 +11,14 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // Check checks every object of the input against the targets or, if the input describes
 // a Karmada fleet, against its control plane and as delivered to its members.
 // The error is for a run that cannot go on; all else goes to the collector.
-func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []Target) error {
+func (v *Validator) Check(ctx context.Context, input *source.Input, targets []Target) error {
 	setting, err := readSetting(ctx, input)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (v *Validator) Check(ctx context.Context, input *manifest.Input, targets []
 }
 
 // each visits the input's objects concurrently, counts them, and reports those that come twice.
-func (v *Validator) each(ctx context.Context, input *manifest.Input, visit func(*object.Object)) error {
+func (v *Validator) each(ctx context.Context, input *source.Input, visit func(*object.Object)) error {
 	var seen duplicates
 	var visited atomic.Bool
 	err := input.Each(ctx, v.to, func(obj *object.Object) {
@@ -73,7 +73,7 @@ type setting struct {
 	fleet []*object.Object
 }
 
-func readSetting(ctx context.Context, input *manifest.Input) (*setting, error) {
+func readSetting(ctx context.Context, input *source.Input) (*setting, error) {
 	var mu sync.Mutex
 	s := &setting{}
 	err := input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(obj *object.Object) {

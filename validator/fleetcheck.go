@@ -11,8 +11,8 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // A fleetCheck takes the objects of some files through the fleets that those files describe.
@@ -35,7 +35,7 @@ type scopedObject struct {
 
 // newFleetCheck checks the Clusters and policies of the setting, and builds fleets of them.
 // A live cluster among the targets is the control plane, and kinds are those of the input's CRDs.
-func (v *Validator) newFleetCheck(ctx context.Context, input *manifest.Input, s *setting, targets []Target, kinds []schemas.Provider, under *underlay) (*fleetCheck, error) {
+func (v *Validator) newFleetCheck(ctx context.Context, input *source.Input, s *setting, targets []Target, kinds []schemas.Provider, under *underlay) (*fleetCheck, error) {
 	c := &fleetCheck{Validator: v, fleets: map[string]*Fleet{}, required: map[scopedObject]karmada.MemberSet{}, underlay: under}
 	described := under.under(s.fleet)
 	if !slices.ContainsFunc(described, describesFleet) {
@@ -139,7 +139,7 @@ func (f *Fleet) propagate(crds []*object.Object) {
 }
 
 // findDependencies makes an extra pass over the input, if any policy sets propagateDeps.
-func (c *fleetCheck) findDependencies(ctx context.Context, input *manifest.Input) error {
+func (c *fleetCheck) findDependencies(ctx context.Context, input *source.Input) error {
 	needed := false
 	for _, f := range c.fleets {
 		needed = needed || f.PropagatesDependencies()

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // RenderOptions say whose deliveries to render, and how.
@@ -32,7 +32,7 @@ type rendering struct {
 
 // Render returns, in the order of the input, the text of each delivery to one member whose overrides can be applied.
 // It reports as Check does, but leaves out what concerns only other members.
-func (v *Validator) Render(ctx context.Context, input *manifest.Input, targets []Target, options RenderOptions) ([]string, error) {
+func (v *Validator) Render(ctx context.Context, input *source.Input, targets []Target, options RenderOptions) ([]string, error) {
 	setting, err := readSetting(ctx, input)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type checkOptions struct {
@@ -42,7 +42,7 @@ and what each member would get is checked too.`,
 }
 
 func (o *checkOptions) run(ctx context.Context, paths []string) error {
-	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *manifest.Input, targets []validator.Target) error {
+	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *source.Input, targets []validator.Target) error {
 		return v.Check(ctx, input, targets)
 	})
 	if err != nil {
@@ -52,7 +52,7 @@ func (o *checkOptions) run(ctx context.Context, paths []string) error {
 }
 
 // A validation is what a command does with its files.
-type validation func(*validator.Validator, *manifest.Input, []validator.Target) error
+type validation func(*validator.Validator, *source.Input, []validator.Target) error
 
 // validate runs work on the input and targets that the flags name, and returns what it found.
 func (o *checkOptions) validate(ctx context.Context, paths []string, work validation) (finding.Result, error) {
@@ -69,7 +69,7 @@ func (o *checkOptions) validate(ctx context.Context, paths []string, work valida
 	if err != nil {
 		return finding.Result{}, err
 	}
-	input, err := o.input.open(paths, manifest.Options{Stdin: o.in})
+	input, err := o.input.open(paths, source.Options{Stdin: o.in})
 	if err != nil {
 		return finding.Result{}, err
 	}

@@ -31,20 +31,24 @@ const (
 // configKeys are the flags that the file may set. Those that pick a cluster, edit files or
 // show Secrets are left out, since whoever can change a checkout can change the file.
 var configKeys = []string{
-	"target-kubernetes-version", "source-kubernetes-version", "control-plane-version", "schema-location", "ignore-missing-schemas",
-	"ignored-path-patterns", "output", "report", "fail-on", "no-color", "force-color",
-	"selector", "select-namespaces", "ignore-namespaces", "select-kinds", "ignore-kinds", "include-members", "request-timeout",
+	"target-kubernetes-version", "source-kubernetes-version", "control-plane-version", "schema-location",
+	"ignore-missing-schemas", "ignored-path-patterns", "apply", "namespace",
+	"output", "report", "fail-on", "no-color", "force-color",
+	"selector", "select-namespaces", "ignore-namespaces", "select-kinds", "ignore-kinds", "include-members",
+	"request-timeout",
 }
 
 // A config is a team's settings, from its file.
 type config struct {
-	file    string
-	ignores ignores
+	file     string
+	ignores  ignores
+	clusters []clusterSettings
 }
 
 // register makes cmd read the file before it runs.
 func (c *config) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.file, "config", "", "the settings `file` (default: the nearest "+configName+" in this folder or above, within the repository)")
+	cmd.Flags().StringVar(&c.file, "config", "",
+		"the settings `file` (default: the nearest "+configName+" in this folder or above, within the repository)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		readFile := limits.ReadArgument
 		if c.file == "" {
@@ -79,7 +83,7 @@ func nearestConfig() string {
 func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
 	decoder := yaml.NewDecoder(manifest.Decode(file))
 	aliases := limits.Aliases{MaxValues: maxConfigAliases, MaxSize: maxConfigSize}
-	seen := map[string]bool{}
+	keys, seen := append(slices.Clone(configKeys), "clusters", "ignore"), map[string]bool{}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -90,9 +94,12 @@ func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
 		if err := aliases.Check(&document); err != nil {
 			return fmt.Errorf("%s: %w", c.file, err)
 		}
-		err := c.eachEntry(document.Content[0], append(configKeys, "ignore"), seen, func(key string, value *yaml.Node) error {
-			if key == "ignore" {
+		err := c.eachEntry(document.Content[0], keys, seen, func(key string, value *yaml.Node) error {
+			switch key {
+			case "ignore":
 				return c.readIgnores(value)
+			case "clusters":
+				return c.readClusters(value)
 			}
 			return c.setFlag(flags, key, value)
 		})
@@ -107,7 +114,9 @@ func (c *config) errorAt(node *yaml.Node, format string, args ...any) error {
 }
 
 // eachEntry visits a map that may have each of the given keys once.
-func (c *config) eachEntry(node *yaml.Node, keys []string, seen map[string]bool, visit func(key string, value *yaml.Node) error) error {
+func (c *config) eachEntry(node *yaml.Node, keys []string, seen map[string]bool,
+	visit func(key string, value *yaml.Node) error,
+) error {
 	if node = cmp.Or(node.Alias, node); node.Tag == "!!null" {
 		return nil
 	}
@@ -148,8 +157,13 @@ func (c *config) texts(key string, value *yaml.Node) (texts []string, err error)
 }
 
 func isConfigurable(flags *pflag.FlagSet, name string) bool {
-	// render's -o is the format of objects, not of a report.
-	return slices.Contains(configKeys, name) && flags.Lookup(name) != nil && (name != "output" || flags.Lookup("report") != nil)
+	switch {
+	case name == "output" && flags.Lookup("report") == nil: // render's -o is the format of objects, not of a report
+		return false
+	case name == "namespace" && flags.Lookup("all-namespaces") != nil: // scan's -n selects objects
+		return false
+	}
+	return slices.Contains(configKeys, name) && flags.Lookup(name) != nil
 }
 
 // isOverridden reports whether the command line has set a flag, or another that makes the same choice.
@@ -168,9 +182,12 @@ func (c *config) setFlag(flags *pflag.FlagSet, key string, value *yaml.Node) err
 		return c.errorAt(value, "%s takes one value", key)
 	}
 	for _, text := range texts {
+		if err := c.checkValue(key, text, value); err != nil {
+			return err
+		}
 		switch format, file, _ := strings.Cut(text, "="); {
-		case key == "schema-location" && text != "default" && !strings.Contains(text, "://"):
-			text = c.beside(text)
+		case key == "schema-location":
+			text = c.schemaLocation(text)
 		case key == "report" && !c.isBeside(file):
 			return c.errorAt(value, "report takes FORMAT=FILE, with a file in or below the folder of %s", configName)
 		case key == "report":
@@ -192,6 +209,13 @@ func (c *config) isBeside(path string) bool {
 	defer folder.Close()
 	_, err = folder.Stat(filepath.Clean(path))
 	return filepath.IsLocal(path) && (err == nil || errors.Is(err, fs.ErrNotExist))
+}
+
+func (c *config) schemaLocation(text string) string {
+	if text == "default" || strings.Contains(text, "://") {
+		return text
+	}
+	return c.beside(text)
 }
 
 // beside returns a path of the file's as one from the working folder.

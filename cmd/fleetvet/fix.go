@@ -15,7 +15,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fix"
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type fixOptions struct {
@@ -61,8 +61,8 @@ func (o *fixOptions) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	plan, err := fix.Make(ctx, func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
-		input, err := o.input.open(paths, manifest.Options{Edited: edited})
+	plan, err := fix.Make(ctx, func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error) {
+		input, err := o.input.open(paths, source.Options{Edited: edited})
 		if err != nil {
 			return nil, finding.Result{}, err
 		}

@@ -93,8 +93,9 @@ func (c *config) testFor(key string, patterns []string, node *yaml.Node) (func(f
 // wildcards matches the start of a text, in any case, against patterns in which * is any text and [] any index.
 func wildcards(patterns []string, end string) func(string) bool {
 	alternatives := make([]string, len(patterns))
+	expand := strings.NewReplacer(`\[\]`, `\[\d+\]`, `\[\*\]`, `\[[^\]]*\]`, `\*`, `.*`)
 	for i, pattern := range patterns {
-		alternatives[i] = strings.NewReplacer(`\[\]`, `\[\d+\]`, `\[\*\]`, `\[[^\]]*\]`, `\*`, `.*`).Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")))
+		alternatives[i] = expand.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")))
 	}
 	return regexp.MustCompile(`(?i)^(` + strings.Join(alternatives, "|") + `)` + end).MatchString
 }

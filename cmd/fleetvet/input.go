@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // inputFlags say which files to read.
@@ -26,7 +26,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 // listedPattern is one pattern of a list, in which a comma within braces or brackets separates nothing.
 var listedPattern = regexp.MustCompile(`(\\.|\{[^}]*\}|\[[^\]]*\]|[^,])+`)
 
-func (f *inputFlags) open(paths []string, options manifest.Options) (*manifest.Input, error) {
+func (f *inputFlags) open(paths []string, options source.Options) (*source.Input, error) {
 	for _, list := range f.ignoredPaths {
 		for _, text := range listedPattern.FindAllString(list, -1) {
 			pattern, err := regexp.Compile(text)
@@ -36,5 +36,5 @@ func (f *inputFlags) open(paths []string, options manifest.Options) (*manifest.I
 			options.IgnoredPaths = append(options.IgnoredPaths, pattern)
 		}
 	}
-	return manifest.Open(paths, options)
+	return source.Open(paths, options)
 }

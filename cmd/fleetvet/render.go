@@ -16,8 +16,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type renderOptions struct {
@@ -64,7 +64,7 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	case o.diff && o.format == "json":
 		return errors.New("--diff prints a unified diff of YAML, so it cannot go with -o json")
 	}
-	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *manifest.Input, targets []validator.Target) error {
+	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *source.Input, targets []validator.Target) error {
 		rendered, err := v.Render(ctx, input, targets, o.RenderOptions)
 		if err != nil {
 			return err

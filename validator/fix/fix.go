@@ -16,15 +16,15 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // maxRounds bounds the rounds of edits. One edit can uncover the next, but a real file needs four at most.
 const maxRounds = 12
 
 // A Checker checks the user's files as they would be with the given texts in place of some.
-type Checker func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error)
+type Checker func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error)
 
 // A Plan is the edits that fix what can be fixed. Nothing is written until Write is called.
 type Plan struct {
@@ -39,7 +39,7 @@ type Plan struct {
 // A state is the user's files after some rounds of edits.
 type state struct {
 	ctx   context.Context
-	input *manifest.Input
+	input *source.Input
 	// result is what checking them gives, and first what it gave before any edit.
 	result, first finding.Result
 	// sets are the releases on which the files must work.

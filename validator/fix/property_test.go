@@ -22,6 +22,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 const bystander = `# Nothing here may change.
@@ -153,8 +154,8 @@ func planFor(t *testing.T, name string) *Plan {
 	t.Helper()
 	newest := schemas.Catalog(schemas.Newest)
 	plan, err := Make(t.Context(),
-		func(ctx context.Context, edited map[string][]byte) (*manifest.Input, finding.Result, error) {
-			input, err := manifest.Open([]string{name}, manifest.Options{Edited: edited})
+		func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error) {
+			input, err := source.Open([]string{name}, source.Options{Edited: edited})
 			must(t, err)
 			collector := &finding.Collector{}
 			err = validator.New(validator.Options{Store: &schemas.Store{}}, collector).Check(ctx, input,

@@ -57,7 +57,7 @@ func decodeYAML(text []byte) (value any, repeats bool, err error) {
 	return value, true, err
 }
 
-// A converter turns what a parser gives into the values of a object.Document.
+// A converter turns what a parser gives into the values of an object.Document.
 type converter struct{ repeats bool }
 
 func (c *converter) value(value any, depth int) (_ any, err error) {

@@ -5,62 +5,68 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// keptLimit is how much input stays in memory, so that it need not be read twice.
-const keptLimit = 24 << 20
+// StdinName is what findings call standard input.
+const StdinName = "<stdin>"
 
-// A file is text that can be read again and again.
-type file struct {
-	name string
-	// resolved is the real path of a file that a walk has found.
-	resolved string
-	size     int64
-	open     func() (io.ReadCloser, error)
-	// named is set when the user asked for this very file, not for a folder that holds it.
-	named bool
+// A File is text that can be read again and again, from many goroutines at once.
+type File struct {
+	Name string
+	// IsNamed is set when the user asked for this very file, not for a folder that holds it.
+	IsNamed bool
+
+	size int64
+	open func() (io.ReadCloser, error)
 	// piped is set for text that has no lines on disk to point at.
 	piped bool
 	// documents is the file after its first reading, if there was room.
-	documents []document
+	documents atomic.Pointer[[]document]
 	// hasStrays and isForKubectl are set as its documents are read. Together they make the strays errors.
 	hasStrays, isForKubectl atomic.Bool
 }
 
+// NewFile returns a file of about size bytes.
+func NewFile(name string, size int64, open func() (io.ReadCloser, error)) *File {
+	return &File{Name: name, size: size, open: open}
+}
+
+// FileOf returns the file that an object stands in as it is: nil for a live or a rendered one.
+func FileOf(obj *object.Object) *File {
+	if source, isText := obj.Source.(*textSource); isText {
+		return source.doc.file
+	}
+	return nil
+}
+
 // textFile is a file on disk whose text is at hand.
-func textFile(path string, text []byte) *file {
-	f := memoryFile(path, text)
+func textFile(path string, text []byte) *File {
+	f := pipedFile(path, bytes.NewReader(text), int64(len(text)))
 	f.piped = false
 	return f
 }
 
-func editedOrDiskFile(path string, size int64, edited map[string][]byte) *file {
-	if text, isEdited := edited[path]; isEdited {
-		return textFile(path, text)
-	}
-	return &file{name: path, size: size, open: func() (io.ReadCloser, error) { return os.Open(path) }}
-}
-
-func memoryFile(name string, text []byte) *file {
-	return pipedFile(name, bytes.NewReader(text), int64(len(text)))
-}
-
-func pipedFile(name string, text io.ReaderAt, size int64) *file {
+func pipedFile(name string, text io.ReaderAt, size int64) *File {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(text, 0, size)), nil }
-	return &file{name: name, size: size, open: open, named: true, piped: true}
+	return &File{Name: name, size: size, open: open, IsNamed: true, piped: true}
 }
 
-// spool takes in a stream that can be read only once.
-func spool(name string, stream io.Reader) (*file, error) {
+// Spool takes in a stream that can be read only once.
+func Spool(name string, stream io.Reader) (*File, error) {
 	head, err := io.ReadAll(io.LimitReader(stream, keptLimit))
 	if err != nil || len(head) < keptLimit {
-		return memoryFile(name, head), err
+		return pipedFile(name, bytes.NewReader(head), int64(len(head))), err
 	}
 	overflow, err := namelessFile()
 	if err != nil {
@@ -70,13 +76,25 @@ func spool(name string, stream io.Reader) (*file, error) {
 	return pipedFile(name, overflow, size), err
 }
 
+// Unreadable words the error of reading a file, to follow its name.
+func Unreadable(err error) string {
+	if aboutPath, is := err.(*fs.PathError); is { //nolint:errorlint // A wrapped one is about another path.
+		err = aboutPath.Err
+	}
+	return "cannot be read: " + err.Error()
+}
+
+func (f *File) start() document {
+	return document{file: f, at: object.Location{File: f.Name, Line: 1, Column: 1}}
+}
+
 // Decode returns a file's text as kubectl sees it: UTF-8, unless a byte order mark says otherwise.
 func Decode(raw io.Reader) io.Reader { return transform.NewReader(raw, decoder()) }
 
 func decoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
 
 // split calls emit with each of the file's documents, in order.
-func (f *file) split(emit func(document)) error {
+func (f *File) split(emit func(document)) error {
 	raw, err := f.open()
 	if err != nil {
 		return err
@@ -110,29 +128,8 @@ type fileBuffers struct {
 
 var smallFileBuffers sync.Pool
 
-// splitOnce is split, from memory if there was room for the file at its first reading.
-func (f *file) splitOnce(kept *atomic.Int64, emit func(document)) error {
-	if f.documents != nil {
-		for _, doc := range f.documents {
-			emit(doc)
-		}
-		return nil
-	}
-	// A file too large to keep still gets a chance: one that is past a limit leaves next to no text.
-	var documents []document
-	size, fits := int64(0), true
-	err := f.split(func(doc document) {
-		if fits {
-			documents, size = append(documents, doc), size+int64(len(doc.text))
-			if fits = kept.Add(int64(len(doc.text))) <= keptLimit && (f.size <= keptLimit || size <= batchSize); !fits {
-				kept.Add(-size)
-				documents = nil
-			}
-		}
-		emit(doc)
-	})
-	if err == nil && documents != nil {
-		f.documents, f.open = documents, nil // which lets go of piped text
-	}
-	return err
+// IsFileName reports whether kubectl, with -f or -k, would read a file of that name in a folder.
+func IsFileName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) ||
+		filepath.Base(path) == "Kustomization"
 }

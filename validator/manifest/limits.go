@@ -11,9 +11,9 @@ import (
 
 // The limits on one document. An API server takes no object over 3 MB.
 const (
-	maxYAMLSize   = 64 << 20
+	MaxYAMLSize   = 64 << 20
 	maxJSONSize   = 32 << 20
-	maxObjectSize = 8 << 20
+	MaxObjectSize = 8 << 20
 	maxDepth      = 1000
 )
 
@@ -23,10 +23,10 @@ type limitError = limits.Error
 var (
 	// As an error from the start, it is not boxed anew for each line that is compared with it.
 	errYAMLSize error = limitError(fmt.Sprintf(
-		"a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", maxYAMLSize>>20))
+		"a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", MaxYAMLSize>>20))
 	errJSONSize = limitError(fmt.Sprintf(
 		"a JSON object of over %d MB, after which the file is not read", maxJSONSize>>20))
-	errObjectSize = limitError(fmt.Sprintf("a document of over %d MB that is not a List", maxObjectSize>>20))
+	errObjectSize = limitError(fmt.Sprintf("a document of over %d MB that is not a List", MaxObjectSize>>20))
 	errDepth      = limitError(fmt.Sprintf("nested more than %d levels deep", maxDepth))
 	errAliases    = limits.ManifestAliases().Err()
 	// errNoObject stands for a large document that is left unparsed, since it cannot be an object.
@@ -43,9 +43,9 @@ var headerKeys = []string{"apiVersion", "kind", "metadata"}
 // of times its size in memory. has tests for a key at its top level.
 func whyLargeUnparsed(size int, has func(key string) bool) error {
 	switch {
-	case !has("apiVersion") && !has("kind") && (size > maxObjectSize || !has("metadata")):
+	case !has("apiVersion") && !has("kind") && (size > MaxObjectSize || !has("metadata")):
 		return errNoObject
-	case size > maxObjectSize && !has("items"):
+	case size > MaxObjectSize && !has("items"):
 		return errObjectSize
 	}
 	return nil

@@ -1,7 +1,10 @@
+// Package manifest turns text into objects as kubectl does, and finds the line of each of their fields.
 package manifest
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,46 +16,70 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A reader turns documents into objects, and reports those that are none.
-type reader struct {
-	to    *finding.Collector
-	visit func(*object.Object)
-	// wants picks the texts that are worth parsing.
-	wants func(text []byte) bool
-	// silent is set when nobody reads the findings, so that none is worked out.
-	silent bool
-	// decoded holds what an earlier reading has decoded.
-	decoded map[object.Location]*parsed
+// A Reader turns documents into objects, and reports those that are none.
+type Reader struct {
+	// To is nil when nobody reads the findings, so that none is worked out.
+	To    *finding.Collector
+	Visit func(*object.Object)
+	// Wants picks the texts that are worth parsing.
+	Wants func(text []byte) bool
+	Cache *Cache
+
+	// to is To, or one that is thrown away.
+	to *finding.Collector
 	// strays, if set, is where this reader reports the documents that are no objects.
-	strays *reader
+	strays *Reader
 }
 
-func newReader(to *finding.Collector, visit func(*object.Object)) *reader {
-	r := &reader{to: to, visit: visit, wants: func([]byte) bool { return true }}
-	if to == nil {
-		r.to, r.silent = &finding.Collector{}, true
-	}
-	return r
+// NewReader returns a reader of every document. The collector may be nil.
+func NewReader(to *finding.Collector, visit func(*object.Object)) *Reader {
+	all := func([]byte) bool { return true }
+	return &Reader{To: to, Visit: visit, Wants: all, Cache: &Cache{}, to: cmp.Or(to, &finding.Collector{})}
 }
 
-func (r *reader) failed(f *file, err error) {
+// Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
+// Findings go to the collector, which may be nil, under name or the name in a "# Source:" comment.
+func Parse(name string, text []byte, to *finding.Collector) (objects []*object.Object) {
+	r := NewReader(to, func(obj *object.Object) { objects = append(objects, obj) })
+	f := pipedFile(name, bytes.NewReader(text), int64(len(text)))
+	r.failed(f, f.split(r.read))
+	r.ReportNonObjects(context.Background(), f, func(task func()) { task() })
+	return objects
+}
+
+// ReadRendered reads one object of a unit, as the JSON that a renderer has made.
+func (r *Reader) ReadRendered(unit string, text []byte, source func(*object.Object) object.Source) {
+	value, _, err := (&parsed{document: document{text: text, isJSON: true}}).decode()
 	if err != nil {
-		r.to.Incomplete(f.name, unreadable(err))
+		r.to.Incomplete(unit, err.Error())
+		return
+	}
+	obj := object.New(withoutSOPS(object.Field[object.Document](value)))
+	obj.Unit, obj.Source = unit, source(obj)
+	if reason := whySkipped(obj, true); reason != "" {
+		r.to.Skip(obj.Source.Start().File, reason)
+	} else if r.isIdentified(obj, false) {
+		r.Visit(obj)
 	}
 }
 
-func (r *reader) read(doc document) {
-	if !r.wants(doc.text) {
+func (r *Reader) failed(f *File, err error) {
+	if err != nil {
+		r.to.Incomplete(f.Name, Unreadable(err))
+	}
+}
+
+// wants also looks at the kind of the List, which its items need not repeat.
+func (r *Reader) wants(doc document) bool {
+	return r.Wants(doc.text) || doc.list != nil && doc.list.Kind != "List" && r.Wants([]byte(doc.list.Kind))
+}
+
+func (r *Reader) read(doc document) {
+	if !r.wants(doc) {
 		return
 	}
 	source := &textSource{doc: &parsed{document: doc}}
-	var err error
-	// The documents that Helm renders from one template all start at its first line.
-	if known := r.decoded[doc.at]; known != nil && bytes.Equal(known.text, doc.text) {
-		source.doc.value, source.doc.repeats = known.value, known.repeats
-	} else {
-		source.doc.value, source.doc.repeats, err = source.doc.decode()
-	}
+	err := r.Cache.decode(source.doc)
 	value := source.doc.value
 	if _, isText := value.(string); isText && mentionsKubernetes(doc.text) {
 		err = source.doc.explainText()
@@ -61,7 +88,7 @@ func (r *reader) read(doc document) {
 		r.refuse(source, err)
 		return
 	}
-	if doc.unread > 0 && (doc.file.named || mentionsKubernetes(doc.text)) {
+	if doc.unread > 0 && (doc.file.IsNamed || mentionsKubernetes(doc.text)) {
 		found := finding.UnreadText.At(nil, "kubectl reads nothing between ... and the next ---").
 			WithHint("put a --- line before this one")
 		r.reportAt(source, doc.place(doc.unread, 1), found)
@@ -72,17 +99,17 @@ func (r *reader) read(doc document) {
 		r.reportAt(source, doc.place(line, 1), found)
 	}
 	if value != nil && (doc.list != nil || !r.reportIndentedHeader(source)) {
-		r.obj(value, source, doc.list)
+		r.object(value, source, doc.list)
 	}
 }
 
 // refuse reports a document that could not be decoded.
-func (r *reader) refuse(source *textSource, err error) {
+func (r *Reader) refuse(source *textSource, err error) {
 	if errors.Is(err, errNoObject) {
 		r.notAnObject(nil, source)
 		return
 	}
-	if r.silent && r.strays == nil {
+	if r.To == nil && r.strays == nil {
 		return
 	}
 	doc := source.doc
@@ -92,7 +119,7 @@ func (r *reader) refuse(source *textSource, err error) {
 		return
 	}
 	fault := doc.explain(err)
-	report := func(to *reader) {
+	report := func(to *Reader) {
 		found := finding.InvalidSyntax.At(nil, "%s", fault.message)
 		found.Hint = fault.hint
 		to.reportAt(source, doc.place(fault.line, fault.column), found)
@@ -108,7 +135,7 @@ func (r *reader) refuse(source *textSource, err error) {
 }
 
 // reportAt adds a finding whose location no path leads to.
-func (r *reader) reportAt(source *textSource, location object.Location, found finding.Finding) {
+func (r *Reader) reportAt(source *textSource, location object.Location, found finding.Finding) {
 	if found.Location = &location; source.Ignores(found.Rule.ID, found.Path) {
 		r.to.AddIgnored(found)
 	} else {
@@ -117,7 +144,7 @@ func (r *reader) reportAt(source *textSource, location object.Location, found fi
 }
 
 // object visits value, or each item of it. list is the List that holds it, if any.
-func (r *reader) obj(value any, source *textSource, list *object.Ref) {
+func (r *Reader) object(value any, source *textSource, list *object.Ref) {
 	content, _ := value.(object.Document)
 	if list != nil && content != nil && content["kind"] == nil && content["apiVersion"] == nil && list.Kind != "List" && list.Kind != "" {
 		content = maps.Clone(content)
@@ -142,7 +169,7 @@ func (r *reader) obj(value any, source *textSource, list *object.Ref) {
 	if !r.isIdentified(obj, isList) {
 		return
 	}
-	if source.doc.repeats && !r.silent {
+	if source.doc.repeats && r.To != nil {
 		r.repeatedKeys(obj, source, isList)
 	}
 	if _, isSlice := items.([]any); isSlice && list != nil {
@@ -152,12 +179,12 @@ func (r *reader) obj(value any, source *textSource, list *object.Ref) {
 	if isList {
 		r.items(obj, source)
 	} else if obj.Ref.Kind != "List" || obj.Ref.APIVersion != "v1" || len(obj.Content) > 3 {
-		r.visit(obj)
+		r.Visit(obj)
 	}
 }
 
 // isIdentified reports an object that lacks its apiVersion or kind. kubectl asks a List only for its kind.
-func (r *reader) isIdentified(obj *object.Object, isList bool) bool {
+func (r *Reader) isIdentified(obj *object.Object, isList bool) bool {
 	if obj.Ref.Kind != "" && (obj.Ref.APIVersion != "" || isList) {
 		return true
 	}
@@ -167,7 +194,7 @@ func (r *reader) isIdentified(obj *object.Object, isList bool) bool {
 	return false
 }
 
-func (r *reader) items(list *object.Object, source *textSource) {
+func (r *Reader) items(list *object.Object, source *textSource) {
 	path := object.NewPath("items")
 	items, isSlice := list.Content["items"].([]any)
 	if value := list.Content["items"]; value != nil && !isSlice {
@@ -175,12 +202,12 @@ func (r *reader) items(list *object.Object, source *textSource) {
 			finding.Describe(object.Document{"kind": "Secret"}, path, value)).WithHint("start each item with \"- \""))
 	}
 	for i, item := range items {
-		r.obj(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
+		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
 	}
 }
 
 // repeatedKeys warns of each value that a later one with the same key replaces.
-func (r *reader) repeatedKeys(obj *object.Object, source *textSource, isList bool) {
+func (r *Reader) repeatedKeys(obj *object.Object, source *textSource, isList bool) {
 	var walk func(node *yaml.Node, path object.Path)
 	walk = func(node *yaml.Node, path object.Path) {
 		if node.Kind == yaml.SequenceNode {

@@ -182,7 +182,7 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("visited %#v", obj.Ref)
 			}
 			for key := range obj.Content {
-				obj.Report(&collector, object.NewPath(key, "name"), finding.UnreadText.At(nil, "probe"))
+				collector.ReportAt(obj, object.NewPath(key, "name"), finding.UnreadText.At(nil, "probe"))
 			}
 		}
 		for _, found := range collector.Result().Findings {

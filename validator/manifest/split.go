@@ -12,7 +12,7 @@ import (
 
 // A document is the text of one YAML document, JSON value or item of a large List. It is never modified.
 type document struct {
-	file *file
+	file *File
 	// at is where text begins. It names the template, for what Helm rendered.
 	at     object.Location
 	text   []byte
@@ -54,13 +54,12 @@ func isBlank(line []byte) bool {
 }
 
 // splitText cuts a stream into documents where kubectl does.
-func splitText(f *file, text *bufio.Reader, emit func(document)) error {
-	start := document{file: f, at: object.Location{File: f.name, Line: 1, Column: 1}}
+func splitText(f *File, text *bufio.Reader, emit func(document)) error {
 	head, _ := text.Peek(4096)
 	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
-		return splitJSON(start, text, emit)
+		return splitJSON(f.start(), text, emit)
 	}
-	return splitYAML(start, text, emit)
+	return splitYAML(f.start(), text, emit)
 }
 
 // A yamlSplitter gathers lines into documents.
@@ -100,7 +99,7 @@ func splitYAML(start document, text *bufio.Reader, emit func(document)) error {
 func (s *yamlSplitter) marker(line []byte, number int) bool {
 	if rest, found := bytes.CutPrefix(line, []byte("---")); found {
 		s.flush()
-		s.doc = document{file: s.doc.file, at: object.Location{File: s.doc.file.name, Line: number, Column: 1}}
+		s.doc = document{file: s.doc.file, at: object.Location{File: s.doc.file.Name, Line: number, Column: 1}}
 		switch {
 		case !isBlank(rest):
 			s.doc.fault = &syntaxError{line: 1, column: 1, message: "kubectl allows nothing but a comment after ---",
@@ -131,7 +130,7 @@ func (s *yamlSplitter) write(line []byte) {
 	case s.size <= largeList && s.size+len(line) > largeList && startsSequence(s.head(line)):
 		s.doc.fault = errNoObject
 		s.reset()
-	case s.size+len(line) > maxYAMLSize:
+	case s.size+len(line) > MaxYAMLSize:
 		s.doc.fault = errYAMLSize
 		s.reset()
 	default:

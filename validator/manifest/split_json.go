@@ -21,7 +21,7 @@ const mostWaitingStrays = 1000
 
 // A jsonSplitter cuts a stream of JSON values into documents, and a large List into its items.
 type jsonSplitter struct {
-	file    *file
+	file    *File
 	window  *window
 	decoder *json.Decoder
 	emit    func(document)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,48 +16,45 @@ import (
 // skipped in any other. That is known only once the whole file has been read, so the first reading just takes note.
 
 // stray notes a document that kubectl would refuse, or reports it if this is the reading for strays.
-func (r *reader) stray(source *textSource, report func(*reader)) {
+func (r *Reader) stray(source *textSource, report func(*Reader)) {
 	if r.strays != nil {
 		report(r.strays)
-	} else if !r.silent {
+	} else if r.To != nil {
 		source.doc.file.hasStrays.Store(true)
 	}
 }
 
 // forStrays returns a reader that reports strays and nothing else.
-func (r *reader) forStrays() *reader {
-	again := newReader(nil, func(*object.Object) {})
-	again.strays = r
+func (r *Reader) forStrays() *Reader {
+	again := NewReader(nil, func(*object.Object) {})
+	again.strays, again.Cache = r, r.Cache
 	return again
 }
 
-// sortOutStrays lists the files of other tools as skipped, and returns those whose strays are errors.
-func (r *reader) sortOutStrays(files []*file) (faulty []*file) {
-	for _, f := range files {
-		switch {
-		case r.silent || !f.hasStrays.Load():
-		case f.isForKubectl.Load():
-			faulty = append(faulty, f)
-		default:
-			r.to.Skip(f.name, notKubernetes)
-		}
+// ReportNonObjects deals with the documents of a file that are no objects, once all of it has been read.
+func (r *Reader) ReportNonObjects(ctx context.Context, f *File, run func(task func())) {
+	switch {
+	case r.To == nil || !f.hasStrays.Load():
+	case f.isForKubectl.Load():
+		r.forStrays().Read(ctx, f, run)
+	default:
+		r.to.Skip(f.Name, notKubernetes)
 	}
-	return faulty
 }
 
-func (f *file) markForKubectl() {
+func (f *File) markForKubectl() {
 	if !f.isForKubectl.Load() { // many workers ask, and only reading is cheap
 		f.isForKubectl.Store(true)
 	}
 }
 
 // notAnObject deals with a value that lacks the marks of an object.
-func (r *reader) notAnObject(value any, source *textSource) {
+func (r *Reader) notAnObject(value any, source *textSource) {
 	f := source.doc.file
-	if f.named && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.name, value) {
+	if f.IsNamed && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.Name, value) {
 		f.markForKubectl()
 	}
-	r.stray(source, func(to *reader) {
+	r.stray(source, func(to *Reader) {
 		found := finding.MissingKind.At(nil, "this document has no apiVersion and no kind, so kubectl refuses the file").
 			WithHint("remove the --- above it if it is part of the object before, or add apiVersion and kind")
 		switch content, isMap := value.(object.Document); {
@@ -128,7 +126,7 @@ func (d *document) outdentedLine() int {
 }
 
 // reportIndentedHeader reports an object that is cut short by its first line's indentation, and whether it is lost.
-func (r *reader) reportIndentedHeader(source *textSource) (isLost bool) {
+func (r *Reader) reportIndentedHeader(source *textSource) (isLost bool) {
 	doc := source.doc
 	line := doc.outdentedLine()
 	if line == 0 || !apiVersionLine.Match(doc.text) || !kindLine.Match(doc.text) {

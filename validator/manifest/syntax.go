@@ -199,10 +199,10 @@ func mentionsKubernetes(text []byte) bool { return kubernetesKeys.Match(text) }
 // isForeign reports whether a document that kubectl cannot read was merely found in a folder, shows no sign of
 // Kubernetes, and is likely right for another tool: JSON with comments, a template, or YAML beyond kubectl's.
 func (p *parsed) isForeign(err error) bool {
-	if p.file.named || p.list != nil || mentionsKubernetes(p.text) || bytes.IndexByte(p.text, 0) >= 0 {
+	if p.file.IsNamed || p.list != nil || mentionsKubernetes(p.text) || bytes.IndexByte(p.text, 0) >= 0 {
 		return false
 	}
-	return strings.EqualFold(filepath.Ext(p.file.name), ".json") || bytes.Contains(p.text, []byte("{{")) ||
+	return strings.EqualFold(filepath.Ext(p.file.Name), ".json") || bytes.Contains(p.text, []byte("{{")) ||
 		bytes.Contains(p.text, []byte("{%")) || bytes.HasPrefix(p.text, []byte("%")) || p.root() != nil ||
 		strings.Contains(err.Error(), "unknown anchor")
 }

@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"encoding/json"
@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -20,66 +21,81 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fleetvet/fleetvet/schemas/limits"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
-// kustomize builds the overlay or, if only its remote bases, charts and plugins stand in the way, the rest of it.
-func (o *overlay) kustomize() (objects []builtObject, faults []error) {
+// A build is what one run of Kustomize has made, and the files that it has read.
+type build struct {
+	objects []builtObject
+	files   []string
+}
+
+type builtObject struct {
+	text []byte
+	kind string
+	// origin is the file that it came from, or the kustomization that generated it.
+	origin string
+}
+
+// build builds the overlay or, if only its remote bases, charts and plugins stand in the way, the rest of it.
+func (o *overlay) build() (built build, faults []error) {
 	for _, k := range o.chain {
 		faults = append(faults, k.faults...)
 	}
 	if len(faults) == 0 {
-		objects, err := o.run(wholeOverlay)
+		built, err := o.run(wholeOverlay)
 		if err == nil {
-			return objects, nil
+			return built, nil
 		}
 		faults = []error{err}
 	}
 	if slices.ContainsFunc(faults, func(err error) bool { return !errors.As(err, new(omission)) }) {
-		return nil, faults
+		return build{}, faults
 	}
-	objects, err := o.run(localObjects)
+	built, err := o.run(localObjects)
 	if kinds, areKnown := o.replacedKinds(); err != nil && areKnown {
-		objects, err = o.run(withoutReplacements)
-		objects = slices.DeleteFunc(objects, func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) })
+		built, err = o.run(withoutReplacements)
+		built.objects = slices.DeleteFunc(built.objects, func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) })
 	}
 	if err != nil { // which may be for lack of what was left out
 		faults = append(faults, errors.New("its local files are not checked either: they do not build alone"))
 	}
-	return objects, faults
+	return built, faults
 }
 
-func (o *overlay) run(extent buildExtent) (objects []builtObject, err error) {
+func (o *overlay) run(extent buildExtent) (_ build, err error) {
 	defer o.holdSchema()()
 	defer silenceKustomize()()
-	files := &overlayFiles{FileSystem: filesys.MakeFsOnDisk(), overlay: o, extent: extent}
+	files := &overlayFiles{overlay: o, extent: extent}
 	defer func() {
 		if recover() != nil {
-			objects, err = nil, errors.New("its build crashes Kustomize: run `kustomize build` to see why")
+			err = errors.New("its build crashes Kustomize: run `kustomize build` to see why")
 		} else if err != nil {
 			err = files.explain(err)
 		}
 	}()
 	options := krusty.MakeDefaultOptions() // which run no plugin but the built-in ones
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	resources, err := krusty.MakeKustomizer(options).Run(files, realPath(o.name))
+	resources, err := krusty.MakeKustomizer(options).Run(files, o.library.RealPath(o.name))
 	if err != nil {
-		return nil, err
+		return build{}, err
 	}
+	var objects []builtObject
 	for _, built := range resources.Resources() {
 		obj, err := o.keep(built)
 		if err != nil {
-			return nil, err
+			return build{}, err
 		}
 		objects = append(objects, obj)
 	}
-	return objects, nil
+	return build{objects, files.paths}, nil
 }
 
 func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
 	obj.kind = built.GetKind()
 	if origin, _ := built.GetOrigin(); origin != nil {
-		obj.origin = pathFrom(o.name, origin.Path+origin.ConfiguredIn)
+		obj.origin = o.library.pathFrom(o.name, origin.Path+origin.ConfiguredIn)
 	}
 	if err := built.SetOrigin(nil); err != nil {
 		return obj, err
@@ -153,33 +169,48 @@ func silenceKustomize() (restore func()) {
 
 // overlayFiles gives Kustomize the texts that have been read and vetted, and asks it for each object's origin.
 type overlayFiles struct {
+	// FileSystem is nil: a build calls only the methods below.
 	filesys.FileSystem
 	overlay *overlay
 	extent  buildExtent
-	// texts are all that Kustomize has read.
+	// paths and texts are all that Kustomize has read.
+	paths []string
 	texts [][]byte
 	// refusal is why a file was kept from Kustomize, whose own error would hide that.
 	refusal error
 }
 
+// CleanedAbs splits a real path into its folder and, unless it is one, its name.
+func (f *overlayFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	l := f.overlay.library
+	info, err := l.Stat(path)
+	if err != nil {
+		return "", "", &fs.PathError{Op: "lstat", Path: path, Err: errors.Unwrap(err)} // as on Kustomize's own disk
+	}
+	if path = l.RealPath(path); info.IsDir() {
+		return filesys.ConfirmedDir(path), "", nil
+	}
+	return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+}
+
 func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	l := f.overlay.library
-	switch k, p := l.kustomizations[l.realPath(path)], l.partAt(path); {
-	case k != nil && !l.data[l.realPath(path)] && (k == f.overlay.root() || !k.isEmpty):
+	switch k, p := l.kustomizations[l.RealPath(path)], l.partAt(path); {
+	case k != nil && !l.data[l.RealPath(path)] && (k == f.overlay.root() || !k.isEmpty):
 		text, err = yaml.Marshal(k.specToBuild(k == f.overlay.root(), f.extent))
 	case p != nil:
 		text = p.raw
-	case l.data[l.realPath(path)]:
-		text, err = limits.ReadFile(path, maxObjectSize)
+	case l.data[l.RealPath(path)]:
+		text, err = l.ReadFile(path, manifest.MaxObjectSize)
 	default:
 		if p, err = l.read(path); err == nil {
 			text = p.raw
 		}
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !isFolder(path) {
-		f.refusal = fmt.Errorf("%s %s", path, unreadable(err))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !tree.IsFolder(l, path) {
+		f.refusal = fmt.Errorf("%s %s", path, manifest.Unreadable(err))
 	}
-	f.texts = append(f.texts, text)
+	f.paths, f.texts = append(f.paths, path), append(f.texts, text)
 	return text, err
 }
 

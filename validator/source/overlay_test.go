@@ -1,4 +1,4 @@
-package manifest
+package source
 
 import (
 	"encoding/json"
@@ -46,7 +46,8 @@ func TestOverlaysGiveWhatKustomizePrints(t *testing.T) {
 		"kustomization.yaml": "resources: [objects.yaml]\npatches: [{path: patches.yaml}]\n",
 		"objects.yaml":       strings.Join(objects, "---\n"), "patches.yaml": strings.Join(patches, "---\n"),
 	})
-	built, faults := mustOpen(t, Options{}, ".").overlays[0].build()
+	output := mustOpen(t, Options{}, ".").units[0].output()
+	built, faults := output.Objects, output.Err
 	if faults != nil {
 		t.Fatal(faults)
 	}
@@ -55,8 +56,8 @@ func TestOverlaysGiveWhatKustomizePrints(t *testing.T) {
 		t.Fatalf("Kustomize builds other objects: %v", err)
 	}
 	for i, resource := range want.Resources() {
-		if printed, err := json.Marshal(resource); err != nil || string(printed) != string(built[i].text) {
-			t.Errorf("got  %s\nwant %s (%v)", built[i].text, printed, err)
+		if printed, err := json.Marshal(resource); err != nil || string(printed) != string(built[i].JSON) {
+			t.Errorf("got  %s\nwant %s (%v)", built[i].JSON, printed, err)
 		}
 	}
 }

@@ -1,11 +1,10 @@
-package manifest
+package kustomize
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,8 +15,9 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/fleetvet/fleetvet/schemas/limits"
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
 var (
@@ -33,44 +33,18 @@ var (
 
 // A part is a manifest file that a kustomization uses.
 type part struct {
-	*file
+	*manifest.Original
+	name string
 	// raw is the file as it is saved, and text the same as UTF-8.
 	raw, text []byte
-	documents func() []*parsed
-	objects   func() []written
-	byKind    func() map[string][]*parsed
-	// broken gives the fault of each document that cannot be decoded.
-	broken func() map[*parsed]error
 }
 
 func newPart(path string, raw []byte) *part {
 	text := bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	if !utf8.Valid(text) {
-		text, _ = io.ReadAll(Decode(bytes.NewReader(raw))) // it is in memory
+		text, _ = io.ReadAll(manifest.Decode(bytes.NewReader(raw))) // it is in memory
 	}
-	p := &part{file: textFile(path, text), raw: raw, text: text}
-	p.documents = sync.OnceValue(func() (documents []*parsed) {
-		_ = p.split(func(doc document) { documents = append(documents, &parsed{document: doc}) }) // it is in memory
-		return documents
-	})
-	p.objects = sync.OnceValue(func() []written { return writtenIn(p.documents()) })
-	p.byKind = sync.OnceValue(func() map[string][]*parsed { return byKindLine(p.documents()) })
-	p.broken = sync.OnceValue(func() map[*parsed]error {
-		faults := map[*parsed]error{}
-		for _, doc := range p.documents() {
-			if _, _, err := doc.decode(); err != nil {
-				faults[doc] = err
-			}
-		}
-		return faults
-	})
-	return p
-}
-
-// start stands for the file's first line.
-func (p *part) start() written {
-	at := object.Location{File: p.name, Line: 1, Column: 1}
-	return written{source: &textSource{doc: &parsed{document: document{file: p.file, at: at}}}}
+	return &part{manifest.NewOriginal(path, text, "items", "configMapGenerator", "secretGenerator"), path, raw, text}
 }
 
 func (p *part) isUTF16() bool {
@@ -90,12 +64,12 @@ type kustomization struct {
 	outside, cutShort []string
 	included, isEmpty bool
 	words             func() map[string][]object.Path
-	inlinePatches     func() map[string][]written
+	inlinePatches     func() map[string][]manifest.Value
 }
 
 // A library holds each kustomization and part once, by real path.
 type library struct {
-	edited         map[string][]byte
+	tree.FS
 	kustomizations map[string]*kustomization
 	parts          map[string]*part
 	// inputs are the real paths of all files that some kustomization uses.
@@ -106,31 +80,31 @@ type library struct {
 	realPaths sync.Map
 }
 
-func newLibrary(edited map[string][]byte) *library {
-	return &library{edited: edited, kustomizations: map[string]*kustomization{}, parts: map[string]*part{},
+func newLibrary(files tree.FS) *library {
+	return &library{FS: files, kustomizations: map[string]*kustomization{}, parts: map[string]*part{},
 		inputs: map[string]bool{}, data: map[string]bool{}}
 }
 
-func (l *library) realPath(path string) string {
+func (l *library) RealPath(path string) string {
 	cached, _ := l.realPaths.Load(path)
 	resolved, isKnown := cached.(string)
 	if !isKnown {
-		resolved = realPath(path)
+		resolved = l.FS.RealPath(path)
 		l.realPaths.Store(path, resolved)
 	}
 	return resolved
 }
 
 // partAt returns nil for a file that the library has not read.
-func (l *library) partAt(path string) *part { return l.parts[l.realPath(path)] }
+func (l *library) partAt(path string) *part { return l.parts[l.RealPath(path)] }
 
 func isKustomizationName(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-func kustomizationIn(folder string) (path string, found bool) {
+func (l *library) kustomizationIn(folder string) (path string, found bool) {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.Mode().IsRegular() {
+		if info, err := l.Stat(filepath.Join(folder, name)); err == nil && info.Mode().IsRegular() {
 			return filepath.Join(folder, name), true
 		}
 	}
@@ -138,7 +112,7 @@ func kustomizationIn(folder string) (path string, found bool) {
 }
 
 func (l *library) part(path string) (*part, error) {
-	resolved := l.realPath(path)
+	resolved := l.RealPath(path)
 	if known := l.parts[resolved]; known != nil {
 		return known, nil
 	}
@@ -155,30 +129,15 @@ func (l *library) part(path string) (*part, error) {
 }
 
 // read returns a file that Kustomize is going to parse, if it is within the limits.
-func (l *library) read(path string) (_ *part, err error) {
-	raw, isEdited := l.edited[path]
-	if !isEdited {
-		if raw, err = limits.ReadFile(path, maxYAMLSize); err != nil {
-			return nil, err
-		}
+func (l *library) read(path string) (*part, error) {
+	raw, err := l.ReadFile(path, manifest.MaxYAMLSize)
+	if err != nil {
+		return nil, err
 	}
+	// Kustomize parses the patches and plugins that are written in place.
 	p := newPart(path, raw)
-	if len(raw) > maxObjectSize && !bytes.Contains(raw, []byte("x-kubernetes-group-version-kind")) &&
-		slices.ContainsFunc(p.documents(), func(doc *parsed) bool { return doc.fault != nil }) {
-		return nil, errObjectSize
-	}
-	// Kustomize holds all of a file's documents at once, and parses the patches and plugins that are written in place.
-	aliases := limits.ManifestAliases()
-	aliases.InStrings = isKustomizationName(path) ||
-		bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
-	if aliases.InStrings || limits.MayHaveAliases(p.text) {
-		for _, doc := range p.documents() {
-			if err := aliases.CheckText(doc.text); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return p, nil
+	isPlugin := bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
+	return p, p.CheckLimits(isKustomizationName(path) || isPlugin)
 }
 
 // holdsObjects reports whether a file that is named like a kustomization is a manifest, such as Flux's.
@@ -187,27 +146,28 @@ func (l *library) holdsObjects(path string) bool {
 	if err != nil || !bytes.Contains(p.text, []byte("spec")) {
 		return false
 	}
-	return slices.ContainsFunc(p.objects(), func(each written) bool {
-		group := object.RefOf(object.Field[object.Document](each.value)).Group()
-		return hasAnyKey(each.value, "spec") && hasAnyKey(each.value, "apiVersion") && group != "kustomize.config.k8s.io"
+	return slices.ContainsFunc(p.Values(), func(each manifest.Value) bool {
+		content := object.Field[object.Document](each.Content)
+		_, hasSpec := content["spec"]
+		return hasSpec && content["apiVersion"] != nil && object.RefOf(content).Group() != "kustomize.config.k8s.io"
 	})
 }
 
 // load reads a kustomization file and, once each, everything that it refers to.
 func (l *library) load(path string) *kustomization {
-	if known := l.kustomizations[l.realPath(path)]; known != nil {
+	if known := l.kustomizations[l.RealPath(path)]; known != nil {
 		return known
 	}
 	k := &kustomization{library: l}
-	k.inlinePatches, k.words = sync.OnceValue(k.readInlinePatches), sync.OnceValue(k.indexWords)
-	l.kustomizations[l.realPath(path)] = k
+	k.inlinePatches, k.words = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() }), sync.OnceValue(k.indexWords)
+	l.kustomizations[l.RealPath(path)] = k
 	var err error
 	if k.part, err = l.part(path); errors.Is(err, errNotUTF8) {
 		k.part = newPart(path, nil)
 		k.cannotRead(filepath.Base(path), path, err)
 		return k
 	} else if err != nil {
-		k.part, k.faults = newPart(path, nil), []error{fmt.Errorf("%s %s", path, unreadable(err))}
+		k.part, k.faults = newPart(path, nil), []error{fmt.Errorf("%s %s", path, manifest.Unreadable(err))}
 		return k
 	}
 	if err := k.spec.Unmarshal(k.text); err != nil {
@@ -237,14 +197,14 @@ func (l *library) loadEntries(k *kustomization) {
 		}
 	}
 	for _, name := range settingsFiles(k.spec) {
-		l.refer(k, name, maxYAMLSize)
+		l.refer(k, name, manifest.MaxYAMLSize)
 	}
 	for _, name := range generatorFiles(k.spec) {
-		l.data[l.refer(k, name, maxObjectSize)] = true
+		l.data[l.refer(k, name, manifest.MaxObjectSize)] = true
 	}
 	for _, chart := range k.spec.HelmCharts {
 		for _, name := range append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...) {
-			l.inputs[l.realPath(pathFrom(filepath.Dir(k.name), name))] = true
+			l.inputs[l.RealPath(k.pathTo(name))] = true
 		}
 	}
 }
@@ -255,10 +215,10 @@ func (l *library) refer(k *kustomization, name string, limit int64) string {
 	if !isLocal {
 		return name
 	}
-	l.inputs[l.realPath(path)] = true
-	_, err := limits.FileSize(path, limit)
+	l.inputs[l.RealPath(path)] = true
+	_, err := l.ReadFile(path, limit)
 	k.noteFile(name, path, err)
-	return l.realPath(path)
+	return l.RealPath(path)
 }
 
 // noteFile records what is wrong with a file that the kustomization names, given the error of reading it.
@@ -266,8 +226,8 @@ func (k *kustomization) noteFile(name, path string, err error) {
 	if err != nil {
 		k.cannotRead(name, path, err)
 	}
-	folder := k.library.realPath(filepath.Dir(k.name))
-	if (err == nil || isManifestName(name)) && !isWithin(k.library.realPath(path), folder) {
+	_, isInside := tree.Below(k.library.RealPath(filepath.Dir(k.name)), k.library.RealPath(path))
+	if !isInside && (err == nil || manifest.IsFileName(name)) {
 		k.outside = append(k.outside, name)
 	}
 }
@@ -281,7 +241,7 @@ func (l *library) include(k *kustomization, name string) {
 	if !isLocal {
 		return
 	}
-	if inner, found := kustomizationIn(path); found {
+	if inner, found := l.kustomizationIn(path); found {
 		included := l.load(inner)
 		included.included = included.included || included != k
 		k.includes = append(k.includes, included)
@@ -291,7 +251,7 @@ func (l *library) include(k *kustomization, name string) {
 	if k.noteFile(name, path, err); err != nil {
 		return
 	}
-	if p.isUTF16() && len(p.documents()) > 1 {
+	if p.isUTF16() && p.Len() > 1 {
 		k.cutShort = append(k.cutShort, name)
 	}
 	if bytes.Contains(p.text, []byte("builtin")) {
@@ -301,7 +261,7 @@ func (l *library) include(k *kustomization, name string) {
 
 // partNamed returns the file that the kustomization names, or nil.
 func (k *kustomization) partNamed(name string) *part {
-	return k.library.partAt(pathFrom(filepath.Dir(k.name), name))
+	return k.library.partAt(k.pathTo(name))
 }
 
 // readPlugin looks in the configuration of built-in plugins for the files that they read.
@@ -313,7 +273,7 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 		k.faults = append(k.faults, fmt.Errorf("a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}
 	for _, match := range pluginPath.FindAllSubmatch(text, -1) {
-		l.inputs[l.realPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true
+		l.inputs[l.RealPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true
 	}
 }
 
@@ -323,13 +283,13 @@ func (k *kustomization) resolve(name string) (path string, isLocal bool) {
 		k.faults = append(k.faults, k.remoteFault(name))
 		return "", false
 	}
-	return pathFrom(filepath.Dir(k.name), name), true
+	return k.pathTo(name), true
 }
 
 // isRemote reports whether Kustomize would download or clone a name. It tries a file of that name before a repository.
 func (k *kustomization) isRemote(name string) bool {
 	if repositoryAddress.MatchString(name) && !strings.Contains(name, "://") {
-		info, err := os.Stat(pathFrom(filepath.Dir(k.name), name))
+		info, err := k.library.Stat(k.pathTo(name))
 		return err != nil || info.IsDir()
 	}
 	firstLine, _, _ := strings.Cut(name, "\n")
@@ -341,14 +301,18 @@ func (k *kustomization) remoteFault(name string) error {
 	return fmt.Errorf("%s lists the remote %s, which fleetvet does not fetch: pipe `kustomize build` in", k.name, name)
 }
 
+func (k *kustomization) pathTo(name string) string {
+	return k.library.pathFrom(filepath.Dir(k.name), name)
+}
+
 // pathFrom joins a name to a folder as Kustomize does, which goes up from where a link leads.
-func pathFrom(folder, name string) string {
+func (l *library) pathFrom(folder, name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	path := filepath.Join(folder, name)
 	if strings.Contains(name, "..") {
-		if resolved := realPath(filepath.Join(realPath(folder), name)); resolved != realPath(path) {
+		if resolved := l.RealPath(filepath.Join(l.RealPath(folder), name)); resolved != l.RealPath(path) {
 			return resolved
 		}
 	}

@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"errors"
@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
 // A mistake is a reason for which `kustomize build` fails too. Any other error of a build is fleetvet's own shortfall.
@@ -36,25 +38,25 @@ func (k *kustomization) cannotRead(name, path string, err error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		fault.message += "there is no such file or folder"
-		fault.hint = strings.TrimPrefix(nearbyName(path), "; ")
+		fault.hint = tree.DidYouMean(k.library, path)
 	case errors.Is(err, errNotUTF8):
 		fault.message, fault.hint = fault.message+"it is not UTF-8", "save the file as UTF-8"
-	case isFolder(path):
+	case tree.IsFolder(k.library, path):
 		fault.message += "it is a folder with no kustomization.yaml"
 		fault.hint = "add a kustomization.yaml to it, or list its files"
 	default:
-		k.faults = append(k.faults, fmt.Errorf("%s, which %s lists, %s", path, k.name, unreadable(err)))
+		k.faults = append(k.faults, fmt.Errorf("%s, which %s lists, %s", path, k.name, manifest.Unreadable(err)))
 		return
 	}
 	k.faults = append(k.faults, fault)
 }
 
 // top returns the kustomization as it is written.
-func (k *kustomization) top() written {
-	if objects := k.objects(); len(objects) > 0 {
+func (k *kustomization) top() manifest.Value {
+	if objects := k.Values(); len(objects) > 0 {
 		return objects[0]
 	}
-	return k.start()
+	return k.Start()
 }
 
 // indexWords maps each string and key of the kustomization to the paths at which it stands.
@@ -79,7 +81,7 @@ func (k *kustomization) indexWords() map[string][]object.Path {
 			}
 		}
 	}
-	walk(k.top().value, nil)
+	walk(k.top().Content, nil)
 	return words
 }
 
@@ -149,7 +151,7 @@ func mistakeIn(k *kustomization, failure string, texts ...[]byte) *mistake {
 // innermost returns the kustomization that a failure comes from, and its own part of the message.
 func (o *overlay) innermost(failure string) (*kustomization, string) {
 	for _, k := range o.chain {
-		marker := "of path '" + realPath(filepath.Dir(k.name)) + "'"
+		marker := "of path '" + o.library.RealPath(filepath.Dir(k.name)) + "'"
 		if _, own, found := strings.Cut(failure, marker); found {
 			return k, own
 		}
@@ -168,7 +170,7 @@ func (k *kustomization) blame(failure string) object.Path {
 		return object.NewPath(match[1])
 	}
 	for _, patch := range k.patches() {
-		if slices.ContainsFunc(k.patchDocuments(patch), func(each written) bool { return namesPatch(failure, each.value) }) {
+		if slices.ContainsFunc(k.patchDocuments(patch), func(each manifest.Value) bool { return namesPatch(failure, each.Content) }) {
 			return k.pathOf(patch.Path + patch.Patch)
 		}
 	}
@@ -184,7 +186,7 @@ func (k *kustomization) blame(failure string) object.Path {
 			}
 		}
 		for _, field := range failing.fields {
-			if hasAnyKey(k.top().value, field) {
+			if _, isSet := object.NewPath(field).Get(k.top().Content); isSet {
 				return object.NewPath(field)
 			}
 		}
@@ -205,53 +207,43 @@ func namesPatch(failure string, patch any) bool {
 }
 
 // reportFaults tells why an overlay, or some of it, was not built.
-func (r *reader) reportFaults(o *overlay, faults []error) {
+func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 	aboutHeader := false
 	for _, err := range faults {
 		fault, isMistake := errors.AsType[*mistake](err)
 		if !isMistake {
-			r.to.Incomplete(o.name, err.Error())
+			to.Incomplete(o.name, err.Error())
 			continue
 		}
 		found := finding.BuildFailed.At(nil, "%s", fault.message)
 		found.Hint, aboutHeader = fault.hint, aboutHeader || fault.isAboutHeader
-		r.reportIn(fault.in, fault.at, found)
+		fault.in.report(to, fault.at, found)
 		// Ignoring the error must not turn what nobody has checked green.
-		r.to.Incomplete(o.name, "Kustomize cannot build it, so its objects are not checked")
+		to.Incomplete(o.name, "Kustomize cannot build it, so its objects are not checked")
 	}
 	if len(faults) > 0 {
-		r.checkSyntax(o, aboutHeader)
+		o.reportSyntax(to, aboutHeader)
 	}
 }
 
-func (r *reader) reportIn(k *kustomization, at object.Path, found finding.Finding) {
-	r.to.ReportAt(&object.Object{Source: k.top().source}, at, found)
+func (k *kustomization) report(to *finding.Collector, at object.Path, found finding.Finding) {
+	to.ReportAt(&object.Object{Source: k.top().Source}, at, found)
 }
 
-// checkSyntax names the line where a broken file is the cause of a failed build.
-func (r *reader) checkSyntax(o *overlay, withStrays bool) {
+// reportSyntax names the line where a broken file is the cause of a failed build.
+func (o *overlay) reportSyntax(to *finding.Collector, withNonObjects bool) {
 	for _, k := range o.chain {
-		parts := []*part{k.part}
+		k.ReportSyntax(to)
 		for _, name := range k.spec.Resources {
 			if p := k.partNamed(name); p != nil {
-				parts = append(parts, p)
-			}
-		}
-		for _, p := range parts[1:] {
-			for _, doc := range p.documents() {
-				if withStrays {
-					r.forStrays().read(doc.document)
+				if p.ReportSyntax(to); withNonObjects {
+					p.ReportNonObjects(to)
 				}
 			}
 		}
 		for _, patch := range k.patches() {
 			if p := k.partNamed(patch.Path); p != nil {
-				parts = append(parts, p)
-			}
-		}
-		for _, p := range parts {
-			for doc, err := range p.broken() {
-				r.refuse(&textSource{doc: doc}, err)
+				p.ReportSyntax(to)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
-package manifest
+package kustomize
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"reflect"
@@ -10,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -21,36 +20,29 @@ import (
 type overlaySource struct {
 	overlay *overlay
 	built   *object.Object
-	output  *builtObject
 	// from is the file that the object came from.
 	from *part
 	// base gives the object as it is written, or else the generator that makes it.
-	base func() written
-}
-
-// written is a value in a file.
-type written struct {
-	source *textSource
-	value  any
+	base func() manifest.Value
 }
 
 // A spot is a path within something written.
 type spot struct {
-	*textSource
+	object.Source
 	path object.Path
 }
 
-func newOverlaySource(o *overlay, output *builtObject, built *object.Object) *overlaySource {
-	from := cmp.Or(o.library.partAt(output.origin), o.root().part)
-	return &overlaySource{o, built, output, from, sync.OnceValue(func() written { return baseOf(built, from) })}
+func newOverlaySource(o *overlay, origin string, built *object.Object) *overlaySource {
+	from := cmp.Or(o.library.partAt(origin), o.root().part)
+	return &overlaySource{o, built, from, sync.OnceValue(func() manifest.Value { return baseOf(built, from) })}
 }
 
-func baseOf(built *object.Object, from *part) (base written) {
+func baseOf(built *object.Object, from *part) (base manifest.Value) {
 	// A build may have added to either end of the name, or replaced it.
 	bestScore := -1
-	for _, candidate := range from.objects() {
-		ref := object.RefOf(object.Field[object.Document](candidate.value))
-		if name := object.Field[string](candidate.value, "name"); ref.Kind == "" {
+	for _, candidate := range from.Values() {
+		ref := object.RefOf(object.Field[object.Document](candidate.Content))
+		if name := object.Field[string](candidate.Content, "name"); ref.Kind == "" {
 			ref = object.Ref{Kind: built.Ref.Kind, Name: name}
 		}
 		score := 0
@@ -67,46 +59,18 @@ func baseOf(built *object.Object, from *part) (base written) {
 			base, bestScore = candidate, score
 		}
 	}
-	if base.source == nil {
-		return from.start()
+	if base.Source == nil {
+		return from.Start()
 	}
 	return base
 }
 
 // head returns where the base is written. A file with one object of the kind, such as a large CRD's, is not decoded for it.
-func (s *overlaySource) head() *textSource {
-	if declaring := s.from.byKind()[s.built.Ref.Kind]; len(declaring) == 1 {
-		return &textSource{doc: declaring[0]}
+func (s *overlaySource) head() object.Source {
+	if only := s.from.Only(s.built.Ref.Kind); only != nil {
+		return only
 	}
-	return s.base().source
-}
-
-// byKindLine sorts documents by their top-level "kind:" line. It returns nil if one has none, or may be a List.
-func byKindLine(documents []*parsed) map[string][]*parsed {
-	byKind := map[string][]*parsed{}
-	for _, doc := range documents {
-		_, rest, found := bytes.Cut(doc.text, []byte("\nkind: "))
-		kind, _, _ := bytes.Cut(rest, []byte("\n"))
-		if !found || !identityShapes()["kind"].Match(kind) || bytes.HasSuffix(kind, []byte("List")) {
-			return nil
-		}
-		byKind[string(kind)] = append(byKind[string(kind)], doc)
-	}
-	return byKind
-}
-
-// writtenIn returns the documents, the items of their Lists, and the generators of a kustomization.
-func writtenIn(documents []*parsed) (all []written) {
-	for _, doc := range documents {
-		value, _, _ := doc.decode()
-		all = append(all, written{&textSource{doc: doc}, value})
-		for _, list := range []string{"items", "configMapGenerator", "secretGenerator"} {
-			for i, item := range object.Field[[]any](value, list) {
-				all = append(all, written{&textSource{doc, object.NewPath(list).Item(i)}, item})
-			}
-		}
-	}
-	return all
+	return s.base().Source
 }
 
 func (s *overlaySource) Start() object.Location { return s.head().Start() }
@@ -143,8 +107,8 @@ func (s *overlaySource) find(path object.Path) (at spot, exact bool) {
 	for ; !present; value, present = path.Get(s.built.Content) {
 		path = path.Parent()
 	}
-	inBase, baseValue, baseHas := align(s.built.Content, s.base().value, path)
-	base := spot{s.base().source, inBase}
+	inBase, baseValue, baseHas := align(s.built.Content, s.base().Content, path)
+	base := spot{s.base().Source, inBase}
 	isScalar := !object.IsCollection(value)
 	// A patch must repeat the keys that identify the object and its list items, so those are the base's.
 	identifies := len(path) <= 1 || path.Within(object.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)
@@ -217,12 +181,12 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path object
 		return object.IsCollection(value) && object.IsCollection(other) || reflect.DeepEqual(other, value)
 	}
 	for _, each := range k.patchDocuments(patch) {
-		if !s.isTarget(patch.Target, each.value) {
+		if !s.isTarget(patch.Target, each.Content) {
 			continue
 		}
-		operations, isJSONPatch := each.value.([]any)
-		if aligned, other, found := align(s.built.Content, each.value, path); found && !isJSONPatch && holds(other) {
-			return spot{each.source, aligned}, true
+		operations, isJSONPatch := each.Content.([]any)
+		if aligned, other, found := align(s.built.Content, each.Content, path); found && !isJSONPatch && holds(other) {
+			return spot{each.Source, aligned}, true
 		}
 		for i, operation := range slices.Backward(operations) {
 			keys := object.PointerKeys(object.Field[string](operation, "path"))
@@ -233,7 +197,7 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path object
 			}
 			target, _ := path[:len(keys)].Get(s.built.Content)
 			if aligned, other, found := align(target, object.Field[any](operation, "value"), path[len(keys):]); found && holds(other) {
-				return spot{each.source, object.Path{}.Item(i).Child("value").Join(aligned)}, true
+				return spot{each.Source, object.Path{}.Item(i).Child("value").Join(aligned)}, true
 			}
 		}
 	}
@@ -251,35 +215,14 @@ func (s *overlaySource) isTarget(target *types.Selector, patch any) bool {
 }
 
 // patchDocuments returns a patch as it is written, in its own file or within the kustomization.
-func (k *kustomization) patchDocuments(patch types.Patch) []written {
+func (k *kustomization) patchDocuments(patch types.Patch) []manifest.Value {
 	if patch.Path != "" {
 		if p := k.partNamed(patch.Path); p != nil {
-			return p.objects()
+			return p.Values()
 		}
 		return nil
 	}
 	return k.inlinePatches()[patch.Patch]
-}
-
-// readInlinePatches finds, by its text, each block of text in a kustomization, with the lines that it has there.
-func (k *kustomization) readInlinePatches() map[string][]written {
-	patches, lines := map[string][]written{}, strings.Split(string(k.text), "\n")
-	for _, doc := range k.documents() {
-		findNode(doc.root(), false, func(node *yaml.Node, _ bool) bool {
-			if node.Kind != yaml.ScalarNode || !strings.ContainsAny(node.Value, "\n{[") {
-				return false
-			}
-			at, text := doc.place(node.Line, node.Column), node.Value
-			if node.Style&yaml.LiteralStyle != 0 && at.Line < len(lines) {
-				// Read it from the file's own lines, so that columns are the file's too.
-				text = strings.Join(lines[at.Line:min(at.Line+strings.Count(strings.TrimRight(text, "\n"), "\n")+1, len(lines))], "\n")
-				at.Line, at.Column = at.Line+1, 1
-			}
-			patches[node.Value] = writtenIn([]*parsed{{document: document{file: k.file, at: at, text: []byte(text)}}})
-			return false
-		})
-	}
-	return patches
 }
 
 // inKustomizations looks for the setting that gave a value: a prefix, a namespace, a label, an image, a count.
@@ -305,10 +248,10 @@ func (s *overlaySource) inKustomizations(path object.Path, value, before any) (s
 		return nil
 	}
 	for _, k := range slices.Backward(s.overlay.chain) {
-		for _, each := range k.objects()[:min(len(k.objects()), 1)] {
+		for _, each := range k.Values()[:min(len(k.Values()), 1)] {
 			for _, field := range settingFields {
-				if found := search(object.Field[any](each.value, field), object.NewPath(field)); found != nil {
-					return spot{each.source, found}, true
+				if found := search(object.Field[any](each.Content, field), object.NewPath(field)); found != nil {
+					return spot{each.Source, found}, true
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"encoding/json"
@@ -96,8 +96,8 @@ func (k *kustomization) withTargets(patch types.Patch) (patches []types.Patch) {
 		return []types.Patch{patch}
 	}
 	for _, each := range k.patchDocuments(patch) {
-		ref := object.RefOf(object.Field[object.Document](each.value))
-		text, err := json.Marshal(each.value)
+		ref := object.RefOf(object.Field[object.Document](each.Content))
+		text, err := json.Marshal(each.Content)
 		if err != nil || ref.Name == "" {
 			continue
 		}

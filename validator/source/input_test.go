@@ -1,4 +1,4 @@
-package manifest
+package source
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -69,7 +70,7 @@ func TestWalk(t *testing.T) {
 // A large input is cut up before it is parsed, which must change no object and no position.
 func TestLargeInputs(t *testing.T) {
 	const count = 300
-	filler := strings.Repeat("x", 2*largeList/count)
+	filler := strings.Repeat("x", 2*(1<<20)/count)
 	for name, test := range map[string]struct {
 		head, item, between, tail string
 		// lastKey is where the last item's "data" is.
@@ -100,7 +101,7 @@ func TestLargeInputs(t *testing.T) {
 					t.Fatalf("item %d is read as %s", i, obj.Ref)
 				}
 			}
-			if got := objects[count-1].Source.Locate(object.NewPath("data")).String(); got != StdinName+":"+test.lastKey {
+			if got := objects[count-1].Source.Locate(object.NewPath("data")).String(); got != manifest.StdinName+":"+test.lastKey {
 				t.Errorf("the last key is at %s, want %s", got, test.lastKey)
 			}
 		})
@@ -120,8 +121,37 @@ func TestSizeLimits(t *testing.T) {
 	around := func(head string, size int64, tail string) *Input {
 		return mustOpen(t, Options{Stdin: io.MultiReader(strings.NewReader(head), io.LimitReader(endless{}, size), strings.NewReader(tail))}, "-")
 	}
-	expectLines(t, outcome(gather(t, around(header+"data: ", maxYAMLSize, "\n---\n"+header))),
+	expectLines(t, outcome(gather(t, around(header+"data: ", manifest.MaxYAMLSize, "\n---\n"+header))),
 		"<stdin>:7:1 ConfigMap a", "incomplete <stdin>:1: a YAML document of over 64 MB: dump it with `-o json`")
-	expectLines(t, outcome(gather(t, around(asJSON+`{"a": "`, maxJSONSize, `"}`))),
+	expectLines(t, outcome(gather(t, around(asJSON+`{"a": "`, 32<<20, `"}`))),
 		"<stdin>:1:1 ConfigMap a", "incomplete <stdin>:1: a JSON object of over 32 MB")
+}
+
+const (
+	header = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+	asJSON = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}`
+)
+
+// outcome lists what was read and reported, one short line for each.
+func outcome(objects []*object.Object, result finding.Result) (lines []string) {
+	for _, obj := range objects {
+		lines = append(lines, fmt.Sprintf("%s %s", obj.Source.Start(), obj.Ref))
+	}
+	for _, found := range result.Findings {
+		lines = append(lines, fmt.Sprintf("%s %s: %s", found.Location, found.Rule.ID, found.Message))
+	}
+	for _, gap := range result.Skipped {
+		lines = append(lines, "skipped "+gap.Source+": "+gap.Reason)
+	}
+	for _, gap := range result.Incomplete {
+		lines = append(lines, "incomplete "+gap.Source+": "+gap.Reason)
+	}
+	return lines
+}
+
+func expectLines(t *testing.T, got []string, prefixes ...string) {
+	t.Helper()
+	if !slices.EqualFunc(got, prefixes, strings.HasPrefix) {
+		t.Errorf("got:\n%s\nwant lines that start with:\n%s", strings.Join(got, "\n"), strings.Join(prefixes, "\n"))
+	}
 }

@@ -1,0 +1,236 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// A Cluster is an entry of the settings file: files and folders that are applied to one cluster.
+type Cluster struct {
+	Name  string
+	Paths []string
+}
+
+// A Group is objects that certainly share a cluster: those of a Cluster; else of a unit, of the plain files
+// directly in one folder, or of all the files that were named one by one.
+type Group struct {
+	// Name is that of the Cluster, or else a path: for files named one by one, the first. No two groups share one.
+	Name      string
+	IsCluster bool
+	// folders are the real paths of the folders that hold its files and units.
+	folders []string
+}
+
+// A place is where a file or a unit stands.
+type place struct {
+	// folder is a real path.
+	folder string
+	groups []*Group
+}
+
+type grouping struct {
+	groups []*Group
+	// only is the group of Options.Only, and selected what Each reads.
+	only     []*Group
+	selected contents
+	byFile   map[*manifest.File]*file
+	byUnit   map[string]*unit
+}
+
+// Groups returns those that Each visits. The slice is shared.
+func (in *Input) Groups() []*Group {
+	if in.only != nil {
+		return in.only
+	}
+	return in.groups
+}
+
+// GroupsOf returns those of Groups that an object of the input is in: several if several Clusters list it.
+// The slice is shared.
+func (in *Input) GroupsOf(obj *object.Object) []*Group {
+	groups := in.placeOf(obj).groups
+	switch {
+	case in.only == nil:
+		return groups
+	case slices.Contains(groups, in.only[0]):
+		return in.only
+	}
+	return nil
+}
+
+func (in *Input) placeOf(obj *object.Object) place {
+	if u := in.byUnit[obj.Unit]; u != nil {
+		return u.place
+	}
+	if f := in.byFile[manifest.FileOf(obj)]; f != nil {
+		return f.place
+	}
+	return place{}
+}
+
+// A grouper puts files and units into groups.
+type grouper struct {
+	*Input
+	// listed holds the Clusters by each of their real paths.
+	listed map[string][]*Group
+	names  map[string]bool
+	// implied holds the groups that no Cluster stands for, by what their members have in common.
+	implied map[groupKey]*Group
+}
+
+// A groupKey is zero for the files that were named one by one.
+type groupKey struct{ unit, folder string }
+
+// group fills in the input's grouping. walked says whether all files of a folder were read.
+func (in *Input) group(walked func(realPath string) bool) {
+	in.byFile, in.byUnit = map[*manifest.File]*file{}, map[string]*unit{}
+	g := grouper{in, map[string][]*Group{}, map[string]bool{}, map[groupKey]*Group{}}
+	for _, cluster := range in.options.Clusters {
+		group := &Group{Name: cluster.Name, IsCluster: true}
+		g.names[group.Name] = true
+		for _, path := range cluster.Paths {
+			path = in.tree.RealPath(path)
+			g.listed[path] = append(g.listed[path], group)
+		}
+	}
+	for _, u := range in.units {
+		in.byUnit[u.Name], u.folder = u, in.tree.RealPath(u.Name)
+		g.add(&u.place, filepath.Join(u.folder, filepath.Base(u.File)), groupKey{unit: u.Name}, u.Name)
+	}
+	realFolders := map[string]string{}
+	for _, f := range in.files {
+		folder := filepath.Dir(f.Name)
+		if f.realPath == "" {
+			folder = "."
+		}
+		if realFolders[folder] == "" {
+			realFolders[folder] = in.tree.RealPath(folder)
+		}
+		in.byFile[f.File], f.folder = f, realFolders[folder]
+		// A link is in the Clusters that list where it stands, like any other file there.
+		if path := filepath.Join(f.folder, filepath.Base(f.Name)); f.realPath == "" {
+			g.add(&f.place, "", groupKey{}, f.Name)
+		} else if walked(f.folder) {
+			g.add(&f.place, path, groupKey{folder: f.folder}, folder, f.realPath)
+		} else {
+			g.add(&f.place, path, groupKey{}, f.Name, f.realPath)
+		}
+	}
+	for _, group := range in.groups {
+		slices.Sort(group.folders)
+		group.folders = slices.Compact(group.folders)
+	}
+	slices.SortFunc(in.groups, func(a, b *Group) int { return strings.Compare(a.Name, b.Name) })
+	g.selectOnly()
+}
+
+// add puts a file or a unit in the Clusters that list one of its paths, or else in the group of its key.
+func (g *grouper) add(at *place, path string, key groupKey, name string, otherPaths ...string) {
+	if live, only := g.options.Live, g.options.Only; live != "" && (only == "" || only == live) {
+		key, name, g.listed, g.names = groupKey{}, live, nil, map[string]bool{}
+	}
+	if at.groups = g.clustersOf(append(otherPaths, path)...); at.groups == nil {
+		if g.implied[key] == nil {
+			for g.names[name] { // plain files beside a kustomization, or a folder named like a Cluster
+				name += string(filepath.Separator)
+			}
+			g.implied[key], g.names[name] = &Group{Name: name}, true
+		}
+		at.groups = []*Group{g.implied[key]}
+	}
+	for _, group := range at.groups {
+		if group.folders == nil {
+			g.groups = append(g.groups, group)
+		}
+		group.folders = append(group.folders, at.folder)
+	}
+}
+
+func (g *grouper) clustersOf(paths ...string) (clusters []*Group) {
+	if len(g.listed) == 0 {
+		return nil
+	}
+	for _, path := range paths {
+		for above := range tree.Up(path) {
+			clusters = append(clusters, g.listed[above]...)
+		}
+	}
+	slices.SortFunc(clusters, func(a, b *Group) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(clusters)
+}
+
+func (g *grouper) selectOnly() {
+	if g.options.Only == "" {
+		g.selected = g.contents
+		return
+	}
+	for _, name := range []string{g.options.Only, filepath.Clean(g.options.Only)} {
+		i := slices.IndexFunc(g.groups, func(group *Group) bool { return group.Name == name })
+		if i < 0 {
+			continue
+		}
+		only := g.groups[i]
+		isOthers := func(gap finding.Gap) bool { return !g.holds(only, gap.Source) }
+		g.only, g.selected = []*Group{only}, g.within(func(group *Group) bool { return group == only })
+		g.selected.skipped = slices.DeleteFunc(slices.Clone(g.skipped), isOthers)
+		g.selected.incomplete = slices.DeleteFunc(slices.Clone(g.incomplete), isOthers)
+		return
+	}
+}
+
+// holds reports whether something at path would be in the group, had it been read.
+func (g *grouper) holds(group *Group, path string) bool {
+	folder := g.tree.RealPath(filepath.Dir(path))
+	if clusters := g.clustersOf(filepath.Join(folder, filepath.Base(path))); clusters != nil || group.IsCluster {
+		return slices.Contains(clusters, group)
+	}
+	return group.Name == g.options.Live || slices.Contains(group.folders, folder)
+}
+
+// within returns the files and units of some groups.
+func (c contents) within(isWanted func(*Group) bool) (part contents) {
+	for _, f := range c.files {
+		if slices.ContainsFunc(f.groups, isWanted) {
+			part.files = append(part.files, f)
+		}
+	}
+	for _, u := range c.units {
+		if slices.ContainsFunc(u.groups, isWanted) {
+			part.units = append(part.units, u)
+		}
+	}
+	return part
+}
+
+func (in *Input) unknownGroup() error {
+	const mostListed = 20
+	only := in.options.Only
+	if slices.ContainsFunc(in.options.Clusters, func(cluster Cluster) bool { return cluster.Name == only }) {
+		return fmt.Errorf("the input holds no file of cluster %s: name its paths, or a folder above them", only)
+	}
+	var names []string
+	for _, isCluster := range []bool{true, false} {
+		for _, group := range in.groups {
+			if group.IsCluster == isCluster {
+				names = append(names, group.Name)
+			}
+		}
+	}
+	hint := ""
+	if meant := finding.Closest(only, names); meant != "" {
+		hint = "; did you mean " + meant + "?"
+	}
+	if len(names) > mostListed {
+		names = append(names[:mostListed], fmt.Sprintf("and %d more", len(names)-mostListed))
+	} else if names == nil {
+		names = []string{"none"}
+	}
+	return fmt.Errorf("no cluster is named %q: the input has %s%s", only, strings.Join(names, ", "), hint)
+}

@@ -1,0 +1,208 @@
+// Package source turns paths into objects, and tells which of those share a cluster.
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// Options say how to read the paths given to Open.
+type Options struct {
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// IgnoredPaths leave out the files and folders whose slash-separated path they match.
+	IgnoredPaths []*regexp.Regexp
+	// Edited holds texts to read in place of the files of those names.
+	Edited map[string][]byte
+	// Clusters say which of the input's paths are applied together. They add nothing to the input.
+	Clusters []Cluster
+	// Live, if set, makes the whole input one group of that name, unless Only names another.
+	Live string
+	// Only, if set, is the one group that Each visits and reports.
+	Only string
+}
+
+// An Input is a set of files that can be read any number of times. It is safe for concurrent use.
+type Input struct {
+	paths   []string
+	options Options
+	tree    tree.FS
+	contents
+	cache manifest.Cache
+	// kept holds the rendered objects given to Keep, by the *render.Object that they were decoded from.
+	kept sync.Map
+	grouping
+	kinds kindCache
+}
+
+// contents are all of an input, or a part of it.
+type contents struct {
+	files               []*file
+	units               []*unit
+	skipped, incomplete []finding.Gap
+}
+
+type file struct {
+	*manifest.File
+	// realPath is empty for a pipe.
+	realPath string
+	place
+}
+
+type unit struct {
+	render.Unit
+	place
+	output func() render.Output
+}
+
+func renderers(files tree.FS) []render.Renderer { return []render.Renderer{kustomize.New(files)} }
+
+// Open finds the files under paths, and takes in standard input if one of them is "-".
+// It fails for a path or a group that does not exist; what cannot be read is reported by Each.
+func Open(paths []string, options Options) (*Input, error) {
+	all := slices.Clone(paths)
+	for _, cluster := range options.Clusters {
+		if err := mustExist(cluster.Paths); err != nil {
+			return nil, fmt.Errorf("cluster %s: %w", cluster.Name, err)
+		}
+	}
+	if err := mustExist(slices.DeleteFunc(all, func(path string) bool { return path == "-" })); err != nil {
+		return nil, err
+	}
+	in := open(tree.Disk{Edited: options.Edited}, paths, options)
+	if options.Only != "" && in.only == nil {
+		return nil, in.unknownGroup()
+	}
+	return in, nil
+}
+
+// Each calls visit with every object, from many goroutines at once and in no fixed order.
+// What reading itself finds goes to the collector, which may be nil. The only error is the context's.
+func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
+	return in.read(ctx, in.selected, manifest.NewReader(to, visit))
+}
+
+// Mentioning is a cheap and silent Each over all groups: it parses only the documents whose text holds one of words.
+// It may visit other objects too, such as the rest of a small List.
+func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*object.Object)) error {
+	r := manifest.NewReader(nil, visit)
+	needles := make([][]byte, len(words))
+	for i, word := range words {
+		needles[i] = []byte(word)
+	}
+	r.Wants = func(text []byte) bool {
+		return slices.ContainsFunc(needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
+	}
+	return in.read(ctx, in.contents, r)
+}
+
+// Keep has later readings give these objects the very same content, and not decode them again.
+// They must be from an earlier reading.
+func (in *Input) Keep(objects ...*object.Object) {
+	for _, obj := range objects {
+		if source, isRendered := obj.Source.(*renderedSource); isRendered {
+			in.kept.Store(source.from, obj)
+		} else {
+			in.cache.Keep(obj)
+		}
+	}
+}
+
+// A renderedSource remembers which of a unit's objects it belongs to.
+type renderedSource struct {
+	object.Source
+	from *render.Object
+}
+
+// mostRenders bounds memory on a machine with many cores: a build of large CRDs takes hundreds of MiB.
+const mostRenders = 4
+
+func (in *Input) read(ctx context.Context, part contents, r *manifest.Reader) error {
+	r.Cache = &in.cache
+	run, wait := startPool(ctx)
+	for _, f := range part.files {
+		r.Read(ctx, f.File, run)
+	}
+	workqueue.ParallelizeUntil(ctx, min(runtime.GOMAXPROCS(0), mostRenders), len(part.units), func(i int) {
+		in.readUnit(part.units[i], r, run)
+	})
+	if wait(); r.To != nil && ctx.Err() == nil {
+		in.report(ctx, part, r)
+	}
+	return ctx.Err()
+}
+
+func (in *Input) readUnit(u *unit, r *manifest.Reader, run func(func())) {
+	objects := u.output().Objects
+	for i := range objects {
+		from := &objects[i]
+		if !r.Wants(from.JSON) {
+			continue
+		}
+		run(func() {
+			if kept, isKept := in.kept.Load(from); isKept {
+				r.Visit(kept.(*object.Object))
+				return
+			}
+			r.ReadRendered(u.Name, from.JSON, func(obj *object.Object) object.Source {
+				return &renderedSource{from.Source(obj), from}
+			})
+		})
+	}
+}
+
+// report adds what is known about files and units as a whole, once their objects have been read.
+func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) {
+	for _, gap := range part.skipped {
+		r.To.Skip(gap.Source, gap.Reason)
+	}
+	for _, gap := range part.incomplete {
+		r.To.Incomplete(gap.Source, gap.Reason)
+	}
+	run, wait := startPool(ctx)
+	defer wait()
+	for _, f := range part.files {
+		r.ReportNonObjects(ctx, f.File, run)
+	}
+	for _, u := range part.units {
+		u.output().Report(r.To, func(kind schema.GroupKind) []*object.Object {
+			found, _ := in.ofKind(ctx, kind) // the caller sees the context's error too
+			return found.all
+		})
+	}
+}
+
+// startPool runs tasks on one goroutine per core. They are long-lived because validation needs deep stacks.
+func startPool(ctx context.Context) (run func(task func()), wait func()) {
+	var workers sync.WaitGroup
+	tasks := make(chan func(), 4*runtime.GOMAXPROCS(0))
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for task := range tasks {
+				if ctx.Err() == nil {
+					task()
+				}
+			}
+		})
+	}
+	return func(task func()) { tasks <- task }, func() {
+		close(tasks)
+		workers.Wait()
+	}
+}
