@@ -2,74 +2,19 @@ package schemas
 
 import (
 	"bytes"
-	"flag"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
+// For TestCatalog, which imports a package that imports this one.
 var (
-	catalogRelease = flag.String("release", Newest.String(), `the release that TestCatalog starts, or "karmada"`)
-	updateCatalog  = flag.Bool("update", false, "write that release into the catalog")
+	Keep      = (*Snapshot).keep
+	TableWith = tableWith
+	Must      = must
 )
-
-// TestCatalog holds one release of the catalog to a real server. With -update it is how the catalog is made.
-func TestCatalog(t *testing.T) {
-	if *catalogRelease == "karmada" {
-		pulled := pullFrom(t, testenv.StartKarmada(t, testenv.Options{}).Server, func(api API) bool {
-			return strings.HasSuffix(api.Group(), karmadaGroupSuffix)
-		})
-		text, err := pulled.Encode()
-		must(t, err)
-		compareWithFile(t, "catalog/karmada.json", text)
-		return
-	}
-	release, err := ParseRelease(*catalogRelease)
-	must(t, err)
-	everything := func(API) bool { return true }
-	byDefault := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String()}), everything)
-	all := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String(), Flags: []string{"--runtime-config=api/all=true"}}), everything)
-	if all.Release != release {
-		t.Fatalf("the server is %s, want %s", all.Release, release)
-	}
-
-	var apis, definitions []string
-	for _, api := range all.APIs {
-		scope, state := "Cluster", "off"
-		if api.Namespaced {
-			scope = "Namespaced"
-		}
-		if slices.ContainsFunc(byDefault.APIs, func(other API) bool { return other.String() == api.String() }) {
-			state = "on"
-		}
-		apis = append(apis, strings.Join([]string{api.APIVersion, api.Kind, api.Resource, scope, api.Definition, state}, "\t"))
-	}
-	for name, definition := range all.Definitions {
-		definitions = append(definitions, name+"\t"+string(definition))
-	}
-	for file, values := range map[string][]string{"catalog/apis.tsv": apis, "catalog/definitions.tsv": definitions} {
-		table, err := os.ReadFile(file)
-		must(t, err)
-		compareWithFile(t, file, tableWith(string(table), release, values))
-	}
-}
-
-func pullFrom(t *testing.T, server *testenv.Server, wanted func(API) bool) *Snapshot {
-	t.Helper()
-	pulled, err := Pull(t.Context(), server.Config, Cache{})
-	must(t, err)
-	if len(pulled.Unread) > 0 {
-		t.Fatal(pulled.Unread)
-	}
-	kept, err := pulled.keep(wanted)
-	must(t, err)
-	return kept
-}
 
 // tableWith returns a table in which exactly the given values hold for a release.
 func tableWith(table string, release Release, values []string) []byte {
@@ -91,18 +36,6 @@ func tableWith(table string, release Release, values []string) []byte {
 		}
 	}
 	return text.Bytes()
-}
-
-func compareWithFile(t *testing.T, file string, want []byte) {
-	t.Helper()
-	if *updateCatalog {
-		must(t, WriteFile(file, want, 0o644))
-	}
-	got, err := os.ReadFile(file)
-	must(t, err)
-	if !bytes.Equal(got, want) {
-		t.Errorf("%s differs from the real server: run make catalog RELEASE=%s", file, *catalogRelease)
-	}
 }
 
 func TestEveryCatalogKindCompiles(t *testing.T) {

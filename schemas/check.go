@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"path"
@@ -33,6 +34,8 @@ type Violation struct {
 	Keys []string
 	// Detail is the note on a deprecated field, the choices of an enum, or what a constraint asks.
 	Detail string
+	// Choices are the strings that an enum takes.
+	Choices []string
 }
 
 // Check returns the unknown keys, wrong types and deprecated fields of a document, ordered by their keys.
@@ -124,16 +127,29 @@ func explain(refusal *jsonschema.ValidationError, root *Schema, doc any) (violat
 	case "type":
 		return []Violation{{Problem: WrongType, Keys: keys}}
 	case "enum":
-		choices := strings.NewReplacer("value must be one of ", "", "value must be ", "", ", <nil>", "").Replace(refusal.Message)
-		return []Violation{{NotInEnum, keys, choices}}
+		if at := root.At(keys...); at != nil && at.Constraints["enum"] != nil {
+			return []Violation{notInEnum(keys, field[[]any](at.Constraints, "enum"))}
+		}
 	case "additionalProperties", "required":
 		if violations = keysAtFault(keyword, keys, root, doc); violations != nil {
 			return violations
 		}
 	case "anyOf", "oneOf", "not":
-		return []Violation{{OtherConstraint, keys, "must fit the schema's " + keyword + " rule"}}
+		return []Violation{{Problem: OtherConstraint, Keys: keys, Detail: "must fit the schema's " + keyword + " rule"}}
 	}
-	return []Violation{{OtherConstraint, keys, refusal.Message}}
+	return []Violation{{Problem: OtherConstraint, Keys: keys, Detail: refusal.Message}}
+}
+
+func notInEnum(keys []string, enum []any) Violation {
+	var choices, shown []string
+	for _, choice := range enum {
+		if text, isText := choice.(string); isText {
+			choices, shown = append(choices, text), append(shown, strconv.Quote(text))
+		} else if choice != nil {
+			shown = append(shown, fmt.Sprint(choice))
+		}
+	}
+	return Violation{Problem: NotInEnum, Keys: keys, Detail: strings.Join(shown, ", "), Choices: choices}
 }
 
 // keysAtFault names the unknown or missing keys of a map, which jsonschema gives only as prose.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // An API is one version of one kind, as discovery lists it.
@@ -33,6 +34,11 @@ func (a API) Group() string { return groupOf(a.APIVersion) }
 
 // Version returns the version within the group.
 func (a API) Version() string { return a.APIVersion[strings.LastIndexByte(a.APIVersion, '/')+1:] }
+
+// GroupVersionKind identifies the API.
+func (a API) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(a.APIVersion, a.Kind)
+}
 
 // String gives "apps/v1 Deployment".
 func (a API) String() string { return a.APIVersion + " " + a.Kind }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/fleetvet/fleetvet/schemas/limits"
@@ -94,7 +95,7 @@ func (l *SchemaLocation) openFile(text []byte) (err error) {
 		return err
 	}
 	l.kinds = snapshot.kinds()
-	if l.kinds[kindKey{"v1", "Pod"}] != nil && l.kinds[kindKey{"apps/v1", "Deployment"}] != nil {
+	if l.kinds[schema.FromAPIVersionAndKind("v1", "Pod")] != nil && l.kinds[schema.FromAPIVersionAndKind("apps/v1", "Deployment")] != nil {
 		l.whole = newSet(snapshot.Release, l.kinds)
 		l.whole.Unread = snapshot.Unread
 	}

@@ -60,7 +60,7 @@ func readOpenAPI(text []byte) (*Snapshot, error) {
 			return nil, fmt.Errorf("definition %s: %w", name, err)
 		}
 		for _, api := range apisIn(node) {
-			route, routed := routes[kindKey{api.APIVersion, api.Kind}]
+			route, routed := routes[api.GroupVersionKind()]
 			if !routed && len(routes) > 0 {
 				continue // a list, an options type or a subresource
 			}
@@ -99,8 +99,8 @@ type route struct {
 }
 
 // routes finds each kind's collection among the paths.
-func (doc openAPIDocument) routes() map[kindKey]route {
-	routes := map[kindKey]route{}
+func (doc openAPIDocument) routes() map[schema.GroupVersionKind]route {
+	routes := map[schema.GroupVersionKind]route{}
 	for address, item := range doc.Paths {
 		operation := item.Post
 		if operation == nil {
@@ -109,7 +109,7 @@ func (doc openAPIDocument) routes() map[kindKey]route {
 		if operation == nil || operation.Kind.Kind == "" || strings.Contains(address, "{name}") || strings.Contains(address, "/watch/") {
 			continue
 		}
-		key := kindKey{operation.Kind.GroupVersion().String(), operation.Kind.Kind}
+		key := operation.Kind
 		_, hasStatus := doc.Paths[address+"/{name}/status"]
 		if !routes[key].namespaced {
 			routes[key] = route{path.Base(address), strings.Contains(address, "{namespace}"), hasStatus}

@@ -46,9 +46,9 @@ func ParseRelease(text string) (Release, error) {
 	return Release(parsed.Minor()), nil
 }
 
-// releaseOf reads the release that a server behaves as. A server built from
+// ReleaseOf reads the release that a server behaves as. A server built from
 // its Go module has no gitVersion, and vendors write the minor as "29+".
-func releaseOf(info *version.Info) (Release, error) {
+func ReleaseOf(info *version.Info) (Release, error) {
 	for _, minor := range []string{info.EmulationMinor, info.Minor} {
 		if number, err := strconv.Atoi(strings.TrimSuffix(minor, "+")); err == nil && number > 0 {
 			return Release(number), nil

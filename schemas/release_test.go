@@ -16,8 +16,8 @@ func TestReleaseOf(t *testing.T) {
 		{version.Info{GitVersion: "v1.22.16-gke.2000"}, 22},
 		{version.Info{GitVersion: "v0.0.0-master"}, 0},
 	} {
-		if got, err := releaseOf(&test.info); got != test.want || (err != nil) != (test.want == 0) {
-			t.Errorf("releaseOf(%+v) = %s, %v; want %s", test.info, got, err, test.want)
+		if got, err := ReleaseOf(&test.info); got != test.want || (err != nil) != (test.want == 0) {
+			t.Errorf("ReleaseOf(%+v) = %s, %v; want %s", test.info, got, err, test.want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 )
 
@@ -115,15 +116,17 @@ func compareKinds(a, b *Kind) int {
 		version.CompareKubeAwareVersionStrings(b.Version(), a.Version()))
 }
 
-type kindKey struct{ apiVersion, kind string }
-
 // kindMap is the simplest Provider.
-type kindMap map[kindKey]*Kind
+type kindMap map[schema.GroupVersionKind]*Kind
 
-func (m kindMap) add(kind *Kind) { m[kindKey{kind.APIVersion, kind.Kind}] = kind }
+func (m kindMap) add(kind *Kind) { m[kind.GroupVersionKind()] = kind }
 
 func (m kindMap) Lookup(apiVersion, kind string) (*Kind, error) {
-	return m[kindKey{apiVersion, kind}], nil
+	// Malformed apiVersions, such as "/v1", parse to the same key as others.
+	if found := m[schema.FromAPIVersionAndKind(apiVersion, kind)]; found != nil && found.APIVersion == apiVersion {
+		return found, nil
+	}
+	return nil, nil
 }
 
 func (m kindMap) Kinds() iter.Seq[*Kind] { return maps.Values(m) }

@@ -73,7 +73,7 @@ func (s *Snapshot) kinds() kindMap {
 		kinds.addCRD(crd)
 	}
 	for _, api := range s.APIs {
-		if custom := kinds[kindKey{api.APIVersion, api.Kind}]; custom != nil {
+		if custom := kinds[api.GroupVersionKind()]; custom != nil {
 			custom.Verbs = api.Verbs
 		} else {
 			kinds.add(definedKind(api, shared))

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 type pathTemplate = template.Template
@@ -78,14 +80,14 @@ type templateSource struct {
 	release   Release
 
 	mu    sync.Mutex
-	asked map[kindKey]func() (*Kind, error)
+	asked map[schema.GroupVersionKind]func() (*Kind, error)
 }
 
 func (t *templateSource) Lookup(apiVersion, kind string) (*Kind, error) {
-	key := kindKey{apiVersion, kind}
+	key := schema.FromAPIVersionAndKind(apiVersion, kind)
 	t.mu.Lock()
 	if t.asked == nil {
-		t.asked = map[kindKey]func() (*Kind, error){}
+		t.asked = map[schema.GroupVersionKind]func() (*Kind, error){}
 	}
 	if t.asked[key] == nil {
 		t.asked[key] = sync.OnceValues(func() (*Kind, error) { return t.find(API{APIVersion: apiVersion, Kind: kind}) })

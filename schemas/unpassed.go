@@ -28,7 +28,7 @@ func (s *sifter) sift(schema *Schema, value, sound any) (part any, isNew bool) {
 		return value, schema == nil
 	}
 	if schema.Deprecated != "" && value != nil {
-		s.deprecated = append(s.deprecated, Violation{DeprecatedField, s.keys(), schema.Deprecated})
+		s.deprecated = append(s.deprecated, Violation{Problem: DeprecatedField, Keys: s.keys(), Detail: schema.Deprecated})
 	}
 	isNew = schema.accepted.Load()&typeBit(value) == 0
 	switch value := value.(type) {

@@ -104,15 +104,15 @@ func (k *Keeper) pull(ctx context.Context, member *object.Object) (*served, erro
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := schemas.Pull(ctx, proxy.Config, k.store.Cache)
+	connection, err := proxy.Connect(ctx, k.store.Cache)
 	if err != nil {
 		return nil, err
 	}
 	s := &served{}
-	if s.builtIn, s.builtInDigest, err = partOf(*snapshot, true); err != nil {
+	if s.builtIn, s.builtInDigest, err = partOf(*connection.Snapshot, true); err != nil {
 		return nil, err
 	}
-	s.whole, s.extrasDigest, err = partOf(*snapshot, false)
+	s.whole, s.extrasDigest, err = partOf(*connection.Snapshot, false)
 	return s, err
 }
 

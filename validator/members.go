@@ -80,10 +80,11 @@ func (m *liveMember) pull(ctx context.Context, plane *cluster.Cluster, obj *obje
 	if m.Cluster, err = proxyTo(plane, obj); err != nil {
 		return err
 	}
-	snapshot, err := schemas.Pull(ctx, m.Config, cache)
+	connection, err := m.Connect(ctx, cache)
 	if err != nil {
 		return err
 	}
+	snapshot := connection.Snapshot
 	if text, err := snapshot.Encode(); err == nil && len(snapshot.Unread) == 0 {
 		m.schemas = sets.get(sha256.Sum256(text), snapshot.LiveSet)
 	} else {

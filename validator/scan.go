@@ -1,7 +1,6 @@
 package validator
 
 import (
-	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -24,18 +23,11 @@ type Live struct {
 
 // Connect asks a cluster for its APIs and their schemas.
 func (v *Validator) Connect(ctx context.Context, to *cluster.Cluster) (*Live, error) {
-	live := &Live{}
-	var discovery errgroup.Group
-	discovery.Go(func() (err error) {
-		live.Connection, err = to.Discover(ctx)
-		return err
-	})
-	snapshot, err := schemas.Pull(ctx, to.Config, v.options.Store.Cache)
-	if err := cmp.Or(err, discovery.Wait()); err != nil {
+	connection, err := to.Connect(ctx, v.options.Store.Cache)
+	if err != nil {
 		return nil, err
 	}
-	live.Schemas = snapshot.LiveSet()
-	return live, nil
+	return &Live{connection, connection.Schemas}, nil
 }
 
 // LiveTargets is Targets for a live cluster. If that is a Karmada control plane,

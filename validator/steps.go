@@ -123,7 +123,7 @@ func (h *hearing) checkConstraints(kind *schemas.Kind, shape *structure, verdict
 		case violation.Problem == schemas.NotInEnum:
 			choices := violation.Detail
 			found := finding.UnsupportedValue.At(path, "%s must be one of %s, but is %s", path.Name(), choices, finding.Describe(h.doc, path, value))
-			found.Choices = apiserver.Choices(choices)
+			found.Choices = violation.Choices
 			findings = append(findings, apiserver.SuggestValue(found, finding.Quote(value), choices))
 		default:
 			findings = append(findings, finding.InvalidValue.At(path, "%s is invalid: %s", path.Name(), violation.Detail))

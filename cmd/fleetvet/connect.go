@@ -49,8 +49,11 @@ func (f *clusterFlags) pull(ctx context.Context, cache schemas.Cache) (*schemas.
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := schemas.Pull(ctx, chosen.Config, cache)
-	return snapshot, unreadable(chosen, err)
+	connection, err := chosen.Connect(ctx, cache)
+	if err != nil {
+		return nil, unreadable(chosen, err)
+	}
+	return connection.Snapshot, nil
 }
 
 // targets returns what to check files against: the live cluster, if the user asked for one.

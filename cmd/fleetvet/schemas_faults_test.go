@@ -50,18 +50,18 @@ func TestPullThroughFaults(t *testing.T) {
 		var cuts, expiries atomic.Int64
 		client := failingAt(t, server.Client, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			switch query := r.URL.Query(); {
-			case query.Has("continue"):
-				expiries.Add(1)
+			case query.Has("continue") && expiries.CompareAndSwap(0, 1):
 				w.Header().Set("Content-Type", "application/json")
 				w.WriteHeader(http.StatusGone)
 				fmt.Fprint(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}`)
 				return
-			case cuts.Add(1)%2 == 1 && query.Get("limit") != "0":
+			case cuts.Add(1) == 1:
 				fmt.Fprint(w, "{")
 				w.(http.Flusher).Flush()
 				panic(http.ErrAbortHandler)
-			case query.Get("limit") == "100":
-				r.URL.RawQuery = "limit=1"
+			default:
+				query.Set("limit", "1")
+				r.URL.RawQuery = query.Encode()
 			}
 			next.ServeHTTP(w, r)
 		}, crds)

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -94,8 +95,8 @@ func (w write) isHelm() bool {
 // they are in the stored object's version. The fields of an update include the server's defaults.
 func (w write) sent(stored *object.Object) *object.Object {
 	content := object.Document{}
-	if w.operation == "Apply" && w.apiVersion == stored.Ref.APIVersion && len(w.fields) > 0 {
-		content = ownedFields(stored.Content, w.fields)
+	if w.operation == "Apply" && w.apiVersion == stored.Ref.APIVersion && w.fields != nil {
+		content = object.Field[object.Document](owned(stored.Content, w.fields))
 	}
 	content["apiVersion"], content["kind"] = w.apiVersion, stored.Ref.Kind
 	sent := &object.Object{Ref: stored.Ref, Content: content}
@@ -105,49 +106,38 @@ func (w write) sent(stored *object.Object) *object.Object {
 
 // owned returns the part of value that a field set names. A list keeps its length, with null
 // for others' items, so that paths stay those of the stored object.
-func owned(value any, set object.Document) any {
-	if len(set) == 0 {
-		return value
+func owned(whole any, set *fieldpath.Set) any {
+	items, isList := whole.([]any)
+	ownedFields, ownedItems := object.Document{}, make([]any, len(items))
+	take := func(element fieldpath.PathElement) {
+		part := func(child any) any {
+			if below, hasChildren := set.Children.Get(element); hasChildren && object.IsCollection(child) {
+				return owned(child, below)
+			}
+			return child
+		}
+		if element.FieldName != nil {
+			if child, exists := object.Field[object.Document](whole)[*element.FieldName]; exists {
+				ownedFields[*element.FieldName] = part(child)
+			}
+		} else if i := slices.IndexFunc(items, func(item any) bool { return hasKey(item, element.Key) }); i >= 0 {
+			ownedItems[i] = part(items[i])
+		}
 	}
-	switch value := value.(type) {
-	case map[string]any:
-		return ownedFields(value, set)
-	case []any:
-		return ownedItems(value, set)
+	set.Children.Iterate(take)
+	set.Members.Iterate(func(element fieldpath.PathElement) {
+		if _, isTaken := set.Children.Get(element); !isTaken {
+			take(element)
+		}
+	})
+	if isList {
+		return ownedItems
 	}
-	return value
+	return ownedFields
 }
 
-func ownedFields(fields, set object.Document) object.Document {
-	part := object.Document{}
-	for key := range set {
-		name, isField := strings.CutPrefix(key, "f:")
-		if value, exists := fields[name]; isField && exists {
-			part[name] = owned(value, object.Field[object.Document](set, key))
-		}
-	}
-	return part
-}
-
-func ownedItems(items []any, set object.Document) []any {
-	part := make([]any, len(items))
-	for key := range set {
-		var identity object.Document
-		if text, isKeyed := strings.CutPrefix(key, "k:"); !isKeyed || utiljson.Unmarshal([]byte(text), &identity) != nil {
-			continue
-		}
-		if i := slices.IndexFunc(items, func(item any) bool { return hasFields(item, identity) }); i >= 0 {
-			part[i] = owned(items[i], object.Field[object.Document](set, key))
-		}
-	}
-	return part
-}
-
-func hasFields(item any, wanted object.Document) bool {
-	for name, value := range wanted {
-		if !reflect.DeepEqual(object.Field[any](item, name), value) {
-			return false
-		}
-	}
-	return true
+func hasKey(item any, key *value.FieldList) bool {
+	return key != nil && !slices.ContainsFunc(*key, func(field value.Field) bool {
+		return !value.Equals(value.NewValueInterface(object.Field[any](item, field.Name)), field.Value)
+	})
 }

@@ -36,13 +36,12 @@ type Cluster struct {
 	Name string
 	// Namespace is the default namespace of the context, if it has one.
 	Namespace string
-	// Config makes clients that send only GETs, retry, and share this cluster's bound on requests in flight.
-	Config *rest.Config
 
-	unguarded *rest.Config
-	timeout   time.Duration
-	client    *http.Client
-	address   string
+	// config makes clients that send only GETs, retry, and share this cluster's bound on requests in flight.
+	config, unguarded *rest.Config
+	timeout           time.Duration
+	client            *http.Client
+	address           string
 }
 
 func (k Kubeconfig) loader(contextName string) clientcmd.ClientConfig {
@@ -115,13 +114,17 @@ func New(name string, config *rest.Config, requestTimeout time.Duration) (*Clust
 		return nil, fmt.Errorf("cluster %s: %w", name, err)
 	}
 	return &Cluster{
-		Name: name, Config: guarded,
+		Name: name, config: guarded,
 		unguarded: config, timeout: requestTimeout, client: client, address: strings.TrimSuffix(address.String(), "/"),
 	}, nil
 }
 
 // Credentials returns a config with none of this package's limits, for a client that must watch or post.
-func (c *Cluster) Credentials() *rest.Config { return rest.CopyConfig(c.unguarded) }
+func (c *Cluster) Credentials() *rest.Config {
+	config := rest.CopyConfig(c.config)
+	config.WrapTransport = c.unguarded.WrapTransport
+	return config
+}
 
 // Member returns a member of this Karmada control plane, reached through its cluster proxy.
 func (c *Cluster) Member(name string) (*Cluster, error) {

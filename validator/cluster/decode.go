@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	jsoniter "github.com/json-iterator/go"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -21,24 +23,26 @@ var parsers = sync.Pool{New: func() any { return jsoniter.Parse(jsoniter.ConfigD
 type item struct {
 	content object.Document
 	writes  []write
+	// raw is the whole object, if it was asked for. Then content only names it.
+	raw []byte
 }
 
 // A write is an entry of managedFields.
 type write struct {
 	manager, operation, apiVersion, subresource, time string
 	// fields is what a server-side apply set.
-	fields object.Document
+	fields *fieldpath.Set
 }
 
 // A page is what is left of one answer once its items have been passed on.
 type page struct {
 	// next is the token for the next page, if there is one.
-	next         string
-	items, bytes int
+	next, resourceVersion string
+	items, bytes          int
 }
 
 // decodePage passes on each whole item as it arrives, so that a page of large objects is never held in memory.
-func decodePage(body io.Reader, each func(item)) (got page, err error) {
+func decodePage(body io.Reader, decode func(*jsoniter.Iterator) item, each func(item)) (got page, err error) {
 	source := &meteredReader{Reader: body}
 	parser := parsers.Get().(*jsoniter.Iterator).Reset(source)
 	defer parsers.Put(parser)
@@ -49,11 +53,13 @@ func decodePage(body io.Reader, each func(item)) (got page, err error) {
 		case "kind": // an aggregated server may leave out the items of an empty list
 			isList = strings.HasSuffix(object.Field[string](decodeValue(parser)), "List") || isList
 		case "metadata":
-			got.next = object.Field[string](decodeValue(parser), "continue")
+			metadata := decodeValue(parser)
+			got.next = object.Field[string](metadata, "continue")
+			got.resourceVersion = object.Field[string](metadata, "resourceVersion")
 		case "items":
 			isList = true
 			parser.ReadArrayCB(func(parser *jsoniter.Iterator) bool {
-				if decoded := decodeItem(parser); parser.Error == nil {
+				if decoded := decode(parser); parser.Error == nil {
 					got.items++
 					each(decoded)
 				}
@@ -114,6 +120,18 @@ func decodeItem(parser *jsoniter.Iterator) item {
 	return decoded
 }
 
+func decodeRawItem(parser *jsoniter.Iterator) item {
+	raw := bytes.Clone(parser.SkipAndReturnBytes()) // which leaves spare room
+	var named struct {
+		Metadata struct{ UID, Namespace, Name string }
+	}
+	if parser.Error == nil && jsoniter.Unmarshal(raw, &named) != nil {
+		parser.ReportError("decodeRawItem", "not an object")
+	}
+	name := object.Document{"uid": named.Metadata.UID, "namespace": named.Metadata.Namespace, "name": named.Metadata.Name}
+	return item{content: object.Document{"metadata": name}, raw: raw}
+}
+
 func decodeMetadata(parser *jsoniter.Iterator) (metadata object.Document, writes []write) {
 	metadata = object.Document{}
 	parser.ReadMapCB(func(parser *jsoniter.Iterator, key string) bool {
@@ -143,7 +161,9 @@ func decodeWrite(parser *jsoniter.Iterator) (entry write) {
 		case key == "time":
 			entry.time = parser.ReadString()
 		case key == "fieldsV1" && entry.operation != "Update": // half the bytes of a typical object
-			entry.fields = object.Field[object.Document](decodeValue(parser))
+			if fields := (&fieldpath.Set{}); fields.FromJSON(bytes.NewReader(parser.SkipAndReturnBytes())) == nil {
+				entry.fields = fields
+			}
 		default:
 			parser.Skip()
 		}

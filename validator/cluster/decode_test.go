@@ -24,8 +24,8 @@ func TestItemsDecodeAsInKubernetes(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []object.Document
-	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), func(listed item) { got = append(got, listed.content) })
-	if err != nil || read != (page{"more", 2, len(oddPage)}) || !reflect.DeepEqual(got, []object.Document{want, want}) {
+	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), decodeItem, func(listed item) { got = append(got, listed.content) })
+	if err != nil || read != (page{next: "more", items: 2, bytes: len(oddPage)}) || !reflect.DeepEqual(got, []object.Document{want, want}) {
 		t.Errorf("got %v, %+v, error %v\nwant twice %v", got, read, err, want)
 	}
 }
@@ -33,7 +33,7 @@ func TestItemsDecodeAsInKubernetes(t *testing.T) {
 func TestAPageCutAnywhereFailsAndGivesOnlyWholeItems(t *testing.T) {
 	for length := range len(oddPage) {
 		items := 0
-		_, err := decodePage(strings.NewReader(oddPage[:length]), func(item) { items++ })
+		_, err := decodePage(strings.NewReader(oddPage[:length]), decodeItem, func(item) { items++ })
 		if want := strings.Count(oddPage[:length], oddItem); !errors.Is(err, errMalformed) || items != want {
 			t.Fatalf("cut at %d: %d items and error %v, want %d and %v", length, items, err, want, errMalformed)
 		}
@@ -42,12 +42,12 @@ func TestAPageCutAnywhereFailsAndGivesOnlyWholeItems(t *testing.T) {
 
 func TestWhatIsNotAListIsNotAnEmptyList(t *testing.T) {
 	for _, body := range []string{`null`, `{}`, `[]`, `<html>Sign in</html>`, `{"kind":"Status"}`, `{"items":3}`, `{"items":[3]}`} {
-		if _, err := decodePage(strings.NewReader(body), func(item) { t.Errorf("%s gave an item", body) }); err == nil {
+		if _, err := decodePage(strings.NewReader(body), decodeItem, func(item) { t.Errorf("%s gave an item", body) }); err == nil {
 			t.Errorf("%s passed for a list", body)
 		}
 	}
 	for _, body := range []string{`{"items":null}`, `{"kind":"WidgetList","metadata":{}}`} {
-		if _, err := decodePage(strings.NewReader(body), nil); err != nil {
+		if _, err := decodePage(strings.NewReader(body), decodeItem, nil); err != nil {
 			t.Errorf("%s: %v", body, err)
 		}
 	}

@@ -53,58 +53,63 @@ type Connection struct {
 	Schemas  *schemas.Set
 	// Resources are in the server's order of priority.
 	Resources []Resource
+	// versions holds Resources in each version that is served.
+	versions map[schema.GroupVersionKind]Resource
 	// unanswered holds the group versions whose resources are unknown, with the reason.
 	unanswered map[schema.GroupVersion]error
 }
 
-// Connect asks the cluster for its APIs and their schemas.
-func (c *Cluster) Connect(ctx context.Context, cache schemas.Cache) (*Connection, error) {
-	snapshot, err := schemas.Pull(ctx, c.Config, cache)
-	if err != nil {
-		return nil, err
-	}
-	connection, err := c.Discover(ctx)
-	if err != nil {
-		return nil, err
-	}
-	connection.Snapshot, connection.Schemas = snapshot, snapshot.LiveSet()
-	return connection, nil
-}
-
 // Discover asks the cluster what it serves. A group that does not answer is no error here: Walk reports it.
 func (c *Cluster) Discover(ctx context.Context) (*Connection, error) {
-	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.client)
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.config, c.client)
 	if err != nil {
 		return nil, err
 	}
-	api := &Connection{Cluster: c}
+	api := &Connection{Cluster: c, Snapshot: &schemas.Snapshot{}, versions: map[schema.GroupVersionKind]Resource{}}
 	groups, lists, err := discovery.ServerGroupsAndResourcesWithContext(ctx, client)
 	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
 		api.unanswered = partial.Groups
 	} else if err != nil {
 		return nil, fmt.Errorf("discover its APIs: %w", withoutURL(err))
 	}
-	served := map[string][]metav1.APIResource{}
+	listable := map[string][]Resource{}
 	for _, list := range lists {
-		served[list.GroupVersion] = list.APIResources
+		listable[list.GroupVersion] = api.addVersion(list)
 	}
 	seen := map[schema.GroupResource]bool{}
 	for _, group := range groups {
 		for _, version := range slices.Insert(group.Versions, 0, group.PreferredVersion) {
-			for _, found := range served[version.GroupVersion] {
-				name := schema.GroupResource{Group: group.Name, Resource: found.Name}
-				if seen[name] || strings.Contains(found.Name, "/") || !slices.Contains(found.Verbs, "list") {
-					continue
+			for _, resource := range listable[version.GroupVersion] {
+				if !seen[resource.GroupResource()] {
+					seen[resource.GroupResource()] = true
+					api.Resources = append(api.Resources, resource)
 				}
-				seen[name] = true
-				api.Resources = append(api.Resources, Resource{
-					GroupVersionResource: name.WithVersion(version.Version), Kind: found.Kind, ShortNames: found.ShortNames,
-					Namespaced: found.Namespaced, Creatable: slices.Contains(found.Verbs, "create"),
-				})
 			}
 		}
 	}
 	return api, nil
+}
+
+func (a *Connection) addVersion(list *metav1.APIResourceList) (listable []Resource) {
+	for _, found := range list.APIResources {
+		if strings.Contains(found.Name, "/") {
+			continue
+		}
+		api := schemas.API{
+			APIVersion: list.GroupVersion, Kind: found.Kind, Resource: found.Name,
+			Namespaced: found.Namespaced, Verbs: slices.Sorted(slices.Values(found.Verbs)),
+		}
+		resource := Resource{
+			GroupVersionResource: api.GroupVersionKind().GroupVersion().WithResource(found.Name),
+			Kind:                 found.Kind, ShortNames: found.ShortNames,
+			Namespaced: found.Namespaced, Creatable: slices.Contains(found.Verbs, "create"),
+		}
+		a.Snapshot.APIs = append(a.Snapshot.APIs, api)
+		if slices.Contains(found.Verbs, "list") {
+			a.versions[api.GroupVersionKind()], listable = resource, append(listable, resource)
+		}
+	}
+	return listable
 }
 
 // hasLost reports whether the cluster is now known to serve a resource's kind in no version, as when its CRD is deleted.

@@ -3,16 +3,11 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/maphash"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -23,65 +18,9 @@ const (
 	firstPage   = 500
 	largestPage = 2000
 	lightPage   = 8 << 20
-
-	longestStatus = 64 << 10
+	// smallPage is where lists of large objects start.
+	smallPage = 100
 )
-
-// A refusal is an answer other than 200.
-type refusal struct {
-	code   int
-	status metav1.Status
-}
-
-func (r *refusal) Error() string {
-	if r.status.Message == "" {
-		return fmt.Sprintf("%d %s", r.code, http.StatusText(r.code))
-	}
-	return fmt.Sprintf("%d %s: %s", r.code, http.StatusText(r.code), r.status.Message)
-}
-
-func refusedWith(err error, code int) bool {
-	refused, isRefusal := errors.AsType[*refusal](err)
-	return isRefusal && refused.code == code
-}
-
-// get passes the body of the answer to read.
-func (c *Cluster) get(ctx context.Context, path string, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.address+path, http.NoBody)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept", "application/json")
-	response, err := c.client.Do(request)
-	if err != nil {
-		return withoutURL(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		refused := &refusal{code: response.StatusCode}
-		// A proxy on the way may answer with something else than a Status. Then the code says it all.
-		_ = json.NewDecoder(io.LimitReader(response.Body, longestStatus)).Decode(&refused.status)
-		return refused
-	}
-	if err := read(response.Body); err != nil {
-		return err
-	}
-	// Only a body that was read to its end leaves its connection fit for the next request.
-	_, _ = io.CopyN(io.Discard, response.Body, longestStatus)
-	return nil
-}
-
-func (c *Cluster) probe(ctx context.Context, path string) error {
-	return c.get(ctx, path, func(io.Reader) error { return nil })
-}
-
-// withoutURL drops the request's address, with its long continue token, from an error.
-func withoutURL(err error) error {
-	if failed, isURLError := errors.AsType[*url.Error](err); isURLError {
-		return failed.Err
-	}
-	return err
-}
 
 // seenObjects remembers objects by a hash of their uid, which keeps it small.
 type seenObjects map[uint64]struct{}
@@ -103,6 +42,12 @@ func (s seenObjects) add(content object.Document) (isNew bool) {
 type listing struct {
 	resource            Resource
 	namespace, selector string
+	// pageSize is that of the first page; zero stands for kubectl's.
+	pageSize int
+	// isRaw leaves each item as JSON.
+	isRaw bool
+	// isAtomic wants the objects of one moment, so the list fails where it would have to start over.
+	isAtomic bool
 }
 
 func (l listing) String() string {
@@ -123,16 +68,20 @@ func (l listing) page(token string, limit int) string {
 	return l.resource.path(l.namespace) + "?" + query.Encode()
 }
 
-// list passes on the objects that are not in seen yet, and adds them to it. So a page or a whole
-// list can be asked for again, and list does that for as long as it brings anything new.
-func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each func(item)) error {
+// list passes on the objects that are not in seen yet, and adds them to it. So a page or a whole list can be
+// asked for again, and list does that for as long as it brings anything new. It returns the last resourceVersion.
+func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each func(item)) (string, error) {
 	apiVersion, kind := any(l.resource.GroupVersion().String()), any(l.resource.Kind)
-	token, limit, ceiling, setbacks := "", firstPage, largestPage, 0
+	decode, first := decodeItem, cmp.Or(l.pageSize, firstPage)
+	if l.isRaw {
+		decode = decodeRawItem
+	}
+	token, limit, ceiling, backoff := "", first, largestPage, retries
 	for {
 		var got page
 		before := len(seen)
-		err := c.get(ctx, l.page(token, limit), func(body io.Reader) (err error) {
-			got, err = decodePage(body, func(listed item) {
+		err := c.get(ctx, l.page(token, limit), func(answer *http.Response) (err error) {
+			got, err = decodePage(answer.Body, decode, func(listed item) {
 				listed.content["apiVersion"], listed.content["kind"] = apiVersion, kind // built-in lists leave them out
 				if seen.add(listed.content) {
 					each(listed)
@@ -142,33 +91,35 @@ func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each fu
 		})
 		advanced := len(seen) > before
 		if advanced {
-			setbacks = 0
+			backoff = retries
 		}
-		switch refused, isRefusal := errors.AsType[*refusal](err); {
+		switch refused, isStatus := errors.AsType[*statusError](err); {
 		case err == nil && got.next == "":
-			return nil
+			return got.resourceVersion, nil
 		case err == nil && got.next == token:
-			return errors.New("the server gives the same page again and again")
+			return "", errors.New("the server gives the same page again and again")
 		case err == nil:
 			if token = got.next; got.items >= limit && got.bytes <= lightPage {
 				limit = min(2*limit, ceiling)
 			}
 			continue
-		case refusedWith(err, http.StatusGone):
+		case l.isAtomic && (token == "" || hasStatus(err, http.StatusGone)):
+			return "", err
+		case hasStatus(err, http.StatusGone):
 			// The server offers a token that goes on in newer data. Without one, this starts over.
 			token = refused.status.Continue
-		case refusedWith(err, http.StatusUnauthorized) && setbacks == 0:
+		case hasStatus(err, http.StatusUnauthorized) && backoff == retries:
 			// This answer has made client-go ask a credential plugin for a new token.
 		case errors.Is(err, errTimeout) && advanced:
 			ceiling = (len(seen) - before + 1) / 2 // half of what came in the time allowed
-		case limit > firstPage:
-			ceiling = firstPage
-		case isRefusal, errors.Is(err, errTimeout) && limit == firstPage:
-			return err
+		case limit > first:
+			ceiling = first
+		case isStatus, errors.Is(err, errTimeout) && limit == first:
+			return "", err
 		}
 		limit = min(limit, ceiling)
-		if setbacks++; setbacks == attempts || pause(ctx, backoff(setbacks)) != nil {
-			return cmp.Or(context.Cause(ctx), err)
+		if backoff.Steps == 0 || pause(ctx, backoff.Step()) != nil {
+			return "", cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }

@@ -65,7 +65,7 @@ func TestPageSizes(t *testing.T) {
 				t.Fatal(err)
 			}
 			read, configMaps := 0, Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}}
-			err = c.list(t.Context(), listing{resource: configMaps}, seenObjects{}, func(item) { read++ })
+			_, err = c.list(t.Context(), listing{resource: configMaps}, seenObjects{}, func(item) { read++ })
 			if err != nil || read != objects || !slices.Equal(limits, test.limits) {
 				t.Errorf("%d objects by the limits %v, and error %v; want %d by %v", read, limits, err, objects, test.limits)
 			}

@@ -26,7 +26,7 @@ func (w *walk) readHelm(ctx context.Context) {
 			continue
 		}
 		for _, namespace := range w.filter.scopes(storage) {
-			w.readReleases(ctx, listing{storage, namespace, deployedReleases})
+			w.readReleases(ctx, listing{resource: storage, namespace: namespace, selector: deployedReleases})
 		}
 	}
 }

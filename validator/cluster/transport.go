@@ -9,16 +9,19 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
 	requestsInFlight = 6
 	// A server that names a time to come back gets more attempts than one that just fails.
-	attempts          = 4
 	throttledAttempts = 10
-	firstPause        = 100 * time.Millisecond
 	longestPause      = 30 * time.Second
 )
+
+// retries is copied by each request or list that may fail.
+var retries = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 3}
 
 var errTimeout = errors.New("no full answer in time")
 
@@ -34,18 +37,18 @@ func (r *reader) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet {
 		return nil, fmt.Errorf("refusing to send %s: fleetvet only reads", request.Method)
 	}
-	for attempt := 1; ; attempt++ {
+	for attempt, backoff := 1, retries; ; attempt++ {
 		response, err := r.send(request)
 		if err != nil {
 			return nil, err
 		}
-		wait, worthIt := retryAfter(response, attempt)
+		delay, worthIt := retryAfter(response, attempt, backoff.Step())
 		if !worthIt {
 			response.Header.Del("Retry-After") // or client-go would start over
 			return response, nil
 		}
 		_ = response.Body.Close()
-		if err := pause(request.Context(), wait); err != nil {
+		if err := pause(request.Context(), delay); err != nil {
 			return nil, err
 		}
 	}
@@ -54,17 +57,15 @@ func (r *reader) RoundTrip(request *http.Request) (*http.Response, error) {
 // WrappedRoundTripper lets client-go reach the connections underneath.
 func (r *reader) WrappedRoundTripper() http.RoundTripper { return r.next }
 
-func retryAfter(response *http.Response, attempt int) (wait time.Duration, worthIt bool) {
+func retryAfter(response *http.Response, attempt int, backoff time.Duration) (delay time.Duration, worthIt bool) {
 	if response.StatusCode != http.StatusTooManyRequests && response.StatusCode < http.StatusInternalServerError {
 		return 0, false
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		return min(time.Duration(seconds)*time.Second, longestPause), attempt < throttledAttempts
 	}
-	return backoff(attempt), attempt < attempts
+	return backoff, attempt <= retries.Steps
 }
-
-func backoff(attempt int) time.Duration { return firstPause << (attempt - 1) }
 
 func pause(ctx context.Context, duration time.Duration) error {
 	select {

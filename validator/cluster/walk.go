@@ -55,7 +55,7 @@ func (a *Connection) List(ctx context.Context, resource Resource, namespaces Pat
 	}
 	for _, namespace := range filter.scopes(resource) {
 		l := listing{resource: resource, namespace: namespace}
-		err := a.list(ctx, l, seenObjects{}, func(listed item) {
+		_, err := a.list(ctx, l, seenObjects{}, func(listed item) {
 			if obj := object.New(listed.content); filter.wantsNamespace(obj.Ref.Namespace) {
 				each(obj)
 			}
@@ -99,7 +99,7 @@ func (w *walk) reportBlindSpots(ctx context.Context) {
 		}
 	}
 	for _, namespace := range w.filter.namedNamespaces() {
-		if refusedWith(w.probe(ctx, "/api/v1/namespaces/"+namespace), http.StatusNotFound) {
+		if hasStatus(w.probe(ctx, "/api/v1/namespaces/"+namespace), http.StatusNotFound) {
 			w.incomplete("namespace "+namespace, "it does not exist")
 		}
 	}
@@ -135,7 +135,7 @@ func (w *walk) readObjects(ctx context.Context) {
 			seen := seenObjects{}
 			for _, resource := range family {
 				for _, namespace := range w.filter.scopes(resource) {
-					l := listing{resource, namespace, w.filter.Selector}
+					l := listing{resource: resource, namespace: namespace, selector: w.filter.Selector}
 					w.read(ctx, l.String(), l, seen, func(listed item) { items <- listed })
 				}
 			}
@@ -149,7 +149,7 @@ func (w *walk) readObjects(ctx context.Context) {
 
 // read lists the objects in the wanted namespaces, and reports a failure under the name source.
 func (w *walk) read(ctx context.Context, source string, l listing, seen seenObjects, each func(item)) {
-	err := w.list(ctx, l, seen, func(listed item) {
+	_, err := w.list(ctx, l, seen, func(listed item) {
 		if w.filter.wantsNamespace(object.Field[string](listed.content, "metadata", "namespace")) {
 			each(listed)
 		}
@@ -157,13 +157,13 @@ func (w *walk) read(ctx context.Context, source string, l listing, seen seenObje
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	if refusedWith(err, http.StatusNotFound) && w.hasLost(ctx, l.resource) {
+	if hasStatus(err, http.StatusNotFound) && w.hasLost(ctx, l.resource) {
 		w.gaps.Skip(w.Name+": "+source, "the cluster stopped serving this kind during the scan")
 		return
 	}
-	if _, isRefusal := errors.AsType[*refusal](err); !isRefusal || refusedWith(err, http.StatusUnauthorized) {
+	if _, isStatus := errors.AsType[*statusError](err); !isStatus || hasStatus(err, http.StatusUnauthorized) {
 		// If the whole cluster or the login is gone, each of the remaining lists would wait to find that out.
-		if down := w.probe(ctx, "/version"); down != nil && !refusedWith(down, http.StatusForbidden) {
+		if down := w.probe(ctx, "/version"); down != nil && !hasStatus(down, http.StatusForbidden) {
 			w.abandon(fmt.Errorf("it stopped answering: %w", down))
 			return
 		}

@@ -1,61 +1,48 @@
 package webhook
 
 import (
+	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
-	"os"
-	"sync"
-	"time"
+
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 )
 
-// certificateAge is how long the files are taken not to have changed.
-const certificateAge = time.Second
-
-// certificates follows the files of the server's key pair and of its clients' CA.
+// certificates are the server's key pair and its clients' CA. While a file cannot be read, the last good one serves.
 type certificates struct {
-	options Options
-
-	mu     sync.Mutex
-	config *tls.Config
-	read   time.Time
-	broken bool
+	*dynamiccertificates.DynamicServingCertificateController
+	files []dynamiccertificates.ControllerRunner
 }
 
-func (c *certificates) load() error {
-	c.read = time.Now()
-	pair, err := tls.LoadX509KeyPair(c.options.CertFile, c.options.KeyFile)
+func loadCertificates(options Options) (*certificates, error) {
+	pair, err := dynamiccertificates.NewDynamicServingContentFromFiles("serving", options.CertFile, options.KeyFile)
 	if err != nil {
-		return fmt.Errorf("read the certificate %s and its key %s: %w", c.options.CertFile, c.options.KeyFile, err)
+		return nil, fmt.Errorf("read the certificate %s and its key %s: %w", options.CertFile, options.KeyFile, err)
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
-	if file := c.options.ClientCAFile; file != "" {
-		bundle, err := os.ReadFile(file)
+	c := &certificates{files: []dynamiccertificates.ControllerRunner{pair}}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
+	var clientCA dynamiccertificates.CAContentProvider
+	if options.ClientCAFile != "" {
+		bundle, err := dynamiccertificates.NewDynamicCAContentFromFile("client-ca", options.ClientCAFile)
 		if err != nil {
-			return fmt.Errorf("read the client CA: %w", err)
+			return nil, fmt.Errorf("read the client CA: %w", err)
 		}
 		// Probes come with no certificate, so it is /validate that insists on one.
-		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
-		if !config.ClientCAs.AppendCertsFromPEM(bundle) {
-			return fmt.Errorf("read the client CA: %s holds no certificate in PEM", file)
-		}
+		config.ClientAuth, clientCA, c.files = tls.VerifyClientCertIfGiven, bundle, append(c.files, bundle)
 	}
-	c.config = config
-	return nil
+	controller := dynamiccertificates.NewDynamicServingCertificateController(config, clientCA, pair, nil, nil)
+	if pair.AddListener(controller); clientCA != nil {
+		clientCA.AddListener(controller)
+	}
+	c.DynamicServingCertificateController = controller
+	return c, controller.RunOnce()
 }
 
-// serverConfig keeps the last good files, since a renewal may replace the certificate before the key.
-func (c *certificates) serverConfig() *tls.Config {
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if time.Since(c.read) > certificateAge {
-			err := c.load()
-			if err != nil && !c.broken {
-				c.options.Log.Warn("keeping the last good certificates", "error", err)
-			}
-			c.broken = err != nil
-		}
-		return c.config, nil
-	}}
+// follow returns a config that takes up changes to the files until ctx ends.
+func (c *certificates) follow(ctx context.Context) *tls.Config {
+	for _, file := range c.files {
+		go file.Run(ctx, 1)
+	}
+	go c.Run(1, ctx.Done())
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: c.GetConfigForClient}
 }

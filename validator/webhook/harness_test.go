@@ -187,9 +187,9 @@ func (s *space) store(manifests string) {
 		case karmada.IsPolicy(ref):
 			s.awaitPolicies(ref)
 		case ref.Kind == "ResourceBinding":
-			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.bindings[0].informer.GetStore().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.bindings[0].Indexer().GetByKey) })
 		case ref.Kind != "Secret" && ref.Group() != "rbac.authorization.k8s.io":
-			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.templatesOf(ref).informer.GetStore().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.templatesOf(ref).Indexer().GetByKey) })
 		}
 	}
 }

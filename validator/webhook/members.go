@@ -43,7 +43,7 @@ func (v *visit) outdated(cluster *object.Object) bool {
 func (m *mirror) followMembers(ctx context.Context) {
 	visits := map[string]*visit{}
 	until(ctx, tick, func() bool {
-		clusters := m.clusters.all()
+		clusters := m.clusters.List()
 		maps.DeleteFunc(visits, func(name string, _ *visit) bool {
 			hasLeft := !slices.ContainsFunc(clusters, func(cluster *object.Object) bool { return cluster.Ref.Name == name })
 			if hasLeft {
@@ -89,7 +89,7 @@ func (m *mirror) askAgain(ctx context.Context, review *validator.Review, wait ti
 		}
 		member = cmp.Or(member, remark.Targets[0].Cluster)
 	}
-	clusters := m.clusters.named("", member)
+	clusters := m.clusters.ByName("", member)
 	if at, wasAsked := m.confirmed.Load(member); len(clusters) == 0 || wasAsked && time.Since(at.(time.Time)) < confirmedAge {
 		return false
 	}

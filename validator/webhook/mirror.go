@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
@@ -29,22 +29,21 @@ const (
 // A mirror follows what a control plane stores and serves.
 type mirror struct {
 	keeper  *validator.Keeper
-	client  dynamic.Interface
 	metrics *metrics
 	log     *slog.Logger
 
 	// The fields up to ready are set before it is, and never again.
 	lifetime               context.Context
-	clusters               *feed[*object.Object]
-	policies, interpreters []*feed[*object.Object]
-	bindings               []*feed[binding]
+	clusters               *cluster.Informer[*object.Object]
+	policies, interpreters []*cluster.Informer[*object.Object]
+	bindings               []*cluster.Informer[binding]
 	// ready stays set: an outage would take every replica out at once, and the last known state serves better.
 	ready atomic.Bool
 
 	live        atomic.Pointer[validator.Live]
 	kindsMoved  atomic.Bool
 	membersRead atomic.Bool
-	templates   templateFeeds
+	templates   templateInformers
 	// confirmed holds, by name, the time at which a member was last read to confirm a denial.
 	confirmed sync.Map
 
@@ -53,20 +52,19 @@ type mirror struct {
 	plane *validator.Plane
 }
 
-func newMirror(options Options, client dynamic.Interface, metrics *metrics) *mirror {
-	return &mirror{keeper: validator.NewKeeper(options.Store, options.ControlPlane), client: client, metrics: metrics, log: options.Log}
+func newMirror(options Options, metrics *metrics) *mirror {
+	return &mirror{keeper: validator.NewKeeper(options.Store, options.ControlPlane), metrics: metrics, log: options.Log}
 }
 
 // until polls a condition, and reports whether it came true before ctx ended.
 func until(ctx context.Context, interval time.Duration, condition func() bool) bool {
-	for !condition() {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(interval):
-		}
-	}
-	return true
+	isDone := func(context.Context) (bool, error) { return condition(), nil }
+	return wait.PollUntilContextCancel(ctx, interval, true, isDone) == nil
+}
+
+func startInformer[T any](m *mirror, resource cluster.Resource, o cluster.InformerOptions[T]) *cluster.Informer[T] {
+	o.OnError = func(err error) { m.log.Warn("cannot watch", "resource", resource.String(), "error", err) }
+	return cluster.StartInformer(m.lifetime, m.live.Load().Cluster, resource, o)
 }
 
 func (m *mirror) run(ctx context.Context) {
@@ -77,8 +75,8 @@ func (m *mirror) run(ctx context.Context) {
 	read := time.Now()
 	m.followFleet()
 	if !until(ctx, quickTick, func() bool {
-		return !slices.ContainsFunc(m.essentials(), func(h *health) bool { return !h.full() }) &&
-			!slices.ContainsFunc(m.fleetFeeds(), func(h *health) bool { return !h.settled() })
+		return !slices.ContainsFunc(m.essentials(), func(h *cluster.Watch) bool { return !h.HasSynced() }) &&
+			!slices.ContainsFunc(m.fleetWatches(), func(h *cluster.Watch) bool { return !h.HasSettled() })
 	}) {
 		return
 	}
@@ -88,7 +86,7 @@ func (m *mirror) run(ctx context.Context) {
 	m.followTemplates()
 	patience := time.Now().Add(memberPatience)
 	if !until(ctx, quickTick, func() bool {
-		return !slices.ContainsFunc(m.templates.health(), func(h *health) bool { return !h.settled() }) &&
+		return !slices.ContainsFunc(m.templates.watches(), func(h *cluster.Watch) bool { return !h.HasSettled() }) &&
 			(m.membersRead.Load() || time.Now().After(patience))
 	}) {
 		return
@@ -130,21 +128,21 @@ func (m *mirror) resource(of object.Ref) (cluster.Resource, bool) {
 
 func (m *mirror) followFleet() {
 	served := m.live.Load().FleetResources()
-	shaping := plan[*object.Object]{keep: essenceOf, changed: m.reshape}
-	m.clusters = follow(m, served.Clusters[0], shaping)
+	shaping := cluster.InformerOptions[*object.Object]{Transform: essenceOf, OnChange: m.reshape}
+	m.clusters = startInformer(m, served.Clusters[0], shaping)
 	for _, resource := range served.Policies {
-		m.policies = append(m.policies, follow(m, resource, shaping))
+		m.policies = append(m.policies, startInformer(m, resource, shaping))
 	}
 	for _, resource := range served.Interpreters {
-		m.interpreters = append(m.interpreters, follow(m, resource, shaping))
+		m.interpreters = append(m.interpreters, startInformer(m, resource, shaping))
 	}
 	for _, resource := range served.Bindings {
-		m.bindings = append(m.bindings, follow(m, resource, bindingPlan))
+		m.bindings = append(m.bindings, startInformer(m, resource, bindingOptions))
 	}
 	if crds, isServed := m.live.Load().Resource("apiextensions.k8s.io", "CustomResourceDefinition"); isServed {
-		follow(m, crds, plan[struct{}]{
-			keep:    func(object.Document) (struct{}, error) { return struct{}{}, nil },
-			changed: func(_, _ *struct{}) { m.kindsMoved.Store(true) },
+		startInformer(m, crds, cluster.InformerOptions[struct{}]{
+			Transform: func(object.Document) (struct{}, error) { return struct{}{}, nil },
+			OnChange:  func(_, _ *struct{}) { m.kindsMoved.Store(true) },
 		})
 	}
 }
@@ -186,51 +184,53 @@ func (m *mirror) current() *validator.Plane {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.plane == nil || m.keeper.Outdates(m.plane) {
-		objects := m.clusters.all()
+		objects := m.clusters.List()
 		for _, f := range slices.Concat(m.policies, m.interpreters) {
-			objects = append(objects, f.all()...)
+			objects = append(objects, f.List()...)
 		}
 		m.plane = m.keeper.Plane(objects)
 	}
 	return m.plane
 }
 
-func healthOf[T any](feeds ...*feed[T]) (all []*health) {
-	for _, f := range feeds {
-		all = append(all, f.health)
+func watchesOf[T any](informers ...*cluster.Informer[T]) (all []*cluster.Watch) {
+	for _, f := range informers {
+		all = append(all, f.Watch)
 	}
 	return all
 }
 
-// essentials are the feeds without which nothing can be said.
-func (m *mirror) essentials() []*health { return append(healthOf(m.policies...), m.clusters.health) }
+// essentials are the informers without which nothing can be said.
+func (m *mirror) essentials() []*cluster.Watch {
+	return append(watchesOf(m.policies...), m.clusters.Watch)
+}
 
-func (m *mirror) fleetFeeds() []*health {
-	return slices.Concat(m.essentials(), healthOf(m.bindings...), healthOf(m.interpreters...))
+func (m *mirror) fleetWatches() []*cluster.Watch {
+	return slices.Concat(m.essentials(), watchesOf(m.bindings...), watchesOf(m.interpreters...))
 }
 
 // blindSpots returns the resources that decide deliveries, and of which the mirror may be out of date.
 func (m *mirror) blindSpots() (resources []cluster.Resource) {
-	for _, h := range append(m.essentials(), healthOf(m.bindings...)...) {
-		if h.failed() != nil {
-			resources = append(resources, h.resource)
+	for _, h := range append(m.essentials(), watchesOf(m.bindings...)...) {
+		if h.Err() != nil {
+			resources = append(resources, h.Resource)
 		}
 	}
 	return resources
 }
 
 func (m *mirror) measure() {
-	for _, h := range append(m.fleetFeeds(), m.templates.health()...) {
+	for _, h := range append(m.fleetWatches(), m.templates.watches()...) {
 		failing := 0.0
-		if h.failed() != nil {
+		if h.Err() != nil {
 			failing = 1
 		}
-		m.metrics.failing.WithLabelValues(h.resource.String()).Set(failing)
-		m.metrics.cached.WithLabelValues(h.resource.String()).Set(float64(h.size()))
+		m.metrics.failing.WithLabelValues(h.Resource.String()).Set(failing)
+		m.metrics.cached.WithLabelValues(h.Resource.String()).Set(float64(h.Len()))
 	}
 	plane := m.current()
 	for schemas, count := range map[string]int{
-		"own": max(m.clusters.size()-plane.FromCatalog-plane.Unjudged, 0), "catalog": plane.FromCatalog, "none": plane.Unjudged,
+		"own": max(m.clusters.Len()-plane.FromCatalog-plane.Unjudged, 0), "catalog": plane.FromCatalog, "none": plane.Unjudged,
 	} {
 		m.metrics.members.WithLabelValues(schemas).Set(float64(count))
 	}

@@ -22,19 +22,19 @@ import (
 // idleAge is how long a kind stays cached after the last policy or review has asked for it.
 const idleAge = 10 * time.Minute
 
-// templateFeeds has a feed for each kind of template that is asked for.
-type templateFeeds struct {
-	mu    sync.Mutex
-	feeds map[schema.GroupVersionResource]*templateFeed
+// templateInformers has an informer for each kind of template that is asked for.
+type templateInformers struct {
+	mu        sync.Mutex
+	informers map[schema.GroupVersionResource]*templateInformer
 }
 
-type templateFeed struct {
-	*feed[*validator.Packed]
+type templateInformer struct {
+	*cluster.Informer[*validator.Packed]
 	asked time.Time
 }
 
-// templatesOf starts the feed if need be. It returns nil for a kind that the control plane does not serve.
-func (m *mirror) templatesOf(kind object.Ref) *feed[*validator.Packed] {
+// templatesOf starts the informer if need be. It returns nil for a kind that the control plane does not serve.
+func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*validator.Packed] {
 	resource, isServed := m.resource(kind)
 	if !isServed {
 		return nil
@@ -42,14 +42,14 @@ func (m *mirror) templatesOf(kind object.Ref) *feed[*validator.Packed] {
 	t := &m.templates
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.feeds == nil {
-		t.feeds = map[schema.GroupVersionResource]*templateFeed{}
+	if t.informers == nil {
+		t.informers = map[schema.GroupVersionResource]*templateInformer{}
 	}
-	if t.feeds[resource.GroupVersionResource] == nil {
-		t.feeds[resource.GroupVersionResource] = &templateFeed{feed: follow(m, resource, plan[*validator.Packed]{keep: validator.Pack})}
+	if t.informers[resource.GroupVersionResource] == nil {
+		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(m, resource, cluster.InformerOptions[*validator.Packed]{Transform: validator.Pack})}
 	}
-	t.feeds[resource.GroupVersionResource].asked = time.Now()
-	return t.feeds[resource.GroupVersionResource].feed
+	t.informers[resource.GroupVersionResource].asked = time.Now()
+	return t.informers[resource.GroupVersionResource].Informer
 }
 
 // followTemplates watches the kinds that policies select or that are bound, and lets go of those long unused.
@@ -60,21 +60,21 @@ func (m *mirror) followTemplates() {
 	t := &m.templates
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for key, f := range t.feeds {
+	for key, f := range t.informers {
 		if time.Since(f.asked) > idleAge {
-			f.stop()
-			delete(t.feeds, key)
-			m.metrics.cached.DeleteLabelValues(f.resource.String())
-			m.metrics.failing.DeleteLabelValues(f.resource.String())
+			f.Stop()
+			delete(t.informers, key)
+			m.metrics.cached.DeleteLabelValues(f.Resource.String())
+			m.metrics.failing.DeleteLabelValues(f.Resource.String())
 		}
 	}
 }
 
-func (t *templateFeeds) health() (all []*health) {
+func (t *templateInformers) watches() (all []*cluster.Watch) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, f := range t.feeds {
-		all = append(all, f.health)
+	for _, f := range t.informers {
+		all = append(all, f.Watch)
 	}
 	return all
 }
@@ -87,13 +87,13 @@ type binding struct {
 
 const byTemplate, byKind = "template", "kind"
 
-var bindingPlan = plan[binding]{
-	keep: func(content object.Document) (binding, error) {
+var bindingOptions = cluster.InformerOptions[binding]{
+	Transform: func(content object.Document) (binding, error) {
 		template, placement := validator.BindingOf(content)
 		text, err := json.Marshal(placement)
 		return binding{template, unique.Make(string(text))}, err
 	},
-	indexes: map[string]func(binding) string{
+	Indexers: map[string]func(binding) string{
 		byTemplate: func(b binding) string { return templateKey(b.template) },
 		byKind:     func(b binding) string { return b.template.APIVersion + " " + b.template.Kind },
 	},
@@ -119,26 +119,26 @@ func (s stock) Templates(ctx context.Context, like object.Ref) ([]*validator.Pac
 	}
 	ctx, cancel := context.WithDeadline(ctx, s.patience)
 	defer cancel()
-	isSettled := until(ctx, quickTick, f.settled)
-	switch err := f.failed(); {
+	isSettled := until(ctx, quickTick, f.HasSettled)
+	switch err := f.Err(); {
 	case !isSettled:
 		return nil, errors.New("they are still being read")
 	case apierrors.IsForbidden(err):
-		return nil, errors.New("it may not watch " + f.resource.String())
+		return nil, errors.New("it may not watch " + f.Resource.String())
 	case err != nil:
-		return nil, errors.New(f.resource.String() + " cannot be watched")
-	case like.Name != "" && (like.Namespace != "" || !f.resource.Namespaced):
-		return f.named(like.Namespace, like.Name), nil
+		return nil, errors.New(f.Resource.String() + " cannot be watched")
+	case like.Name != "" && (like.Namespace != "" || !f.Resource.Namespaced):
+		return f.ByName(like.Namespace, like.Name), nil
 	case like.Namespace != "":
-		return f.where(cache.NamespaceIndex, like.Namespace), nil
+		return f.ByIndex(cache.NamespaceIndex, like.Namespace), nil
 	}
-	return slices.DeleteFunc(f.all(), func(template *validator.Packed) bool { return like.Name != "" && template.Ref.Name != like.Name }), nil
+	return slices.DeleteFunc(f.List(), func(template *validator.Packed) bool { return like.Name != "" && template.Ref.Name != like.Name }), nil
 }
 
 // Binding implements [validator.Stock].
 func (s stock) Binding(template object.Ref) object.Document {
 	for _, f := range s.bindings {
-		if found := f.where(byTemplate, templateKey(template)); len(found) > 0 {
+		if found := f.ByIndex(byTemplate, templateKey(template)); len(found) > 0 {
 			placement, _ := cluster.Decode([]byte(found[0].placement.Value())) // it was encoded here
 			return placement
 		}
@@ -149,7 +149,7 @@ func (s stock) Binding(template object.Ref) object.Document {
 // Bound implements [validator.Stock].
 func (s stock) Bound() (kinds []object.Ref) {
 	for _, f := range s.bindings {
-		for _, key := range f.informer.GetIndexer().ListIndexFuncValues(byKind) {
+		for _, key := range f.Indexer().ListIndexFuncValues(byKind) {
 			apiVersion, kind, _ := strings.Cut(key, " ")
 			kinds = append(kinds, object.Ref{APIVersion: apiVersion, Kind: kind})
 		}

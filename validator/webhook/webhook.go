@@ -14,9 +14,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"k8s.io/client-go/dynamic"
 	authorizationv1 "k8s.io/client-go/kubernetes/typed/authorization/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
@@ -63,23 +61,17 @@ type Server struct {
 // New reads the certificates. It makes no connection.
 func New(options Options) (*Server, error) {
 	s := &Server{options: options, bodies: semaphore.NewWeighted(bytesInFlight), checks: semaphore.NewWeighted(int64(options.ConcurrentChecks))}
-	s.certificates = &certificates{options: options}
-	if err := s.certificates.load(); err != nil {
+	var err error
+	if s.certificates, err = loadCertificates(options); err != nil {
 		return nil, err
 	}
-	config := options.ControlPlane.Credentials()
-	config.QPS, config.UserAgent, config.WarningHandler = -1, "fleetvet-webhook", rest.NoWarnings{}
-	watcher, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	authorizer, err := authorizationv1.NewForConfig(config)
+	authorizer, err := authorizationv1.NewForConfig(options.ControlPlane.Credentials())
 	if err != nil {
 		return nil, err
 	}
 	s.access, s.metrics = authorizer.SubjectAccessReviews(), newMetrics()
 	s.sharesLoopback = isLoopback(authorizer.RESTClient().Get().URL())
-	s.mirror = newMirror(options, watcher, s.metrics)
+	s.mirror = newMirror(options, s.metrics)
 	return s, nil
 }
 
@@ -93,7 +85,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	server := &http.Server{
 		Handler:           s.routes(),
-		TLSConfig:         s.certificates.serverConfig(),
+		TLSConfig:         s.certificates.follow(whileServing),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       longestTimeout,
 		WriteTimeout:      2 * longestTimeout,
