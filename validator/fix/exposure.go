@@ -2,6 +2,8 @@ package fix
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"regexp"
 	"strings"
 
@@ -55,7 +57,8 @@ func exposures(name string, text []byte) []exposure {
 func exposuresIn(text manifest.Text) func(line int) exposure {
 	doc, isMap := text.Value.(object.Document)
 	// A stray --- cuts values off from their object, and a lost one puts them under the next object's kind.
-	isOneObject := isMap && (doc["apiVersion"] != nil || doc["kind"] != nil) && !repeatsKey(text.Root, "kind")
+	isOneObject := isMap && (doc["apiVersion"] != nil || doc["kind"] != nil) && !repeatsKey(text.Root, "kind") &&
+		isParsedToTheEnd(text)
 	switch {
 	case isOneObject && !finding.IsSecret(doc, nil):
 		return func(int) exposure { return showLine }
@@ -77,6 +80,16 @@ func exposuresIn(text manifest.Text) func(line int) exposure {
 		}
 		return showNothing
 	}
+}
+
+// isParsedToTheEnd is false where the root ends early, as after an indented first line or a closing brace.
+// The document's value then says nothing of the lines that follow.
+func isParsedToTheEnd(text manifest.Text) bool {
+	if text.IsJSON {
+		return true
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text.Bytes))
+	return decoder.Decode(&yaml.Node{}) == nil && errors.Is(decoder.Decode(&yaml.Node{}), io.EOF)
 }
 
 func repeatsKey(node *yaml.Node, key string) bool {
