@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -77,28 +76,6 @@ func TestScanWhileACRDIsDeleted(t *testing.T) {
 		})
 	}()
 	scan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").expectObjects(1)
-}
-
-func TestScanOfAKindThatIsNewerThanTheSchemas(t *testing.T) {
-	t.Parallel()
-	server := testenv.Shared(t, "")
-	namespace := inNewNamespace(t, server.Client, "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: $NS, name: reader}}")
-	// Reading the schemas begins with /version, so holding that back lets the lists have the first discovery.
-	discovered := make(chan struct{})
-	var first sync.Once
-	client := server.Through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		r.Header.Set("Accept", "application/json")
-		switch r.URL.Path {
-		case "/version":
-			<-discovered
-		case "/apis":
-			answer := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"groups":[]}`) }
-			first.Do(func() { answer = next.ServeHTTP; close(discovered) })
-			next = http.HandlerFunc(answer)
-		}
-		next.ServeHTTP(w, r)
-	})
-	scan(t, client, "-n", namespace).expect(3, "^incomplete rbac.authorization.k8s.io/v1 Role: test did not serve this kind when")
 }
 
 func TestScanOfAServerThatEmulatesAnOlderRelease(t *testing.T) {

@@ -3,15 +3,19 @@ package webhook
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"log/slog"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 )
 
 // certificates are the server's key pair and its clients' CA. While a file cannot be read, the last good one serves.
 type certificates struct {
-	*dynamiccertificates.DynamicServingCertificateController
-	files []dynamiccertificates.ControllerRunner
+	controller *dynamiccertificates.DynamicServingCertificateController
+	files      []dynamiccertificates.ControllerRunner
 }
 
 func loadCertificates(options Options) (*certificates, error) {
@@ -30,19 +34,23 @@ func loadCertificates(options Options) (*certificates, error) {
 		// Probes come with no certificate, so it is /validate that insists on one.
 		config.ClientAuth, clientCA, c.files = tls.VerifyClientCertIfGiven, bundle, append(c.files, bundle)
 	}
-	controller := dynamiccertificates.NewDynamicServingCertificateController(config, clientCA, pair, nil, nil)
-	if pair.AddListener(controller); clientCA != nil {
-		clientCA.AddListener(controller)
-	}
-	c.DynamicServingCertificateController = controller
-	return c, controller.RunOnce()
+	c.controller = dynamiccertificates.NewDynamicServingCertificateController(config, clientCA, pair, nil, nil)
+	return c, c.controller.RunOnce()
 }
 
 // follow returns a config that takes up changes to the files until ctx ends.
-func (c *certificates) follow(ctx context.Context) *tls.Config {
-	for _, file := range c.files {
-		go file.Run(ctx, 1)
-	}
-	go c.Run(1, ctx.Done())
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: c.GetConfigForClient}
+// It polls, since the library's own loop tells only klog of a file that it cannot use.
+func (c *certificates) follow(ctx context.Context, log *slog.Logger) *tls.Config {
+	var last error
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		var err error
+		for _, file := range c.files {
+			err = errors.Join(err, file.RunOnce(ctx))
+		}
+		if err = errors.Join(err, c.controller.RunOnce()); err != nil && last == nil {
+			log.Warn("keeping the last good certificates", "error", err)
+		}
+		last = err
+	}, time.Second)
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: c.controller.GetConfigForClient}
 }

@@ -220,7 +220,7 @@ func TestCertificates(t *testing.T) {
 	s.send(broken).expect(`^denied: `)
 
 	must(t, os.Rename(renewed.File, served.File))
-	time.Sleep(time.Second)            // for the change to be noticed
+	time.Sleep(2 * time.Second)        // for the change to be noticed
 	s.send(broken).expect(`^denied: `) // half a renewal leaves the old pair in use
 	must(t, os.Rename(renewed.KeyFile, served.KeyFile))
 	h.client = clientFor(t, renewed, &apiServer)

@@ -85,7 +85,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	server := &http.Server{
 		Handler:           s.routes(),
-		TLSConfig:         s.certificates.follow(whileServing),
+		TLSConfig:         s.certificates.follow(whileServing, s.options.Log),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       longestTimeout,
 		WriteTimeout:      2 * longestTimeout,
