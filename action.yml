@@ -42,4 +42,38 @@ runs:
         ARGS: ${{ inputs.args }}
       run: |
         read -r -d '' -a words <<<"$ARGS $PATHS" || true
-        "$RUNNER_TEMP/fleetvet-bin/fleetvet" check -o github "${words[@]}"
+        base=refs/remotes/origin/$GITHUB_BASE_REF
+        has_merge_base() { git merge-base "$base" HEAD >/dev/null 2>&1; }
+        fetch() { git fetch --quiet --no-tags "$@" origin "+refs/heads/$GITHUB_BASE_REF:$base" "$(git rev-parse HEAD)"; }
+        fetch_base() {
+          if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
+            for more in 50 1000; do
+              fetch --depth=$(($(git rev-list --count HEAD) + more)) || break
+              if has_merge_base; then return; fi
+            done
+            fetch --unshallow
+          else
+            fetch
+          fi
+          has_merge_base
+        }
+
+        note=
+        if [[ " ${words[*]} " =~ \ --(base|context|kubeconfig)[\ =] ]]; then
+          : # the arguments say what runs today
+        elif [[ -z $GITHUB_BASE_REF ]]; then
+          note="this is not a pull request"
+        elif fetch_base; then
+          words=(--base "$base" "${words[@]}")
+        else
+          note="the base of the pull request could not be fetched"
+        fi
+        if [[ -n $note ]]; then
+          note="Checked without a base, so every object counts as new: $note."
+          echo "::notice title=fleetvet::$note"
+          for i in "${!words[@]}"; do
+            if [[ ${words[i]} == --only-new || ${words[i]} == --only-new=* ]]; then unset 'words[i]'; fi
+          done
+          trap 'printf "\n%s\n" "$note" >>"$GITHUB_STEP_SUMMARY"' EXIT
+        fi
+        "$RUNNER_TEMP/fleetvet-bin/fleetvet" check -o github --report "markdown=$GITHUB_STEP_SUMMARY" "${words[@]}"

@@ -36,6 +36,10 @@ func fullResult(text string) finding.Result {
 	}
 	collector.Add(found, finding.Finding{Rule: finding.RepeatedKey, Severity: finding.Warning, Message: text, Object: web})
 	collector.AddIgnored(found)
+	collector.AddChange(finding.Change{
+		Cluster: text, Object: obj, Action: finding.Changed, Location: found.Location,
+		Diff: "@@ -1 +1 @@\n " + strings.ReplaceAll(text, "\n", "\n ") + "\n",
+	})
 	collector.Check(finding.Checked{Object: obj, File: "web.yaml"})
 	collector.Check(finding.Checked{Object: object.Ref{Kind: "Service", Name: "fine"}, File: "web.yaml"})
 	collector.Skip(text, text)

@@ -12,7 +12,14 @@ import (
 // mostPlaces is how many of an entry's places the table shows before it counts the rest.
 const mostPlaces = 5
 
-// An entry is one thing that the table says, and every place that it holds for.
+// byGravity holds the labels of entries and changes, the gravest first.
+var byGravity = []string{"error", "incomplete", "removed", "changed", "added", "warning", "info", "skipped"}
+
+func compareGravity(a, b string) int {
+	return cmp.Compare(slices.Index(byGravity, a), slices.Index(byGravity, b))
+}
+
+// An entry is one thing that a report says, and every place that it holds for.
 type entry struct {
 	label string
 	// text is the message, then its details.
@@ -48,10 +55,7 @@ func entries(result finding.Result) []*entry {
 	for _, gap := range result.Incomplete {
 		add("incomplete", []string{gap.Reason}, place{gap.Source, extent(gap)})
 	}
-	order := []string{"skipped", "info", "warning", "incomplete", "error"}
-	slices.SortStableFunc(all, func(a, b *entry) int {
-		return cmp.Compare(slices.Index(order, a.label), slices.Index(order, b.label))
-	})
+	slices.SortStableFunc(all, func(a, b *entry) int { return compareGravity(b.label, a.label) })
 	return all
 }
 

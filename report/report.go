@@ -5,13 +5,14 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
 // Formats are the names that Write takes. The first is the default.
-var Formats = []string{"table", "json", "junit", "sarif", "github"}
+var Formats = []string{"table", "json", "junit", "sarif", "github", "markdown"}
 
 // Options describe where a report goes and who writes it.
 type Options struct {
@@ -45,6 +46,8 @@ func Write(w io.Writer, format string, result finding.Result, options Options) e
 		return writeJSON(w, newSARIF(result, options))
 	case "github":
 		return writeAnnotations(w, result, options)
+	case "markdown":
+		return writeMarkdown(w, summary(result), slices.Concat(entryBlocks(result), clusterBlocks(result)))
 	}
 	return fmt.Errorf("unknown report format %q: use one of %s", format, strings.Join(Formats, ", "))
 }

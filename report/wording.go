@@ -129,20 +129,32 @@ func gapText(gap finding.Gap) string {
 // summary returns the closing line.
 func summary(result finding.Result) string {
 	counts := result.Summary
-	parts := []string{finding.Count(counts.Errors, "error"), finding.Count(counts.Warnings, "warning")}
-	for _, other := range []struct {
-		count int
-		label string
-	}{{counts.Infos, "info"}, {counts.Ignored, "ignored"}, {len(result.Skipped), "skipped"}, {len(result.Incomplete), "incomplete"}} {
-		if other.count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", other.count, other.label))
-		}
-	}
+	others := nonZero(map[string]int{
+		"info": counts.Infos, "ignored": counts.Ignored, "skipped": len(result.Skipped), "incomplete": len(result.Incomplete),
+	}, "info", "ignored", "skipped", "incomplete")
 	objects := finding.Count(counts.Objects, "object")
 	if counts.Unchecked > 0 {
 		objects = fmt.Sprintf("%d of %s", counts.Objects-counts.Unchecked, objects)
 	}
-	return objects + " checked: " + strings.Join(parts, ", ")
+	return objects + " checked: " + countOf(counts.Errors, "error") + ", " + countOf(counts.Warnings, "warning") + others
+}
+
+// nonZero gives ", 2 errors, 1 skipped" for those of the labels that have a count.
+func nonZero(counts map[string]int, labels ...string) (text string) {
+	for _, label := range labels {
+		if counts[label] > 0 {
+			text += ", " + countOf(counts[label], label)
+		}
+	}
+	return text
+}
+
+// countOf gives "2 errors" or "2 skipped".
+func countOf(n int, label string) string {
+	if label == "info" || label == "incomplete" || strings.HasSuffix(label, "ed") {
+		return fmt.Sprint(n, " ", label)
+	}
+	return finding.Count(n, label)
 }
 
 func upgradeLine(upgrade finding.Upgrade) string {

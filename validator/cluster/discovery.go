@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (r Resource) path(namespace string) string {
 		path = "/api/" + r.Version
 	}
 	if namespace != "" {
-		path += "/namespaces/" + namespace
+		path += "/namespaces/" + url.PathEscape(namespace)
 	}
 	return path + "/" + r.Resource
 }
@@ -112,19 +113,24 @@ func (a *Connection) addVersion(list *metav1.APIResourceList) (listable []Resour
 	return listable
 }
 
-// hasLost reports whether the cluster is now known to serve a resource's kind in no version, as when its CRD is deleted.
+// hasLost reports whether the cluster is now known to serve a kind in no version, as when its CRD is deleted.
 func (c *Cluster) hasLost(ctx context.Context, resource Resource) bool {
 	now, err := c.Discover(ctx)
-	if err != nil {
+	if err != nil || now.groupError(resource.Group) != nil {
 		return false
-	}
-	for version := range now.unanswered {
-		if version.Group == resource.Group {
-			return false
-		}
 	}
 	_, served := now.Resource(resource.Group, resource.Kind)
 	return !served
+}
+
+// groupError says why the kinds of a group are not all known, if they are not.
+func (a *Connection) groupError(group string) error {
+	for version, cause := range a.unanswered {
+		if version.Group == group {
+			return fmt.Errorf("the cluster's %s API does not answer: %w", version, withoutURL(cause))
+		}
+	}
+	return nil
 }
 
 // Resource returns the resource of a kind, and whether the cluster serves it.

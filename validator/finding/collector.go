@@ -23,6 +23,7 @@ type Collector struct {
 	skipped, incomplete []Gap
 	deliveries          map[TargetRef]int
 	upgrades            []Upgrade
+	changes             []Change
 }
 
 // Add records findings. Those that differ only in their targets become one.
@@ -135,6 +136,7 @@ func (c *Collector) Result() Result {
 	result := Result{
 		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, Ignored: len(merged(c.ignored))},
 		Findings:   merged(c.findings),
+		Changes:    sortedChanges(c.changes),
 		Skipped:    distinct(c.skipped),
 		Incomplete: distinct(c.incomplete),
 		Upgrades:   slices.SortedFunc(slices.Values(c.upgrades), func(a, b Upgrade) int { return a.Compare(b.TargetRef) }),

@@ -73,13 +73,26 @@ func replacerOf(texts []string) *strings.Replacer {
 // Mask returns doc with all that is secret in it, or in before, hidden, and marked where it differs from before.
 // The masks are not base64, so that applying a masked Secret fails and overwrites nothing.
 func Mask(doc, before object.Document) object.Document {
-	if !IsSecret(doc, nil) && !IsSecret(before, nil) {
-		return doc
-	}
-	return object.Field[object.Document](mask(doc, before, nil, doc))
+	return masked(doc, before, "(hidden, changed)")
 }
 
-func mask(doc, before object.Document, path object.Path, value any) any {
+// MaskBoth masks two versions of an object, either of which may be nil, so that a diff shows which secrets changed.
+// What is secret in one is hidden in both.
+func MaskBoth(before, after object.Document) (_, _ object.Document) {
+	if before == nil {
+		return nil, Mask(after, after)
+	}
+	return masked(before, after, Hidden), Mask(after, before)
+}
+
+func masked(doc, other object.Document, ifChanged string) object.Document {
+	if doc == nil || !IsSecret(doc, nil) && !IsSecret(other, nil) {
+		return doc
+	}
+	return object.Field[object.Document](mask(doc, other, ifChanged, nil, doc))
+}
+
+func mask(doc, before object.Document, ifChanged string, path object.Path, value any) any {
 	switch value := value.(type) {
 	case nil:
 		return nil
@@ -87,18 +100,18 @@ func mask(doc, before object.Document, path object.Path, value any) any {
 		fields, hiddenKeys := make(object.Document, len(value)), 0
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			child := path.Child(key)
-			masked := mask(doc, before, child, value[key])
+			shown := mask(doc, before, ifChanged, child, value[key])
 			if IsSecretKey(doc, child) || IsSecretKey(before, child) {
 				hiddenKeys++
 				key = fmt.Sprintf("(hidden key %d)", hiddenKeys)
 			}
-			fields[key] = masked
+			fields[key] = shown
 		}
 		return fields
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = mask(doc, before, path.Item(i), item)
+			items[i] = mask(doc, before, ifChanged, path.Item(i), item)
 		}
 		return items
 	}
@@ -108,5 +121,5 @@ func mask(doc, before object.Document, path object.Path, value any) any {
 	case !object.IsCollection(old) && old == value:
 		return Hidden
 	}
-	return "(hidden, changed)"
+	return ifChanged
 }

@@ -19,6 +19,8 @@ type Result struct {
 	Members []MemberSummary `json:"members,omitempty"`
 	// Upgrades say, after a scan, how far each cluster can move.
 	Upgrades []Upgrade `json:"upgrades,omitempty"`
+	// Changes are what `diff` found, by cluster.
+	Changes []Change `json:"changes,omitempty"`
 	// Checked lists every object, when Collector.ListChecked asked for that.
 	Checked []Checked `json:"-"`
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -115,6 +116,14 @@ func (c *Client) discover(kind schema.GroupVersionKind) (metav1.APIResource, err
 		}
 	}
 	return metav1.APIResource{}, apierrors.NewNotFound(schema.GroupResource{Resource: "kind"}, kind.String())
+}
+
+// Fixture returns a file of the package's testdata folder, with each old text replaced by the new one after it.
+func Fixture(t testing.TB, name string, oldNew ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(insideModule, "testdata", name))
+	must(t, err)
+	return strings.NewReplacer(oldNew...).Replace(string(text))
 }
 
 // Objects parses YAML or JSON documents.

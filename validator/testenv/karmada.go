@@ -27,6 +27,7 @@ type Karmada struct{ *Server }
 // are those of its API server; the context is "karmada" by default.
 func StartKarmada(t testing.TB, options Options) *Karmada {
 	t.Helper()
+	SkipIfShort(t)
 	module, err := downloadModule(t.Context(), karmadaModule+"@"+karmadaVersion)
 	must(t, err)
 	options.Context = cmp.Or(options.Context, "karmada")

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // patience is generous because test machines are often small and busy.
@@ -140,20 +142,15 @@ func Eventually(t testing.TB, attempt func() error) {
 	must(t, poll(t.Context(), attempt))
 }
 
-func poll(ctx context.Context, attempt func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		err := attempt()
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("gave up waiting: %w", err)
-		case <-time.After(100 * time.Millisecond):
-		}
+func poll(ctx context.Context, attempt func() error) (last error) {
+	succeeds := func(context.Context) (bool, error) {
+		last = attempt()
+		return last == nil, nil
 	}
+	if wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, succeeds) != nil {
+		return fmt.Errorf("gave up waiting: %w", last)
+	}
+	return nil
 }
 
 func freePorts(count int) (ports []string, err error) {

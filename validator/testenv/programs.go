@@ -47,6 +47,7 @@ func Releases() []string {
 // Kubectl returns the path of kubectl, from conda-forge.
 func Kubectl(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t)
 	program, err := condaProgram(t.Context(), "kubectl", "kubernetes-client", "1.34.3")
 	must(t, err)
 	return program
@@ -55,6 +56,7 @@ func Kubectl(t testing.TB) string {
 // Helm returns the path of Helm 3, from conda-forge.
 func Helm(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t)
 	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "3.15.1")
 	must(t, err)
 	return program

@@ -44,10 +44,19 @@ type Server struct {
 // Start starts a server that stops when the test ends.
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
+	SkipIfShort(t)
 	server, err := Launch(t.Context(), options)
 	must(t, err)
 	t.Cleanup(server.Stop)
 	return server
+}
+
+// SkipIfShort skips a test that needs a server or another program under -short.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short starts no server")
+	}
 }
 
 var sharedServers sync.Map
@@ -56,6 +65,7 @@ var sharedServers sync.Map
 // share. It runs until the test binary exits. Tests keep apart by using [Client.Namespace].
 func Shared(t testing.TB, release string) *Server {
 	t.Helper()
+	SkipIfShort(t)
 	release = cmp.Or(release, defaultRelease)
 	launch, _ := sharedServers.LoadOrStore(release, sync.OnceValues(func() (*Server, error) {
 		return Launch(context.Background(), Options{Release: release})
