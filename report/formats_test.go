@@ -35,7 +35,8 @@ func fullResult(text string) finding.Result {
 		Origin:   &finding.Origin{Type: finding.HelmRelease, Name: text},
 	}
 	collector.Add(found, finding.Finding{Rule: finding.RepeatedKey, Severity: finding.Warning, Message: text, Object: web})
-	collector.AddIgnored(found)
+	found.HasIgnoreComment = true
+	collector.Add(found)
 	collector.AddChange(finding.Change{
 		Cluster: text, Object: obj, Action: finding.Changed, Location: found.Location,
 		Diff: "@@ -1 +1 @@\n " + strings.ReplaceAll(text, "\n", "\n ") + "\n",

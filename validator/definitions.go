@@ -1,50 +1,90 @@
 package validator
 
 import (
+	"iter"
+	"maps"
 	"reflect"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// definitions holds the CRDs that have yet to be applied, by the identity of their documents.
-// The kinds of one that the server would refuse cannot be checked.
-type definitions map[uintptr]*definition
+// definitions are the CRDs that have yet to be applied. The kinds of one that the server would refuse cannot be checked.
+type definitions struct {
+	mu         sync.RWMutex
+	byPosition map[object.Position]*definition
+	byKind     map[*schemas.Kind]*definition
+}
 
+// A definition is validated once, for itself and for its resources: compiling its CEL rules is slow.
 type definition struct {
-	doc     object.Document
-	refused memo[schemas.Release, bool]
-
-	once    sync.Once
-	outcome *apiserver.Outcome
-	err     error
+	crd      *object.Object
+	kinds    schemas.Provider
+	refused  memo.Map[schemas.Release, bool]
+	outcomes memo.Map[*apiserver.Strategy, *apiserver.Outcome]
 }
 
-func (d definitions) of(doc object.Document) *definition { return d[reflect.ValueOf(doc).Pointer()] }
-
-// create validates the CRD once, for itself and for its resources: compiling its CEL rules is slow.
-func (d *definition) create(rules *apiserver.Strategy) (*apiserver.Outcome, error) {
-	d.once.Do(func() { d.outcome, d.err = rules.Create(d.doc) })
-	return d.outcome, d.err
-}
-
-// Define returns the kinds of CRDs that no server has accepted yet. Call it before judging starts.
-func (j *Judge) Define(crds ...object.Document) schemas.Provider {
-	if j.definitions == nil {
-		j.definitions = definitions{}
+// Define returns the kinds of CRDs that no server has accepted yet. A CRD gives the very same kinds each time.
+func (v *Validator) Define(crds []*object.Object) []schemas.Provider {
+	if len(crds) == 0 {
+		return nil
+	}
+	d, all := &v.definitions, definedKinds{}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.byPosition == nil {
+		d.byPosition, d.byKind = map[object.Position]*definition{}, map[*schemas.Kind]*definition{}
 	}
 	for _, crd := range crds {
-		j.definitions[reflect.ValueOf(crd).Pointer()] = &definition{doc: crd}
+		defined := d.byPosition[crd.Position()]
+		if defined == nil {
+			defined = &definition{crd: crd, kinds: schemas.FromCRDs(crd.Content)}
+			d.byPosition[crd.Position()] = defined
+		}
+		for kind := range defined.kinds.Kinds() {
+			all[schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)], d.byKind[kind] = kind, defined
+		}
 	}
-	return schemas.FromCRDs(crds...)
+	return []schemas.Provider{all}
 }
 
-func (j *Judge) isRefusedCRD(crd object.Document, set *schemas.Set) bool {
-	defined := j.definitions.of(crd)
-	return defined != nil && defined.refused.get(set.Release, func() bool {
-		verdict := j.Verdicts(crd, Written, set)[0]
-		return verdict.Refused() || verdict.Incomplete != nil
+// of returns nil unless the object is one that was given to Define.
+func (d *definitions) of(obj *object.Object) *definition {
+	if obj.Source == nil || !schemas.IsCRD(obj.Content) {
+		return nil
+	}
+	d.mu.RLock()
+	defined := d.byPosition[obj.Position()]
+	d.mu.RUnlock()
+	// A delivery of the CRD, or an earlier revision, may be at the same position.
+	if defined == nil || !reflect.DeepEqual(defined.crd.Content, obj.Content) {
+		return nil
+	}
+	return defined
+}
+
+func (v *validation) hasRefusedCRD(set *schemas.Set, kind *schemas.Kind) bool {
+	if kind == nil || kind.Custom == nil {
+		return false
+	}
+	v.definitions.mu.RLock()
+	defined := v.definitions.byKind[kind]
+	v.definitions.mu.RUnlock()
+	return defined != nil && defined.refused.Get(set.Release, func() bool {
+		response := v.ValidateOn(v.ctx, set, Request{Object: defined.crd})
+		return v.IsRefused(defined.crd, response) || response.Incomplete != nil
 	})
 }
+
+type definedKinds map[schema.GroupVersionKind]*schemas.Kind
+
+func (d definedKinds) Lookup(apiVersion, kind string) (*schemas.Kind, error) {
+	return d[schema.FromAPIVersionAndKind(apiVersion, kind)], nil
+}
+
+func (d definedKinds) Kinds() iter.Seq[*schemas.Kind] { return maps.Values(d) }

@@ -23,24 +23,24 @@ func TestHistoryOnTheNewestRelease(t *testing.T) {
 	newComparison(t, testenv.Shared(t, ""), schemas.Newest, docs).compareExamples(docs)
 }
 
-// compareExamples holds the verdict, the dropped fields, the warnings and the stored form against the server's.
+// compareExamples holds the response, the dropped fields, the warnings and the stored form against the server's.
 // Documents go as Karmada sends them, because not every release has strict validation.
 func (c *comparison) compareExamples(docs []object.Document) {
 	for _, doc := range docs {
 		if c.kindOf(doc) == nil {
 			continue
 		}
-		said, verdict := c.ask(doc, Delivered)
+		said, response := c.ask(doc, false)
 		var faults []string
 		switch {
 		case said.undecided && said.refusal != "":
 			faults = []string{"the server gives no verdict: " + said.refusal}
-		case verdict.Incomplete != nil:
-			faults = []string{"incomplete: " + verdict.Incomplete[0].Reason}
-		case verdict.Refused() != (said.refusal != ""):
-			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal, withSeverity(verdict, finding.Error))}
+		case response.Incomplete != nil:
+			faults = []string{"incomplete: " + response.Incomplete[0].Reason}
+		case finding.HasError(response.Findings) != (said.refusal != ""):
+			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal, withSeverity(response, finding.Error))}
 		case said.refusal == "" && !said.undecided:
-			faults = slices.Concat(droppedFaults(doc, said, verdict), warningFaults(said, verdict), c.storedFaults(doc, said, verdict))
+			faults = slices.Concat(droppedFaults(doc, said, response), warningFaults(said, response), c.storedFaults(doc, said, response))
 		}
 		for _, fault := range faults {
 			c.t.Errorf("%s: %s: %s", c.set.Release, object.RefOf(doc), fault)
@@ -56,8 +56,8 @@ func isScalar(value any) bool {
 	return true
 }
 
-func droppedFaults(doc object.Document, said answer, verdict Verdict) (faults []string) {
-	dropped := slices.DeleteFunc(slices.Clone(verdict.Findings), func(found finding.Finding) bool { return found.Rule != finding.DroppedField })
+func droppedFaults(doc object.Document, said answer, response Response) (faults []string) {
+	dropped := slices.DeleteFunc(slices.Clone(response.Findings), func(found finding.Finding) bool { return found.Rule != finding.DroppedField })
 	eachValue(doc, nil, func(path object.Path, value any) {
 		kept, isKept := path.Get(said.stored)
 		isReported := slices.ContainsFunc(dropped, func(found finding.Finding) bool { return path.Within(found.Path) || found.Path.Within(path.Parent()) })
@@ -78,12 +78,12 @@ var (
 	alwaysTrue = regexp.MustCompile(`non-standard IP|IPv6 address|CIDR value|DNS label is recommended|kubernetes.io/ingress.class|duplicate port|TZ or CRON_TZ|configSource|has no sources`)
 )
 
-func warningFaults(said answer, verdict Verdict) (faults []string) {
+func warningFaults(said answer, response Response) (faults []string) {
 	warnings := slices.DeleteFunc(slices.Clone(said.warnings), otherRules.MatchString)
-	if len(warnings) > 0 && len(withSeverity(verdict, finding.Warning)) == 0 {
+	if len(warnings) > 0 && len(withSeverity(response, finding.Warning)) == 0 {
 		faults = append(faults, fmt.Sprintf("only the server warns: %s", warnings))
 	}
-	for _, found := range verdict.Findings {
+	for _, found := range response.Findings {
 		if found.Rule == finding.ServerWarning && len(warnings) == 0 && !alwaysTrue.MatchString(found.Message) {
 			faults = append(faults, "only fleetvet warns: "+found.Message)
 		}
@@ -98,8 +98,8 @@ var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTime
 // and a node's configSource, which the imported code drops.
 var unpredicted = regexp.MustCompile(`\.procMount$|^spec\.backoffLimit$|configSource`)
 
-func (c *comparison) storedFaults(doc object.Document, said answer, verdict Verdict) (faults []string) {
-	predicted := must(c.judge.StoredForm(doc, verdict, c.set))(c.t)
+func (c *comparison) storedFaults(doc object.Document, said answer, response Response) (faults []string) {
+	predicted := must(c.validator.StoredForm(doc, response))(c.t)
 	if predicted["apiVersion"] != doc["apiVersion"] {
 		return nil // it is stored in another version than the server answers in
 	}

@@ -19,16 +19,17 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/structure"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
-// A comparison puts the same documents to a real server and to a Judge.
+// A comparison puts the same documents to a real server and to a Validator.
 type comparison struct {
-	t      *testing.T
-	server *testenv.Server
-	http   *http.Client
-	judge  *Judge
-	set    *schemas.Set
+	t         *testing.T
+	server    *testenv.Server
+	http      *http.Client
+	validator *Validator
+	set       *schemas.Set
 }
 
 // An answer is what the server said to a dry run.
@@ -70,7 +71,7 @@ func readDocuments(t *testing.T, glob string) (docs []object.Document) {
 // newComparison defines, on both sides, the CRDs among docs that have a resource there.
 func newComparison(t *testing.T, server *testenv.Server, release schemas.Release, docs []object.Document) *comparison {
 	t.Helper()
-	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), judge: &Judge{}, set: schemas.Catalog(release)}
+	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), validator: &Validator{}, set: schemas.Catalog(release)}
 	var crds []object.Document
 	for _, crd := range docs {
 		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc object.Document) bool {
@@ -111,13 +112,14 @@ func collectionOf(kind *schemas.Kind) string {
 	return path + "/" + kind.Resource
 }
 
-// ask makes a dry run of what the mode stands for, and returns both sides' view of it.
-func (c *comparison) ask(doc object.Document, mode Mode) (answer, Verdict) {
+// ask makes a dry run with or without strict validation, and returns both sides' view of it.
+func (c *comparison) ask(doc object.Document, isStrict bool) (answer, Response) {
+	request := Request{Object: object.New(doc), Options: structure.Options{FromServer: !isStrict}}
 	query := "?dryRun=All"
-	if mode == Written {
+	if isStrict {
 		query += "&fieldValidation=Strict"
 	}
-	return c.post(doc, query), c.judge.Verdicts(doc, mode, c.set)[0]
+	return c.post(doc, query), c.validator.ValidateOn(c.t.Context(), c.set, request)
 }
 
 func (c *comparison) post(doc object.Document, query string) (said answer) {
@@ -162,8 +164,8 @@ func eachValue(node any, path object.Path, visit func(object.Path, any)) {
 	}
 }
 
-func withSeverity(verdict Verdict, severity finding.Severity) (messages []string) {
-	for _, found := range verdict.Findings {
+func withSeverity(response Response, severity finding.Severity) (messages []string) {
+	for _, found := range response.Findings {
 		if found.Severity == severity {
 			messages = append(messages, found.Path.String()+": "+found.Message)
 		}

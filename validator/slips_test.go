@@ -32,7 +32,7 @@ func TestSlipsGetTheServersVerdict(t *testing.T) {
 		if c.kindOf(doc) == nil {
 			continue
 		}
-		if said, _ := c.ask(doc, Written); said.refusal != "" && !said.undecided {
+		if said, _ := c.ask(doc, true); said.refusal != "" && !said.undecided {
 			t.Errorf("%s is not valid: %s", object.RefOf(doc), said.refusal)
 		}
 	}
@@ -50,7 +50,7 @@ func (c *comparison) compareSlips(docs []object.Document, count int) {
 		if c.kindOf(doc) == nil {
 			continue
 		}
-		if said, verdict := c.ask(doc, Written); said.refusal == "" && !c.needsStrictness(verdict) {
+		if said, response := c.ask(doc, true); said.refusal == "" && !c.needsStrictness(response) {
 			eachValue(doc, nil, func(path object.Path, _ any) {
 				if !slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata.namespace"}, path.String()) {
 					targets = append(targets, target{doc, path})
@@ -64,11 +64,11 @@ func (c *comparison) compareSlips(docs []object.Document, count int) {
 		at := targets[random.IntN(len(targets))]
 		possible := slipsAt(at.doc, at.path)
 		slip := possible[random.IntN(len(possible))]
-		said, verdict := c.ask(slip.doc, Written)
-		errors := withSeverity(verdict, finding.Error)
+		said, response := c.ask(slip.doc, true)
+		errors := withSeverity(response, finding.Error)
 		name := fmt.Sprintf("%s, %s %s", object.RefOf(at.doc), at.path, slip.name)
 		switch {
-		case said.undecided, c.needsStrictness(verdict):
+		case said.undecided, c.needsStrictness(response):
 		case said.refusal == "":
 			if accepted++; len(errors) > 0 {
 				alarms++
@@ -91,9 +91,9 @@ func (c *comparison) compareSlips(docs []object.Document, count int) {
 }
 
 // needsStrictness reports whether a verdict is one that the server, being older than strict validation, cannot judge.
-func (c *comparison) needsStrictness(verdict Verdict) bool {
+func (c *comparison) needsStrictness(response Response) bool {
 	const firstStrictRelease = 25
-	return c.set.Release < firstStrictRelease && slices.ContainsFunc(verdict.Findings, func(found finding.Finding) bool {
+	return c.set.Release < firstStrictRelease && slices.ContainsFunc(response.Findings, func(found finding.Finding) bool {
 		return found.Rule == finding.UnknownField || found.Rule == finding.RemovedField
 	})
 }

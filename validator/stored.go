@@ -7,12 +7,13 @@ import (
 )
 
 // StoredForm returns a document as a server holds it once created: in the preferred version, with
-// the defaults of that release. verdict is the Written verdict of set on doc, and not Refused.
+// the defaults of that release. response is what Validate said of doc.
 // Without an Outcome nothing is known of defaults, and the document comes back as it is.
-func (j *Judge) StoredForm(doc object.Document, verdict Verdict, set *schemas.Set) (_ object.Document, err error) {
+func (v *Validator) StoredForm(doc object.Document, response Response) (_ object.Document, err error) {
+	set := response.Target.Schemas
 	defer apiserver.Survive(&err)
 	obj := object.RefOf(doc)
-	if verdict.Outcome == nil {
+	if response.Outcome == nil {
 		return doc, nil
 	}
 	kind := set.Preferred(obj.Group(), obj.Kind)
@@ -21,7 +22,7 @@ func (j *Judge) StoredForm(doc object.Document, verdict Verdict, set *schemas.Se
 			return nil, err
 		}
 	}
-	stored, err := verdict.Outcome.Stored(kind.APIVersion, int(set.Release))
+	stored, err := response.Outcome.Stored(kind.APIVersion, int(set.Release))
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +36,8 @@ func (j *Judge) StoredForm(doc object.Document, verdict Verdict, set *schemas.Se
 			stored = object.PathIn(stored, violation.Keys).Delete(stored)
 		}
 	}
-	if rules, _ := j.rulesOf(kind, Written); rules != nil {
-		for _, found := range rules.Gated(stored, int(set.Release)) {
+	if strategy, _ := v.strategyOf(kind, false); strategy != nil {
+		for _, found := range strategy.Gated(stored, int(set.Release)) {
 			stored = found.Path.Delete(stored)
 		}
 	}

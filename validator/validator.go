@@ -1,181 +1,186 @@
-// Package validator runs objects past targets, and traces each finding to the line or override behind it.
+// Package validator says what the API servers of a scope would answer to a request.
 package validator
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/structure"
 )
 
-// A Target is a cluster as far as validation cares.
-type Target struct {
-	// Cluster is empty for a bare release.
-	Cluster string
-	Schemas *schemas.Set
-	// Today is what the cluster serves now, when Schemas is the release that it may move to; else nil.
-	Today *schemas.Set
-
-	live *Live
+// A Request is one object on its way to a cluster.
+type Request struct {
+	// Old is the object that it replaces, or nil.
+	Object, Old *object.Object
+	structure.Options
+	// Stored says that a server holds the object already, so that it need not pass the rules of a create.
+	Stored bool
+	// Webhook may be nil.
+	Webhook Webhook
 }
 
-// Name returns the target as findings name it.
-func (t Target) Name() finding.TargetRef {
-	return finding.TargetRef{Cluster: t.Cluster, Version: t.Schemas.Release.String()}
+// A Webhook returns the findings on a document once an admission webhook has had its say too.
+type Webhook func(object.Document, []finding.Finding) []finding.Finding
+
+// A Response is one target's answer. Its findings have no location yet.
+type Response struct {
+	Target   scope.Target
+	Findings []finding.Finding
+	// Excused holds the findings of the object as it is written, if a placeholder's value may mend some of them.
+	Excused []finding.Finding
+	finding.Gaps
+	// Outcome is nil if the kind's strategy was not run.
+	Outcome *apiserver.Outcome
 }
 
-// Options are the user's choices that every command shares.
-type Options struct {
-	Store *schemas.Store
-	// Releases replace each cluster's own release, if there are any.
-	Releases []schemas.Release
-	// SourceRelease is the release that files run on today; zero if the user did not say.
-	SourceRelease schemas.Release
-	// ControlPlane is the release of Karmada's API server, for files; zero for the default.
-	ControlPlane         schemas.Release
-	IgnoreMissingSchemas bool
-}
-
-// A Validator reports what targets say of objects. It is safe for concurrent use.
+// A Validator remembers each kind's compiled rules. Its zero value is ready, and it is safe for concurrent use.
 type Validator struct {
-	options Options
-	judge   *Judge
-	to      *finding.Collector
+	// IgnoreMissingSchemas makes a kind with no schema skipped, not incomplete.
+	IgnoreMissingSchemas bool
+	// Ignores, if set, picks the findings that the user will not see, and that so may hide no others.
+	Ignores func(*object.Object, finding.Finding) bool
+	// Structure is the step for keys and types, which can also be asked of a part of an object.
+	Structure structure.Checker
+
+	builtIn      memo.Map[schema.GroupVersionKind, *apiserver.Strategy]
+	custom       memo.Map[customKind, *apiserver.Strategy]
+	deprecations memo.Map[kindOnRelease, []finding.Finding]
+	definitions  definitions
 }
 
-// New returns a validator that reports to the collector.
-func New(options Options, to *finding.Collector) *Validator {
-	return &Validator{options: options, judge: &Judge{IgnoreMissingSchemas: options.IgnoreMissingSchemas}, to: to}
-}
-
-// Targets returns what to check against for one cluster, or with a nil live for none: each release
-// that the user chose, or else the cluster itself, or else the default release.
-func (v *Validator) Targets(ctx context.Context, cluster string, live *schemas.Set) (targets []Target, err error) {
-	store, releases := v.options.Store, v.options.Releases
-	var today *schemas.Set
-	if live != nil {
-		today = store.Extend(ctx, live)
-	} else if v.options.SourceRelease != 0 {
-		if today, err = store.Release(ctx, v.options.SourceRelease); err != nil {
-			return nil, err
+// Validate returns the response of each of the scope's targets, and does the work that they have in common once.
+func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Request) []Response {
+	shared := v.newValidation(ctx, in, request, request.Object.Content)
+	shared.definition = v.definitions.of(request.Object)
+	responses := make([]Response, len(in.Targets))
+	for i, target := range in.Targets {
+		response := shared.on(target.Schemas)
+		if response.Target = target; len(response.Findings) > 0 {
+			response = shared.reconsider(response)
+			shared.label(response)
 		}
+		responses[i] = response
 	}
-	if len(releases) == 0 && live != nil {
-		releases = []schemas.Release{live.Release}
-	} else if len(releases) == 0 {
-		releases = []schemas.Release{store.DefaultRelease()}
-	}
-	for _, release := range releases {
-		if today != nil && today.Release == release {
-			targets = append(targets, Target{Cluster: cluster, Schemas: today})
-			continue
-		}
-		set, err := store.Release(ctx, release)
-		if err != nil {
-			return nil, err
-		}
-		if live != nil {
-			set = today.MovedTo(set)
-		}
-		targets = append(targets, Target{Cluster: cluster, Schemas: set, Today: today})
-	}
-	return targets, nil
+	return responses
 }
 
-// Findings returns what the targets say of an object, with their names, and reports what they could not check.
-// Findings that several targets share come once for each; the collector joins them.
-func (v *Validator) Findings(obj *object.Object, mode Mode, targets []Target) (findings []finding.Finding) {
-	var gaps finding.Gaps
-	for i, verdict := range v.judge.Verdicts(obj.Content, mode, setsOf(targets)...) {
-		verdict = v.reconsider(obj, mode, targets[i].Schemas, verdict)
-		gaps, findings = gaps.Join(verdict.Gaps), append(findings, v.onTarget(obj.Content, mode, targets[i], verdict.Findings)...)
-	}
-	if mode == Applied {
-		v.reportGaps(gaps) // a record is no object of its own
-	} else if gaps.Skipped != nil || gaps.Incomplete != nil {
-		v.to.AddGaps(gaps, obj.File())
-	}
-	return findings
+// ValidateOn is Validate for a create on a cluster of which nothing is known but its schemas.
+func (v *Validator) ValidateOn(ctx context.Context, set *schemas.Set, request Request) Response {
+	return v.Validate(ctx, &scope.Scope{Targets: []scope.Target{{Schemas: set}}, Way: scope.Create}, request)[0]
 }
 
-func setsOf(targets []Target) []*schemas.Set {
-	sets := make([]*schemas.Set, len(targets))
-	for i, target := range targets {
-		sets[i] = target.Schemas
-	}
-	return sets
+// IsRefused reports whether an object has an error that the user does not ignore.
+func (v *Validator) IsRefused(obj *object.Object, response Response) bool {
+	return slices.ContainsFunc(response.Findings, func(found finding.Finding) bool {
+		return found.IsError() && (v.Ignores == nil || !v.Ignores(obj, found))
+	})
 }
 
-// onTarget returns a document's findings with the name of their target, and their onset there.
-func (v *Validator) onTarget(doc object.Document, mode Mode, target Target, findings []finding.Finding) (named []finding.Finding) {
-	var today []finding.Finding
-	if target.Today != nil && len(findings) > 0 {
-		today = v.judge.Verdicts(doc, mode, target.Today)[0].Findings
-	}
-	for _, found := range findings {
-		found.Targets = []finding.TargetRef{target.Name()}
-		if target.Today != nil {
-			found.Onset = onsetOf(found, today)
-		}
-		named = append(named, found)
-	}
-	return named
+// A validation takes one document, the request's or a variant of it, through the steps of a server.
+type validation struct {
+	*Validator
+	Request
+	ctx   context.Context
+	scope *scope.Scope
+	doc   object.Document
+	ref   object.Ref
+	// definition is set if doc is a CRD of the input.
+	definition *definition
+	outcomes   []sharedOutcome
+	// keepsCascading keeps the errors that follow from others, to list every field that must change.
+	keepsCascading bool
 }
 
-func onsetOf(found finding.Finding, today []finding.Finding) finding.Onset {
-	if slices.ContainsFunc(today, func(other finding.Finding) bool {
-		return other.Severity == found.Severity && slices.Equal(other.Path, found.Path)
-	}) {
-		return finding.Already
-	}
-	return finding.OnUpgrade
+func (v *Validator) newValidation(ctx context.Context, in *scope.Scope, r Request, doc object.Document) *validation {
+	return &validation{Validator: v, Request: r, ctx: ctx, scope: in, doc: doc, ref: object.RefOf(doc)}
 }
 
-// reportGaps is for the gaps of something other than an object of the input, which are not counted.
-func (v *Validator) reportGaps(gaps finding.Gaps) {
-	for _, gap := range gaps.Incomplete {
-		v.to.Incomplete(gap.Source, gap.Reason)
-	}
-	for _, gap := range gaps.Skipped {
-		v.to.Skip(gap.Source, gap.Reason)
-	}
+func (v *validation) of(doc object.Document) *validation {
+	return v.newValidation(v.ctx, v.scope, v.Request, doc)
 }
 
-// report adds a finding about an object's own field, at that field's line.
-func (v *Validator) report(obj *object.Object, found finding.Finding) {
-	v.to.Report(obj, explainLiteral(obj, found.Path, found, obj.Content))
-}
-
-// explainLiteral tells, where it is the cause, that the text at path is a template, or that YAML read it as something else.
-// subject is the document that the finding is about, which for an override is not its policy.
-func explainLiteral(obj *object.Object, path object.Path, found finding.Finding, subject object.Document) finding.Finding {
-	value, _ := path.Get(obj.Content)
-	if obj.Source == nil || found.Severity != finding.Error || finding.IsSecret(subject, found.Path) {
-		return found
-	}
-	switch value := value.(type) {
-	case string:
-		if strings.Contains(value, "{{") && strings.Contains(value, "}}") && found.Rule != finding.UnknownField {
-			found.Hint = "a {{ }} template was left unrendered here: render the file first"
-		}
-		return found
-	case bool, int64, float64:
+// on goes in the server's order: is the API served, are keys and types right, and what does its strategy say.
+func (v *validation) on(set *schemas.Set) (response Response) {
+	switch kind, err := set.Lookup(v.ref.APIVersion, v.ref.Kind); {
+	case err != nil:
+		return v.unchecked("its schema could not be read: %v", err)
+	case v.hasRefusedCRD(set, kind):
+		return v.unchecked("the server would refuse its CRD, %s", object.RefOf(kind.Custom.CRD).Name)
+	case kind == nil || !kind.Served():
+		response = v.unserved(set, kind)
 	default:
-		return found
+		response = v.served(set, kind)
+		response.Findings = append(response.Findings, v.deprecation(set, kind)...)
 	}
-	text, unquoted := obj.Source.Literal(path)
-	if !unquoted {
-		return found
+	if v.Webhook != nil {
+		response.Findings = v.Webhook(v.doc, response.Findings)
 	}
-	if found.Fix != nil && found.Fix.Action == finding.QuoteValue {
-		found.Hint += ": " + finding.Quote(text)
+	return response
+}
+
+// reconsider adds what ignored errors have held back, and takes out what a placeholder's value may mend.
+func (v *validation) reconsider(response Response) Response {
+	target, again := response.Target, v.of(v.doc)
+	ignores := func(found finding.Finding) bool { return v.Validator.Ignores(v.Object, found) }
+	if v.Validator.Ignores != nil && slices.ContainsFunc(response.Findings, func(found finding.Finding) bool {
+		return found.IsError() && ignores(found)
+	}) {
+		again.Options.Ignores = ignores
+		response = again.on(target.Schemas)
+		response.Target = target
 	}
-	if text != finding.Quote(value) {
-		found.Hint = strings.TrimSuffix(fmt.Sprintf("YAML reads the unquoted %s as %s; %s", text, finding.Describe(subject, found.Path, value), found.Hint), "; ")
+	if v.Object.Source == nil {
+		return response
 	}
-	return found
+	standing, unchecked := placeholder.Excuse(v.doc, response.Findings, func(doc object.Document) []finding.Finding {
+		return again.of(doc).on(target.Schemas).Findings
+	})
+	for _, path := range unchecked {
+		response.Excused = response.Findings
+		response.Gaps = response.Join(placeholder.Gaps(v.Object, path))
+	}
+	response.Findings = standing
+	return response
+}
+
+// label gives each finding its object, its target and its onset there.
+func (v *validation) label(response Response) {
+	var today []finding.Finding
+	if response.Target.Today != nil {
+		today = v.on(response.Target.Today).Findings
+	}
+	for i := range response.Findings {
+		found := &response.Findings[i]
+		found.Object, found.Targets = v.Object.Ref, []finding.TargetRef{response.Target.Ref()}
+		switch {
+		case response.Target.Today == nil:
+		case slices.ContainsFunc(today, found.IsLike):
+			found.Onset = finding.Already
+		default:
+			found.Onset = finding.OnUpgrade
+		}
+	}
+}
+
+func (v *validation) kindGap(format string, args ...any) []finding.Gap {
+	return []finding.Gap{{Source: v.api().String(), Reason: fmt.Sprintf(format, args...)}}
+}
+
+func (v *validation) objectGap(format string, args ...any) []finding.Gap {
+	return []finding.Gap{{Source: v.ref.String(), Reason: fmt.Sprintf(format, args...)}}
+}
+
+// unchecked is the response to a document for which there is no usable schema.
+func (v *validation) unchecked(format string, args ...any) Response {
+	return Response{Gaps: finding.Gaps{Incomplete: v.kindGap(format, args...), NoSchema: true}}
 }

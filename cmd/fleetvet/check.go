@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/check"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 )
 
@@ -15,6 +18,7 @@ type checkOptions struct {
 	config  config
 	input   inputFlags
 	target  targetFlags
+	scope   scopeFlags
 	output  outputFlags
 	cluster clusterFlags
 }
@@ -36,43 +40,92 @@ and what each member would get is checked too.`,
 	o.config.register(cmd)
 	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
+	o.scope.register(cmd)
 	o.output.register(cmd)
 	o.cluster.register(cmd)
 	return cmd
 }
 
 func (o *checkOptions) run(ctx context.Context, paths []string) error {
-	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *source.Input, targets []validator.Target) error {
-		return v.Check(ctx, input, targets)
-	})
+	options, err := o.options(ctx)
+	if err != nil {
+		return err
+	}
+	_, result, err := o.check(ctx, paths, options, nil)
 	if err != nil {
 		return err
 	}
 	return o.output.finish(o.streams, result)
 }
 
-// A validation is what a command does with its files.
-type validation func(*validator.Validator, *source.Input, []validator.Target) error
+// options returns what the flags and the settings file say to check against.
+func (o *checkOptions) options(ctx context.Context) (options check.Options, err error) {
+	if err := cmp.Or(o.output.validate(), o.scope.validate()); err != nil {
+		return options, err
+	}
+	options.Namespace, options.Way = o.scope.namespace, scope.Way(o.scope.way)
+	if options.Releases, err = o.target.choose(ctx, o.streams); err != nil {
+		return options, err
+	}
+	options.Clusters = map[string]check.Settings{}
+	for _, entry := range o.config.clusters {
+		if o.scope.cluster != "" && o.scope.cluster != entry.name {
+			continue
+		}
+		if options.Clusters[entry.name], err = o.settingsOf(ctx, entry, options.Settings); err != nil {
+			return options, fmt.Errorf("cluster %s: %w", entry.name, err)
+		}
+	}
+	if o.cluster.given() {
+		if entry, isEntry := options.Clusters[o.scope.cluster]; isEntry {
+			options.Settings = entry
+		}
+		if options.Live, err = o.cluster.connect(ctx, options.Releases.Store.Cache); err != nil {
+			return options, err
+		}
+		options.Namespace = cmp.Or(options.Namespace, options.Live.Namespace)
+	}
+	return options, nil
+}
 
-// validate runs work on the input and targets that the flags name, and returns what it found.
-func (o *checkOptions) validate(ctx context.Context, paths []string, work validation) (finding.Result, error) {
-	collector, err := o.output.collector(o.config.ignores)
-	if err != nil {
-		return finding.Result{}, err
+// settingsOf lays an entry of the settings file over its top-level keys. The command line wins over both.
+func (o *checkOptions) settingsOf(ctx context.Context, entry clusterSettings, general check.Settings) (
+	settings check.Settings, err error,
+) {
+	settings, flags := general, o.target
+	if !o.config.flags.Changed("namespace") {
+		settings.Namespace = cmp.Or(entry.namespace, general.Namespace)
 	}
-	options, err := o.target.options(ctx, o.streams)
-	if err != nil {
-		return finding.Result{}, err
+	if !o.config.flags.Changed("apply") {
+		settings.Way = cmp.Or(entry.apply, general.Way)
 	}
-	v := validator.New(options, collector)
-	targets, err := o.cluster.targets(ctx, v)
-	if err != nil {
-		return finding.Result{}, err
+	if entry.releases != nil && !o.config.flags.Changed("target-kubernetes-version") {
+		flags.releases = entry.releases
 	}
-	input, err := o.input.open(paths, source.Options{Stdin: o.in})
-	if err != nil {
-		return finding.Result{}, err
+	flags.locations = entry.locations
+	if settings.Releases, err = flags.choose(ctx, o.streams); err == nil {
+		store := settings.Releases.Store
+		store.Locations = append(store.Locations, general.Releases.Store.Locations...)
 	}
-	err = work(v, input, targets)
-	return collector.Result(), err
+	return settings, err
+}
+
+// check checks the files as they would be with the edited texts in place of some.
+func (o *checkOptions) check(ctx context.Context, paths []string, options check.Options, edited map[string][]byte) (
+	*source.Input, finding.Result, error,
+) {
+	reading := source.Options{Stdin: o.in, Edited: edited, Only: o.scope.cluster}
+	for _, entry := range o.config.clusters {
+		reading.Clusters = append(reading.Clusters, source.Cluster{Name: entry.name, Paths: entry.paths})
+	}
+	if options.Live != nil {
+		reading.Live = options.Live.Name
+	}
+	input, err := o.input.open(paths, reading)
+	if err != nil {
+		return nil, finding.Result{}, err
+	}
+	collector := o.output.collector(o.config.ignores)
+	err = check.Run(ctx, o.target.validator(collector), input, options, collector)
+	return input, collector.Result(), err
 }

@@ -43,10 +43,13 @@ type config struct {
 	file     string
 	ignores  ignores
 	clusters []clusterSettings
+	// flags tells what the command line has set.
+	flags *pflag.FlagSet
 }
 
 // register makes cmd read the file before it runs.
 func (c *config) register(cmd *cobra.Command) {
+	c.flags = cmd.Flags()
 	cmd.Flags().StringVar(&c.file, "config", "",
 		"the settings `file` (default: the nearest "+configName+" in this folder or above, within the repository)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -8,7 +8,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 )
 
@@ -44,37 +43,14 @@ func (f *clusterFlags) open() (*cluster.Cluster, error) {
 	return finder.Open(f.context)
 }
 
-func (f *clusterFlags) pull(ctx context.Context, cache schemas.Cache) (*schemas.Snapshot, error) {
+func (f *clusterFlags) connect(ctx context.Context, cache schemas.Cache) (*cluster.Connection, error) {
 	chosen, err := f.open()
 	if err != nil {
 		return nil, err
 	}
 	connection, err := chosen.Connect(ctx, cache)
 	if err != nil {
-		return nil, unreadable(chosen, err)
+		return nil, incompleteError{fmt.Errorf("%s cannot be read: %w", chosen.Name, err)}
 	}
-	return connection.Snapshot, nil
-}
-
-// targets returns what to check files against: the live cluster, if the user asked for one.
-func (f *clusterFlags) targets(ctx context.Context, v *validator.Validator) ([]validator.Target, error) {
-	if !f.given() {
-		return v.Targets(ctx, "", nil)
-	}
-	chosen, err := f.open()
-	if err != nil {
-		return nil, err
-	}
-	live, err := v.Connect(ctx, chosen)
-	if err != nil {
-		return nil, unreadable(chosen, err)
-	}
-	return v.LiveTargets(ctx, live)
-}
-
-func unreadable(chosen *cluster.Cluster, err error) error {
-	if err == nil {
-		return nil
-	}
-	return incompleteError{fmt.Errorf("%s cannot be read: %w", chosen.Name, err)}
+	return connection, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,27 +13,24 @@ import (
 
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/check"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fix"
 	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type fixOptions struct {
-	streams
-	config config
-	input  inputFlags
-	target targetFlags
-	write  bool
+	checkOptions
+	write bool
 }
 
 func newFixCommand(std streams) *cobra.Command {
-	o := &fixOptions{streams: std}
+	o := &fixOptions{checkOptions: checkOptions{streams: std, output: outputFlags{format: "table", failOn: "error"}}}
 	cmd := &cobra.Command{
 		Use:   "fix PATH...",
 		Short: "Print the edits that mend findings, or make them",
 		Long: `Fix moves objects from removed and deprecated apiVersions to their successors, with the
-same behaviour, and mends slips that have one possible meaning. It prints the edits as a diff, and
+same behaviour, and mends typos that have one possible meaning. It prints the edits as a diff, and
 names on standard error what it leaves alone. Its exit code is that of checking the files as it leaves them.`,
 		Example: `  fleetvet fix -t 1.25 manifests/
   fleetvet fix --write manifests/`,
@@ -41,6 +39,7 @@ names on standard error what it leaves alone. Its exit code is that of checking 
 	o.config.register(cmd)
 	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
+	o.scope.register(cmd)
 	cmd.Flags().BoolVarP(&o.write, "write", "w", false, "make the edits")
 	return cmd
 }
@@ -49,26 +48,16 @@ func (o *fixOptions) run(ctx context.Context, paths []string) error {
 	if slices.Contains(paths, "-") {
 		return errors.New("fix edits files, and cannot read standard input")
 	}
-	options, err := o.target.options(ctx, o.streams)
+	options, err := o.options(ctx)
 	if err != nil {
 		return err
 	}
-	targets, err := validator.New(options, nil).Targets(ctx, "", nil)
-	if err != nil {
-		return err
-	}
-	sets, err := mustServe(ctx, options, targets)
+	sets, err := mustServe(ctx, options)
 	if err != nil {
 		return err
 	}
 	plan, err := fix.Make(ctx, func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error) {
-		input, err := o.input.open(paths, source.Options{Edited: edited})
-		if err != nil {
-			return nil, finding.Result{}, err
-		}
-		collector := &finding.Collector{Ignore: o.config.ignores.match}
-		err = validator.New(options, collector).Check(ctx, input, targets)
-		return input, collector.Result(), err
+		return o.check(ctx, paths, options, edited)
 	}, sets)
 	if err != nil {
 		return err
@@ -77,18 +66,29 @@ func (o *fixOptions) run(ctx context.Context, paths []string) error {
 }
 
 // mustServe returns every release that the user named: an object moves only to a version that all of them serve.
-func mustServe(ctx context.Context, options validator.Options, targets []validator.Target) (sets []*schemas.Set, err error) {
-	for _, target := range targets {
-		sets = append(sets, target.Schemas)
+func mustServe(ctx context.Context, options check.Options) (sets []*schemas.Set, err error) {
+	all := []check.Settings{options.Settings}
+	for _, name := range slices.Sorted(maps.Keys(options.Clusters)) {
+		all = append(all, options.Clusters[name])
 	}
-	if i := slices.IndexFunc(targets, func(target validator.Target) bool { return target.Today != nil }); i >= 0 {
-		sets = append(sets, targets[i].Today)
+	for _, settings := range all {
+		releases := settings.Releases
+		chosen := slices.Clone(releases.Chosen)
+		if chosen == nil {
+			chosen = []schemas.Release{releases.Store.DefaultRelease()}
+		}
+		for _, release := range append(chosen, releases.Source, releases.ControlPlane) {
+			if release == 0 {
+				continue
+			}
+			set, err := releases.Store.Release(ctx, release)
+			if err != nil {
+				return nil, err
+			}
+			sets = append(sets, set)
+		}
 	}
-	if options.ControlPlane == 0 {
-		return sets, nil
-	}
-	controlPlane, err := options.Store.Release(ctx, options.ControlPlane)
-	return append(sets, controlPlane), err
+	return sets, nil
 }
 
 func (o *fixOptions) carryOut(plan *fix.Plan) error {
@@ -118,7 +118,7 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 	}
 	fmt.Fprintf(o.err, "%s %s. That leaves %s and %s.\n", finding.Count(len(plan.Files), "file"), verb,
 		finding.Count(plan.After.Summary.Errors, "error"), finding.Count(plan.After.Summary.Warnings, "warning"))
-	return (&outputFlags{failOn: "error"}).verdict(result)
+	return o.output.verdict(result)
 }
 
 // tell prints notes at their lines in the files as the run leaves them.

@@ -55,7 +55,7 @@ func awaitText(t *testing.T, client *testenv.Client, path, text string) (body []
 func TestE2EFleet(t *testing.T) {
 	t.Parallel()
 	plane := testenv.StartKarmada(t, testenv.Options{})
-	t.Run("a fresh control plane is clean", func(t *testing.T) { scan(t, plane.Client, "--fail-on=warning").expect(0) })
+	t.Run("a fresh control plane is clean", func(t *testing.T) { runScan(t, plane.Client, "--fail-on=warning").expect(0) })
 
 	newer, older := testenv.Start(t, testenv.Options{}), testenv.Start(t, testenv.Options{Release: "1.21"})
 	// Each member has its own idea of a Widget, and the control plane takes any.
@@ -74,18 +74,18 @@ func TestE2EFleet(t *testing.T) {
 		plane.Apply(t, scanExample(t, "cluster-rbac.yaml"))
 		account := plane.As(t, "fleetvet", "scan")
 		closed := `^skipped karmada: member %s: the cluster proxy is closed, so .* the catalog's schemas`
-		scan(t, account).expect(0, fmt.Sprintf(closed, "new"), fmt.Sprintf(closed, "old"))
+		runScan(t, account).expect(0, fmt.Sprintf(closed, "new"), fmt.Sprintf(closed, "old"))
 
 		plane.Apply(t, scanExample(t, "proxy-rbac.yaml"))
 		for name, member := range map[string]*testenv.Server{"new": newer, "old": older} {
 			member.Apply(t, scanExample(t, "member-rbac.yaml"))
 			awaitText(t, account, "/apis/cluster.karmada.io/v1alpha1/clusters/"+name+"/proxy/version", "gitVersion")
 		}
-		alone := scan(t, account, "--fail-on=warning").expect(0).report().Summary.Objects
+		alone := runScan(t, account, "--fail-on=warning").expect(0).report().Summary.Objects
 
 		newer.Apply(t, scanExample(t, "cluster-rbac.yaml"))
 		older.Apply(t, scanExample(t, "cluster-rbac.yaml"))
-		if all := scan(t, account, "--include-members").expect(0).report().Summary.Objects; all < alone+200 {
+		if all := runScan(t, account, "--include-members").expect(0).report().Summary.Objects; all < alone+200 {
 			t.Errorf("%d objects with the members and %d without, but each member has over 100", all, alone)
 		}
 	})
@@ -126,9 +126,9 @@ func TestE2EFleet(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		})
-		scan(t, readOnly).expect(1, all...)
-		scan(t, readOnly, "-n", namespace).expect(1, all...)
-		scan(t, readOnly, "--select-kinds=widgets").expect(1, append(onNew, onOld)...)
+		runScan(t, readOnly).expect(1, all...)
+		runScan(t, readOnly, "-n", namespace).expect(1, all...)
+		runScan(t, readOnly, "--select-kinds=widgets").expect(1, append(onNew, onOld)...)
 		// The members themselves agree.
 		awaitText(t, plane.Client, bindings+"medium-widget", "too large")
 		awaitText(t, plane.Client, bindings+"large-widget", "less than or equal to 50")
@@ -143,12 +143,12 @@ func TestE2EFleet(t *testing.T) {
 			next.ServeHTTP(w, r)
 		})
 		hung := `^incomplete karmada: member old: it does not answer .* catalog's schemas.*no full answer in time`
-		scan(t, client, "-n", namespace, "--request-timeout=5s").expect(1, append(append(onNew, hung), everyRun...)...)
+		runScan(t, client, "-n", namespace, "--request-timeout=5s").expect(1, append(append(onNew, hung), everyRun...)...)
 	})
 
 	t.Run("the members' own objects", func(t *testing.T) {
 		older.Apply(t, "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {namespace: default, name: local}, spec: {minAvailable: 1}}")
-		scan(t, plane.Client, "--select-kinds=pdb", "--include-members", "-t", "1.37").expect(1,
+		runScan(t, plane.Client, "--select-kinds=pdb", "--include-members", "-t", "1.37").expect(1,
 			`^error removed-api PodDisruptionBudget local apiVersion field-manager testenv upgrade \[{old 1.37}\] .*use policy/v1`)
 	})
 
@@ -229,7 +229,7 @@ func TestE2EFleet(t *testing.T) {
 		plane.Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1alpha1.cluster.karmada.io}, spec: {group: cluster.karmada.io,
   version: v1alpha1, groupPriorityMinimum: 2000, versionPriority: 10, service: {namespace: karmada-system, name: missing}}}`)
 		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io", "ServiceNotFound")
-		scan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").expect(3, `^incomplete karmada: deliveries to members: `)
+		runScan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").expect(3, `^incomplete karmada: deliveries to members: `)
 		withFiles(t, liveOverride("env", "web", goodEnv), "check").expect(3, `^incomplete karmada: deliveries to members: `)
 		withFiles(t, liveOverride("env", "web", goodEnv), "render", "--member=new").expectText(3, "deliveries to members")
 	})

@@ -42,7 +42,7 @@ func runLive(t *testing.T, kubeconfig string, args ...string) liveRun {
 	return liveRun{t, stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
 }
 
-func scan(t *testing.T, client *testenv.Client, args ...string) liveRun {
+func runScan(t *testing.T, client *testenv.Client, args ...string) liveRun {
 	t.Helper()
 	return runLive(t, client.Kubeconfig, append([]string{"scan", "-o", "json"}, args...)...)
 }

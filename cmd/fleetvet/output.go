@@ -45,24 +45,29 @@ func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
 	completeFrom(cmd, "fail-on", failOnChoices)
 }
 
-// collector checks the flags, and returns what a run reports to.
-func (f *outputFlags) collector(ignores ignores) (*finding.Collector, error) {
+func (f *outputFlags) validate() error {
 	formats := strings.Join(report.Formats, ", ")
 	if !slices.Contains(report.Formats, f.format) {
-		return nil, fmt.Errorf("-o %s: use one of %s", f.format, formats)
+		return fmt.Errorf("-o %s: use one of %s", f.format, formats)
 	}
 	if !slices.Contains(failOnChoices, f.failOn) {
-		return nil, fmt.Errorf("--fail-on %s: use error, warning or never", f.failOn)
+		return fmt.Errorf("--fail-on %s: use error, warning or never", f.failOn)
 	}
-	collector := &finding.Collector{ListChecked: report.ListsChecked(f.format), Ignore: ignores.match}
 	for _, request := range f.reports {
-		format, file, _ := strings.Cut(request, "=")
-		if !slices.Contains(report.Formats, format) || file == "" {
-			return nil, fmt.Errorf("--report %s: write FORMAT=FILE, with one of %s", request, formats)
+		if format, file, _ := strings.Cut(request, "="); !slices.Contains(report.Formats, format) || file == "" {
+			return fmt.Errorf("--report %s: write FORMAT=FILE, with one of %s", request, formats)
 		}
-		collector.ListChecked = collector.ListChecked || report.ListsChecked(format)
 	}
-	return collector, nil
+	return nil
+}
+
+// collector returns what a run reports to.
+func (f *outputFlags) collector(ignores ignores) *finding.Collector {
+	listsChecked := slices.ContainsFunc(append([]string{f.format}, f.reports...), func(request string) bool {
+		format, _, _ := strings.Cut(request, "=")
+		return report.ListsChecked(format)
+	})
+	return &finding.Collector{ListChecked: listsChecked, Ignore: ignores.match}
 }
 
 // finish writes the reports, and returns the run's exit code as an error.

@@ -13,17 +13,16 @@ import (
 	"go.yaml.in/yaml/v2"
 
 	"github.com/fleetvet/fleetvet/report"
-	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/check"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type renderOptions struct {
 	// The output flags of checkOptions are for the findings, and format for the objects.
 	checkOptions
-	validator.RenderOptions
+	check.Render
 	format            string
 	diff, showSecrets bool
 }
@@ -50,6 +49,7 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 	o.config.register(cmd)
 	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
+	o.scope.register(cmd)
 	o.cluster.register(cmd)
 	o.output.registerFailOn(cmd)
 	return cmd
@@ -64,14 +64,20 @@ func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	case o.diff && o.format == "json":
 		return errors.New("--diff prints a unified diff of YAML, so it cannot go with -o json")
 	}
-	result, err := o.validate(ctx, paths, func(v *validator.Validator, input *source.Input, targets []validator.Target) error {
-		rendered, err := v.Render(ctx, input, targets, o.RenderOptions)
-		if err != nil {
-			return err
-		}
-		return o.write(rendered)
-	})
+	options, err := o.options(ctx)
 	if err != nil {
+		return err
+	}
+	options.Render = &o.Render
+	_, result, err := o.check(ctx, paths, options, nil)
+	if err != nil {
+		return err
+	}
+	texts, err := o.Texts()
+	if err != nil {
+		return err
+	}
+	if err := o.write(texts); err != nil {
 		return err
 	}
 	if len(result.Findings)+len(result.Incomplete)+len(result.Skipped) == 0 {

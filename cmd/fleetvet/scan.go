@@ -1,15 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/scan"
 )
 
 type scanOptions struct {
@@ -18,7 +19,7 @@ type scanOptions struct {
 	target  targetFlags
 	output  outputFlags
 	cluster clusterFlags
-	scan    validator.ScanOptions
+	scan    scan.Options
 
 	contexts, namespaces       []string
 	allContexts, allNamespaces bool
@@ -61,23 +62,20 @@ func (o *scanOptions) run(ctx context.Context) error {
 	if !o.allNamespaces {
 		o.scan.Filter.SelectNamespaces = append(o.scan.Filter.SelectNamespaces, o.namespaces...)
 	}
-	if err := o.scan.Filter.Validate(); err != nil {
-		return err
-	}
-	collector, err := o.output.collector(o.config.ignores)
+	err := cmp.Or(o.scan.Filter.Validate(), o.output.validate())
 	if err != nil {
 		return err
 	}
-	options, err := o.target.options(ctx, o.streams)
-	if err != nil {
+	if o.scan.Releases, err = o.target.choose(ctx, o.streams); err != nil {
 		return err
 	}
+	collector := o.output.collector(o.config.ignores)
 	clusters, err := o.clusters(collector)
 	if err != nil {
 		return err
 	}
 	stopProgress := showProgress(o.err, collector)
-	err = validator.New(options, collector).Scan(ctx, clusters, o.scan)
+	err = scan.Run(ctx, o.target.validator(collector), clusters, o.scan, collector)
 	stopProgress()
 	if err != nil {
 		return err

@@ -75,7 +75,7 @@ func TestScanWhileACRDIsDeleted(t *testing.T) {
 			return nil
 		})
 	}()
-	scan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").expectObjects(1)
+	runScan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").expectObjects(1)
 }
 
 func TestScanOfAServerThatEmulatesAnOlderRelease(t *testing.T) {

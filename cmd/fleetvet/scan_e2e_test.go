@@ -38,9 +38,9 @@ func writeChart(t *testing.T, template string) string {
 func TestE2EScanOfAFresh129(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{Release: "1.29", Flags: []string{"--runtime-config=networking.k8s.io/v1alpha1=true", "--feature-gates=MultiCIDRServiceAllocator=true"}})
-	scan(t, server.Client, "--fail-on=warning").expect(0)
+	runScan(t, server.Client, "--fail-on=warning").expect(0)
 	// The alpha API that its flags turn on is no obstacle, and neither is what the control plane wrote as v1beta3.
-	scan(t, server.Client, "-t", "1.30,1.37", "--fail-on=warning").expect(0)
+	runScan(t, server.Client, "-t", "1.30,1.37", "--fail-on=warning").expect(0)
 	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.29\) can move to 1.37 with nothing changed\n`)
 }
 
@@ -77,8 +77,8 @@ func TestE2EScanInAPodWithATerminal(t *testing.T) {
 func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{Release: "1.21"})
-	scan(t, server.Client, "--fail-on=warning").expect(0)
-	scan(t, server.Client, "-t", "1.25", "--fail-on=warning").expect(0)
+	runScan(t, server.Client, "--fail-on=warning").expect(0)
+	runScan(t, server.Client, "-t", "1.25", "--fail-on=warning").expect(0)
 	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.21\) can move to 1.37 with nothing changed\n`)
 
 	cronJob := func(apiVersion, name string) string {
@@ -115,10 +115,10 @@ func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
 		today = append(today, `^warning deprecated-api `+record.obj+` \[{test 1.21}\] .*`+record.hint)
 		after = append(after, `^error removed-api `+record.obj+` upgrade \[{test 1.25}\] .*`+record.hint)
 	}
-	scan(t, server.Client).expect(0, today...)
+	runScan(t, server.Client).expect(0, today...)
 	// Of the stored objects, only the one that no later server can convert is at fault.
-	scan(t, server.Client, "-t", "1.25").expect(1, slices.Concat(after, []string{`^error removed-api PodSecurityPolicy open apiVersion upgrade`})...)
+	runScan(t, server.Client, "-t", "1.25").expect(1, slices.Concat(after, []string{`^error removed-api PodSecurityPolicy open apiVersion upgrade`})...)
 	runLive(t, server.Kubeconfig, "scan").expectText(0, `test \(1.21\) cannot move to the next release yet; extensions/v1beta1 Ingress .*1.22`)
 	// Two groups serve the Ingress.
-	scan(t, server.Client, "--select-kinds=ingress").expect(0, today[3]).expectObjects(1)
+	runScan(t, server.Client, "--select-kinds=ingress").expect(0, today[3]).expectObjects(1)
 }

@@ -101,7 +101,7 @@ func TestScanThroughFaults(t *testing.T) {
 				next.ServeHTTP(w, r)
 			})
 			start := time.Now()
-			run := scan(t, client, "-n", namespace, "--request-timeout=5")
+			run := runScan(t, client, "-n", namespace, "--request-timeout=5")
 			if test.gap == "" {
 				run.expect(0)
 			} else {
@@ -127,7 +127,7 @@ func TestScanGoesOnPastBadHelmReleases(t *testing.T) {
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, strings.Join(releases, "\n---\n"))
 	gap := "^incomplete test: Helm release " + namespace + "/%s: revision 3 cannot be read: %s"
-	scan(t, server.Client, "-n", namespace).expect(1,
+	runScan(t, server.Client, "-n", namespace).expect(1,
 		"^error removed-api CronJob nightly apiVersion helm-release "+namespace+"/good",
 		fmt.Sprintf(gap, "text", "it is not in base64"),
 		fmt.Sprintf(gap, "cut", "it does not inflate"),
@@ -146,7 +146,7 @@ func TestScanGivesUpOnAClusterThatStopsAnswering(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	scan(t, client).expect(3, "^incomplete test: not read to the end: it stopped answering")
+	runScan(t, client).expect(3, "^incomplete test: not read to the end: it stopped answering")
 }
 
 func TestScanBoundsItsRequestsAndCachesSchemas(t *testing.T) {
@@ -170,8 +170,8 @@ func TestScanBoundsItsRequestsAndCachesSchemas(t *testing.T) {
 		mu.Unlock()
 		next.ServeHTTP(w, r)
 	})
-	scan(t, client, "-n", namespace).expect(0)
-	scan(t, client, "-n", namespace).expect(0)
+	runScan(t, client, "-n", namespace).expect(0)
+	runScan(t, client, "-n", namespace).expect(0)
 	if most < 2 || most > 6 || documents != 1 {
 		t.Errorf("%d requests at once, want 2 to 6; apps/v1's schemas fetched %d times, want once", most, documents)
 	}
@@ -182,8 +182,8 @@ func TestScanWithFaultySchemas(t *testing.T) {
 	server := testenv.Start(t, testenv.Options{}) // other tests' CRDs would change its hashes
 	namespace := inNewNamespace(t, server.Client, oneConfigMap)
 	deny := refusing(http.StatusForbidden)
-	scan(t, failingAt(t, server.Client, deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
-	scan(t, failingAt(t, server.Client, sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
+	runScan(t, failingAt(t, server.Client, deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
+	runScan(t, failingAt(t, server.Client, sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
 
 	// With v2 alone, a second run finds its schemas in the cache by the ETag, and reads no body.
 	var cached atomic.Bool
@@ -197,8 +197,8 @@ func TestScanWithFaultySchemas(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	}, "/openapi")
-	scan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
-	scan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
+	runScan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
+	runScan(t, onlyV2, "-n", namespace).expect(0).expectObjects(1)
 }
 
 func TestInterruptStopsAScan(t *testing.T) {

@@ -26,7 +26,7 @@ func TestScanOfAWholeCluster(t *testing.T) {
 	server := testenv.Start(t, testenv.Options{})
 
 	t.Run("a fresh one is clean", func(t *testing.T) {
-		run := scan(t, server.Client, "--fail-on=warning").expect(0)
+		run := runScan(t, server.Client, "--fail-on=warning").expect(0)
 		if objects := run.report().Summary.Objects; objects < 100 {
 			t.Errorf("%d objects checked, but a fresh server has over 100 roles and bindings", objects)
 		}
@@ -42,11 +42,11 @@ func TestScanOfAWholeCluster(t *testing.T) {
 		args, _, err := unstructured.NestedStringSlice(pod["containers"].([]any)[0].(map[string]any), "args")
 		must(t, err)
 		account := server.As(t, job.GetNamespace(), pod["serviceAccountName"].(string))
-		runLive(t, account.Kubeconfig, args...).expect(0).expectObjects(scan(t, server.Client).report().Summary.Objects)
+		runLive(t, account.Kubeconfig, args...).expect(0).expectObjects(runScan(t, server.Client).report().Summary.Objects)
 	})
 
 	t.Run("a dead aggregated API is named", func(t *testing.T) {
-		before := scan(t, server.Client).report().Summary.Objects
+		before := runScan(t, server.Client).report().Summary.Objects
 		server.Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.dead.example},
   spec: {group: dead.example, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}}`)
 		testenv.Eventually(t, func() error {
@@ -56,14 +56,14 @@ func TestScanOfAWholeCluster(t *testing.T) {
 			return nil
 		})
 		const gap = "^incomplete test: dead.example/v1: this API does not answer"
-		scan(t, server.Client).expect(3, gap).expectObjects(before + 1)
+		runScan(t, server.Client).expect(3, gap).expectObjects(before + 1)
 		oldDiscovery := server.Through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			r.Header.Set("Accept", "application/json")
 			next.ServeHTTP(w, r)
 		})
-		scan(t, oldDiscovery).expect(3, gap).expectObjects(before + 1)
-		scan(t, server.Client, "--ignore-kinds", "*.dead.example").expect(0)
-		scan(t, server.Client, "--select-kinds", "Namespace").expect(0)
+		runScan(t, oldDiscovery).expect(3, gap).expectObjects(before + 1)
+		runScan(t, server.Client, "--ignore-kinds", "*.dead.example").expect(0)
+		runScan(t, server.Client, "--select-kinds", "Namespace").expect(0)
 	})
 }
 
@@ -72,7 +72,7 @@ func TestScanLeavesARawExtensionAlone(t *testing.T) {
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {namespace: $NS, name: web-1},
   revision: 1, data: {spec: {template: {$patch: replace, spec: {containers: [{name: web}]}}}}}`)
-	scan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
+	runScan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
 }
 
 func TestScanTakesItsNamespacesFromTheCommandLineFirst(t *testing.T) {
@@ -80,9 +80,9 @@ func TestScanTakesItsNamespacesFromTheCommandLineFirst(t *testing.T) {
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, oneConfigMap)
 	config := "--config=" + writeTemp(t, configName, "select-namespaces: [absent]")
-	scan(t, server.Client, config).expect(3, "^incomplete test: namespace absent")
-	scan(t, server.Client, config, "-n", namespace).expect(0).expectObjects(1)
-	scan(t, server.Client, config, "-A", "--select-kinds=namespace", "--ignore-kinds=secret,cm", "-l", "kubernetes.io/metadata.name="+namespace).
+	runScan(t, server.Client, config).expect(3, "^incomplete test: namespace absent")
+	runScan(t, server.Client, config, "-n", namespace).expect(0).expectObjects(1)
+	runScan(t, server.Client, config, "-A", "--select-kinds=namespace", "--ignore-kinds=secret,cm", "-l", "kubernetes.io/metadata.name="+namespace).
 		expect(0, "^skipped .*secrets", "^skipped .*configmaps").expectObjects(1)
 }
 
@@ -98,7 +98,7 @@ metadata:
   name: older
   annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"scan.example/v1alpha1","kind":"Widget"}'}`)
 	server.Apply(t, widgetCRD("scan.example", "self.size < 10"))
-	scan(t, server.Client, "-n", namespace).expect(1,
+	runScan(t, server.Client, "-n", namespace).expect(1,
 		`^error \S+ Widget large spec \[{test 1.37}\] .*too large`,
 		`^warning deprecated-api Widget old apiVersion field-manager testenv .* use scan.example/v1$`,
 		`^error removed-api Widget older apiVersion last-applied .* use scan.example/v1$`,
@@ -137,7 +137,7 @@ spec:
 	_, err = orders.ApplyStatus(t.Context(), paid.GetName(), paid, metav1.ApplyOptions{FieldManager: "till"})
 	must(t, err)
 	server.Apply(t, strings.ReplaceAll(order("sent: true"), "$NS", namespace))
-	scan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
+	runScan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
 }
 
 func TestScanOfRecordsReportsOnlyWhatIsRemovedOrDeprecated(t *testing.T) {
@@ -162,7 +162,7 @@ metadata:
 {apiVersion: v1, kind: Service, metadata: {namespace: $NS, name: web}, spec: {type: LoadBalancer, loadBalancerIP: 192.0.2.1, ports: [{port: 80}]}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {namespace: $NS, name: defaulted}, spec: {serviceAccountName: web, containers: [{name: web, image: web}]}}`)
-	scan(t, server.Client, "-n", namespace).expect(1,
+	runScan(t, server.Client, "-n", namespace).expect(1,
 		`^error removed-api Ingress web apiVersion helm-release `+namespace+`/shop .* use networking.k8s.io/v1, and change spec.backend`,
 		`^error removed-api PodDisruptionBudget web apiVersion last-applied .* use policy/v1`,
 		`^warning deprecated-field Service web spec.loadBalancerIP field-manager testenv `,
@@ -173,10 +173,10 @@ func TestScanWithFewRights(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, strings.ReplaceAll(scanExample(t, "namespace-rbac.yaml"), "shop", "$NS"))
-	scan(t, server.As(t, namespace, "ci"), "-n", namespace).expect(0).expectObjects(3)
+	runScan(t, server.As(t, namespace, "ci"), "-n", namespace).expect(0).expectObjects(3)
 
 	nobody := server.As(t, namespace, "nobody")
-	scan(t, nobody, "--select-kinds", "deploy").expect(3,
+	runScan(t, nobody, "--select-kinds", "deploy").expect(3,
 		`^incomplete test: deployments.apps: cannot be listed: 403 Forbidden`,
 		`^incomplete test: Helm releases in secrets: cannot be listed: 403`,
 		`^incomplete test: Helm releases in configmaps: cannot be listed: 403`)

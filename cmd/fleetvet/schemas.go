@@ -12,7 +12,6 @@ import (
 
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
@@ -72,11 +71,11 @@ func newSchemasCommand(std streams) *cobra.Command {
 
 // set returns the one set of schemas that the flags choose.
 func (o *schemasOptions) set(ctx context.Context) (*schemas.Set, error) {
-	options, err := o.target.options(ctx, o.streams)
+	releases, err := o.target.choose(ctx, o.streams)
 	if err != nil {
 		return nil, err
 	}
-	if len(options.Releases) > 1 {
+	if len(releases.Chosen) > 1 {
 		return nil, errors.New("-t takes one release here")
 	}
 	var live *schemas.Set
@@ -87,7 +86,7 @@ func (o *schemasOptions) set(ctx context.Context) (*schemas.Set, error) {
 		}
 		live = snapshot.LiveSet()
 	}
-	targets, err := validator.New(options, nil).Targets(ctx, "", live)
+	targets, err := releases.Targets(ctx, "", live)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +95,11 @@ func (o *schemasOptions) set(ctx context.Context) (*schemas.Set, error) {
 
 // snapshot pulls the cluster's schemas, and names the APIs that did not answer.
 func (o *schemasOptions) snapshot(ctx context.Context) (*schemas.Snapshot, error) {
-	snapshot, err := o.cluster.pull(ctx, schemaCache(o.streams))
+	connection, err := o.cluster.connect(ctx, schemaCache(o.streams))
 	if err != nil {
 		return nil, err
 	}
+	snapshot := connection.Snapshot
 	for _, apiVersion := range slices.Sorted(maps.Keys(snapshot.Unread)) {
 		o.warn(snapshot.Unread[apiVersion])
 		o.partial = true

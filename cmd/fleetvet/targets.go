@@ -16,6 +16,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // targetFlags say what to check against.
@@ -49,32 +50,35 @@ func (f *targetFlags) registerForFiles(cmd *cobra.Command) {
 	completeReleases(cmd, "control-plane-version")
 }
 
-func (f *targetFlags) options(ctx context.Context, std streams) (options validator.Options, err error) {
-	options.IgnoreMissingSchemas = f.ignoreMissingSchemas
-	options.Store = &schemas.Store{Cache: schemaCache(std), PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
+func (f *targetFlags) validator(to *finding.Collector) *validator.Validator {
+	return &validator.Validator{IgnoreMissingSchemas: f.ignoreMissingSchemas, Ignores: to.Ignores}
+}
+
+func (f *targetFlags) choose(ctx context.Context, std streams) (releases scope.Releases, err error) {
+	releases.Store = &schemas.Store{Cache: schemaCache(std), PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
 	for _, text := range f.releases {
 		release, err := schemas.ParseTarget(text)
 		if err != nil {
-			return options, err
+			return releases, err
 		}
-		if !slices.Contains(options.Releases, release) {
-			options.Releases = append(options.Releases, release)
+		if !slices.Contains(releases.Chosen, release) {
+			releases.Chosen = append(releases.Chosen, release)
 		}
 	}
-	if options.SourceRelease, err = optionalRelease(f.source); err != nil {
-		return options, fmt.Errorf("--source-kubernetes-version: %w", err)
+	if releases.Source, err = optionalRelease(f.source); err != nil {
+		return releases, fmt.Errorf("--source-kubernetes-version: %w", err)
 	}
-	if options.ControlPlane, err = optionalRelease(f.controlPlane); err != nil {
-		return options, fmt.Errorf("--control-plane-version: %w", err)
+	if releases.ControlPlane, err = optionalRelease(f.controlPlane); err != nil {
+		return releases, fmt.Errorf("--control-plane-version: %w", err)
 	}
 	for _, address := range f.locations {
 		location, err := schemas.OpenLocation(ctx, address, parseCRDs)
 		if err != nil {
-			return options, err
+			return releases, err
 		}
-		options.Store.Locations = append(options.Store.Locations, location)
+		releases.Store.Locations = append(releases.Store.Locations, location)
 	}
-	return options, nil
+	return releases, nil
 }
 
 // parseCRDs refuses a file with a broken document, so that half of its CRDs are never used.

@@ -59,7 +59,7 @@ func (o *webhookOptions) run(ctx context.Context, std streams) error {
 	case o.ConcurrentChecks < 1:
 		return errors.New("--max-concurrent-checks must be at least 1")
 	}
-	shared, err := new(targetFlags).options(ctx, std)
+	shared, err := new(targetFlags).choose(ctx, std)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (u unreadable) word(doc object.Document) finding.Finding {
 	default:
 		wanted = "a value that the server can read (" + u.err.Error() + ")"
 	}
-	found := rule.At(u.path, "%s must be %s, but is %s", u.path.Name(), wanted, finding.Describe(doc, u.path, u.value))
+	found := rule.At(u.path, "%s must be %s", u.path.Name(), wanted).ButIs(finding.Describe(doc, u.path, u.value))
 	found.Hint = hint
 	return found
 }

@@ -78,7 +78,6 @@ var (
 // phrase words a fault of the field called name. shown is its value, if that can be shown.
 func phrase(f fault, name, shown string) finding.Finding {
 	detail, subject := strings.TrimPrefix(inPlainWords(f.Detail), name+" "), strings.TrimSpace(name+" "+shown)
-	butIs := onlyIf(shown != "", ", but is "+shown)
 	isPredicate := startsWithAny(detail, "must ", "may ", "cannot ", "does not ") && !strings.Contains(detail, ". ")
 	choices, isChoice := strings.CutPrefix(detail, "supported values: ")
 	switch {
@@ -93,8 +92,8 @@ func phrase(f fault, name, shown string) finding.Finding {
 		}
 		return finding.MissingField.At(f.path, "%s", withDetail(name+" is required", detail))
 	case isChoice:
-		found := finding.UnsupportedValue.At(f.path, "%s must be %s%s%s", name,
-			onlyIf(strings.Contains(choices, ", "), "one of "), choices, butIs)
+		found := finding.UnsupportedValue.At(f.path, "%s must be %s%s", name,
+			onlyIf(strings.Contains(choices, ", "), "one of "), choices).ButIs(shown)
 		return SuggestValue(found, shown, choices)
 	case f.Type == field.ErrorTypeDuplicate:
 		return finding.DuplicateValue.At(f.path, "%s", withDetail(subject+" is already used by an earlier entry", detail))
@@ -109,7 +108,7 @@ func phrase(f fault, name, shown string) finding.Finding {
 		return finding.InvalidValue.At(f.path, "%s", withDetail(name+" is too long", detail))
 	case isPredicate &&
 		(strings.HasPrefix(detail, "must ") || !strings.Contains(detail, " when ") && strings.HasPrefix(detail, "may not ")):
-		return finding.InvalidValue.At(f.path, "%s %s%s", name, detail, butIs)
+		return finding.InvalidValue.At(f.path, "%s %s", name, detail).ButIs(shown)
 	case isPredicate:
 		return finding.InvalidValue.At(f.path, "%s %s", name, detail)
 	}

@@ -26,41 +26,19 @@ type Collector struct {
 	changes             []Change
 }
 
-// Add records findings. Those that differ only in their targets become one.
+// Add records findings. Those that differ only in their targets become one, and those that are ignored are only counted.
 func (c *Collector) Add(findings ...Finding) {
 	for _, found := range findings {
-		if c.Ignore != nil && c.Ignore(found) {
-			c.AddIgnored(found)
-		} else {
-			c.locked(func() { c.findings = append(c.findings, found) })
+		list := &c.findings
+		if c.ignores(found) {
+			list = &c.ignored
 		}
+		c.locked(func() { *list = append(*list, found) })
 	}
 }
 
-// AddIgnored counts a finding that the user asked not to see.
-func (c *Collector) AddIgnored(found Finding) {
-	c.locked(func() { c.ignored = append(c.ignored, found) })
-}
-
-// AddNews takes over the findings and gaps of after. It leaves out, and returns, the findings that have
-// no line to edit and that before has too, for all of their targets.
-func (c *Collector) AddNews(after, before *Collector) (old []Finding) {
-	result, known := after.Result(), before.Result().Findings
-	for _, found := range result.Findings {
-		if i, isKnown := slices.BinarySearchFunc(known, found, Compare); isKnown && found.Location == nil {
-			found.Targets = slices.DeleteFunc(found.Targets, func(target TargetRef) bool { return slices.Contains(known[i].Targets, target) })
-			if len(found.Targets) == 0 {
-				old = append(old, found)
-				continue
-			}
-		}
-		c.Add(found)
-	}
-	c.locked(func() {
-		c.ignored = append(c.ignored, after.ignored...)
-		c.skipped, c.incomplete = append(c.skipped, result.Skipped...), append(c.incomplete, result.Incomplete...)
-	})
-	return old
+func (c *Collector) ignores(found Finding) bool {
+	return found.HasIgnoreComment || c.Ignore != nil && c.Ignore(found)
 }
 
 // Check counts an object as looked at.
@@ -89,23 +67,29 @@ func (c *Collector) Incomplete(source, reason string) {
 	c.locked(func() { c.incomplete = append(c.incomplete, Gap{Source: source, Reason: reason}) })
 }
 
-// AddGaps records what was not checked of an object. Its file is empty if it is a live one.
-func (c *Collector) AddGaps(gaps Gaps, file string) {
-	counted := func(all, gaps []Gap) []Gap {
-		for _, gap := range gaps {
-			if gap.Objects = 1; file != "" {
-				gap.Files = []string{file}
-			}
-			all = append(all, gap)
-		}
-		return all
+// AddGaps records gaps that are of no object of the input.
+func (c *Collector) AddGaps(gaps Gaps) {
+	if gaps.Skipped != nil || gaps.Incomplete != nil {
+		c.locked(func() {
+			c.skipped, c.incomplete = append(c.skipped, gaps.Skipped...), append(c.incomplete, gaps.Incomplete...)
+		})
 	}
-	c.locked(func() {
-		c.skipped, c.incomplete = counted(c.skipped, gaps.Skipped), counted(c.incomplete, gaps.Incomplete)
-		if gaps.NoSchema {
-			c.unchecked++
+}
+
+// AddGapsOf records what was not checked of an object, which each gap counts.
+func (c *Collector) AddGapsOf(obj *object.Object, gaps Gaps) {
+	counted := func(gaps []Gap) []Gap {
+		gaps = slices.Clone(gaps)
+		for i := range gaps {
+			if gaps[i].Objects = 1; obj.Source != nil {
+				gaps[i].Files = []string{obj.File()}
+			}
 		}
-	})
+		return gaps
+	}
+	if c.AddGaps(Gaps{Skipped: counted(gaps.Skipped), Incomplete: counted(gaps.Incomplete)}); gaps.NoSchema {
+		c.locked(func() { c.unchecked++ })
+	}
 }
 
 // Deliver lists member as part of a fleet, and adds to the number of objects that it gets.
@@ -134,8 +118,8 @@ func (c *Collector) Result() Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := Result{
-		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, Ignored: len(merged(c.ignored))},
-		Findings:   merged(c.findings),
+		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, Ignored: len(Merge(c.ignored))},
+		Findings:   Merge(c.findings),
 		Changes:    sortedChanges(c.changes),
 		Skipped:    distinct(c.skipped),
 		Incomplete: distinct(c.incomplete),
@@ -164,7 +148,8 @@ type baseFault struct {
 	kind, message string
 }
 
-func merged(findings []Finding) []Finding {
+// Merge sorts findings, and joins those that differ only in their targets.
+func Merge(findings []Finding) []Finding {
 	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(Compare(a, b), cmp.Compare(a.Unit, b.Unit)) })
 	result, inBases := []Finding{}, map[baseFault]int{}
 	for _, found := range findings {

@@ -40,6 +40,8 @@ type Finding struct {
 	Onset Onset `json:"onset,omitempty"`
 	// Unit is the Kustomize overlay that built the object whose line this is, if any.
 	Unit string `json:"-"`
+	// HasIgnoreComment says that a comment at Location asks not to see it.
+	HasIgnoreComment bool `json:"-"`
 	// Detail is the server's own text, if the finding is one of its refusals. It is never shown: it may quote a Secret.
 	Detail string `json:"-"`
 	// IsKey says that the fault is in the last key of Path, whatever its value is.
@@ -53,6 +55,9 @@ type Finding struct {
 	SourcePath object.Path `json:"-"`
 	// Fix is the edit at SourcePath, when the slip has only one possible meaning.
 	Fix *SuggestedFix `json:"-"`
+
+	// wanted and actual are the two halves of a message that ButIs has made.
+	wanted, actual string
 }
 
 // A TargetRef is a cluster that a finding holds for. Cluster is empty for a bare release.

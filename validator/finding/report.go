@@ -1,6 +1,10 @@
 package finding
 
-import "github.com/fleetvet/fleetvet/validator/object"
+import (
+	"cmp"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+)
 
 // Report adds findings about an object's own fields, each at its line and without the object's secrets.
 func (c *Collector) Report(obj *object.Object, findings ...Finding) {
@@ -9,33 +13,23 @@ func (c *Collector) Report(obj *object.Object, findings ...Finding) {
 	}
 	redactor := NewRedactor(obj.Content)
 	for _, found := range findings {
-		found.Object = obj.Ref
-		c.ReportAt(obj, found.Path, redactor.Redact(found))
-	}
-}
-
-// ReportAt adds a finding whose line to edit is the field at path of obj, which need not be what the finding is about.
-// The finding must be redacted already.
-func (c *Collector) ReportAt(obj *object.Object, path object.Path, found Finding) {
-	if found, hasComment := locate(obj, path, found); hasComment {
-		c.AddIgnored(found)
-	} else {
-		c.Add(found)
+		found.Object = cmp.Or(found.Object, obj.Ref)
+		c.Add(redactor.Redact(found).At(obj, found.Path))
 	}
 }
 
 // Ignores reports whether Report would only count a finding.
 func (c *Collector) Ignores(obj *object.Object, found Finding) bool {
 	found.Object = obj.Ref
-	found, hasComment := locate(obj, found.Path, found)
-	return hasComment || c.Ignore != nil && c.Ignore(found)
+	return c.ignores(found.At(obj, found.Path))
 }
 
-func locate(obj *object.Object, path object.Path, found Finding) (_ Finding, hasIgnoreComment bool) {
-	if obj.Source == nil {
-		return found, false
+// At returns the finding with the field at path of obj as its line to edit. It need not be about that object.
+func (f Finding) At(obj *object.Object, path object.Path) Finding {
+	if obj.Source != nil {
+		location, sourcePath := obj.Source.Trace(path)
+		f.Location, f.SourcePath, f.Unit = &location, sourcePath, obj.Unit
+		f.HasIgnoreComment = obj.Source.Ignores(f.Rule.ID, path)
 	}
-	location, sourcePath := obj.Source.Trace(path)
-	found.Location, found.SourcePath, found.Unit = &location, sourcePath, obj.Unit
-	return found, obj.Source.Ignores(found.Rule.ID, path)
+	return f
 }

@@ -60,3 +60,19 @@ func (f Finding) WithHint(format string, args ...any) Finding {
 	f.Hint = fmt.Sprintf(format, args...)
 	return f
 }
+
+// ButIs returns the finding with what is there, if that can be shown, after what its message says is wanted.
+func (f Finding) ButIs(actual string) Finding {
+	if actual != "" {
+		f.wanted, f.actual, f.Message = f.Message, actual, f.Message+", but is "+actual
+	}
+	return f
+}
+
+// SetBy returns the finding as one about a value that something else than the object's own text has set.
+func (f Finding) SetBy(setter string) Finding {
+	if f.actual != "" {
+		f.Message = f.wanted + ", but " + setter + " sets " + f.actual
+	}
+	return f
+}

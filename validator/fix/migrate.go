@@ -30,7 +30,7 @@ func migrations(now *state) (changes []change) {
 			hints[*found.Location], versions = found.Hint, append(versions, found.Object.APIVersion)
 		}
 	}
-	judge, built := &validator.Judge{}, &overlayObjects{}
+	v, built := &validator.Validator{}, &overlayObjects{}
 	isOld := func(obj *object.Object) bool {
 		_, isReported := hints[obj.Source.Locate(apiVersionPath)]
 		return isReported && slices.Contains(versions, obj.Ref.APIVersion)
@@ -50,7 +50,7 @@ func migrations(now *state) (changes []change) {
 		// What counts is the object that is applied, to which an overlay may have added.
 		wanted := editor{doc: obj.Content}
 		if move(&wanted); wanted.err == nil {
-			wanted.leave(now.refuses(judge, wanted.doc))
+			wanted.leave(now.refuses(v, wanted.doc))
 		}
 		if wanted.err != nil {
 			c.edit = declined("%w", wanted.err)
@@ -103,12 +103,13 @@ func (s *state) successor(apiVersion, kind string) (string, error) {
 }
 
 // refuses returns the first fault in a moved object that a later round cannot fix.
-func (s *state) refuses(judge *validator.Judge, doc object.Document) error {
-	for _, verdict := range judge.Verdicts(doc, validator.Written, s.sets...) {
-		if verdict.Incomplete != nil {
-			return errors.New("the result could not be checked: " + verdict.Incomplete[0].Reason)
+func (s *state) refuses(v *validator.Validator, doc object.Document) error {
+	for _, set := range s.sets {
+		response := v.ValidateOn(s.ctx, set, validator.Request{Object: object.New(doc)})
+		if response.Incomplete != nil {
+			return errors.New("the result could not be checked: " + response.Incomplete[0].Reason)
 		}
-		for _, found := range verdict.Findings {
+		for _, found := range response.Findings {
 			if found.Severity == finding.Error && found.Fix == nil {
 				return fmt.Errorf("%s would refuse it at %s: %s", found.Object.APIVersion, found.Path, found.Message)
 			}

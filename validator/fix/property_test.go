@@ -19,9 +19,11 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/check"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 )
 
@@ -158,8 +160,8 @@ func planFor(t *testing.T, name string) *Plan {
 			input, err := source.Open([]string{name}, source.Options{Edited: edited})
 			must(t, err)
 			collector := &finding.Collector{}
-			err = validator.New(validator.Options{Store: &schemas.Store{}}, collector).Check(ctx, input,
-				[]validator.Target{{Schemas: newest}})
+			settings := check.Settings{Releases: scope.Releases{Store: &schemas.Store{}}}
+			err = check.Run(ctx, &validator.Validator{}, input, check.Options{Settings: settings}, collector)
 			return input, collector.Result(), err
 		}, []*schemas.Set{newest})
 	must(t, err)

@@ -136,11 +136,8 @@ func (r *Reader) refuse(source *textSource, err error) {
 
 // reportAt adds a finding whose location no path leads to.
 func (r *Reader) reportAt(source *textSource, location object.Location, found finding.Finding) {
-	if found.Location = &location; source.Ignores(found.Rule.ID, found.Path) {
-		r.to.AddIgnored(found)
-	} else {
-		r.to.Add(found)
-	}
+	found.Location, found.HasIgnoreComment = &location, source.Ignores(found.Rule.ID, found.Path)
+	r.to.Add(found)
 }
 
 // object visits value, or each item of it. list is the List that holds it, if any.

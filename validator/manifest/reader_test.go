@@ -182,7 +182,7 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("visited %#v", obj.Ref)
 			}
 			for key := range obj.Content {
-				collector.ReportAt(obj, object.NewPath(key, "name"), finding.UnreadText.At(nil, "probe"))
+				collector.Add(finding.UnreadText.At(nil, "probe").At(obj, object.NewPath(key, "name")))
 			}
 		}
 		for _, found := range collector.Result().Findings {

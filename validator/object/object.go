@@ -58,3 +58,24 @@ func (l Location) String() string { return fmt.Sprintf("%s:%d:%d", l.File, l.Lin
 func (l Location) Compare(other Location) int {
 	return cmp.Or(cmp.Compare(l.File, other.File), cmp.Compare(l.Line, other.Line), cmp.Compare(l.Column, other.Column))
 }
+
+// A Position tells an object from all others of the input, and puts it in order, after those of a cluster.
+type Position struct {
+	unit  string
+	start Location
+	ref   Ref
+}
+
+// Position returns the object's.
+func (o *Object) Position() Position {
+	position := Position{unit: o.Unit, ref: o.Ref}
+	if o.Source != nil {
+		position.start = o.Source.Start()
+	}
+	return position
+}
+
+// Compare orders positions as a reader meets them.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.unit, other.unit), p.start.Compare(other.start), p.ref.Compare(other.ref))
+}

@@ -110,3 +110,12 @@ func (p Path) Compare(other Path) int {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index))
 	})
 }
+
+// Pattern writes the path so that it stands for every item of its lists: `spec.containers[].env`.
+func (p Path) Pattern() string {
+	p = slices.Clone(p)
+	for i := range p {
+		p[i].Index = 0
+	}
+	return strings.ReplaceAll(p.String(), "[0]", "[]")
+}

@@ -23,7 +23,7 @@ type search struct {
 func Excuse(doc object.Document, written []finding.Finding, validate func(object.Document) []finding.Finding) (
 	standing []finding.Finding, unchecked []object.Path,
 ) {
-	if !slices.ContainsFunc(written, func(found finding.Finding) bool { return !isAboutKey(found) || At(doc, found.Path) }) {
+	if !slices.ContainsFunc(written, func(found finding.Finding) bool { return !found.IsAboutKey() || At(doc, found.Path) }) {
 		return written, nil
 	}
 	s := search{newFilling(doc), validate}
@@ -118,7 +118,7 @@ func (s search) isAtPlaceholder(found finding.Finding) bool {
 	if literal, isKey := s.literal(found.Path.Last().Key); isKey && (literal == "" || found.Rule == finding.UnknownField) {
 		return true
 	}
-	return !isAboutKey(found) && slices.ContainsFunc(s.slots, func(at *slot) bool {
+	return !found.IsAboutKey() && slices.ContainsFunc(s.slots, func(at *slot) bool {
 		return found.Path.Within(at.path) && (at.isUnknown || found.Severity != finding.Error)
 	})
 }
@@ -136,7 +136,7 @@ func (s search) withoutMendable(findings, filled []finding.Finding) (standing []
 		excuse(at, func(found finding.Finding) bool { return slices.ContainsFunc(found.Reads, at.path.Within) })
 	}
 	isOpen := func(found finding.Finding) bool {
-		return !isAboutKey(found) && found.Rule != finding.WrongType &&
+		return !found.IsAboutKey() && found.Rule != finding.WrongType &&
 			!slices.ContainsFunc(s.slots, func(at *slot) bool { return found.Path.Within(at.path) })
 	}
 	trials := 0
@@ -147,7 +147,7 @@ func (s search) withoutMendable(findings, filled []finding.Finding) (standing []
 			}
 			result := s.try(instead)
 			if !slices.ContainsFunc(result, func(found finding.Finding) bool {
-				return found.Severity == finding.Error && !contains(filled, found)
+				return found.IsError() && !contains(filled, found)
 			}) {
 				excuse(at, func(found finding.Finding) bool { return isOpen(found) && !contains(result, found) })
 			}

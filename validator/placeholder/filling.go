@@ -142,19 +142,9 @@ func (f *filling) writtenPath(path object.Path) object.Path {
 // refusal returns the first error at or below the slot.
 func (s *slot) refusal(findings []finding.Finding) (finding.Finding, bool) {
 	for _, found := range findings {
-		if found.Severity == finding.Error && found.Path.Within(s.path) && !isAboutKey(found) {
+		if found.IsError() && found.Path.Within(s.path) && !found.IsAboutKey() {
 			return found, true
 		}
 	}
 	return finding.Finding{}, false
-}
-
-// isAboutKey reports whether a finding holds whatever the value is.
-func isAboutKey(found finding.Finding) bool {
-	switch found.Rule {
-	case finding.UnknownField, finding.RemovedField, finding.DeprecatedField, finding.DroppedField,
-		finding.RemovedAPI, finding.DeprecatedAPI, finding.DisabledAPI:
-		return true
-	}
-	return found.IsKey
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -88,8 +89,11 @@ func IsScalar(doc object.Document, path object.Path) bool {
 	return found && strings.Trim(literal, "0123456789.") == ""
 }
 
-// IsEncrypted reports whether the value at path is one that SOPS has encrypted.
-func IsEncrypted(doc object.Document, path object.Path) bool {
-	value, _ := path.Get(doc)
-	return strings.HasPrefix(object.Field[string](value), "ENC[")
+// Gaps lists the value at path, which has a placeholder, as skipped.
+func Gaps(obj *object.Object, path object.Path) finding.Gaps {
+	gap := finding.Gap{Source: obj.Source.Locate(path).String(), Reason: "a value with a Flux or Argo CD placeholder"}
+	if value, _ := path.Get(obj.Content); strings.HasPrefix(object.Field[string](value), "ENC[") {
+		gap = finding.Gap{Source: obj.File(), Reason: "the values that are encrypted with SOPS"}
+	}
+	return finding.Gaps{Skipped: []finding.Gap{gap}}
 }

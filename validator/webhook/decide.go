@@ -9,7 +9,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -29,15 +28,15 @@ func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) 
 		return response
 	}
 	subject := []any{"object", asked.obj.Ref.String(), "user", asked.UserInfo.Username}
-	review, reason, err := s.check(ctx, asked, deadline)
-	if review == nil {
+	result, reason, err := s.check(ctx, asked, deadline)
+	if result == nil {
 		s.options.Log.Warn("admitted without a check", append(subject, "reason", reason, "error", err)...)
 		s.metrics.unchecked.WithLabelValues(reason).Inc()
 		response.Warnings, outcome = []string{"fleetvet did not check this change: " + excuses[reason]}, unchecked
 		return response
 	}
-	isRefused := review.Blocks() && karmada.IsOverridePolicy(asked.obj.Ref)
-	r := &reply{Review: review, word: s.options.Word, reader: s.newReader(asked)}
+	isRefused := result.blocks() && karmada.IsOverridePolicy(asked.obj.Ref)
+	r := &reply{review: result, word: s.options.Word, reader: s.newReader(asked)}
 	switch {
 	case isRefused && !s.options.WarnOnly:
 		response.Allowed, outcome = false, denied
@@ -68,7 +67,7 @@ func (r request) mayChangeDeliveries() bool {
 
 // check returns by the deadline, with a review or else the reason why there is none.
 // A check that goes on beyond the deadline keeps its turn until it ends.
-func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (review *validator.Review, reason string, err error) {
+func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (result *review, reason string, err error) {
 	if !s.mirror.ready.Load() {
 		return nil, notReady, nil
 	}
@@ -77,20 +76,20 @@ func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (
 	if err := s.checks.Acquire(ctx, 1); err != nil {
 		return nil, busy, err
 	}
-	type result struct {
-		review *validator.Review
+	type answer struct {
+		result *review
 		err    error
 	}
-	done := make(chan result, 1)
+	done := make(chan answer, 1)
 	go func() {
 		defer s.checks.Release(1)
-		review, err := s.review(ctx, asked, time.Now().Add(time.Until(deadline)/2))
-		done <- result{review, err}
+		result, err := s.review(ctx, asked, time.Now().Add(time.Until(deadline)/2))
+		done <- answer{result, err}
 	}()
 	select {
 	case checked := <-done:
 		if checked.err == nil {
-			return checked.review, "", nil
+			return checked.result, "", nil
 		} else if ctx.Err() == nil {
 			return nil, failed, checked.err
 		}
@@ -100,22 +99,22 @@ func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (
 }
 
 // review waits until patience ends for the templates of a kind that was not watched before.
-func (s *Server) review(ctx context.Context, asked request, patience time.Time) (review *validator.Review, err error) {
-	defer validator.Recover(&err)
-	plane, stock := s.mirror.current(), stock{s.mirror, patience}
+func (s *Server) review(ctx context.Context, asked request, patience time.Time) (result *review, err error) {
+	defer recoverAsError(&err)
+	plane, lister := s.mirror.current(), stock{s.mirror, patience}
 	if !karmada.IsPolicy(asked.obj.Ref) {
-		return plane.ReviewTemplate(ctx, asked.obj, stock)
+		return reviewTemplate(ctx, plane, lister, asked.obj)
 	}
 	for wait := time.Until(patience); ; plane = s.mirror.current() {
-		if review, err = plane.ReviewPolicy(ctx, asked.obj, asked.old, stock); err != nil {
+		if result, err = reviewPolicy(ctx, plane, lister, asked.obj, asked.old); err != nil {
 			return nil, err
 		}
-		if !s.mirror.askAgain(ctx, review, wait) || !s.mirror.keeper.Outdates(plane) {
+		if !s.mirror.askAgain(ctx, result, wait) || s.mirror.current() == plane {
 			break
 		}
 	}
 	for _, resource := range s.mirror.blindSpots() {
-		review.Remarks = append(review.Remarks, validator.Remark{Unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
+		result.remarks = append(result.remarks, remark{unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
 	}
-	return review, nil
+	return result, nil
 }

@@ -199,7 +199,9 @@ func (s *space) awaitPolicies(like object.Ref) {
 	marker := object.Ref{APIVersion: "marker/v1", Kind: fmt.Sprint("Marker", markers.Add(1))}
 	s.plane.Apply(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: marker-%s, namespace: %q}, spec: {resourceSelectors: [{apiVersion: marker/v1, kind: %s}]}}",
 		like.APIVersion, like.Kind, s.name, like.Namespace, marker.Kind))
-	s.eventually(func() bool { return slices.Contains(s.mirror.current().Selected(), marker) })
+	s.eventually(func() bool {
+		return slices.Contains(s.mirror.current().SelectedKinds(func(*karmada.Policy) bool { return true }), marker)
+	})
 }
 
 func (s *space) hasVersion(obj *unstructured.Unstructured, lookUp func(string) (any, bool, error)) bool {

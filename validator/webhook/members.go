@@ -3,6 +3,7 @@ package webhook
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetvet/fleetvet/schemas"
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -47,7 +47,7 @@ func (m *mirror) followMembers(ctx context.Context) {
 		maps.DeleteFunc(visits, func(name string, _ *visit) bool {
 			hasLeft := !slices.ContainsFunc(clusters, func(cluster *object.Object) bool { return cluster.Ref.Name == name })
 			if hasLeft {
-				m.keeper.Forget(name)
+				m.schemas.Forget(name)
 				m.confirmed.Delete(name)
 			}
 			return hasLeft
@@ -63,7 +63,7 @@ func (m *mirror) followMembers(ctx context.Context) {
 			this := &visit{cluster: cluster}
 			visits[cluster.Ref.Name] = this
 			reads.Go(func() error {
-				this.err = m.keeper.ReadMember(ctx, cluster)
+				this.err = m.readMember(ctx, cluster)
 				if this.at = time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
 					m.log.Warn("judging a member by its last known or the catalog's schemas", "member", cluster.Ref.Name, "error", this.err)
 				}
@@ -76,18 +76,32 @@ func (m *mirror) followMembers(ctx context.Context) {
 	})
 }
 
+// readMember downloads the schemas of the member's release if it does not answer, and the catalog lacks those.
+func (m *mirror) readMember(ctx context.Context, member *object.Object) error {
+	_, err := m.schemas.Read(ctx, m.controlPlane, member)
+	release, unknown := schemas.ParseRelease(object.Field[string](member.Content, "status", "kubernetesVersion"))
+	if err == nil || unknown != nil || release.InCatalog() {
+		return err
+	}
+	_, missing := m.schemas.Releases.Store.Release(ctx, release)
+	if missing == nil {
+		m.reshape(nil, nil)
+	}
+	return errors.Join(err, missing)
+}
+
 // askAgain reads one member again if all of a review's errors rest on CRDs, and reports whether it answered.
 // Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
-func (m *mirror) askAgain(ctx context.Context, review *validator.Review, wait time.Duration) bool {
+func (m *mirror) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
 	var member string
-	for _, remark := range review.Remarks {
-		if !remark.Blocks() || len(remark.Targets) == 0 {
+	for _, said := range result.remarks {
+		if !said.blocks() || len(said.Targets) == 0 {
 			continue
 		}
-		if schemas.IsBuiltInGroup(remark.Object.Group()) {
+		if schemas.IsBuiltInGroup(said.Object.Group()) {
 			return false
 		}
-		member = cmp.Or(member, remark.Targets[0].Cluster)
+		member = cmp.Or(member, said.Targets[0].Cluster)
 	}
 	clusters := m.clusters.ByName("", member)
 	if at, wasAsked := m.confirmed.Load(member); len(clusters) == 0 || wasAsked && time.Since(at.(time.Time)) < confirmedAge {
@@ -95,7 +109,7 @@ func (m *mirror) askAgain(ctx context.Context, review *validator.Review, wait ti
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	err := m.keeper.ReadMember(ctx, clusters[0])
+	err := m.readMember(ctx, clusters[0])
 	m.confirmed.Store(member, time.Now())
 	return err == nil
 }

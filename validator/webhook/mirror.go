@@ -14,8 +14,10 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 const (
@@ -28,9 +30,10 @@ const (
 
 // A mirror follows what a control plane stores and serves.
 type mirror struct {
-	keeper  *validator.Keeper
-	metrics *metrics
-	log     *slog.Logger
+	controlPlane *cluster.Cluster
+	schemas      *fleet.SchemaCache
+	metrics      *metrics
+	log          *slog.Logger
 
 	// The fields up to ready are set before it is, and never again.
 	lifetime               context.Context
@@ -40,7 +43,7 @@ type mirror struct {
 	// ready stays set: an outage would take every replica out at once, and the last known state serves better.
 	ready atomic.Bool
 
-	live        atomic.Pointer[validator.Live]
+	live        atomic.Pointer[cluster.Connection]
 	kindsMoved  atomic.Bool
 	membersRead atomic.Bool
 	templates   templateInformers
@@ -49,11 +52,19 @@ type mirror struct {
 
 	mu sync.Mutex
 	// plane is nil when it has to be built anew.
-	plane *validator.Plane
+	plane *fleet.ControlPlane
+	// builtFrom is what the plane's schemas came from.
+	builtFrom schemaVersions
+}
+
+type schemaVersions struct {
+	controlPlane *cluster.Connection
+	members      int
 }
 
 func newMirror(options Options, metrics *metrics) *mirror {
-	return &mirror{keeper: validator.NewKeeper(options.Store, options.ControlPlane), metrics: metrics, log: options.Log}
+	cache := &fleet.SchemaCache{Releases: scope.Releases{Store: options.Store}}
+	return &mirror{controlPlane: options.ControlPlane, schemas: cache, metrics: metrics, log: options.Log}
 }
 
 // until polls a condition, and reports whether it came true before ctx ended.
@@ -108,9 +119,9 @@ func (m *mirror) run(ctx context.Context) {
 }
 
 func (m *mirror) readControlPlane(ctx context.Context) (succeeded bool) {
-	live, err := m.keeper.ReadControlPlane(ctx)
+	live, err := m.controlPlane.Connect(ctx, m.schemas.Releases.Store.Cache)
 	if err == nil && m.live.Load() == nil {
-		if served := live.FleetResources(); len(served.Clusters) == 0 || len(served.Policies) == 0 {
+		if served := fleet.ResourcesOf(live); len(served.Clusters) == 0 || len(served.Policies) == 0 {
 			err = errors.New("it does not serve Karmada's Clusters and policies")
 		}
 	}
@@ -127,7 +138,7 @@ func (m *mirror) resource(of object.Ref) (cluster.Resource, bool) {
 }
 
 func (m *mirror) followFleet() {
-	served := m.live.Load().FleetResources()
+	served := fleet.ResourcesOf(m.live.Load())
 	shaping := cluster.InformerOptions[*object.Object]{Transform: essenceOf, OnChange: m.reshape}
 	m.clusters = startInformer(m, served.Clusters[0], shaping)
 	for _, resource := range served.Policies {
@@ -180,15 +191,20 @@ func (m *mirror) reshape(was, now **object.Object) {
 }
 
 // current returns the control plane as it is known now.
-func (m *mirror) current() *validator.Plane {
+func (m *mirror) current() *fleet.ControlPlane {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.plane == nil || m.keeper.Outdates(m.plane) {
+	if now := (schemaVersions{m.live.Load(), m.schemas.Generation()}); m.plane == nil || now != m.builtFrom {
 		objects := m.clusters.List()
 		for _, f := range slices.Concat(m.policies, m.interpreters) {
 			objects = append(objects, f.List()...)
 		}
-		m.plane = m.keeper.Plane(objects)
+		offline, cancel := context.WithCancel(m.lifetime)
+		cancel() // a review waits for no download: readMember makes those
+		// A validator remembers every kind that it has met, so it goes with the schemas.
+		own := scope.Target{Schemas: now.controlPlane.Schemas}
+		m.plane, _ = m.schemas.ControlPlane(offline, &validator.Validator{}, karmada.New(objects, nil), own, nil)
+		m.builtFrom = now
 	}
 	return m.plane
 }
@@ -229,8 +245,9 @@ func (m *mirror) measure() {
 		m.metrics.cached.WithLabelValues(h.Resource.String()).Set(float64(h.Len()))
 	}
 	plane := m.current()
+	own := plane.Where(func(member *karmada.Member) bool { return m.schemas.Of(member) != nil }).Len()
 	for schemas, count := range map[string]int{
-		"own": max(m.clusters.Len()-plane.FromCatalog-plane.Unjudged, 0), "catalog": plane.FromCatalog, "none": plane.Unjudged,
+		"own": own, "catalog": max(m.clusters.Len()-own-plane.Unvalidated(), 0), "none": plane.Unvalidated(),
 	} {
 		m.metrics.members.WithLabelValues(schemas).Set(float64(count))
 	}

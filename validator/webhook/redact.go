@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -23,66 +23,75 @@ func (r *reader) whyWithheld() string {
 }
 
 // redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if nothing is left.
-func (r *reader) redact(ctx context.Context, remark validator.Remark) (_ *validator.Remark, isWhole bool) {
-	hidden := slices.DeleteFunc(slices.Clone(remark.Quotes), func(obj object.Ref) bool { return r.may(ctx, obj) })
+func (r *reader) redact(ctx context.Context, said remark) (_ *remark, isWhole bool) {
+	hidden := slices.DeleteFunc(slices.Clone(said.quotes), func(obj object.Ref) bool { return r.may(ctx, obj) })
 	if !r.isVerified || len(hidden) > 0 {
 		// To an unverified caller even the members' schemas, and the lack of an object, are news.
-		return r.outline(remark, hidden), false
+		return r.outline(said, hidden), false
 	}
-	if remark.HintNamesMembers && !r.may(ctx, validator.Clusters) {
-		remark.Hint = ""
+	if said.Rule == finding.UnmatchedMember && !r.may(ctx, fleet.Clusters) {
+		said.Hint = ""
 	}
-	if remark.Others > 0 && !r.may(ctx, object.Ref{APIVersion: remark.Object.APIVersion, Kind: remark.Object.Kind, Namespace: r.own.Namespace}) {
-		remark.Others = 0
+	if said.others > 0 && !r.may(ctx, object.Ref{APIVersion: said.Object.APIVersion, Kind: said.Object.Kind, Namespace: r.own.Namespace}) {
+		said.others = 0
 	}
-	remark.Targets, isWhole = r.knownMembers(ctx, remark)
-	return &remark, isWhole
+	said.Targets, isWhole = r.knownMembers(ctx, said)
+	return &said, isWhole
 }
 
 // outline builds a remark anew, of nothing but the request's own object, the rules and the catalog.
 // Only to a verified requester does it also name the template and the policy that are not hidden.
-func (r *reader) outline(remark validator.Remark, hidden []object.Ref) *validator.Remark {
+func (r *reader) outline(said remark, hidden []object.Ref) *remark {
 	mayName := func(obj object.Ref) bool {
 		obj.APIVersion = "" // a step does not give its policy's
 		isSame := func(other object.Ref) bool { other.APIVersion = ""; return other == obj }
 		return isSame(r.own) || r.isVerified && !slices.ContainsFunc(hidden, isSame)
 	}
-	told := &validator.Remark{Old: remark.Old}
+	told := &remark{isOld: said.isOld}
 	switch {
-	case remark.Alone != nil:
-		told.Finding = *remark.Alone
-	case remark.Rule == nil:
-		told.Unchecked = "all of this change"
+	case said.alone != nil:
+		told.Finding = *said.alone
+	case said.Rule == nil:
+		told.unchecked = "all of this change"
 		return told
-	case remark.Rule == finding.UnmatchedSelector,
-		!r.isVerified && remark.Severity != finding.Error && remark.Override == nil && (remark.Object != r.own || karmada.IsPolicy(r.own)):
+	case said.Rule == finding.UnmatchedSelector,
+		!r.isVerified && said.Severity != finding.Error && said.Override == nil && (said.Object != r.own || karmada.IsPolicy(r.own)):
 		return nil // all that it says is what is stored, or is not
 	default:
-		told.Rule, told.Severity, told.Message = remark.Rule, remark.Severity, remark.Rule.Summary
-		if remark.Override != nil && mayName(remark.Override.Policy()) {
-			if told.Override = remark.Override; slices.Contains(hintsFromThePolicy, remark.Rule) {
-				told.Hint = remark.Hint
+		told.Rule, told.Severity, told.Message = said.Rule, said.Severity, said.Rule.Summary
+		if said.Override != nil && mayName(said.Override.Policy()) {
+			if told.Override = said.Override; slices.Contains(hintsFromThePolicy, said.Rule) {
+				told.Hint = said.Hint
 			}
 		}
 	}
-	if mayName(remark.Object) {
-		told.Object = remark.Object
+	if mayName(said.Object) {
+		told.Object = said.Object
 	}
 	return told
 }
 
 // knownMembers returns as much of a remark's targets as they may know, and whether that is all.
 // The bindings beside a template name its members too, but neither their releases nor the rest of the fleet.
-func (r *reader) knownMembers(ctx context.Context, remark validator.Remark) (known []finding.TargetRef, isWhole bool) {
-	if !slices.ContainsFunc(remark.Targets, func(target finding.TargetRef) bool { return target.Cluster != "" }) || r.may(ctx, validator.Clusters) {
-		return remark.Targets, true
+func (r *reader) knownMembers(ctx context.Context, said remark) (known []finding.TargetRef, isWhole bool) {
+	if !slices.ContainsFunc(said.Targets, func(target finding.TargetRef) bool { return target.Cluster != "" }) || r.may(ctx, fleet.Clusters) {
+		return said.Targets, true
 	}
-	isTemplate := slices.Contains(remark.Quotes, remark.Object) || remark.Object == r.own && !karmada.IsPolicy(r.own)
-	if !isTemplate || !r.may(ctx, validator.BindingsOf(remark.Object)) {
+	isTemplate := slices.Contains(said.quotes, said.Object) || said.Object == r.own && !karmada.IsPolicy(r.own)
+	if !isTemplate || !r.may(ctx, bindingsOf(said.Object)) {
 		return nil, false
 	}
-	for _, target := range remark.Targets {
+	for _, target := range said.Targets {
 		known = append(known, finding.TargetRef{Cluster: target.Cluster})
 	}
 	return known, true
+}
+
+// bindingsOf stands for the bindings among which that of a template is.
+func bindingsOf(template object.Ref) object.Ref {
+	bindings := object.Ref{APIVersion: "work.karmada.io/v1alpha2", Kind: "ResourceBinding", Namespace: template.Namespace}
+	if template.Namespace == "" {
+		bindings.Kind = "ClusterResourceBinding"
+	}
+	return bindings
 }

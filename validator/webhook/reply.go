@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -23,7 +22,7 @@ const (
 
 // A reply words a review for one requester.
 type reply struct {
-	*validator.Review
+	*review
 	word   func(finding.Finding) string
 	reader *reader
 }
@@ -37,19 +36,19 @@ type passage struct {
 }
 
 func (r *reply) denial(ctx context.Context) string {
-	p := passage{more: r.Omitted}
-	for _, remark := range r.Remarks {
-		if !remark.Blocks() {
+	p := passage{more: r.omitted}
+	for _, said := range r.remarks {
+		if !said.blocks() {
 			continue
 		}
 		if len(p.lines) == mostErrorsShown {
 			p.more++
 		} else {
-			r.tell(ctx, &p, "- ", remark)
+			r.tell(ctx, &p, "- ", said)
 		}
 	}
 	lines := r.end(p)
-	if r.Stopped && !p.withheld {
+	if r.stopped && !p.withheld {
 		lines = append(lines, "The check stopped there: more templates may be broken.")
 	}
 	return "the policy would break what members get:\n" + strings.Join(lines, "\n")
@@ -57,29 +56,29 @@ func (r *reply) denial(ctx context.Context) string {
 
 // warnings puts errorPrefix before each error that the change brings; with none, it leaves them out.
 func (r *reply) warnings(ctx context.Context, errorPrefix string) []string {
-	var errs, gaps, others []validator.Remark
-	for _, remark := range r.Remarks {
+	var errs, gaps, others []remark
+	for _, said := range r.remarks {
 		switch {
-		case remark.Unchecked != "":
-			gaps = append(gaps, remark)
-		case !remark.Blocks():
-			others = append(others, remark)
+		case said.unchecked != "":
+			gaps = append(gaps, said)
+		case !said.blocks():
+			others = append(others, said)
 		case errorPrefix != "":
-			errs = append(errs, remark)
+			errs = append(errs, said)
 		}
 	}
-	remarks, p := slices.Concat(errs, gaps, others), passage{more: r.Omitted}
-	for i, remark := range remarks {
+	remarks, p := slices.Concat(errs, gaps, others), passage{more: r.omitted}
+	for i, said := range remarks {
 		prefix := ""
 		switch {
-		case remark.Unchecked != "":
+		case said.unchecked != "":
 			prefix = "fleetvet did not check "
-		case remark.Blocks():
+		case said.blocks():
 			prefix = errorPrefix
-		case remark.Old:
+		case said.isOld:
 			prefix = "broken before this change too: "
 		}
-		if r.tell(ctx, &p, prefix, remark); utf8.RuneCountInString(strings.Join(p.lines, "")) > roomForWarnings {
+		if r.tell(ctx, &p, prefix, said); utf8.RuneCountInString(strings.Join(p.lines, "")) > roomForWarnings {
 			p.lines, p.more = p.lines[:len(p.lines)-1], p.more+len(remarks)-i
 			break
 		}
@@ -90,9 +89,9 @@ func (r *reply) warnings(ctx context.Context, errorPrefix string) []string {
 	return r.end(p)
 }
 
-// tell adds a line with what the requester may read of a remark, unless that is nothing new.
-func (r *reply) tell(ctx context.Context, p *passage, prefix string, remark validator.Remark) {
-	told, isWhole := r.reader.redact(ctx, remark)
+// tell adds a line with what the requester may read of a said, unless that is nothing new.
+func (r *reply) tell(ctx context.Context, p *passage, prefix string, said remark) {
+	told, isWhole := r.reader.redact(ctx, said)
 	if told == nil {
 		return
 	}
@@ -116,14 +115,14 @@ func (r *reply) end(p passage) []string {
 }
 
 // line has no control character, for the API server drops a warning with one.
-func (r *reply) line(remark validator.Remark) string {
-	subject := remark.Object.String()
-	if remark.Others > 0 && subject != "" {
-		subject += " and " + finding.Count(remark.Others, "other")
+func (r *reply) line(said remark) string {
+	subject := said.Object.String()
+	if said.others > 0 && subject != "" {
+		subject += " and " + finding.Count(said.others, "other")
 	}
-	line := remark.Unchecked
-	if remark.Object = (object.Ref{}); line == "" {
-		line = r.word(remark.Finding)
+	line := said.unchecked
+	if said.Object = (object.Ref{}); line == "" {
+		line = r.word(said.Finding)
 	}
 	if subject != "" {
 		line = subject + ": " + line

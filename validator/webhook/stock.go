@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/fleet"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -29,12 +29,12 @@ type templateInformers struct {
 }
 
 type templateInformer struct {
-	*cluster.Informer[*validator.Packed]
+	*cluster.Informer[*fleet.PackedTemplate]
 	asked time.Time
 }
 
 // templatesOf starts the informer if need be. It returns nil for a kind that the control plane does not serve.
-func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*validator.Packed] {
+func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*fleet.PackedTemplate] {
 	resource, isServed := m.resource(kind)
 	if !isServed {
 		return nil
@@ -46,7 +46,7 @@ func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*validator.Packe
 		t.informers = map[schema.GroupVersionResource]*templateInformer{}
 	}
 	if t.informers[resource.GroupVersionResource] == nil {
-		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(m, resource, cluster.InformerOptions[*validator.Packed]{Transform: validator.Pack})}
+		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(m, resource, cluster.InformerOptions[*fleet.PackedTemplate]{Transform: fleet.Pack})}
 	}
 	t.informers[resource.GroupVersionResource].asked = time.Now()
 	return t.informers[resource.GroupVersionResource].Informer
@@ -54,7 +54,7 @@ func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*validator.Packe
 
 // followTemplates watches the kinds that policies select or that are bound, and lets go of those long unused.
 func (m *mirror) followTemplates() {
-	for _, kind := range append(m.current().Selected(), stock{mirror: m}.Bound()...) {
+	for _, kind := range append(m.current().SelectedKinds(func(*karmada.Policy) bool { return true }), stock{mirror: m}.Bound()...) {
 		m.templatesOf(kind)
 	}
 	t := &m.templates
@@ -89,7 +89,7 @@ const byTemplate, byKind = "template", "kind"
 
 var bindingOptions = cluster.InformerOptions[binding]{
 	Transform: func(content object.Document) (binding, error) {
-		template, placement := validator.BindingOf(content)
+		template, placement := fleet.BindingOf(content)
 		text, err := json.Marshal(placement)
 		return binding{template, unique.Make(string(text))}, err
 	},
@@ -108,8 +108,8 @@ type stock struct {
 	patience time.Time
 }
 
-// Templates implements [validator.Stock]. Its errors are fit for any requester.
-func (s stock) Templates(ctx context.Context, like object.Ref) ([]*validator.Packed, error) {
+// Templates implements [fleet.TemplateLister]. Its errors are fit for any requester.
+func (s stock) Templates(ctx context.Context, like object.Ref) ([]*fleet.PackedTemplate, error) {
 	f := s.templatesOf(like)
 	if f == nil {
 		if s.live.Load().Schemas.Unread[like.APIVersion] != nil {
@@ -132,10 +132,10 @@ func (s stock) Templates(ctx context.Context, like object.Ref) ([]*validator.Pac
 	case like.Namespace != "":
 		return f.ByIndex(cache.NamespaceIndex, like.Namespace), nil
 	}
-	return slices.DeleteFunc(f.List(), func(template *validator.Packed) bool { return like.Name != "" && template.Ref.Name != like.Name }), nil
+	return fleet.Named(f.List(), like.Name), nil
 }
 
-// Binding implements [validator.Stock].
+// Binding implements [fleet.TemplateLister].
 func (s stock) Binding(template object.Ref) object.Document {
 	for _, f := range s.bindings {
 		if found := f.ByIndex(byTemplate, templateKey(template)); len(found) > 0 {
@@ -146,7 +146,7 @@ func (s stock) Binding(template object.Ref) object.Document {
 	return nil
 }
 
-// Bound implements [validator.Stock].
+// Bound implements [fleet.TemplateLister].
 func (s stock) Bound() (kinds []object.Ref) {
 	for _, f := range s.bindings {
 		for _, key := range f.Indexer().ListIndexFuncValues(byKind) {

@@ -227,7 +227,7 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 }
 
 func (k *kustomization) report(to *finding.Collector, at object.Path, found finding.Finding) {
-	to.ReportAt(&object.Object{Source: k.top().Source}, at, found)
+	to.Add(found.At(&object.Object{Source: k.top().Source}, at))
 }
 
 // reportSyntax names the line where a broken file is the cause of a failed build.

@@ -1,0 +1,178 @@
+// Package check takes the objects of some files through the scopes that they belong to.
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/memo"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source"
+)
+
+// Settings say what a cluster serves, and how objects get there.
+type Settings struct {
+	Releases  scope.Releases
+	Namespace string
+	Way       scope.Way
+}
+
+// Options say what to check the input against.
+type Options struct {
+	// Settings hold for each group of the input that is not among Clusters, which are by name.
+	Settings
+	Clusters map[string]Settings
+	// Live, if set, is the cluster that the whole input goes to. If it is a Karmada control plane,
+	// the input is laid over what it stores.
+	Live *cluster.Connection
+	// Render, if set, limits the run to the deliveries to one member.
+	Render *Render
+}
+
+// A run is the checking of one input.
+type run struct {
+	Options
+	validator *validator.Validator
+	input     *source.Input
+	to        *finding.Collector
+	scopes    map[*source.Group]*groupScope
+	fleets    fleets
+}
+
+// A groupScope is the scope of one group of the input.
+type groupScope struct {
+	scope.Scope
+	settings Settings
+	crds     []*object.Object
+	// fleet is nil unless the scope is a Karmada control plane.
+	fleet *fleetState
+}
+
+// Run checks every object of the input on its clusters or, where the input describes a Karmada fleet, on its control
+// plane and as delivered to its members. The error is for a run that cannot go on; all else goes to the collector.
+func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Options, to *finding.Collector) error {
+	r := &run{Options: o, validator: v, input: input, to: to, scopes: map[*source.Group]*groupScope{}}
+	crds, fleetObjects, err := readDefinitions(ctx, input)
+	if err != nil {
+		return err
+	}
+	if err := r.buildScopes(ctx, crds); err != nil {
+		return err
+	}
+	if err := r.buildFleets(ctx, fleetObjects); err != nil {
+		return err
+	}
+	if o.Render != nil && len(r.fleets.all) == 0 {
+		return nil // the control plane could not be read, as the report says
+	}
+
+	var seen duplicates
+	err = input.Each(ctx, to, func(written *object.Object) {
+		var responses []validator.Response
+		for i, group := range input.GroupsOf(written) {
+			in := r.scopes[group]
+			obj := in.Namespaced(written)
+			if i == 0 {
+				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
+			}
+			seen.add(group, obj)
+			responses = append(responses, r.validate(ctx, in, obj)...)
+		}
+		validator.Report(to, written, responses)
+	})
+	seen.report(to)
+	if err == nil && to.Objects() == 0 {
+		if said := to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
+			to.Incomplete("input", "it holds no Kubernetes object")
+		}
+	}
+	return cmp.Or(err, r.concludeFleets(ctx))
+}
+
+func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
+	switch {
+	case in.fleet != nil && karmada.Shapes(obj.Ref):
+		return r.admit(ctx, in, obj)
+	case in.fleet == nil && r.Render != nil:
+		return nil
+	}
+	responses := r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj})
+	if in.fleet != nil {
+		r.checkTemplate(ctx, in.fleet, obj, responses[0])
+	}
+	return responses
+}
+
+// readDefinitions returns, in order, the objects that bear on others, and so are read first.
+func readDefinitions(ctx context.Context, input *source.Input) (crds, fleetObjects []*object.Object, err error) {
+	var mu sync.Mutex
+	err = input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(obj *object.Object) {
+		mu.Lock()
+		defer mu.Unlock()
+		if schemas.IsCRD(obj.Content) {
+			crds = append(crds, obj)
+		} else if karmada.Shapes(obj.Ref) {
+			fleetObjects = append(fleetObjects, obj)
+		}
+	})
+	inOrder := func(a, b *object.Object) int { return a.Position().Compare(b.Position()) }
+	slices.SortFunc(crds, inOrder)
+	slices.SortFunc(fleetObjects, inOrder)
+	input.Keep(slices.Concat(crds, fleetObjects)...)
+	return crds, fleetObjects, err
+}
+
+// A sharedKey is the same for scopes that have the same targets.
+type sharedKey struct {
+	cluster string
+	crds    listKey
+}
+
+// A listKey stands for one of the lists that [source.Input.Visible] shares among groups.
+type listKey struct {
+	first  **object.Object
+	length int
+}
+
+func keyOf(list []*object.Object) listKey {
+	if len(list) == 0 {
+		return listKey{}
+	}
+	return listKey{&list[0], len(list)}
+}
+
+func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
+	visible := r.input.Visible(ctx, crds)
+	var shared memo.Map[sharedKey, []scope.Target]
+	for _, group := range r.input.Groups() {
+		in := &groupScope{settings: r.Settings, crds: visible(group)}
+		var own *schemas.Set
+		name := ""
+		if r.Live != nil {
+			name, own = r.Live.Name, r.Live.Schemas
+		} else if group.IsCluster {
+			name, in.settings = group.Name, r.Clusters[group.Name]
+		}
+		targets, err := shared.Try(sharedKey{name, keyOf(in.crds)}, func() ([]scope.Target, error) {
+			targets, err := in.settings.Releases.Targets(ctx, name, own)
+			return scope.WithKinds(targets, r.validator.Define(in.crds)...), err
+		})
+		if err != nil {
+			return err
+		}
+		in.Scope = scope.Scope{
+			Name: group.Name, Targets: targets, DefaultNamespace: in.settings.Namespace, Way: in.settings.Way,
+			Desired: r.input.Lister(group),
+		}
+		r.scopes[group] = in
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package fleet
+
+import (
+	"cmp"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
+	"github.com/fleetvet/fleetvet/validator/structure"
+)
+
+// addNotes adds Karmada's notes on a template, or with a nil one on policies alone, unless a placeholder causes them.
+func (p *ControlPlane) addNotes(to *Report, template *object.Object, notes ...karmada.Note) {
+	for _, note := range notes {
+		if note.Members != nil {
+			if note.Targets = p.targetsOf(note.Members...); note.Targets == nil {
+				continue
+			}
+		}
+		switch source := cmp.Or(note.Policy, template); {
+		case dependsOnPlaceholder(note.Rule, source, note.At):
+			to.Gaps = to.Join(placeholder.Gaps(source, note.At))
+		case note.Rule == finding.OverrideFailed && dependsOnPlaceholder(note.Rule, template, note.Path):
+			to.Gaps = to.Join(placeholder.Gaps(template, note.Path)) // such as in an image that the step must parse
+		default:
+			to.Findings = append(to.Findings, located(note, template))
+		}
+	}
+}
+
+func dependsOnPlaceholder(rule *finding.Rule, obj *object.Object, path object.Path) bool {
+	if obj == nil || obj.Source == nil || len(path) == 0 {
+		return false
+	}
+	switch rule {
+	case finding.WrongType, finding.MetadataWiped:
+		return placeholder.IsScalar(obj.Content, path)
+	case finding.UnmatchedSelector, finding.UnmatchedMember, finding.NotPlaced, finding.IdleOverride:
+		return placeholder.Below(obj.Content, path)
+	}
+	return placeholder.At(obj.Content, path)
+}
+
+// located returns a note as a finding at its line: in its policy, or else in the template.
+func located(note karmada.Note, template *object.Object) finding.Finding {
+	source, subject := cmp.Or(note.Policy, template), object.Document{"kind": note.Object.Kind}
+	if template != nil {
+		note.Object, subject = template.Ref, template.Content
+	}
+	found := structure.ExplainLiteral(note.Finding, subject, source, note.At)
+	return finding.NewRedactor(subject).Redact(found).At(source, note.At)
+}

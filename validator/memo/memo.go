@@ -1,0 +1,30 @@
+// Package memo remembers what is costly to compute.
+package memo
+
+import "sync"
+
+// A Map computes the value of each key once, however many goroutines ask. Its zero value is ready.
+type Map[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() (V, error)
+}
+
+// Get returns the value of key, from compute if it is the first to ask.
+func (m *Map[K, V]) Get(key K, compute func() V) V {
+	value, _ := m.Try(key, func() (V, error) { return compute(), nil })
+	return value
+}
+
+// Try is Get for a computation that can fail. The error is remembered too.
+func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	value := m.values[key]
+	if value == nil {
+		if value = sync.OnceValues(compute); m.values == nil {
+			m.values = map[K]func() (V, error){}
+		}
+		m.values[key] = value
+	}
+	m.mu.Unlock()
+	return value()
+}

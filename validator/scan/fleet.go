@@ -1,0 +1,64 @@
+package scan
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/fleet"
+	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+)
+
+// controlPlane checks the stored objects against the control plane's own release, whatever
+// releases the user chose: those stand for the members'.
+func (s *scan) controlPlane(ctx context.Context, connection *cluster.Connection) error {
+	own := scope.Target{Cluster: connection.Name, Schemas: s.Releases.Store.Extend(ctx, connection.Schemas)}
+	live, report := fleet.ReadLive(ctx, connection, s.Filter.SelectNamespaces)
+	if report.AddTo(s.to); live == nil {
+		s.objects(ctx, connection, []scope.Target{own}, func(*object.Object) {})
+		return nil
+	}
+	cache := &fleet.SchemaCache{Releases: s.Releases}
+	live.ReadMembers(ctx, cache, "")
+	plane, report := cache.ControlPlane(ctx, s.validator, karmada.New(live.Objects, nil), own, nil)
+	report.Add(live.Unread(func(string) bool { return true }))
+	report.AddTo(s.to)
+
+	var tally fleet.Tally
+	isComplete := s.objects(ctx, connection, []scope.Target{own}, func(obj *object.Object) {
+		template := live.Template(obj)
+		report, _ := plane.CheckTemplate(ctx, template, &tally)
+		report.AddTo(s.to)
+		if reason, isUnscheduled := template.Unscheduled(); isUnscheduled {
+			found := finding.NotPlaced.At(nil, "Karmada cannot schedule it: %s", reason)
+			found.Targets = []finding.TargetRef{own.Ref()}
+			s.to.Report(obj, found)
+		}
+	})
+	for member, objects := range tally.Deliveries(plane) {
+		s.to.Deliver(member, objects)
+	}
+	for _, policy := range plane.Policies() {
+		// A policy is known to be idle only if every template that it could select has been seen.
+		if isComplete && s.Filter.PicksAllIn(policy.Object.Ref.Namespace) {
+			plane.CheckPolicy(ctx, policy, &tally).AddTo(s.to)
+		}
+	}
+	if !s.IncludeMembers {
+		return nil
+	}
+	var scans errgroup.Group
+	scans.SetLimit(fleet.ClustersAtOnce)
+	for name, member := range live.Members {
+		if member.Err != nil {
+			s.to.Incomplete(name, "its objects cannot be read: "+member.Err.Error())
+			continue
+		}
+		scans.Go(func() error { return s.cluster(ctx, member.Connection) })
+	}
+	return scans.Wait()
+}
