@@ -41,7 +41,8 @@ func (p *parsed) decode() (value any, repeats bool, err error) {
 func decodeYAML(text []byte) (value any, repeats bool, err error) {
 	var c converter
 	// An ordered map is quicker to fill and shows repeated keys, but it loses what "<<" merges in.
-	if _, _, content := firstContent(text); len(content) > 0 && isLetter(content[0]) && !bytes.Contains(text, []byte("<<")) {
+	_, _, content := firstContent(text)
+	if len(content) > 0 && isLetter(content[0]) && !bytes.Contains(text, []byte("<<")) {
 		var ordered yamlv2.MapSlice
 		if yamlv2.Unmarshal(text, &ordered) == nil && ordered != nil {
 			// A fault may lie in a value that a repeated key replaces, which kubectl never sees.

@@ -33,8 +33,8 @@ type File struct {
 	piped bool
 	// documents is the file after its first reading, if there was room.
 	documents atomic.Pointer[[]document]
-	// hasStrays and isForKubectl are set as its documents are read. Together they make the strays errors.
-	hasStrays, isForKubectl atomic.Bool
+	// hasNonObjects and isForKubectl are set as its documents are read. Both make non-objects errors.
+	hasNonObjects, isForKubectl atomic.Bool
 }
 
 // NewFile returns a file of about size bytes.

@@ -91,7 +91,7 @@ func isMeantAsObject(obj *object.Object) bool {
 	return marks >= 2 || marks == 1 && hasBody
 }
 
-// keyMeantAs returns the key that is field or a slip for it, and holds the kind of value that field does.
+// keyMeantAs returns the key that is field or a typo of it, and holds the kind of value that field does.
 func keyMeantAs(field string, content object.Document) string {
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(content)), func(key string) bool {
 		return !identityShapes()[field].MatchString(object.Field[string](content, key))
@@ -113,10 +113,11 @@ func missingIdentity(obj *object.Object) []finding.Finding {
 		}
 		found := finding.MissingKind.At(path, "%s is missing", field).WithHint("add %s at the top level of the object", field)
 		if key := keyMeantAs(field, obj.Content); isSet {
-			found = finding.MissingKind.At(path, "%s must be a name, but it is %s", field, finding.Describe(obj.Content, path, value))
+			found = finding.MissingKind.At(path, "%s must be a name, but it is %s",
+				field, finding.Describe(obj.Content, path, value))
 		} else if key != "" {
-			found = finding.MissingKind.At(object.NewPath(key), "%s is missing, and %s is not a field", field, finding.Quote(key)).
-				WithHint("did you mean %q?", field)
+			found = finding.MissingKind.At(object.NewPath(key), "%s is missing, and %s is not a field",
+				field, finding.Quote(key)).WithHint("did you mean %q?", field)
 			found.Fix = &finding.SuggestedFix{Action: finding.RenameKey, Text: field}
 		}
 		findings = append(findings, found)

@@ -44,9 +44,12 @@ func kubectlSends(text []byte) ([]any, error) {
 }
 
 var (
-	trickyScalars = strings.Split(`yes|No|ON|off|y|N|true|"yes"|'no'|~|null||Null|0644|0o644|089|0x1F|0b101|1_000|+5|-0|1.0|1.10|-0.0|1e3|1e21|.5|`+
-		`9223372036854775807|9223372036854775808|9.223372036854775e18|1e400|12:30|2001-12-14|2001-12-14T21:59:43Z|!!str 3|!!float 3|!!binary /w==|`+
-		`!custom x|plain text|"é\u00e9\n"|a#b|<<|=|[]|{}|[1.0, no]|{on: 1.50}|100m|*shared|"a\tb"`, "|")
+	trickyScalars = strings.Split(`yes|No|ON|off|y|N|true|"yes"|'no'|~|null||Null|0644|0o644|089|`+
+		`0x1F|0b101|1_000|+5|-0|1.0|1.10|-0.0|1e3|1e21|.5|`+
+		`9223372036854775807|9223372036854775808|9.223372036854775e18|1e400|12:30|`+
+		`2001-12-14|2001-12-14T21:59:43Z|!!str 3|!!float 3|!!binary /w==|`+
+		`!custom x|plain text|"é\u00e9\n"|a#b|<<|=|[]|{}|[1.0, no]|{on: 1.50}|`+
+		`100m|*shared|"a\tb"`, "|")
 	brokenScalars = strings.Split(`.inf|.nan|{{ x }}|!!int x|*missing|"open|a: b|@at|{~: 1}`, "|")
 	trickyKeys    = strings.Split(`a|b|c|name|yes|off|80|0x10|1.5|1e3|"quoted"|2001-12-14|.inf`, "|")
 )
@@ -61,9 +64,11 @@ func writeRandomMap(random *rand.Rand, text *strings.Builder, indent string, mer
 			text.WriteString(key + "\n")
 			writeRandomMap(random, text, indent+"  ", merges)
 		case choice < 30:
-			fmt.Fprintf(text, "%s\n%s- %s\n%[2]s- %[4]s\n", key, indent, pick(random, trickyScalars), pick(random, trickyScalars))
+			fmt.Fprintf(text, "%s\n%s- %s\n%[2]s- %[4]s\n", key, indent,
+				pick(random, trickyScalars), pick(random, trickyScalars))
 		case choice < 40:
-			fmt.Fprintf(text, "%s %s\n%s  one\n\n%[3]s  --- two\n", key, pick(random, []string{"|", ">", "|+", ">-"}), indent)
+			fmt.Fprintf(text, "%s %s\n%s  one\n\n%[3]s  --- two\n", key,
+				pick(random, []string{"|", ">", "|+", ">-"}), indent)
 		case choice < 50 && merges:
 			text.WriteString(indent + "<<: " + pick(random, []string{"*shared", "[{b: 2}, *shared]"}) + "\n")
 		case choice == 99:

@@ -148,6 +148,6 @@ func (o *Original) ReportSyntax(to *finding.Collector) {
 // ReportNonObjects reports the documents that are not Kubernetes objects.
 func (o *Original) ReportNonObjects(to *finding.Collector) {
 	for _, doc := range o.documents() {
-		NewReader(to, nil).forStrays().read(doc.document)
+		NewReader(to, nil).forNonObjects().read(doc.document)
 	}
 }

@@ -27,8 +27,8 @@ type Reader struct {
 
 	// to is To, or one that is thrown away.
 	to *finding.Collector
-	// strays, if set, is where this reader reports the documents that are no objects.
-	strays *Reader
+	// nonObjects, if set, is where this reader reports the documents that are no objects.
+	nonObjects *Reader
 }
 
 // NewReader returns a reader of every document. The collector may be nil.
@@ -94,7 +94,8 @@ func (r *Reader) read(doc document) {
 		r.reportAt(source, doc.place(doc.unread, 1), found)
 	}
 	if line := doc.separatorAfterCR(); line > 0 {
-		found := finding.UnreadText.At(nil, "kubectl does not split at a --- that follows a bare CR, and reads nothing after it").
+		found := finding.UnreadText.At(nil,
+			"kubectl does not split at a --- that follows a bare CR, and reads nothing after it").
 			WithHint("save the file with LF or CRLF line endings")
 		r.reportAt(source, doc.place(line, 1), found)
 	}
@@ -109,7 +110,7 @@ func (r *Reader) refuse(source *textSource, err error) {
 		r.notAnObject(nil, source)
 		return
 	}
-	if r.To == nil && r.strays == nil {
+	if r.To == nil && r.nonObjects == nil {
 		return
 	}
 	doc := source.doc
@@ -128,7 +129,7 @@ func (r *Reader) refuse(source *textSource, err error) {
 	case fault.limit != "":
 		r.refuse(source, fault.limit)
 	case doc.isForeign(err):
-		r.stray(source, report)
+		r.nonObject(source, report)
 	default:
 		report(r)
 	}
@@ -143,7 +144,8 @@ func (r *Reader) reportAt(source *textSource, location object.Location, found fi
 // object visits value, or each item of it. list is the List that holds it, if any.
 func (r *Reader) object(value any, source *textSource, list *object.Ref) {
 	content, _ := value.(object.Document)
-	if list != nil && content != nil && content["kind"] == nil && content["apiVersion"] == nil && list.Kind != "List" && list.Kind != "" {
+	isTyped := list != nil && list.Kind != "List" && list.Kind != ""
+	if isTyped && content != nil && content["kind"] == nil && content["apiVersion"] == nil {
 		content = maps.Clone(content)
 		content["apiVersion"], content["kind"] = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
 	}
@@ -221,8 +223,9 @@ func (r *Reader) repeatedKeys(obj *object.Object, source *textSource, isList boo
 			}
 			if before, repeated := earlier[name]; repeated {
 				lost := source.doc.place(node.Content[before].Line, 1)
-				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost", finding.Quote(name),
-					finding.Describe(obj.Content, path.Child(name), valueOf(node.Content[before+1])), lost.Line).WithHint("remove one of the two")
+				value := finding.Describe(obj.Content, path.Child(name), valueOf(node.Content[before+1]))
+				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost",
+					finding.Quote(name), value, lost.Line).WithHint("remove one of the two")
 				found.Object = obj.Ref
 				r.reportAt(source, source.doc.place(key.Line, key.Column), finding.NewRedactor(obj.Content).Redact(found))
 			}

@@ -15,9 +15,9 @@ import (
 // largeList is the size from which the items of a List are read one by one.
 const largeList = 1 << 20
 
-// mostWaitingStrays bounds the items with neither kind nor metadata that are held for a List of unknown kind.
+// mostWaitingNonObjects bounds the items with neither kind nor metadata that are held for a List of unknown kind.
 // They are no objects whatever it turns out to be, and these many are enough to say so.
-const mostWaitingStrays = 1000
+const mostWaitingNonObjects = 1000
 
 // A jsonSplitter cuts a stream of JSON values into documents, and a large List into its items.
 type jsonSplitter struct {
@@ -150,7 +150,7 @@ func (s *jsonSplitter) items(list object.Ref) (waiting []document, err error) {
 			doc := s.cut(item.end)
 			if doc.list = &list; item.hasKind || list.Kind != "" && list.APIVersion != "" {
 				s.emit(doc)
-			} else if item.hasMetadata || len(waiting) < mostWaitingStrays {
+			} else if item.hasMetadata || len(waiting) < mostWaitingNonObjects {
 				waiting = append(waiting, doc)
 			}
 		}
@@ -194,7 +194,8 @@ func (s *jsonSplitter) syntaxError(err error) *syntaxError {
 	var syntax *json.SyntaxError
 	switch {
 	case !errors.As(err, &syntax):
-		offset, message, hint = len(bytes.TrimRight(held, " \t\r\n")), "invalid JSON: the text ends early", "close every bracket and quote"
+		offset = len(bytes.TrimRight(held, " \t\r\n"))
+		message, hint = "invalid JSON: the text ends early", "close every bracket and quote"
 	case bytes.Contains([]byte(err.Error()), []byte("exceeded max depth")):
 		return &syntaxError{limit: errDepth}
 	case errors.As(json.NewDecoder(bytes.NewReader(rest)).Decode(&skipped{}), &syntax):

@@ -42,7 +42,8 @@ func (d document) listLayout() (list *object.Ref, starts []int, end int) {
 	}
 	rest, repeats, err := decodeYAML(slices.Concat(d.text[:starts[0]], d.text[end:]))
 	header := object.New(object.Field[object.Document](rest))
-	if err != nil || repeats || header.Content["items"] != nil || !strings.HasSuffix(header.Ref.Kind, "List") || whySkipped(header, true) != "" {
+	if err != nil || repeats || header.Content["items"] != nil || !strings.HasSuffix(header.Ref.Kind, "List") ||
+		whySkipped(header, true) != "" {
 		return nil, nil, 0
 	}
 	return &header.Ref, starts, end

@@ -7,7 +7,6 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -31,6 +30,8 @@ func (e *syntaxError) Error() string { return e.message }
 
 var (
 	parserMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	parserProblem = regexp.MustCompile(`expected (key|node content|'-'|','|<document)|undefined tag`)
+	leftOpen      = regexp.MustCompile(`^found unexpected end of stream$|^could not find expected ':'$|expected ','`)
 	// openTemplate finds a template action where YAML would take it for a map.
 	openTemplate   = regexp.MustCompile(`^\s*(?:- +)*(?:[^\s#"'][^#"']*: +)?(\{\{|\{%)`)
 	kubernetesKeys = regexp.MustCompile(`(?im)(^|[{,]|^\s+)["']?apiVersion["']?\s*:|^["']?(kind|metadata)["']?\s*:`)
@@ -38,17 +39,19 @@ var (
 
 // yamlHints say what usually lies behind a message of the parser.
 var yamlHints = map[string]string{
-	"mapping values are not allowed in this context":         `check the indentation, and quote a value that holds ": "`,
-	"block sequence entries are not allowed in this context": `start the list on a new line, or quote a value that begins with "- "`,
-	"did not find expected key":                              "line it up with the keys above it, and check the quotes before it",
-	"did not find expected '-' indicator":                    "line it up with the list items above it",
-	"could not find expected ':'":                            `put ": " after the key, or indent the line if it continues a value`,
-	"found character that cannot start any token":            "quote a value that begins with @, ` or %",
-	"found unknown escape character":                         "use single quotes, or double the backslash",
-	"found unexpected end of stream":                         "close the quote that opens here",
-	"did not find expected ',' or ']'":                       "close the [ that opens here, or quote the value",
-	"did not find expected ',' or '}'":                       "close the { that opens here, or quote the value",
-	"did not find expected <document start>":                 "remove the % directive: kubectl reads none",
+	"mapping values are not allowed in this context": `check the indentation, and quote a value that holds ": "`,
+	"did not find expected key":                      "line it up with the keys above it, and check the quotes before it",
+	"did not find expected '-' indicator":            "line it up with the list items above it",
+	"could not find expected ':'":                    `put ": " after the key, or indent the line if it continues a value`,
+	"found character that cannot start any token":    "quote a value that begins with @, ` or %",
+	"found unknown escape character":                 "use single quotes, or double the backslash",
+	"found unexpected end of stream":                 "close the quote that opens here",
+	"did not find expected ',' or ']'":               "close the [ that opens here, or quote the value",
+	"did not find expected ',' or '}'":               "close the { that opens here, or quote the value",
+	"did not find expected <document start>":         "remove the % directive: kubectl reads none",
+
+	"block sequence entries are not allowed in this context": `start the list on a new line, ` +
+		`or quote a value that begins with "- "`,
 }
 
 // explain finds the place and the cause of the error with which decoding failed.
@@ -67,7 +70,8 @@ func (p *parsed) explain(err error) *syntaxError {
 		return &syntaxError{line: 1, column: 1, message: "invalid JSON: a number is out of range"}
 	}
 	if fault = p.explainValue(err, problem); fault == nil {
-		fault = &syntaxError{line: p.lineOf(line, problem), column: 1, message: "invalid YAML: " + problem, hint: yamlHints[problem]}
+		fault = &syntaxError{line: p.lineOf(line, problem), column: 1,
+			message: "invalid YAML: " + problem, hint: yamlHints[problem]}
 	}
 	if cause := p.commonCause(fault.line); cause != nil {
 		return cause
@@ -93,8 +97,7 @@ func lineAndProblem(err error) (int, string) {
 	}
 	line, _ := strconv.Atoi(match[1])
 	// The library counts from 0 for the faults that its parser finds, and from 1 for those of its scanner.
-	if slices.ContainsFunc([]string{"expected key", "expected node content", "expected '-'", "expected ','", "expected <document", "undefined tag"},
-		func(words string) bool { return strings.Contains(match[2], words) }) {
+	if parserProblem.MatchString(match[2]) {
 		line++
 	}
 	return max(line, 1), match[2]
@@ -103,7 +106,7 @@ func lineAndProblem(err error) (int, string) {
 // lineOf returns the line to edit for a problem that the parser noticed at line.
 func (p *parsed) lineOf(line int, problem string) int {
 	// For what was left open, the parser of positions names the line where it began.
-	if problem == "found unexpected end of stream" || problem == "could not find expected ':'" || strings.Contains(problem, "expected ','") {
+	if leftOpen.MatchString(problem) {
 		if err := yaml.Unmarshal(append([]byte("\n"), p.text...), &yaml.Node{}); err != nil {
 			if opened, same := lineAndProblem(err); same == problem && opened > 1 {
 				line = opened - 1
@@ -127,9 +130,11 @@ func (p *parsed) explainValue(err error, problem string) *syntaxError {
 	}
 	switch {
 	case bytes.IndexByte(p.text, 0) >= 0:
-		return atOffset(bytes.IndexByte(p.text, 0), "the text holds NUL bytes: it is binary, or UTF-16 with no byte order mark", "save the file as UTF-8")
+		return atOffset(bytes.IndexByte(p.text, 0),
+			"the text holds NUL bytes: it is binary, or UTF-16 with no byte order mark", "save the file as UTF-8")
 	case problem == "control characters are not allowed":
-		return atOffset(bytes.IndexFunc(p.text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) || r == '\v' || r == '\f' }),
+		isControl := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) || r == '\v' || r == '\f' }
+		return atOffset(bytes.IndexFunc(p.text, isControl),
 			"invalid YAML: "+problem, "remove the character, or write it as an escape in double quotes")
 	case strings.HasPrefix(problem, "unknown anchor"):
 		name, _, _ := strings.Cut(strings.TrimPrefix(problem, "unknown anchor '"), "'")
@@ -150,7 +155,8 @@ func (p *parsed) explainValue(err error, problem string) *syntaxError {
 			return node.Kind == yaml.ScalarNode && node.Decode(new(any)) != nil
 		}, "the value is not of the type that its tag names", "remove the tag")
 	case strings.HasPrefix(problem, "map merge"):
-		return atNode(func(node *yaml.Node, _ bool) bool { return isMerge(node) }, "<< merges only a map or a list of maps", "")
+		return atNode(func(node *yaml.Node, _ bool) bool { return isMerge(node) },
+			"<< merges only a map or a list of maps", "")
 	}
 	return nil
 }
@@ -167,7 +173,7 @@ func findNode(node *yaml.Node, isKey bool, isIt func(node *yaml.Node, isKey bool
 	return nil
 }
 
-// commonCause looks around the line of a fault for a tab, a template or what pasting brings along, which the parser's words never name.
+// commonCause looks near a fault for a tab, a template or what pasting brings along, which the parser never names.
 func (p *parsed) commonCause(line int) *syntaxError {
 	number, nearby := 0, (*syntaxError)(nil)
 	for text := range bytes.Lines(p.text) {
@@ -175,20 +181,24 @@ func (p *parsed) commonCause(line int) *syntaxError {
 			break
 		}
 		indent := len(text) - len(bytes.TrimLeft(text, " \t"))
+		at := func(column int, message, hint string) *syntaxError {
+			return &syntaxError{line: number, column: column, message: message, hint: hint}
+		}
 		if match := openTemplate.FindSubmatchIndex(text); match != nil && (number >= line-1 || indent == 0) {
-			return &syntaxError{line: number, column: utf8.RuneCount(text[:match[2]]) + 1, message: "a {{ }} template was left unrendered here",
-				hint: "render the file first, as with `helm template`, or quote the value if the braces are meant"}
+			return at(utf8.RuneCount(text[:match[2]])+1, "a {{ }} template was left unrendered here",
+				"render the file first, as with `helm template`, or quote the value if the braces are meant")
 		}
 		switch content := text[indent:]; {
 		case bytes.HasPrefix(content, []byte("```")):
-			return &syntaxError{line: number, column: indent + 1, message: "a Markdown fence was pasted in", hint: "remove this line, and the one that closes it"}
+			return at(indent+1, "a Markdown fence was pasted in", "remove this line, and the one that closes it")
 		case bytes.HasPrefix(content, []byte("//")) && number >= line-2:
-			nearby = &syntaxError{line: number, column: indent + 1, message: "kubectl knows no // comments", hint: "remove it, or in YAML start it with #"}
+			nearby = at(indent+1, "kubectl knows no // comments", "remove it, or in YAML start it with #")
 		case bytes.Contains(text, []byte("\u00a0")) && number >= line-1:
-			nearby = &syntaxError{line: number, column: 1, message: "this line has a no-break space, which YAML does not take for a space", hint: "type its spaces again"}
+			nearby = at(1, "this line has a no-break space, which YAML does not take for a space",
+				"type its spaces again")
 		}
 		if tab := bytes.IndexByte(text[:indent], '\t'); tab >= 0 && number == line {
-			nearby = &syntaxError{line: number, column: tab + 1, message: "a tab is used as indentation, which YAML forbids", hint: "indent with spaces"}
+			nearby = at(tab+1, "a tab is used as indentation, which YAML forbids", "indent with spaces")
 		}
 	}
 	return nearby

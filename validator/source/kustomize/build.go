@@ -4,10 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"log"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -56,7 +53,8 @@ func (o *overlay) build() (built build, faults []error) {
 	built, err := o.run(localObjects)
 	if kinds, areKnown := o.replacedKinds(); err != nil && areKnown {
 		built, err = o.run(withoutReplacements)
-		built.objects = slices.DeleteFunc(built.objects, func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) })
+		isReplaced := func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) }
+		built.objects = slices.DeleteFunc(built.objects, isReplaced)
 	}
 	if err != nil { // which may be for lack of what was left out
 		faults = append(faults, errors.New("its local files are not checked either: they do not build alone"))
@@ -66,7 +64,6 @@ func (o *overlay) build() (built build, faults []error) {
 
 func (o *overlay) run(extent buildExtent) (_ build, err error) {
 	defer o.holdSchema()()
-	defer silenceKustomize()()
 	files := &overlayFiles{overlay: o, extent: extent}
 	defer func() {
 		if recover() != nil {
@@ -110,7 +107,7 @@ func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
 	return obj, err
 }
 
-// changesWhenPrinted finds a scalar that is no string and may be printed in quotes, as patches and replacements leave some.
+// changesWhenPrinted finds a scalar that is no string yet may be printed in quotes, as patches leave some.
 func changesWhenPrinted(node *yamlv3.Node) bool {
 	if node.Kind == yamlv3.ScalarNode {
 		return node.Tag != "!!str" && (node.Style != 0 || node.Value == "")
@@ -118,7 +115,7 @@ func changesWhenPrinted(node *yamlv3.Node) bool {
 	return slices.ContainsFunc(node.Content, changesWhenPrinted)
 }
 
-// kustomizeSchema guards the OpenAPI schema that Kustomize keeps in global state, and loads when a patch first needs it.
+// kustomizeSchema guards the OpenAPI schema that Kustomize keeps in global state, and loads on first use.
 var kustomizeSchema sync.RWMutex
 
 // holdSchema lets builds run side by side where they only read that schema.
@@ -140,33 +137,6 @@ func (o *overlay) holdSchema() (release func()) {
 	return kustomizeSchema.RUnlock
 }
 
-// silence counts the builds under way, and holds what the first of them has set aside.
-var silence struct {
-	sync.Mutex
-	builds int
-	stderr *os.File
-	logs   io.Writer
-}
-
-// silenceKustomize stops the notes on deprecated fields that Kustomize prints, until the function that it returns is called.
-func silenceKustomize() (restore func()) {
-	silence.Lock()
-	defer silence.Unlock()
-	if silence.builds++; silence.builds == 1 {
-		silence.stderr, silence.logs = os.Stderr, log.Writer()
-		os.Stderr = nil // writing to it fails, which Kustomize ignores
-		log.SetOutput(io.Discard)
-	}
-	return func() {
-		silence.Lock()
-		defer silence.Unlock()
-		if silence.builds--; silence.builds == 0 {
-			os.Stderr = silence.stderr
-			log.SetOutput(silence.logs)
-		}
-	}
-}
-
 // overlayFiles gives Kustomize the texts that have been read and vetted, and asks it for each object's origin.
 type overlayFiles struct {
 	// FileSystem is nil: a build calls only the methods below.
@@ -183,6 +153,9 @@ type overlayFiles struct {
 // CleanedAbs splits a real path into its folder and, unless it is one, its name.
 func (f *overlayFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	l := f.overlay.library
+	if folder, stage := cutStage(path); stage > 0 { // beside the folder, so that ".." leads to the same place
+		return filesys.ConfirmedDir(fmt.Sprintf("%s#stage-%d#", folder, stage)), "", nil
+	}
 	info, err := l.Stat(path)
 	if err != nil {
 		return "", "", &fs.PathError{Op: "lstat", Path: path, Err: errors.Unwrap(err)} // as on Kustomize's own disk
@@ -195,9 +168,10 @@ func (f *overlayFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, er
 
 func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	l := f.overlay.library
+	path, stage := cutStage(path)
 	switch k, p := l.kustomizations[l.RealPath(path)], l.partAt(path); {
 	case k != nil && !l.data[l.RealPath(path)] && (k == f.overlay.root() || !k.isEmpty):
-		text, err = yaml.Marshal(k.specToBuild(k == f.overlay.root(), f.extent))
+		text, err = yaml.Marshal(withoutDeprecated(k.specToBuild(k == f.overlay.root(), f.extent))[stage])
 	case p != nil:
 		text = p.raw
 	case l.data[l.RealPath(path)]:
@@ -210,7 +184,9 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !tree.IsFolder(l, path) {
 		f.refusal = fmt.Errorf("%s %s", path, manifest.Unreadable(err))
 	}
-	f.paths, f.texts = append(f.paths, path), append(f.texts, text)
+	if err == nil {
+		f.paths, f.texts = append(f.paths, path), append(f.texts, text)
+	}
 	return text, err
 }
 
@@ -226,6 +202,6 @@ func (f *overlayFiles) explain(err error) error {
 	case slices.ContainsFunc(f.texts, encryptedKind.Match):
 		return errors.New("it does not build while its files are encrypted with SOPS")
 	}
-	k, failure := f.overlay.innermost(err.Error())
+	k, failure := f.overlay.innermost(withoutStages(err.Error()))
 	return mistakeIn(k, failure, f.texts...)
 }

@@ -169,8 +169,9 @@ func (k *kustomization) blame(failure string) object.Path {
 	if match := namedField.FindStringSubmatch(failure); match != nil {
 		return object.NewPath(match[1])
 	}
+	isNamed := func(patch manifest.Value) bool { return namesPatch(failure, patch.Content) }
 	for _, patch := range k.patches() {
-		if slices.ContainsFunc(k.patchDocuments(patch), func(each manifest.Value) bool { return namesPatch(failure, each.Content) }) {
+		if slices.ContainsFunc(k.patchDocuments(patch), isNamed) {
 			return k.pathOf(patch.Path + patch.Patch)
 		}
 	}

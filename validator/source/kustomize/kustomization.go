@@ -159,7 +159,8 @@ func (l *library) load(path string) *kustomization {
 		return known
 	}
 	k := &kustomization{library: l}
-	k.inlinePatches, k.words = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() }), sync.OnceValue(k.indexWords)
+	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
+	k.words = sync.OnceValue(k.indexWords)
 	l.kustomizations[l.RealPath(path)] = k
 	var err error
 	if k.part, err = l.part(path); errors.Is(err, errNotUTF8) {
@@ -181,14 +182,15 @@ func (l *library) load(path string) *kustomization {
 }
 
 func (l *library) loadEntries(k *kustomization) {
-	for _, name := range slices.Concat(k.spec.Resources, k.spec.Components, k.spec.Generators) {
+	for _, name := range slices.Concat(k.spec.Resources, k.spec.Generators) {
 		if k.isRemote(name) {
 			k.faults = append(k.faults, omission{k.remoteFault(name)})
 		} else {
 			l.include(k, name)
 		}
 	}
-	for _, name := range slices.Concat(k.spec.Transformers, k.spec.Validators) {
+	// What these would do to the local objects is not known if they are remote, so then none is built.
+	for _, name := range slices.Concat(k.spec.Components, k.spec.Transformers, k.spec.Validators) {
 		l.include(k, name)
 	}
 	for _, patch := range k.patches() {
@@ -270,7 +272,8 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 		return
 	}
 	if remoteInPlugin.Match(text) {
-		k.faults = append(k.faults, fmt.Errorf("a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
+		k.faults = append(k.faults, fmt.Errorf(
+			"a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}
 	for _, match := range pluginPath.FindAllSubmatch(text, -1) {
 		l.inputs[l.RealPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true

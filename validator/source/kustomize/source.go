@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -65,7 +66,7 @@ func baseOf(built *object.Object, from *part) (base manifest.Value) {
 	return base
 }
 
-// head returns where the base is written. A file with one object of the kind, such as a large CRD's, is not decoded for it.
+// head returns where the base is written. A file with one object of the kind, as a large CRD's, is not decoded.
 func (s *overlaySource) head() object.Source {
 	if only := s.from.Only(s.built.Ref.Kind); only != nil {
 		return only
@@ -111,8 +112,10 @@ func (s *overlaySource) find(path object.Path) (at spot, exact bool) {
 	base := spot{s.base().Source, inBase}
 	isScalar := !object.IsCollection(value)
 	// A patch must repeat the keys that identify the object and its list items, so those are the base's.
-	identifies := len(path) <= 1 || path.Within(object.NewPath("metadata", "name")) || slices.Contains(mergeKeys, path.Last().Key)
-	if baseHas && (reflect.DeepEqual(baseValue, value) && (!isScalar || identifies) || !isScalar && (len(path) < whole || len(path) <= 1)) {
+	identifies := len(path) <= 1 || path.Within(object.NewPath("metadata", "name")) ||
+		slices.Contains(mergeKeys, path.Last().Key)
+	isBases := reflect.DeepEqual(baseValue, value) && (!isScalar || identifies)
+	if baseHas && (isBases || !isScalar && (len(path) < whole || len(path) <= 1)) {
 		return base, len(path) == whole
 	}
 	for _, k := range slices.Backward(s.overlay.chain) {
@@ -157,16 +160,18 @@ func indexOf(item any, index int, built, others []any) int {
 		if id == nil || object.IsCollection(id) {
 			continue
 		}
-		if index < len(others) && object.Field[any](others[index], key) == id {
+		isSame := func(other any) bool { return object.Field[any](other, key) == id }
+		if index < len(others) && isSame(others[index]) {
 			return index
 		}
-		if found := slices.IndexFunc(others, func(other any) bool { return object.Field[any](other, key) == id }); found >= 0 {
+		if found := slices.IndexFunc(others, isSame); found >= 0 {
 			return found
 		}
 		// Kustomize renames references to objects, but it does not rename containers or variables.
-		if index < len(others) && len(built) == len(others) && strings.Contains(object.Field[string](id), object.Field[string](others[index], key)) &&
-			object.Field[string](others[index], key) != "" {
-			return index
+		if len(built) == len(others) {
+			if before := object.Field[string](others[index], key); before != "" && strings.Contains(fmt.Sprint(id), before) {
+				return index
+			}
 		}
 		return -1
 	}
@@ -180,6 +185,7 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path object
 	holds := func(other any) bool {
 		return object.IsCollection(value) && object.IsCollection(other) || reflect.DeepEqual(other, value)
 	}
+	leadsTo := func(key, step string) bool { return key == "-" || key == step }
 	for _, each := range k.patchDocuments(patch) {
 		if !s.isTarget(patch.Target, each.Content) {
 			continue
@@ -190,13 +196,12 @@ func (s *overlaySource) inPatch(k *kustomization, patch types.Patch, path object
 		}
 		for i, operation := range slices.Backward(operations) {
 			keys := object.PointerKeys(object.Field[string](operation, "path"))
-			if len(keys) == 0 || len(keys) > len(path) || !slices.EqualFunc(keys, path[:len(keys)].Keys(), func(key, step string) bool {
-				return key == "-" || key == step
-			}) {
+			if len(keys) == 0 || len(keys) > len(path) || !slices.EqualFunc(keys, path[:len(keys)].Keys(), leadsTo) {
 				continue
 			}
 			target, _ := path[:len(keys)].Get(s.built.Content)
-			if aligned, other, found := align(target, object.Field[any](operation, "value"), path[len(keys):]); found && holds(other) {
+			aligned, other, found := align(target, object.Field[any](operation, "value"), path[len(keys):])
+			if found && holds(other) {
 				return spot{each.Source, object.Path{}.Item(i).Child("value").Join(aligned)}, true
 			}
 		}
@@ -241,8 +246,8 @@ func (s *overlaySource) inKustomizations(path object.Path, value, before any) (s
 			}
 		}
 		piece := object.Field[string](node)
-		if !object.IsCollection(node) && node == value || piece != "" && strings.Contains(text, piece) && !strings.Contains(object.Field[string](before), piece) ||
-			key != "" && strings.HasPrefix(piece, key+"=") {
+		isAdded := piece != "" && strings.Contains(text, piece) && !strings.Contains(object.Field[string](before), piece)
+		if !object.IsCollection(node) && node == value || isAdded || key != "" && strings.HasPrefix(piece, key+"=") {
 			return at
 		}
 		return nil

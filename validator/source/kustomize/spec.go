@@ -73,7 +73,6 @@ func (k *kustomization) specToBuild(isRoot bool, extent buildExtent) types.Kusto
 func (k *kustomization) localSpec() types.Kustomization {
 	spec := k.spec
 	spec.Resources = slices.DeleteFunc(slices.Clone(spec.Resources), k.isRemote)
-	spec.Components = slices.DeleteFunc(slices.Clone(spec.Components), k.isRemote)
 	spec.HelmCharts, spec.Generators, spec.Replicas = nil, nil, nil
 	amends := func(generator types.GeneratorArgs) bool {
 		return generator.Behavior == "merge" || generator.Behavior == "replace"

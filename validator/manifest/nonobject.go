@@ -12,31 +12,31 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A stray is a document that is no Kubernetes object. It is an error in a file that is meant for kubectl, and is
+// A document that is no Kubernetes object is an error in a file that is meant for kubectl, and is
 // skipped in any other. That is known only once the whole file has been read, so the first reading just takes note.
 
-// stray notes a document that kubectl would refuse, or reports it if this is the reading for strays.
-func (r *Reader) stray(source *textSource, report func(*Reader)) {
-	if r.strays != nil {
-		report(r.strays)
+// nonObject notes a document that kubectl would refuse, or reports it if this is the reading for non-objects.
+func (r *Reader) nonObject(source *textSource, report func(*Reader)) {
+	if r.nonObjects != nil {
+		report(r.nonObjects)
 	} else if r.To != nil {
-		source.doc.file.hasStrays.Store(true)
+		source.doc.file.hasNonObjects.Store(true)
 	}
 }
 
-// forStrays returns a reader that reports strays and nothing else.
-func (r *Reader) forStrays() *Reader {
+// forNonObjects returns a reader that reports non-objects and nothing else.
+func (r *Reader) forNonObjects() *Reader {
 	again := NewReader(nil, func(*object.Object) {})
-	again.strays, again.Cache = r, r.Cache
+	again.nonObjects, again.Cache = r, r.Cache
 	return again
 }
 
 // ReportNonObjects deals with the documents of a file that are no objects, once all of it has been read.
 func (r *Reader) ReportNonObjects(ctx context.Context, f *File, run func(task func())) {
 	switch {
-	case r.To == nil || !f.hasStrays.Load():
+	case r.To == nil || !f.hasNonObjects.Load():
 	case f.isForKubectl.Load():
-		r.forStrays().Read(ctx, f, run)
+		r.forNonObjects().Read(ctx, f, run)
 	default:
 		r.to.Skip(f.Name, notKubernetes)
 	}
@@ -54,7 +54,7 @@ func (r *Reader) notAnObject(value any, source *textSource) {
 	if f.IsNamed && len(source.prefix) == 0 && hasHeaderKey(value) && !isForAnotherTool(f.Name, value) {
 		f.markForKubectl()
 	}
-	r.stray(source, func(to *Reader) {
+	r.nonObject(source, func(to *Reader) {
 		found := finding.MissingKind.At(nil, "this document has no apiVersion and no kind, so kubectl refuses the file").
 			WithHint("remove the --- above it if it is part of the object before, or add apiVersion and kind")
 		switch content, isMap := value.(object.Document); {
