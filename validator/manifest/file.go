@@ -33,6 +33,7 @@ type File struct {
 	piped bool
 	// documents is the file after its first reading, if there was room.
 	documents atomic.Pointer[[]document]
+	isBroken  atomic.Bool
 	// hasNonObjects and isForKubectl are set as its documents are read. Both make non-objects errors.
 	hasNonObjects, isForKubectl atomic.Bool
 }
@@ -40,6 +41,14 @@ type File struct {
 // NewFile returns a file of about size bytes.
 func NewFile(name string, size int64, open func() (io.ReadCloser, error)) *File {
 	return &File{Name: name, size: size, open: open}
+}
+
+// Err says why the readings so far may have missed objects of the file.
+func (f *File) Err() error {
+	if f.isBroken.Load() {
+		return fmt.Errorf("some of %s cannot be read or parsed", f.Name)
+	}
+	return nil
 }
 
 // FileOf returns the file that an object stands in as it is: nil for a live or a rendered one.

@@ -23,6 +23,8 @@ type Reader struct {
 	Visit func(*object.Object)
 	// Wants picks the texts that are worth parsing.
 	Wants func(text []byte) bool
+	// Skips, if set, picks documents to pass over.
+	Skips func(*File, Digest) bool
 	Cache *Cache
 
 	// to is To, or one that is thrown away.
@@ -65,6 +67,7 @@ func (r *Reader) ReadRendered(unit string, text []byte, source func(*object.Obje
 
 func (r *Reader) failed(f *File, err error) {
 	if err != nil {
+		f.isBroken.Store(true)
 		r.to.Incomplete(f.Name, Unreadable(err))
 	}
 }
@@ -75,7 +78,7 @@ func (r *Reader) wants(doc document) bool {
 }
 
 func (r *Reader) read(doc document) {
-	if !r.wants(doc) {
+	if !r.wants(doc) || r.Skips != nil && r.Skips(doc.file, doc.digest()) {
 		return
 	}
 	source := &textSource{doc: &parsed{document: doc}}
@@ -110,12 +113,16 @@ func (r *Reader) refuse(source *textSource, err error) {
 		r.notAnObject(nil, source)
 		return
 	}
+	doc := source.doc
+	limit, isPastLimit := errors.AsType[limitError](err)
+	isForeign := !isPastLimit && doc.isForeign(err)
+	if !isForeign {
+		doc.file.isBroken.Store(true)
+	}
 	if r.To == nil && r.nonObjects == nil {
 		return
 	}
-	doc := source.doc
-	var limit limitError
-	if errors.As(err, &limit) {
+	if isPastLimit {
 		r.to.Incomplete(fmt.Sprintf("%s:%d", doc.at.File, doc.at.Line), limit.Error())
 		return
 	}
@@ -128,7 +135,7 @@ func (r *Reader) refuse(source *textSource, err error) {
 	switch {
 	case fault.limit != "":
 		r.refuse(source, fault.limit)
-	case doc.isForeign(err):
+	case isForeign:
 		r.nonObject(source, report)
 	default:
 		report(r)

@@ -18,6 +18,9 @@ const (
 
 // A Cache holds what the readings of one input share. Its zero value is ready, and it is safe for concurrent use.
 type Cache struct {
+	// Fallback, if set, is another input's, whose kept documents serve here too where the text is the same.
+	Fallback *Cache
+
 	// size counts the bytes of the files that stay in memory.
 	size    atomic.Int64
 	mu      sync.RWMutex
@@ -43,9 +46,12 @@ func (c *Cache) decode(doc *parsed) (err error) {
 	// The documents that Helm renders from one template all start at its first line.
 	if known != nil && bytes.Equal(known.text, doc.text) {
 		doc.value, doc.repeats = known.value, known.repeats
-	} else {
-		doc.value, doc.repeats, err = doc.decode()
+		return nil
 	}
+	if c.Fallback != nil {
+		return c.Fallback.decode(doc)
+	}
+	doc.value, doc.repeats, err = doc.decode()
 	return err
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,10 @@ type grouping struct {
 	selected contents
 	byFile   map[*manifest.File]*file
 	byUnit   map[string]*unit
+	// members holds the files and units of each group, by its name.
+	members map[string]contents
+	// namedAs is the name of the group of files that were named one by one.
+	namedAs string
 }
 
 // Groups returns those that Each visits. The slice is shared.
@@ -91,8 +96,15 @@ type groupKey struct{ unit, folder string }
 // group fills in the input's grouping. walked says whether all files of a folder were read.
 func (in *Input) group(walked func(realPath string) bool) {
 	in.byFile, in.byUnit = map[*manifest.File]*file{}, map[string]*unit{}
+	if in.members = map[string]contents{}; in.head != nil {
+		in.namedAs = in.head.namedAs // whichever of them a base lacks
+	}
 	g := grouper{in, map[string][]*Group{}, map[string]bool{}, map[groupKey]*Group{}}
-	for _, cluster := range in.options.Clusters {
+	clusters := in.options.Clusters
+	if g.isWhole() {
+		clusters, in.namedAs = nil, in.options.Live
+	}
+	for _, cluster := range clusters {
 		group := &Group{Name: cluster.Name, IsCluster: true}
 		g.names[group.Name] = true
 		for _, path := range cluster.Paths {
@@ -103,6 +115,9 @@ func (in *Input) group(walked func(realPath string) bool) {
 	for _, u := range in.units {
 		in.byUnit[u.Name], u.folder = u, in.tree.RealPath(u.Name)
 		g.add(&u.place, filepath.Join(u.folder, filepath.Base(u.File)), groupKey{unit: u.Name}, u.Name)
+		for _, group := range u.groups {
+			in.members[group.Name] = contents{units: append(in.members[group.Name].units, u)}
+		}
 	}
 	realFolders := map[string]string{}
 	for _, f := range in.files {
@@ -122,6 +137,10 @@ func (in *Input) group(walked func(realPath string) bool) {
 		} else {
 			g.add(&f.place, path, groupKey{}, f.Name, f.realPath)
 		}
+		for _, group := range f.groups {
+			own := in.members[group.Name]
+			in.members[group.Name] = contents{files: append(own.files, f), units: own.units}
+		}
 	}
 	for _, group := range in.groups {
 		slices.Sort(group.folders)
@@ -131,13 +150,22 @@ func (in *Input) group(walked func(realPath string) bool) {
 	g.selectOnly()
 }
 
+// isWhole reports whether the input is all one group.
+func (g *grouper) isWhole() bool {
+	return g.options.Live != "" && (g.options.Only == "" || g.options.Only == g.options.Live)
+}
+
 // add puts a file or a unit in the Clusters that list one of its paths, or else in the group of its key.
 func (g *grouper) add(at *place, path string, key groupKey, name string, otherPaths ...string) {
-	if live, only := g.options.Live, g.options.Only; live != "" && (only == "" || only == live) {
-		key, name, g.listed, g.names = groupKey{}, live, nil, map[string]bool{}
+	if g.isWhole() {
+		key = groupKey{}
 	}
 	if at.groups = g.clustersOf(append(otherPaths, path)...); at.groups == nil {
 		if g.implied[key] == nil {
+			if key == (groupKey{}) {
+				g.namedAs = cmp.Or(g.namedAs, name)
+				name = g.namedAs
+			}
 			for g.names[name] { // plain files beside a kustomization, or a folder named like a Cluster
 				name += string(filepath.Separator)
 			}
@@ -171,6 +199,7 @@ func (g *grouper) selectOnly() {
 		g.selected = g.contents
 		return
 	}
+	g.only = []*Group{{Name: g.options.Only}} // a base may lack it
 	for _, name := range []string{g.options.Only, filepath.Clean(g.options.Only)} {
 		i := slices.IndexFunc(g.groups, func(group *Group) bool { return group.Name == name })
 		if i < 0 {
@@ -178,7 +207,7 @@ func (g *grouper) selectOnly() {
 		}
 		only := g.groups[i]
 		isOthers := func(gap finding.Gap) bool { return !g.holds(only, gap.Source) }
-		g.only, g.selected = []*Group{only}, g.within(func(group *Group) bool { return group == only })
+		g.only, g.selected = []*Group{only}, g.members[name]
 		g.selected.skipped = slices.DeleteFunc(slices.Clone(g.skipped), isOthers)
 		g.selected.incomplete = slices.DeleteFunc(slices.Clone(g.incomplete), isOthers)
 		return
@@ -191,7 +220,7 @@ func (g *grouper) holds(group *Group, path string) bool {
 	if clusters := g.clustersOf(filepath.Join(folder, filepath.Base(path))); clusters != nil || group.IsCluster {
 		return slices.Contains(clusters, group)
 	}
-	return group.Name == g.options.Live || slices.Contains(group.folders, folder)
+	return g.isWhole() || slices.Contains(group.folders, folder)
 }
 
 // within returns the files and units of some groups.

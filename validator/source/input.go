@@ -49,6 +49,12 @@ type Input struct {
 	kept sync.Map
 	grouping
 	kinds kindCache
+
+	// head is set in a base: it is the input that this is the base of. differing remembers their files' comparisons.
+	head      *Input
+	differing sync.Map
+	// paired holds, by name, the files that the input's base has too.
+	paired map[string]*file
 }
 
 // contents are all of an input, or a part of it.
@@ -63,12 +69,18 @@ type file struct {
 	// realPath is empty for a pipe.
 	realPath string
 	place
+	// twin is the same file in the base, or in a base's input. Only a file with one has an outline.
+	twin    *file
+	outline func() outline
 }
 
 type unit struct {
 	render.Unit
 	place
 	output func() render.Output
+	// twin and digests are like a file's twin and outline.
+	twin    *unit
+	digests func() map[manifest.Digest]bool
 }
 
 func renderers(files tree.FS) []render.Renderer { return []render.Renderer{kustomize.New(files)} }
@@ -85,8 +97,8 @@ func Open(paths []string, options Options) (*Input, error) {
 	if err := mustExist(slices.DeleteFunc(all, func(path string) bool { return path == "-" })); err != nil {
 		return nil, err
 	}
-	in := open(tree.Disk{Edited: options.Edited}, paths, options)
-	if options.Only != "" && in.only == nil {
+	in := &Input{paths: paths, options: options, tree: tree.Disk{Edited: options.Edited}}
+	if in.open(); options.Only != "" && in.only[0].folders == nil {
 		return nil, in.unknownGroup()
 	}
 	return in, nil
@@ -152,7 +164,7 @@ func (in *Input) readUnit(u *unit, r *manifest.Reader, run func(func())) {
 	objects := u.output().Objects
 	for i := range objects {
 		from := &objects[i]
-		if !r.Wants(from.JSON) {
+		if !r.Wants(from.JSON) || r.Skips != nil && u.twin.has(from) {
 			continue
 		}
 		run(func() {

@@ -14,11 +14,12 @@ import (
 
 // Lister gives the group's own objects, in the order of the input. One that names no namespace is found
 // under "default" too. A kind is decoded when it is first asked for, for all groups at once.
-func (in *Input) Lister(group *Group) scope.Lister { return lister{in, group} }
+// A base also takes the groups of its input.
+func (in *Input) Lister(group *Group) scope.Lister { return lister{in, group.Name} }
 
 type lister struct {
 	input *Input
-	group *Group
+	group string
 }
 
 func (l lister) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
@@ -32,8 +33,7 @@ func (l lister) List(ctx context.Context, kind schema.GroupKind, namespace strin
 }
 
 type address struct {
-	group           *Group
-	namespace, name string
+	group, namespace, name string
 }
 
 // A kindIndex holds the objects of one kind. Of two with one name in a group, it has the one that is applied last.
@@ -72,12 +72,12 @@ func (in *Input) ofKind(ctx context.Context, kind schema.GroupKind) (kindIndex, 
 	index.byName, index.byNamespace = map[address]*object.Object{}, map[address][]*object.Object{}
 	for _, obj := range slices.Backward(index.all) {
 		for _, group := range in.placeOf(obj).groups {
-			at := address{group, cmp.Or(obj.Ref.Namespace, "default"), obj.Ref.Name}
+			at := address{group.Name, cmp.Or(obj.Ref.Namespace, "default"), obj.Ref.Name}
 			if index.byName[at] != nil && object.Field[string](obj.Content, "metadata", "name") != "" {
 				continue
 			}
 			index.byName[at] = obj
-			for _, list := range []address{{group: group}, {group: group, namespace: at.namespace}} {
+			for _, list := range []address{{group: group.Name}, {group: group.Name, namespace: at.namespace}} {
 				index.byNamespace[list] = append(index.byNamespace[list], obj)
 			}
 		}

@@ -34,18 +34,16 @@ type walker struct {
 	links []string
 }
 
-func open(files tree.FS, paths []string, options Options) *Input {
-	in := &Input{paths: paths, options: options, tree: files}
+func (in *Input) open() {
 	in.kinds.indexes = map[schema.GroupKind]kindIndex{}
-	w := walker{Input: in, renderers: renderers(files), seen: map[string]bool{}, named: map[string]bool{}}
-	for _, path := range paths {
+	w := walker{Input: in, renderers: renderers(in.tree), seen: map[string]bool{}, named: map[string]bool{}}
+	for _, path := range in.paths {
 		w.add(path)
 	}
 	for _, renderer := range w.renderers {
 		w.addUnits(renderer)
 	}
 	in.group(func(folder string) bool { return w.seen[folder] })
-	return in
 }
 
 func mustExist(paths []string) error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,4 +96,25 @@ func Expect(t *testing.T, got []string, prefixes ...string) {
 	if !slices.EqualFunc(got, prefixes, strings.HasPrefix) {
 		t.Errorf("got:\n%s\nwant lines that start with:\n%s", strings.Join(got, "\n"), strings.Join(prefixes, "\n"))
 	}
+}
+
+// Git runs git in the working folder, with no settings of the user's.
+func Git(t *testing.T, args ...string) string {
+	t.Helper()
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	identity := []string{"-c", "user.name=test", "-c", "user.email=test@example.com"}
+	output, err := exec.CommandContext(t.Context(), "git", append(identity, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %s: %v: %s", args, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// Commit commits the whole working folder, to a new repository's main if it is not in one of its own.
+func Commit(t *testing.T) {
+	t.Helper()
+	Git(t, "init", "--initial-branch=main")
+	Git(t, "add", "--all")
+	Git(t, "commit", "--allow-empty", "--message=change")
 }

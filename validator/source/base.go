@@ -1,0 +1,125 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/source/git"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// OpenBase returns what runs today: the files at base if that path exists, or else those of the merge base of that
+// git revision and HEAD. Its groups, units and files go by the names of the input's, and what it lacks is empty.
+// Call it before the input is read, and close the base when done.
+//
+// A base that is one file or folder stands for an input that is one too. Otherwise a folder that holds
+// some of the input's paths stands for the working folder, and anything else for the input's only group.
+func OpenBase(ctx context.Context, base string, input *Input) (*Input, error) {
+	opened := &Input{paths: input.paths, options: input.options, head: input}
+	opened.options.Stdin = nil
+	info, err := os.Stat(base)
+	if err == nil {
+		err = opened.usePath(base, info)
+	} else {
+		err = opened.useRevision(ctx, base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	opened.paths = slices.DeleteFunc(slices.Clone(opened.paths), func(path string) bool {
+		_, err := opened.tree.Stat(path)
+		return path == "-" || errors.Is(err, os.ErrNotExist)
+	})
+	opened.open()
+	opened.pairWith(input)
+	return opened, nil
+}
+
+func (in *Input) usePath(base string, info os.FileInfo) error {
+	if own, err := os.Stat(in.paths[0]); err == nil && len(in.paths) == 1 &&
+		(own.IsDir() && info.IsDir() || own.Mode().IsRegular() && info.Mode().IsRegular()) {
+		in.tree = tree.Moved(base, in.paths[0])
+		return nil
+	}
+	if info.IsDir() && slices.ContainsFunc(in.paths, func(path string) bool {
+		_, err := os.Stat(filepath.Join(base, path))
+		return err == nil && filepath.IsLocal(path)
+	}) {
+		in.tree = tree.Moved(base, ".")
+		return nil
+	}
+	groups := in.head.Groups()
+	if len(groups) > 1 {
+		return fmt.Errorf("%s could be the base of %s or of %s: give a folder that is laid out like the input",
+			base, groups[0].Name, groups[1].Name)
+	}
+	in.tree, in.paths, in.options.Only = tree.Disk{}, []string{base}, ""
+	if len(groups) == 1 {
+		in.options.Live = groups[0].Name
+	}
+	return nil
+}
+
+func (in *Input) useRevision(ctx context.Context, revision string) error {
+	var folders []string
+	for _, path := range in.paths {
+		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is no file or folder, and a git revision holds nothing of piped input: "+
+				"render the base too, and name that file", revision)
+		}
+		if !tree.IsFolder(tree.Disk{}, path) {
+			path = filepath.Dir(path)
+		}
+		folders = append(folders, tree.Disk{}.RealPath(path))
+	}
+	files, err := git.MergeBase(ctx, folders[0], revision)
+	if err != nil {
+		return err
+	}
+	for i, folder := range folders {
+		if _, isInside := tree.Below(files.Root, folder); !isInside {
+			return fmt.Errorf("%s is outside the git checkout at %s, so %s says nothing of it",
+				in.paths[i], files.Root, revision)
+		}
+	}
+	in.tree = files
+	return nil
+}
+
+// Close ends the git process that a base may have.
+func (in *Input) Close() error {
+	if files, isGit := in.tree.(*git.Tree); isGit {
+		return files.Close()
+	}
+	return nil
+}
+
+// Failed says why objects may be missing from a group of this input or, for a base, of the input that it is the
+// base of. It knows of the text that a reading has parsed, so call it after one.
+func (in *Input) Failed(group *Group) error {
+	for _, gap := range in.incomplete {
+		path := in.tree.RealPath(gap.Source)
+		if slices.ContainsFunc(group.folders, func(folder string) bool {
+			_, isBelow := tree.Below(path, folder)
+			return isBelow || folder == filepath.Dir(path)
+		}) {
+			return fmt.Errorf("%s %s", gap.Source, gap.Reason)
+		}
+	}
+	own := in.members[group.Name]
+	for _, f := range own.files {
+		if err := f.Err(); err != nil {
+			return err
+		}
+	}
+	for _, u := range own.units {
+		if err := u.output().Err; err != nil {
+			return fmt.Errorf("%s does not build in full: %w", u.Name, err)
+		}
+	}
+	return nil
+}
