@@ -84,7 +84,11 @@ func nearestConfig() string {
 
 // read sets each flag that the file names and that the command line has not set.
 func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
-	decoder := yaml.NewDecoder(manifest.Decode(file))
+	text, err := io.ReadAll(manifest.Decode(file))
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.file, err)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	aliases := limits.Aliases{MaxValues: maxConfigAliases, MaxSize: maxConfigSize}
 	keys, seen := append(slices.Clone(configKeys), "clusters", "ignore"), map[string]bool{}
 	for {
@@ -92,7 +96,7 @@ func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", c.file, err)
+			return c.syntaxError(text, err)
 		}
 		if err := aliases.Check(&document); err != nil {
 			return fmt.Errorf("%s: %w", c.file, err)
@@ -110,6 +114,19 @@ func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
 			return err
 		}
 	}
+}
+
+// syntaxError names the cause and the line as for a manifest, where it can.
+func (c *config) syntaxError(text []byte, err error) error {
+	var causes finding.Collector
+	manifest.Parse(c.file, text, &causes)
+	for _, found := range causes.Result().Findings {
+		if found.Rule == finding.InvalidSyntax {
+			message := strings.TrimSuffix(found.Message+"; "+found.Hint, "; ")
+			return c.errorAt(&yaml.Node{Line: found.Location.Line, Column: found.Location.Column}, "%s", message)
+		}
+	}
+	return fmt.Errorf("%s: %w", c.file, err)
 }
 
 func (c *config) errorAt(node *yaml.Node, format string, args ...any) error {

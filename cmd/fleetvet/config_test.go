@@ -44,6 +44,7 @@ func TestClusterSettings(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for text, want := range map[string]string{
+		"clusters:\n\t- name: eu":                ":2:1: a tab is used as indentation",
 		"clusters: {eu: eu}":                     ":1:11: clusters takes a list",
 		"clusters: [{name: eu}]":                 ":1:12: a cluster needs a name and paths",
 		"clusters: [{path: eu}]":                 `:1:13: unknown key "path"; did you mean paths?`,
