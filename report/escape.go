@@ -39,7 +39,9 @@ func replaceUnsafe(text string, escape func(rune) string) string {
 
 // Plain returns text as one line that a terminal or a CI log only shows.
 func Plain(text string) string {
-	text = replaceUnsafe(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+	text = replaceUnsafe(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) string {
+		return strings.Trim(strconv.QuoteRuneToASCII(r), "'")
+	})
 	return strings.ReplaceAll(text, legacyCommand, `##\[`)
 }
 

@@ -64,7 +64,9 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 		if uses[name]++; uses[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, uses[name])
 		}
-		c := &junitCase{Class: Plain(strings.ReplaceAll(cmp.Or(source, "cluster"), ".", "_")), Name: Plain(name), File: Plain(file)}
+		c := &junitCase{
+			Class: Plain(strings.ReplaceAll(cmp.Or(source, "cluster"), ".", "_")), Name: Plain(name), File: Plain(file),
+		}
 		suite.Cases = append(suite.Cases, c)
 		return c
 	}
@@ -81,14 +83,15 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 	for _, found := range result.Findings {
 		subjects := subjectsOf(found)
 		if key := subjects[0]; cases.find(subjects) == nil {
-			cases.byFile[key] = add(cmp.Or(key.File, key.Cluster), cmp.Or(found.Object.String(), key.File, found.Rule.ID), key.File)
+			cases.byFile[key] = add(cmp.Or(key.File, key.Cluster), cmp.Or(found.Object.String(), key.File, found.Rule.ID),
+				key.File)
 		}
 		for _, c := range cases.find(subjects) {
 			c.findings = append(c.findings, found)
 		}
 	}
 	for _, c := range suite.Cases {
-		if c.judge(options.WarningsFail); c.Failure != nil {
+		if c.conclude(options.WarningsFail); c.Failure != nil {
 			suite.Failures++
 		} else if c.unchecked != "" {
 			reason := "not fully checked: " + Plain(c.unchecked)
@@ -97,7 +100,9 @@ func writeJUnit(w io.Writer, result finding.Result, options Options) error {
 		}
 	}
 	for _, gap := range result.Incomplete {
-		add("incomplete", gap.Source, "").Error = &junitOutcome{Message: Plain(gap.Reason), Type: "incomplete", Text: Plain(gapText(gap))}
+		add("incomplete", gap.Source, "").Error = &junitOutcome{
+			Message: Plain(gap.Reason), Type: "incomplete", Text: Plain(gapText(gap)),
+		}
 	}
 	for _, gap := range result.Skipped {
 		add("skipped", gap.Source, "").Skipped = &junitOutcome{Message: Plain(gap.Reason), Text: Plain(gapText(gap))}
@@ -154,8 +159,8 @@ func (x caseIndex) find(subjects []finding.Checked) (cases []*junitCase) {
 	return cases
 }
 
-// judge turns the case's findings into its failure, or into its output if none of them fails the run.
-func (c *junitCase) judge(warningsFail bool) {
+// conclude turns the case's findings into its failure, or into its output if none of them fails the run.
+func (c *junitCase) conclude(warningsFail bool) {
 	var texts []string
 	for _, found := range c.findings {
 		heading := fmt.Sprintf("%s [%s] ", found.Severity, found.Rule.ID)

@@ -95,11 +95,14 @@ type sarifRegion struct {
 var sarifEscaper = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 func newSARIF(result finding.Result, options Options) sarifLog {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Invocations: []sarifInvocation{newInvocation(result)}}
+	run := sarifRun{
+		ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Invocations: []sarifInvocation{newInvocation(result)},
+	}
 	run.Tool.Driver = sarifDriver{Name: "fleetvet", Version: options.Version}
 	indexes := map[string]int{}
 	for i, rule := range finding.Rules() {
-		described := sarifRule{ID: rule.ID, Short: sarifText{rule.Summary}, Full: sarifText{shorten(rule.Explanation, longestDescription)},
+		described := sarifRule{ID: rule.ID, Short: sarifText{rule.Summary},
+			Full: sarifText{shorten(rule.Explanation, longestDescription)},
 			Help: sarifText{rule.Explanation + "\n\nExample:\n\n" + rule.Example}}
 		described.Defaults.Level = sarifLevels[rule.Severity]
 		run.Tool.Driver.Rules, indexes[rule.ID] = append(run.Tool.Driver.Rules, described), i
@@ -108,7 +111,8 @@ func newSARIF(result finding.Result, options Options) sarifLog {
 	for _, found := range gravest(result.Findings, mostResults) {
 		location := newLocation(found, options)
 		// An alert keeps its identity when lines move or a message is reworded.
-		identity := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, location.Physical.Artifact, found.Rule.ID, found.Object, found.Path)))
+		identity := fmt.Sprintf("%.8x",
+			sha256.Sum256(fmt.Append(nil, location.Physical.Artifact, found.Rule.ID, found.Object, found.Path)))
 		repeats[identity]++
 		run.Results = append(run.Results, sarifResult{
 			RuleID: found.Rule.ID, RuleIndex: indexes[found.Rule.ID], Level: sarifLevels[found.Severity],
@@ -149,7 +153,9 @@ func newInvocation(result finding.Result) sarifInvocation {
 
 // newLocation gives a live object a path made of its name, since GitHub shows no result without one.
 func newLocation(found finding.Finding, options Options) sarifLocation {
-	at := object.Location{File: path.Join("cluster", found.Object.Namespace, found.Object.Kind, found.Object.Name), Line: 1, Column: 1}
+	at := object.Location{
+		File: path.Join("cluster", found.Object.Namespace, found.Object.Kind, found.Object.Name), Line: 1, Column: 1,
+	}
 	if found.Location != nil {
 		at = *found.Location
 		at.File = options.repositoryPath(at.File)
@@ -160,6 +166,7 @@ func newLocation(found finding.Finding, options Options) sarifLocation {
 	}
 	var location sarifLocation
 	location.Physical.Artifact.URI = uri.String()
-	location.Physical.Region = sarifRegion{at.Line, at.Column, at.Line, at.Column + max(len([]rune(found.Path.Last().Key)), 1)}
+	length := max(len([]rune(found.Path.Last().Key)), 1)
+	location.Physical.Region = sarifRegion{at.Line, at.Column, at.Line, at.Column + length}
 	return location
 }

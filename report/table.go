@@ -28,7 +28,9 @@ const (
 	faint = "2"
 )
 
-var labelStyles = map[string]string{"error": "1;31", "warning": "1;33", "info": "1;36", "incomplete": "1;35", "skipped": faint}
+var labelStyles = map[string]string{
+	"error": "1;31", "warning": "1;33", "info": "1;36", "incomplete": "1;35", "skipped": faint,
+}
 
 // A table lays a result out for a terminal or a log.
 type table struct {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // mostMembersNamed is how many members of one release a line names before it counts the rest.
@@ -23,11 +22,13 @@ func details(found finding.Finding) []string {
 	}
 	add("field", found.Path.String())
 	if override := found.Override; override != nil {
-		add("by", object.Ref{Kind: override.Kind, Namespace: override.Namespace, Name: override.Name}.String())
+		add("by", override.Policy().String())
 	}
 	add("from", origin(found.Origin))
 	add("on", targets(found.Targets))
-	add("when", map[finding.Onset]string{finding.Already: "already today", finding.OnUpgrade: "after the upgrade"}[found.Onset])
+	add("when", map[finding.Onset]string{
+		finding.Already: "already today", finding.OnUpgrade: "after the upgrade",
+	}[found.Onset])
 	add("hint", found.Hint)
 	return lines
 }
@@ -51,7 +52,7 @@ func Line(found finding.Finding) string {
 		line = obj + ": " + line
 	}
 	if step := found.Override; step != nil {
-		line += "; by: " + object.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}.String() + " at " + step.Path.String()
+		line += "; by: " + step.Policy().String() + " at " + step.Path.String()
 		found.Override = nil
 	}
 	return Plain(strings.Join(append([]string{line}, details(found)...), "; "))

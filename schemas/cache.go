@@ -36,7 +36,8 @@ func (c Cache) keep(name string, document []byte) (*Snapshot, error) {
 	if err != nil || c.Dir == "" || name == "" {
 		return snapshot, err
 	}
-	if err := writeEntry(c.file(name), snapshot); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+	if err := writeEntry(c.file(name), snapshot); err != nil && !errors.Is(err, fs.ErrPermission) &&
+		!errors.Is(err, syscall.EROFS) {
 		c.warn(fmt.Errorf("could not cache the schemas: %w", err))
 	}
 	return snapshot, nil

@@ -73,7 +73,9 @@ var (
 	catalogDefinitions = perRelease(func(release Release) *definitions {
 		return &definitions{stored: func(name string) []byte {
 			rows, prefix := definitionRows(), name+"\t"
-			first, _ := slices.BinarySearchFunc(rows, prefix, func(r row, prefix string) int { return strings.Compare(r.value, prefix) })
+			first, _ := slices.BinarySearchFunc(rows, prefix, func(r row, prefix string) int {
+				return strings.Compare(r.value, prefix)
+			})
 			for _, r := range rows[first:] {
 				if definition, named := strings.CutPrefix(r.value, prefix); !named {
 					break

@@ -33,7 +33,8 @@ func TestCatalog(t *testing.T) {
 	schemas.Must(t, err)
 	everything := func(schemas.API) bool { return true }
 	byDefault := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String()}), everything)
-	all := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String(), Flags: []string{"--runtime-config=api/all=true"}}), everything)
+	all := pullFrom(t, testenv.Start(t,
+		testenv.Options{Release: release.String(), Flags: []string{"--runtime-config=api/all=true"}}), everything)
 	if all.Release != release {
 		t.Fatalf("the server is %s, want %s", all.Release, release)
 	}
@@ -47,7 +48,8 @@ func TestCatalog(t *testing.T) {
 		if slices.ContainsFunc(byDefault.APIs, func(other schemas.API) bool { return other.String() == api.String() }) {
 			state = "on"
 		}
-		apis = append(apis, strings.Join([]string{api.APIVersion, api.Kind, api.Resource, scope, api.Definition, state}, "\t"))
+		apis = append(apis, strings.Join([]string{api.APIVersion, api.Kind, api.Resource, scope, api.Definition, state},
+			"\t"))
 	}
 	for name, definition := range all.Definitions {
 		definitions = append(definitions, name+"\t"+string(definition))

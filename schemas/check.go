@@ -41,14 +41,15 @@ type Violation struct {
 // Check returns the unknown keys, wrong types and deprecated fields of a document, ordered by their keys.
 func (k *Kind) Check(doc map[string]any) ([]Violation, error) { return k.CheckChanges(doc, nil) }
 
-// CheckChanges is Check less the maps that doc shares with sound, in which Check has found no unknown key or wrong type.
-func (k *Kind) CheckChanges(doc, sound map[string]any) ([]Violation, error) {
+// CheckChanges is Check less the maps that doc shares with valid, in which Check has found no unknown key or wrong
+// type.
+func (k *Kind) CheckChanges(doc, valid map[string]any) ([]Violation, error) {
 	root, err := k.root()
 	if err != nil {
 		return nil, err
 	}
-	s := sifter{path: make([]step, 0, 12)}
-	part, isNew := s.sift(root, doc, sound)
+	s := pruner{path: make([]step, 0, 12)}
+	part, isNew := s.prune(root, doc, valid)
 	if !isNew {
 		return sorted(s.deprecated), nil
 	}
@@ -56,11 +57,11 @@ func (k *Kind) CheckChanges(doc, sound map[string]any) ([]Violation, error) {
 	if err != nil {
 		return nil, err
 	}
-	refused := map[string]bool{}
+	failed := map[string]bool{}
 	for _, violation := range violations {
-		refused[strings.Join(violation.Keys, "/")] = true
+		failed[strings.Join(violation.Keys, "/")] = true
 	}
-	accept(root, part, nil, refused)
+	accept(root, part, nil, failed)
 	return sorted(append(s.deprecated, violations...)), nil
 }
 
@@ -105,24 +106,24 @@ func violationsOf(compiled func() (*jsonschema.Schema, error), root *Schema, doc
 	if err != nil {
 		return nil, err
 	}
-	var refusal *jsonschema.ValidationError
-	if err := schema.Validate(doc); !errors.As(err, &refusal) {
+	var failure *jsonschema.ValidationError
+	if err := schema.Validate(doc); !errors.As(err, &failure) {
 		return nil, err
 	}
-	return explain(refusal, root, doc), nil
+	return explain(failure, root, doc), nil
 }
 
 // explain turns jsonschema's tree of errors into one violation for each value at fault.
-func explain(refusal *jsonschema.ValidationError, root *Schema, doc any) (violations []Violation) {
-	keyword := path.Base(refusal.KeywordLocation)
-	isChoice := refusal.Message == "anyOf failed" || refusal.Message == "oneOf failed"
-	if len(refusal.Causes) > 0 && !isChoice {
-		for _, cause := range refusal.Causes {
+func explain(failure *jsonschema.ValidationError, root *Schema, doc any) (violations []Violation) {
+	keyword := path.Base(failure.KeywordLocation)
+	isChoice := failure.Message == "anyOf failed" || failure.Message == "oneOf failed"
+	if len(failure.Causes) > 0 && !isChoice {
+		for _, cause := range failure.Causes {
 			violations = append(violations, explain(cause, root, doc)...)
 		}
 		return violations
 	}
-	keys := pointerKeys(refusal.InstanceLocation)
+	keys := pointerKeys(failure.InstanceLocation)
 	switch keyword {
 	case "type":
 		return []Violation{{Problem: WrongType, Keys: keys}}
@@ -137,7 +138,7 @@ func explain(refusal *jsonschema.ValidationError, root *Schema, doc any) (violat
 	case "anyOf", "oneOf", "not":
 		return []Violation{{Problem: OtherConstraint, Keys: keys, Detail: "must fit the schema's " + keyword + " rule"}}
 	}
-	return []Violation{{Problem: OtherConstraint, Keys: keys, Detail: refusal.Message}}
+	return []Violation{{Problem: OtherConstraint, Keys: keys, Detail: failure.Message}}
 }
 
 func notInEnum(keys []string, enum []any) Violation {

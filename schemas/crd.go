@@ -51,7 +51,8 @@ func (m kindMap) addCRD(crd map[string]any) {
 		// Every custom resource shares the catalog's ObjectMeta.
 		kind := newKind(api, catalogDefinitions(Newest), func() *Schema { return customSchema(crd, version) })
 		kind.Custom = &Custom{CRD: crd, Served: field[bool](version, "served")}
-		kind.Custom.HasStatus = field[any](field[any](version, "subresources"), "status") != nil || field[any](field[any](spec, "subresources"), "status") != nil
+		kind.Custom.HasStatus = field[any](field[any](version, "subresources"), "status") != nil ||
+			field[any](field[any](spec, "subresources"), "status") != nil
 		if field[bool](version, "deprecated") {
 			kind.Custom.Deprecated = cmp.Or(field[string](version, "deprecationWarning"), api.String()+" is deprecated")
 		}

@@ -15,7 +15,8 @@ import (
 )
 
 // PublishedURL is where Kubernetes publishes each release's OpenAPI.
-const PublishedURL = "https://raw.githubusercontent.com/kubernetes/kubernetes/release-{release}/api/openapi-spec/swagger.json"
+const PublishedURL = "https://raw.githubusercontent.com/kubernetes/kubernetes/" +
+	"release-{release}/api/openapi-spec/swagger.json"
 
 const (
 	downloadTimeout = time.Minute
@@ -32,10 +33,13 @@ func (s *Store) download(ctx context.Context, release Release) (*Set, error) {
 	address := strings.ReplaceAll(s.PublishedURL, "{release}", release.String())
 	snapshot, err := s.published(ctx, "kubernetes-"+release.String(), address)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no Kubernetes %s at %s; %s to %s are built in", release, shown(address), Oldest, Newest)
+		return nil, fmt.Errorf("there is no Kubernetes %s at %s; %s to %s are built in", release, shown(address), Oldest,
+			Newest)
 	} else if err != nil {
-		return nil, fmt.Errorf("the schemas of Kubernetes %s are not built in, as %s to %s are, and could not be downloaded: %w\n"+
-			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err, shown(address))
+		return nil, fmt.Errorf("the schemas of Kubernetes %s are not built in, as %s to %s are, and could not be "+
+			"downloaded: %w\n"+
+			"If this machine is offline, save %s elsewhere and pass it with --schema-location", release, Oldest, Newest, err,
+			shown(address))
 	}
 	snapshot.APIs = slices.DeleteFunc(snapshot.APIs, isRemovedButPublished)
 	// The published document lists every API, whether or not it is on by default.
@@ -79,7 +83,8 @@ func fetch(ctx context.Context, address string) ([]byte, error) {
 		response, err = http.DefaultClient.Do(request)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", shown(address), cmp.Or(errors.Unwrap(err), err)) // a url.Error quotes the whole address
+		// a url.Error quotes the whole address
+		return nil, fmt.Errorf("%s: %w", shown(address), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/fleetvet/fleetvet/schemas/limits"
@@ -95,7 +94,8 @@ func (l *SchemaLocation) openFile(text []byte) (err error) {
 		return err
 	}
 	l.kinds = snapshot.kinds()
-	if l.kinds[schema.FromAPIVersionAndKind("v1", "Pod")] != nil && l.kinds[schema.FromAPIVersionAndKind("apps/v1", "Deployment")] != nil {
+	pod, _ := l.kinds.Lookup("v1", "Pod")
+	if deployment, _ := l.kinds.Lookup("apps/v1", "Deployment"); pod != nil && deployment != nil {
 		l.whole = newSet(snapshot.Release, l.kinds)
 		l.whole.Unread = snapshot.Unread
 	}

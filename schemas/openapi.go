@@ -80,7 +80,8 @@ func readOpenAPI(text []byte) (*Snapshot, error) {
 	return snapshot, nil
 }
 
-// isFromCRD tells a CRD's definition, which is named for its group, from an aggregated API's, which is named for its Go package.
+// isFromCRD tells a CRD's definition, which is named for its group, from an aggregated API's, which is named for its Go
+// package.
 func (a API) isFromCRD() bool {
 	return a.Definition == util.ToRESTFriendlyName(a.APIVersion+"."+a.Kind)
 }
@@ -106,7 +107,8 @@ func (doc openAPIDocument) routes() map[schema.GroupVersionKind]route {
 		if operation == nil {
 			operation = item.Get
 		}
-		if operation == nil || operation.Kind.Kind == "" || strings.Contains(address, "{name}") || strings.Contains(address, "/watch/") {
+		if operation == nil || operation.Kind.Kind == "" || strings.Contains(address, "{name}") ||
+			strings.Contains(address, "/watch/") {
 			continue
 		}
 		key := operation.Kind

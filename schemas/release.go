@@ -41,7 +41,8 @@ func ParseTarget(text string) (Release, error) {
 func ParseRelease(text string) (Release, error) {
 	parsed, err := utilversion.ParseGeneric(text)
 	if err != nil || parsed.Major() != 1 || parsed.Minor() == 0 {
-		return 0, fmt.Errorf("%q is not a Kubernetes release: write one like 1.34; %s to %s are built in", text, Oldest, Newest)
+		return 0, fmt.Errorf("%q is not a Kubernetes release: write one like 1.34; %s to %s are built in", text, Oldest,
+			Newest)
 	}
 	return Release(parsed.Minor()), nil
 }

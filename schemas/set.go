@@ -97,7 +97,8 @@ func (s *Set) MovedTo(next *Set) *Set {
 			continue
 		}
 		served, _ := s.Lookup(kind.APIVersion, kind.Kind)
-		if usual, _ := Catalog(s.Release).Lookup(kind.APIVersion, kind.Kind); served != nil && usual != nil && usual.OffByDefault {
+		if usual, _ := Catalog(s.Release).Lookup(kind.APIVersion, kind.Kind); served != nil && usual != nil &&
+			usual.OffByDefault {
 			on := *kind
 			on.OffByDefault = false
 			turnedOn.add(&on)

@@ -143,7 +143,8 @@ func DecodeSnapshot(text []byte) (*Snapshot, error) {
 	case file.Format != snapshotFormat:
 		return nil, errors.New("not a snapshot of schemas")
 	case file.Version != snapshotVersion:
-		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads version %d", file.Version, snapshotVersion)
+		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads version %d", file.Version,
+			snapshotVersion)
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, file.Schemas); err != nil || digest(compact.Bytes()) != file.SHA256 {

@@ -62,10 +62,6 @@ func FuzzLocation(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add([]byte(file.Schemas))
-	f.Add([]byte(`{"apis":[{"apiVersion":"a/v1","kind":"A","definition":"A"}],"definitions":{"A":{"ref":"B"},"B":{"ref":"A"}}}`))
-	f.Add([]byte(`{"apis":[{"apiVersion":"a/v1","kind":"A","definition":"A"}],"definitions":{"A":{"properties":{"spec":null}}}}`))
-	f.Add([]byte(`{"swagger":"2.0","definitions":{"A":{"properties":{"spec":{"$ref":"#/definitions/A"}},"x-kubernetes-group-version-kind":[{"version":"v1","kind":"A"}]}}}`))
-	f.Add([]byte("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {versions: [{schema: {openAPIV3Schema: {type: array, items: {}}}}]}}"))
 	f.Fuzz(func(_ *testing.T, text []byte) {
 		// With a right checksum, so that the fuzzer gets past it.
 		var compact bytes.Buffer

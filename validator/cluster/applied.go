@@ -83,7 +83,8 @@ func (w write) follows(other write, preferred string) bool {
 
 // isKubectlManifest reports whether a last-applied annotation, if there is one, supersedes this write.
 func (w write) isKubectlManifest() bool {
-	return w.operation == "Update" && slices.Contains([]string{"kubectl", "kubectl-client-side-apply", "kubectl-create"}, w.manager)
+	return w.operation == "Update" &&
+		slices.Contains([]string{"kubectl", "kubectl-client-side-apply", "kubectl-create"}, w.manager)
 }
 
 // isHelm covers the command and the tools that embed it. Older ones did not give their name.

@@ -16,14 +16,16 @@ func TestCurrentWrites(t *testing.T) {
 		writes []write
 		want   []string
 	}{
-		"a manager that moved on":      {[]write{by("ci", old, early), by("ci", preferred, late)}, []string{preferred}},
-		"a manager that moved back":    {[]write{by("ci", old, late), by("ci", preferred, early)}, []string{old}},
-		"within one second":            {[]write{by("ci", preferred, late), by("ci", old, late)}, []string{preferred}},
-		"another manager is no excuse": {[]write{by("ci", old, early), by("operator", preferred, late)}, []string{old, preferred}},
-		"the control plane":            {[]write{by("kube-controller-manager", old, late)}, nil},
-		"Karmada, on its own":          {[]write{by("karmada-controller-manager", old, late)}, nil},
-		"kubectl edit":                 {[]write{by("kubectl-edit", old, late)}, nil},
-		"a scaler":                     {[]write{{manager: "keda", apiVersion: old, subresource: "scale"}}, nil},
+		"a manager that moved on":   {[]write{by("ci", old, early), by("ci", preferred, late)}, []string{preferred}},
+		"a manager that moved back": {[]write{by("ci", old, late), by("ci", preferred, early)}, []string{old}},
+		"within one second":         {[]write{by("ci", preferred, late), by("ci", old, late)}, []string{preferred}},
+		"another manager is no excuse": {
+			[]write{by("ci", old, early), by("operator", preferred, late)}, []string{old, preferred},
+		},
+		"the control plane":   {[]write{by("kube-controller-manager", old, late)}, nil},
+		"Karmada, on its own": {[]write{by("karmada-controller-manager", old, late)}, nil},
+		"kubectl edit":        {[]write{by("kubectl-edit", old, late)}, nil},
+		"a scaler":            {[]write{{manager: "keda", apiVersion: old, subresource: "scale"}}, nil},
 	} {
 		var got []string
 		for _, entry := range currentWrites(test.writes, object.New(object.Document{"apiVersion": preferred})) {

@@ -49,7 +49,8 @@ func (k Kubeconfig) loader(contextName string) clientcmd.ClientConfig {
 	rules.ExplicitPath = k.Path
 	rules.MigrationRules = nil // they would write to the user's home
 	rules.WarnIfAllMissing = false
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: contextName})
 }
 
 // Contexts returns the names of all contexts, sorted. It is an error if there is none.

@@ -7,12 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
 func writeKubeconfig(t *testing.T, path, current, name, port string) string {
 	t.Helper()
-	text := fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: %q,
-  clusters: [{name: %s, cluster: {server: "https://127.0.0.1:%s"}}], contexts: [{name: %[2]s, context: {cluster: %[2]s}}]}`, current, name, port)
+	text := testenv.Fixture(t, "kubeconfig.yaml", "$CURRENT", current, "$NAME", name, "$PORT", port)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -30,13 +31,19 @@ func TestKubeconfigRules(t *testing.T) {
 		environment         []string
 		flag, context, want string
 	}{
-		"the first file to define a name wins": {environment: []string{missing, first, second, third}, want: "prod https://127.0.0.1:1"},
-		"a context from a later file":          {environment: []string{second, third}, context: "dev", want: "dev https://127.0.0.1:3"},
-		"the flag beats the environment":       {environment: []string{second}, flag: third, want: "dev https://127.0.0.1:3"},
-		"the flag's file must exist":           {environment: []string{second}, flag: missing, want: "no such file"},
-		"an unknown context":                   {environment: []string{second, third}, context: "prd", want: `no context "prd"; it has dev, prod`},
-		"no current context":                   {flag: first, want: "give --context one of prod"},
-		"nothing at all":                       {environment: []string{missing}, want: ErrNoCluster.Error()},
+		"the first file to define a name wins": {
+			environment: []string{missing, first, second, third}, want: "prod https://127.0.0.1:1",
+		},
+		"a context from a later file": {
+			environment: []string{second, third}, context: "dev", want: "dev https://127.0.0.1:3",
+		},
+		"the flag beats the environment": {environment: []string{second}, flag: third, want: "dev https://127.0.0.1:3"},
+		"the flag's file must exist":     {environment: []string{second}, flag: missing, want: "no such file"},
+		"an unknown context": {
+			environment: []string{second, third}, context: "prd", want: `no context "prd"; it has dev, prod`,
+		},
+		"no current context": {flag: first, want: "give --context one of prod"},
+		"nothing at all":     {environment: []string{missing}, want: ErrNoCluster.Error()},
 	} {
 		t.Setenv("KUBECONFIG", strings.Join(test.environment, string(filepath.ListSeparator)))
 		opened, err := Kubeconfig{Path: test.flag}.Open(test.context)

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	oddItem = `{"":1,"whole":9007199254740993,"fraction":-1.5e3,"huge":1e30,"text":"\u00e9\n\"\ud83d\ude00","empty":{},"none":[],"null":null,
+	oddItem = `{"":1,"whole":9007199254740993,"fraction":-1.5e3,"huge":1e30,"text":"\u00e9\n\"\ud83d\ude00",
+		"empty":{},"none":[],"null":null,
 		"list":[true,[0],{"metadata":{"managedFields":[]}}],"metadata":{"name":"hunter2"}}`
 	oddPage = `{"kind":"List","items":[` + oddItem + `,` + oddItem + `],"metadata":{"continue":"more"}}`
 )
@@ -24,8 +25,11 @@ func TestItemsDecodeAsInKubernetes(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []object.Document
-	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), decodeItem, func(listed item) { got = append(got, listed.content) })
-	if err != nil || read != (page{next: "more", items: 2, bytes: len(oddPage)}) || !reflect.DeepEqual(got, []object.Document{want, want}) {
+	read, err := decodePage(iotest.OneByteReader(strings.NewReader(oddPage)), decodeItem, func(listed item) {
+		got = append(got, listed.content)
+	})
+	if err != nil || read != (page{next: "more", items: 2, bytes: len(oddPage)}) ||
+		!reflect.DeepEqual(got, []object.Document{want, want}) {
 		t.Errorf("got %v, %+v, error %v\nwant twice %v", got, read, err, want)
 	}
 }
@@ -41,8 +45,12 @@ func TestAPageCutAnywhereFailsAndGivesOnlyWholeItems(t *testing.T) {
 }
 
 func TestWhatIsNotAListIsNotAnEmptyList(t *testing.T) {
-	for _, body := range []string{`null`, `{}`, `[]`, `<html>Sign in</html>`, `{"kind":"Status"}`, `{"items":3}`, `{"items":[3]}`} {
-		if _, err := decodePage(strings.NewReader(body), decodeItem, func(item) { t.Errorf("%s gave an item", body) }); err == nil {
+	for _, body := range []string{
+		`null`, `{}`, `[]`, `<html>Sign in</html>`, `{"kind":"Status"}`, `{"items":3}`, `{"items":[3]}`,
+	} {
+		if _, err := decodePage(strings.NewReader(body), decodeItem, func(item) {
+			t.Errorf("%s gave an item", body)
+		}); err == nil {
 			t.Errorf("%s passed for a list", body)
 		}
 	}

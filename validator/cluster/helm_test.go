@@ -18,7 +18,8 @@ func FuzzHelmRelease(f *testing.F) {
 	for _, seed := range []string{
 		"", payload, string(packed), string(packed[:len(packed)/2]), "\x1f\x8b", "null",
 		`{"name":"a","manifest":3,"hooks":[null]}`, `{"name":"a","config":{"password":` + secretValue + `}}`,
-		"---\n# Source: a/b.yaml\n" + secret + "---\n---\n" + secret, secret + "b: *" + secretValue, secret + "b: !!int " + secretValue,
+		"---\n# Source: a/b.yaml\n" + secret + "---\n---\n" + secret, secret + "b: *" + secretValue, secret + "b: !!int " +
+			secretValue,
 		"kind: List\nitems: [{apiVersion: v1, kind: Pod}]", "- " + secretValue,
 	} {
 		f.Add(seed)

@@ -64,7 +64,9 @@ func TestPageSizes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			read, configMaps := 0, Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}}
+			read, configMaps := 0, Resource{GroupVersionResource: schema.GroupVersionResource{
+				Version: "v1", Resource: "configmaps",
+			}}
 			_, err = c.list(t.Context(), listing{resource: configMaps}, seenObjects{}, func(item) { read++ })
 			if err != nil || read != objects || !slices.Equal(limits, test.limits) {
 				t.Errorf("%d objects by the limits %v, and error %v; want %d by %v", read, limits, err, objects, test.limits)

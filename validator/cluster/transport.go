@@ -85,7 +85,8 @@ func (r *reader) send(request *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := request.Context(), func() {}
 	if r.timeout > 0 {
-		ctx, cancel = context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("%w (--request-timeout is %s)", errTimeout, r.timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, r.timeout,
+			fmt.Errorf("%w (--request-timeout is %s)", errTimeout, r.timeout))
 	}
 	body := &heldBody{ctx: ctx, release: sync.OnceFunc(func() { cancel(); <-r.slots })}
 	response, err := r.next.RoundTrip(request.WithContext(ctx))

@@ -48,7 +48,9 @@ func (a *Connection) Walk(ctx context.Context, filter Filter, gaps *finding.Coll
 
 // List passes on the objects of one resource, one at a time: from the namespaces that
 // the patterns match, or with no patterns from all. They mean nothing to a cluster-scoped resource.
-func (a *Connection) List(ctx context.Context, resource Resource, namespaces Patterns, each func(*object.Object)) error {
+func (a *Connection) List(
+	ctx context.Context, resource Resource, namespaces Patterns, each func(*object.Object),
+) error {
 	var filter Filter
 	if resource.Namespaced {
 		filter.SelectNamespaces = namespaces
@@ -87,7 +89,9 @@ func (w *walk) incomplete(source, reason string) {
 func (w *walk) reportBlindSpots(ctx context.Context) {
 	mayHideKinds := len(w.filter.SelectKinds) == 0
 	for _, pattern := range w.filter.SelectKinds {
-		served := slices.ContainsFunc(w.Resources, func(r Resource) bool { return r.Creatable && Patterns{pattern}.match(r.names()...) })
+		served := slices.ContainsFunc(w.Resources, func(r Resource) bool {
+			return r.Creatable && Patterns{pattern}.match(r.names()...)
+		})
 		if !served {
 			w.incomplete(pattern, "the cluster serves no such kind that can be both listed and created")
 		}
@@ -95,7 +99,9 @@ func (w *walk) reportBlindSpots(ctx context.Context) {
 	}
 	for version, cause := range w.unanswered {
 		if mayHideKinds && !w.filter.IgnoreKinds.match("."+version.Group) {
-			w.incomplete(version.String(), fmt.Sprintf("this API does not answer, so its objects are unknown (--ignore-kinds '*.%s' leaves it out): %v", version.Group, withoutURL(cause)))
+			w.incomplete(version.String(),
+				fmt.Sprintf("this API does not answer, so its objects are unknown (--ignore-kinds '*.%s' leaves it out): %v",
+					version.Group, withoutURL(cause)))
 		}
 	}
 	for _, namespace := range w.filter.namedNamespaces() {

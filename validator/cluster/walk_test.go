@@ -57,38 +57,47 @@ func expect(t *testing.T, what string, got []string, want ...string) {
 
 func TestFilters(t *testing.T) {
 	server := testenv.Shared(t, "")
-	server.Apply(t, `
-{apiVersion: v1, kind: Namespace, metadata: {name: team-a, labels: {test: filters}}}
----
-{apiVersion: v1, kind: Namespace, metadata: {name: team-b}}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {namespace: team-a, name: one, labels: {test: filters}}}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {namespace: team-b, name: two, labels: {test: filters}}}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: team-b, name: three}}
----
-{apiVersion: v1, kind: Event, metadata: {namespace: team-a, name: four, labels: {test: filters}}, involvedObject: {namespace: team-a}}
-`)
+	server.Apply(t, testenv.Fixture(t, "filters.yaml"))
 	const one, two, three, four = "ConfigMap team-a/one", "ConfigMap team-b/two", "Role team-b/three", "Event team-a/four"
 	teams := Patterns{"TEAM-*"}
 	for name, test := range map[string]struct {
 		filter     Filter
 		want, gaps []string
 	}{
-		"labels":                     {filter: Filter{Selector: "test in (filters)"}, want: []string{one, two, "Namespace team-a"}},
-		"one namespace, named twice": {filter: Filter{SelectNamespaces: Patterns{"team-b", "Team-B"}}, want: []string{two, three}},
-		"a pattern":                  {filter: Filter{SelectNamespaces: teams}, want: []string{one, two, three}},
-		"ignoring beats selecting":   {filter: Filter{SelectNamespaces: teams, IgnoreNamespaces: Patterns{"*-b"}}, want: []string{one}},
-		"ignoring keeps the unnamespaced": {
-			filter: Filter{Selector: "test=filters", IgnoreNamespaces: Patterns{"default", "team-a"}}, want: []string{two, "Namespace team-a"},
+		"labels": {
+			filter: Filter{Selector: "test in (filters)"}, want: []string{one, two, "Namespace team-a"},
 		},
-		"a short name":         {filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"cm"}}, want: []string{one, two}},
-		"a group":              {filter: Filter{SelectNamespaces: teams, IgnoreKinds: Patterns{"*.rbac.authorization.k8s.io"}}, want: []string{one, two}},
-		"events, once":         {filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"event"}}, want: []string{four}},
-		"events, by an alias":  {filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"events.events.k8s.io"}}, want: []string{four}},
-		"a misspelt kind":      {filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"Role", "Rolle"}}, want: []string{three}, gaps: []string{"test: Rolle"}},
-		"a misspelt namespace": {filter: Filter{SelectNamespaces: Patterns{"team-a", "taem-b"}}, want: []string{one}, gaps: []string{"test: namespace taem-b"}},
+		"one namespace, named twice": {
+			filter: Filter{SelectNamespaces: Patterns{"team-b", "Team-B"}}, want: []string{two, three},
+		},
+		"a pattern": {filter: Filter{SelectNamespaces: teams}, want: []string{one, two, three}},
+		"ignoring beats selecting": {
+			filter: Filter{SelectNamespaces: teams, IgnoreNamespaces: Patterns{"*-b"}}, want: []string{one},
+		},
+		"ignoring keeps the unnamespaced": {
+			filter: Filter{Selector: "test=filters", IgnoreNamespaces: Patterns{"default", "team-a"}},
+			want:   []string{two, "Namespace team-a"},
+		},
+		"a short name": {
+			filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"cm"}}, want: []string{one, two},
+		},
+		"a group": {filter: Filter{
+			SelectNamespaces: teams, IgnoreKinds: Patterns{"*.rbac.authorization.k8s.io"},
+		}, want: []string{one, two}},
+		"events, once": {
+			filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"event"}}, want: []string{four},
+		},
+		"events, by an alias": {
+			filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"events.events.k8s.io"}}, want: []string{four},
+		},
+		"a misspelt kind": {
+			filter: Filter{SelectNamespaces: teams, SelectKinds: Patterns{"Role", "Rolle"}}, want: []string{three},
+			gaps: []string{"test: Rolle"},
+		},
+		"a misspelt namespace": {
+			filter: Filter{SelectNamespaces: Patterns{"team-a", "taem-b"}}, want: []string{one},
+			gaps: []string{"test: namespace taem-b"},
+		},
 	} {
 		stored, _, gaps := walked(t, server, test.filter)
 		expect(t, name, stored, test.want...)
@@ -98,28 +107,9 @@ func TestFilters(t *testing.T) {
 
 func TestRecordsOfWhatWasApplied(t *testing.T) {
 	server := testenv.Shared(t, "")
-	server.Apply(t, `
-{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
----
-apiVersion: v1
-kind: Service
-metadata:
-  namespace: shop
-  name: web
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"v1","kind":"Service","spec":{"as":"written"}}'}
-spec: {ports: [{port: 80}]}
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  namespace: shop
-  name: copied
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"apps/v1beta2","kind":"DaemonSet"}'}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: garbled, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{'}}}
-`)
+	server.Apply(t, testenv.Fixture(t, "records.yaml"))
 	ingress := func(name string) string {
-		return "{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: " + name + ", labels: {name: " + name + "}}}"
+		return testenv.Fixture(t, "helm-ingress.yaml", "$NAME", name)
 	}
 	for _, release := range []testenv.HelmRevision{
 		{Release: "a", Number: 8, Status: "superseded", Payload: testenv.HelmPayload(t, ingress("superseded"))},
@@ -144,7 +134,8 @@ metadata:
 	_, applied, _ = walked(t, server, Filter{SelectNamespaces: Patterns{"shop"}, Selector: "name=hook"})
 	expect(t, "records by label", applied, hook)
 
-	_, applied, gaps := walked(t, server, Filter{SelectNamespaces: Patterns{"shop"}, SelectKinds: Patterns{"cm"}, Selector: "!owner"})
+	_, applied, gaps := walked(t, server,
+		Filter{SelectNamespaces: Patterns{"shop"}, SelectKinds: Patterns{"cm"}, Selector: "!owner"})
 	expect(t, "records of ConfigMaps", applied,
 		"field-manager testenv: v1 ConfigMap shop/copied null", "field-manager testenv: v1 ConfigMap shop/garbled null")
 	expect(t, "incomplete", gaps, "test: ConfigMap shop/garbled")
@@ -153,12 +144,14 @@ metadata:
 func TestHelmReleasesOutOfTheUsual(t *testing.T) {
 	server := testenv.Shared(t, "")
 	storage, target := server.Namespace(t), server.Namespace(t)
-	const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: %s, annotations: {meta.helm.sh/release-name: %[1]s, meta.helm.sh/release-namespace: %s}}}"
 	for name, status := range map[string]string{"stored-elsewhere": "deployed", "never-deployed": "failed"} {
-		text := fmt.Sprintf(account, name, target)
-		payload := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"name":%q,"namespace":%q,"manifest":%q}`, name, target, text))
-		server.Apply(t, testenv.HelmRevision{Namespace: storage, Release: name, Number: 1, Status: status, Payload: payload}.String())
-		obj := testenv.Objects(t, "---\n"+text)[0]
+		text := testenv.Fixture(t, "helm-account.yaml", "$NAME", name, "$NS", target)
+		payload := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"name":%q,"namespace":%q,"manifest":%q}`, name,
+			target, text))
+		server.Apply(t, testenv.HelmRevision{
+			Namespace: storage, Release: name, Number: 1, Status: status, Payload: payload,
+		}.String())
+		obj := testenv.Objects(t, text)[0]
 		obj.SetNamespace(target)
 		accounts, err := server.Resource(obj)
 		if err == nil {

@@ -48,7 +48,7 @@ func Quote(scalar any) string {
 	return strconv.Quote(text)
 }
 
-// Closest returns the candidate that word is most likely a slip for, or "" if none is near.
+// Closest returns the candidate that word is most likely a typo for, or "" if none is near.
 // Of equally near candidates it returns the first in alphabetical order.
 func Closest(word string, candidates []string) string {
 	best, bestDistance := "", min(len(word)/4+1, 3)+1
@@ -69,5 +69,6 @@ func Closest(word string, candidates []string) string {
 func IsTypo(word, meant string) bool {
 	word, meant = strings.ToLower(word), strings.ToLower(meant)
 	distance := levenshtein.ComputeDistance(word, meant)
-	return distance <= 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(meant))))
+	letters := func(text string) []byte { return slices.Sorted(slices.Values([]byte(text))) }
+	return distance <= 1 || distance == 2 && slices.Equal(letters(word), letters(meant))
 }

@@ -42,7 +42,8 @@ type Finding struct {
 	Unit string `json:"-"`
 	// HasIgnoreComment says that a comment at Location asks not to see it.
 	HasIgnoreComment bool `json:"-"`
-	// Detail is the server's own text, if the finding is one of its refusals. It is never shown: it may quote a Secret.
+	// Detail is the server's own text, if the finding is one of its field errors. It is never shown: it may quote a
+	// Secret.
 	Detail string `json:"-"`
 	// IsKey says that the fault is in the last key of Path, whatever its value is.
 	IsKey bool `json:"-"`
@@ -53,7 +54,7 @@ type Finding struct {
 	// SourcePath leads to the entry at Location from the root of the document that is written there.
 	// It differs from Path in a List, a policy, a patch or a kustomization.
 	SourcePath object.Path `json:"-"`
-	// Fix is the edit at SourcePath, when the slip has only one possible meaning.
+	// Fix is the edit at SourcePath, when the mistake has only one possible meaning.
 	Fix *SuggestedFix `json:"-"`
 
 	// wanted and actual are the two halves of a message that ButIs has made.
@@ -143,7 +144,10 @@ func Compare(a, b Finding) int {
 
 func (f Finding) cause() []string {
 	override, origin := valueOf(f.Override), valueOf(f.Origin)
-	return []string{override.Kind, override.Namespace, override.Name, override.Path.String(), string(origin.Type), origin.Name, string(f.Onset)}
+	return []string{
+		override.Kind, override.Namespace, override.Name, override.Path.String(), string(origin.Type), origin.Name,
+		string(f.Onset),
+	}
 }
 
 func valueOf[T any](pointer *T) (value T) {

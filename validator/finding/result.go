@@ -42,7 +42,8 @@ type Gap struct {
 	// Source is a file, a kind, a cluster or an object.
 	Source string `json:"source"`
 	Reason string `json:"reason"`
-	// Objects counts the objects that it concerns, and Files names theirs. A gap may concern none, as an unreadable file does.
+	// Objects counts the objects that it concerns, and Files names theirs. A gap may concern none, as an unreadable file
+	// does.
 	Objects int      `json:"objects,omitempty"`
 	Files   []string `json:"files,omitempty"`
 }

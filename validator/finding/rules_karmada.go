@@ -45,7 +45,8 @@ var (
 	PolicyRefused = register(Rule{
 		ID: "policy-refused", Severity: Error,
 		Summary: "Karmada's admission refuses the policy",
-		Explanation: "Karmada checks some things that a policy's schema cannot, such as label values and fields that exclude each other. " +
+		Explanation: "Karmada checks some things that a policy's schema cannot, such as label values and fields that " +
+			"exclude each other. " +
 			"A refused policy is never stored, so the templates are checked as if it were not there.",
 		Example: exampleOverriders + `        labelsOverrider: [{operator: add, value: {tier: "front end"}}]
 `,
@@ -53,7 +54,8 @@ var (
 	PolicyBlank = register(Rule{
 		ID: "policy-blank", Severity: Warning,
 		Summary: "a policy leaves out what its schema requires, and Karmada fills in a blank",
-		Explanation: "Karmada rewrites every policy but a ClusterOverridePolicy before its schema is applied, which turns a missing string or map into an empty one. " +
+		Explanation: "Karmada rewrites every policy but a ClusterOverridePolicy before its schema is applied, which turns " +
+			"a missing string or map into an empty one. " +
 			"The policy is stored, and that part of it selects or does nothing.",
 		Example: exampleOverride + `  resourceSelectors: [{kind: Deployment}]
 `,
@@ -63,23 +65,28 @@ var (
 		Summary: "an override cannot be applied",
 		Explanation: "Karmada accepts the policy and then fails on each member that the rule targets. " +
 			"Such a member gets nothing, or keeps the object that it had and misses every later change to the template.",
-		Example: exampleOverriders + `        plaintext: [{path: /spec/template/spec/containers/1/image, operator: replace, value: nginx}]
+		Example: exampleOverriders +
+			`        plaintext: [{path: /spec/template/spec/containers/1/image, operator: replace, value: nginx}]
 `,
 	})
 	MissingParent = register(Rule{
 		ID: "missing-parent", Severity: Error,
 		Summary: "an override adds to a map or list that does not exist",
 		Explanation: "A plaintext add never creates the maps on its way, and the API server does not store an empty one, " +
-			"so the template needs at least one entry there. Adding {} first works only where the map is missing: elsewhere it wipes the map.",
-		Example: exampleOverriders + `        plaintext: [{path: /spec/template/metadata/annotations/team, operator: add, value: shop}]
+			"so the template needs at least one entry there. Adding {} first works only where the map is missing: elsewhere " +
+			"it wipes the map.",
+		Example: exampleOverriders +
+			`        plaintext: [{path: /spec/template/metadata/annotations/team, operator: add, value: shop}]
 `,
 	})
 	OverrideWipes = register(Rule{
 		ID: "override-wipes", Severity: Warning,
 		Summary: "an add replaces a whole map or list",
-		Explanation: "A plaintext add on a field that exists overwrites it and merges nothing. The finding names what is lost. " +
+		Explanation: "A plaintext add on a field that exists overwrites it and merges nothing. The finding names what is " +
+			"lost. " +
 			"Add each entry by its own path, or write replace to show that the loss is meant.",
-		Example: exampleOverriders + `        plaintext: [{path: /spec/template/spec/nodeSelector, operator: add, value: {zone: a}}]
+		Example: exampleOverriders +
+			`        plaintext: [{path: /spec/template/spec/nodeSelector, operator: add, value: {zone: a}}]
 `,
 	})
 	MetadataWiped = register(Rule{
@@ -93,18 +100,23 @@ var (
 	OverrideLoses = register(Rule{
 		ID: "override-loses", Severity: Warning,
 		Summary: "an override loses something besides what it changes",
-		Explanation: "An image overrider drops the digest of an image that also has a tag, and can leave a name that is no image. " +
-			"A YAML field overrider drops comments and all documents after the first. A plaintext overrider with no value writes null. " +
-			"An object whose name, namespace, kind or apiVersion is overridden is delivered, but Karmada cannot collect its status.",
+		Explanation: "An image overrider drops the digest of an image that also has a tag, and can leave a name that is " +
+			"no image. " +
+			"A YAML field overrider drops comments and all documents after the first. A plaintext overrider with no value " +
+			"writes null. " +
+			"An object whose name, namespace, kind or apiVersion is overridden is delivered, but Karmada cannot collect its " +
+			"status.",
 		Example: exampleOverriders + `        plaintext: [{path: /spec/template/spec/nodeSelector, operator: replace}]
 `,
 	})
 	IdleOverride = register(Rule{
 		ID: "idle-override", Severity: Warning,
 		Summary: "an override changes nothing",
-		Explanation: "Karmada reports success for an overrider that finds no such container, key or kind, is given an illegal tag, " +
+		Explanation: "Karmada reports success for an overrider that finds no such container, key or kind, is given an " +
+			"illegal tag, " +
 			"sets a field that Karmada then removes, or targets only members that the object does not go to. " +
-			"An overrider that changes some of the objects it selects is not reported for the others, unless they are CronJobs. " +
+			"An overrider that changes some of the objects it selects is not reported for the others, unless they are " +
+			"CronJobs. " +
 			"It is info when the field has the wanted value already.",
 		Example: exampleOverriders + `        argsOverrider: [{containerName: wbe, operator: add, value: [--verbose]}]
 `,
@@ -112,16 +124,19 @@ var (
 	UnmatchedSelector = register(Rule{
 		ID: "unmatched-selector", Severity: Warning,
 		Summary: "a policy's resource selector matches nothing",
-		Explanation: "Karmada compares apiVersion and kind as text, and sees each object only in the control plane's preferred version. " +
+		Explanation: "Karmada compares apiVersion and kind as text, and sees each object only in the control plane's " +
+			"preferred version. " +
 			"When the input holds no templates, only a selector that could never match is reported. " +
 			"It is info for a whole kind in a policy that does select something.",
-		Example: exampleWorkload + exampleOverride + `  resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: wbe}]
+		Example: exampleWorkload + exampleOverride +
+			`  resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: wbe}]
 `,
 	})
 	UnmatchedMember = register(Rule{
 		ID: "unmatched-member", Severity: Warning,
-		Summary:     "a policy names or selects a member that does not exist",
-		Explanation: "Karmada takes an unknown name, or a selector that is malformed or matches no Cluster, without a word. An empty clusterNames matches every member.",
+		Summary: "a policy names or selects a member that does not exist",
+		Explanation: "Karmada takes an unknown name, or a selector that is malformed or matches no Cluster, without a " +
+			"word. An empty clusterNames matches every member.",
 		Example: exampleMember + examplePlacement + `    clusterAffinity: {clusterNames: [edge, egde]}
 `,
 	})
@@ -129,7 +144,8 @@ var (
 		ID: "member-lacks-api", Severity: Warning,
 		Summary: "a member is passed over because it does not serve the object's API",
 		Explanation: "Karmada sends the control plane's preferred version and converts nothing. " +
-			"Its scheduler leaves out a member without that version and kind, and reports success if any other member remains. " +
+			"Its scheduler leaves out a member without that version and kind, and reports success if any other member " +
+			"remains. " +
 			"It is an error for a member that a live binding already names, since Karmada goes on sending to it.",
 		Example: exampleMember + `apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -142,23 +158,28 @@ spec:
 	NotPlaced = register(Rule{
 		ID: "not-placed", Severity: Warning,
 		Summary: "a template that a policy selects reaches no member",
-		Explanation: "No member passes the policy's affinity, tolerations and spread constraints, the policy waits for an override that is missing, " +
+		Explanation: "No member passes the policy's affinity, tolerations and spread constraints, the policy waits for an " +
+			"override that is missing, " +
 			"the workload has no replicas, or Karmada never propagates that kind or namespace.",
-		Example: exampleMember + exampleWorkload + examplePlacement + `    spreadConstraints: [{spreadByField: cluster, minGroups: 2, maxGroups: 3}]
+		Example: exampleMember + exampleWorkload + examplePlacement +
+			`    spreadConstraints: [{spreadByField: cluster, minGroups: 2, maxGroups: 3}]
 `,
 	})
 	Unpredictable = register(Rule{
 		ID: "unpredictable", Severity: Info,
 		Summary: "files cannot tell exactly what Karmada will deliver",
-		Explanation: "The scheduler's choice can depend on free capacity or on the template's UID: every candidate is then checked, with the template's total of replicas. " +
+		Explanation: "The scheduler's choice can depend on free capacity or on the template's UID: every candidate is " +
+			"then checked, with the template's total of replicas. " +
 			"A resource interpreter can change replicas and dependencies: its scripts are not run.",
-		Example: exampleMember + exampleWorkload + examplePlacement + `    replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Aggregated}
+		Example: exampleMember + exampleWorkload + examplePlacement +
+			`    replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Aggregated}
 `,
 	})
 	TopLevelOverriders = register(Rule{
 		ID: "top-level-overriders", Severity: Info,
-		Summary:     "a policy uses the deprecated spec.overriders",
-		Explanation: "It still works, as one rule. Karmada's admission checks label values and paths only inside overrideRules, so a slip here fails later, on the members.",
+		Summary: "a policy uses the deprecated spec.overriders",
+		Explanation: "It still works, as one rule. Karmada's admission checks label values and paths only inside " +
+			"overrideRules, so a mistake here fails later, on the members.",
 		Example: exampleWorkload + exampleOverride + `  overriders:
     labelsOverrider: [{operator: add, value: {tier: web}}]
 `,

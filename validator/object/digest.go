@@ -7,7 +7,8 @@ import (
 
 var digestSeed = maphash.MakeSeed()
 
-// Digest returns a hash of a document's value, the same for equal values within one run. It asks child for that of each value right below.
+// Digest returns a hash of a document's value, the same for equal values within one run. It asks child for that of each
+// value right below.
 func Digest(value any, child func(PathStep, any) uint64) uint64 {
 	type member struct {
 		key           string

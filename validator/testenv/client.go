@@ -60,7 +60,9 @@ func writeKubeconfig(path, current string, contexts map[string]*Client) error {
 	file := clientcmdapi.NewConfig()
 	file.CurrentContext = current
 	for name, client := range contexts {
-		file.Clusters[name] = &clientcmdapi.Cluster{Server: client.Config.Host, CertificateAuthorityData: client.Config.CAData}
+		file.Clusters[name] = &clientcmdapi.Cluster{
+			Server: client.Config.Host, CertificateAuthorityData: client.Config.CAData,
+		}
 		file.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: client.Config.BearerToken}
 		file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
 	}
@@ -123,7 +125,11 @@ func Fixture(t testing.TB, name string, oldNew ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(insideModule, "testdata", name))
 	must(t, err)
-	return strings.NewReplacer(oldNew...).Replace(string(text))
+	return filled(string(text), oldNew...)
+}
+
+func filled(text string, oldNew ...string) string {
+	return strings.NewReplacer(oldNew...).Replace(text)
 }
 
 // Objects parses YAML or JSON documents.
@@ -148,16 +154,17 @@ func Objects(t testing.TB, manifests string) []*unstructured.Unstructured {
 func (c *Client) Apply(t testing.TB, manifests string) {
 	t.Helper()
 	for _, obj := range Objects(t, manifests) {
-		var refusal error
+		var applyErr error
 		Eventually(t, func() error {
 			endpoint, err := c.Resource(obj)
 			if err == nil {
-				_, refusal = endpoint.Apply(t.Context(), obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "testenv", Force: true})
+				_, applyErr = endpoint.Apply(t.Context(), obj.GetName(), obj,
+					metav1.ApplyOptions{FieldManager: "testenv", Force: true})
 			}
 			return err
 		})
-		if refusal != nil {
-			t.Fatalf("apply %s %s: %v", obj.GetKind(), obj.GetName(), refusal)
+		if applyErr != nil {
+			t.Fatalf("apply %s %s: %v", obj.GetKind(), obj.GetName(), applyErr)
 		}
 	}
 }
@@ -174,8 +181,10 @@ func (c *Client) Namespace(t testing.TB) string {
 // only the rights that the test binds to it.
 func (c *Client) As(t testing.TB, namespace, account string) *Client {
 	t.Helper()
-	c.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %s, name: %s}}", namespace, account))
-	request := Objects(t, "{apiVersion: authentication.k8s.io/v1, kind: TokenRequest, metadata: {name: "+account+"}, spec: {}}")[0]
+	c.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %s, name: %s}}", namespace,
+		account))
+	request := Objects(t, "{apiVersion: authentication.k8s.io/v1, kind: TokenRequest, metadata: {name: "+account+
+		"}, spec: {}}")[0]
 	accounts := c.dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"})
 	granted, err := accounts.Namespace(namespace).Create(t.Context(), request, metav1.CreateOptions{}, "token")
 	must(t, err)

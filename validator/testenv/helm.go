@@ -38,5 +38,6 @@ func (r HelmRevision) String() string {
 		storage = "kind: ConfigMap, data"
 	}
 	return fmt.Sprintf(`{apiVersion: v1, %s: {release: %q}, metadata: {namespace: %s, name: sh.helm.release.v1.%s.v%d,
-  labels: {owner: helm, name: %[4]s, version: "%[5]d", status: %[6]s}}}`, storage, r.Payload, r.Namespace, r.Release, r.Number, r.Status)
+  labels: {owner: helm, name: %[4]s, version: "%[5]d", status: %[6]s}}}`,
+		storage, r.Payload, r.Namespace, r.Release, r.Number, r.Status)
 }

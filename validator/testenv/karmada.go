@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -14,9 +15,8 @@ import (
 )
 
 const (
-	karmadaModule     = "github.com/karmada-io/karmada"
-	karmadaVersion    = "v1.19.2"
-	aggregatedService = "karmada-aggregated-apiserver"
+	karmadaModule  = "github.com/karmada-io/karmada"
+	karmadaVersion = "v1.19.2"
 )
 
 // A Karmada is a control plane: an API server with Karmada's CRDs, aggregated API server, admission
@@ -77,28 +77,12 @@ func (k *Karmada) installCRDs(t testing.TB, source string) {
 	must(t, k.processes.await(t.Context(), k.answers(t.Context(), collections...)))
 }
 
-// The service's ExternalName leads to loopback, where no kube-proxy is needed. Members let a caller
-// of the cluster proxy in only if a ClusterRoleBinding names it, even one who may do anything.
-const aggregatedAPI = `
-{apiVersion: v1, kind: Service, metadata: {name: %[1]s, namespace: karmada-system}, spec: {type: ExternalName, externalName: 127.0.0.1}}
----
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1alpha1.cluster.karmada.io}
-spec: {group: cluster.karmada.io, version: v1alpha1, groupPriorityMinimum: 2000, versionPriority: 10,
-  service: {name: %[1]s, namespace: karmada-system, port: %[2]s}, caBundle: %[3]s}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: testenv-proxy}
-rules: [{apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: ["*"]}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: testenv-proxy}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: testenv-proxy}
-subjects: [{kind: User, name: admin}, {kind: Group, name: "system:masters"}]
-`
+var (
+	//go:embed manifests/aggregated-api.yaml
+	aggregatedAPI string
+	//go:embed manifests/push-member.yaml
+	pushMember string
+)
 
 func (k *Karmada) startAggregatedAPI(t testing.TB) {
 	t.Helper()
@@ -107,7 +91,7 @@ func (k *Karmada) startAggregatedAPI(t testing.TB) {
 	k.startComponent(t, "aggregated-apiserver", append(k.servingFlags(ports[0]),
 		"--authentication-kubeconfig="+k.Kubeconfig, "--authorization-kubeconfig="+k.Kubeconfig)...)
 	must(t, k.processes.await(t.Context(), listens(ports[0])))
-	k.Apply(t, fmt.Sprintf(aggregatedAPI, aggregatedService, ports[0], base64.StdEncoding.EncodeToString(k.Certificate.PEM)))
+	k.Apply(t, filled(aggregatedAPI, "$PORT", ports[0], "$CA", base64.StdEncoding.EncodeToString(k.Certificate.PEM)))
 	must(t, k.processes.await(t.Context(), k.answers(t.Context(), "/apis/cluster.karmada.io/v1alpha1/clusters")))
 }
 
@@ -127,18 +111,6 @@ func (k *Karmada) startWebhook(t testing.TB, source string) {
 	).Replace(string(configuration)))
 }
 
-const pushMember = `
-{apiVersion: v1, kind: Secret, metadata: {name: %[1]s, namespace: karmada-cluster}, stringData: {token: %[3]q, caBundle: %[4]q}}
----
-{apiVersion: v1, kind: Secret, metadata: {name: %[1]s-impersonator, namespace: karmada-cluster}, stringData: {token: %[5]q}}
----
-apiVersion: cluster.karmada.io/v1alpha1
-kind: Cluster
-metadata: {name: %[1]s}
-spec: {id: %[1]s, syncMode: Push, apiEndpoint: %[2]q,
-  secretRef: {name: %[1]s, namespace: karmada-cluster}, impersonatorSecretRef: {name: %[1]s-impersonator, namespace: karmada-cluster}}
-`
-
 // Join adds the cluster behind member in Push mode, with labels, which may be nil.
 // It returns when the member is ready and its cluster proxy answers.
 func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[string]string) {
@@ -146,7 +118,9 @@ func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[str
 	// The proxy acts as this account, which Karmada allows to impersonate the proxy's callers.
 	member.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: karmada-cluster}}")
 	impersonator := member.As(t, "karmada-cluster", "karmada-impersonator")
-	objects := Objects(t, fmt.Sprintf(pushMember, name, member.Config.Host, member.Config.BearerToken, member.Config.CAData, impersonator.Config.BearerToken))
+	objects := Objects(t, filled(pushMember, "$NAME", name, "$HOST", member.Config.Host,
+		"$TOKEN", member.Config.BearerToken, "$IMPERSONATOR", impersonator.Config.BearerToken,
+		"$CA", base64.StdEncoding.EncodeToString(member.Config.CAData)))
 	objects[len(objects)-1].SetLabels(labels)
 	for _, obj := range objects {
 		endpoint, err := k.Resource(obj)

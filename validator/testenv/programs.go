@@ -39,7 +39,8 @@ var insideModule, _ = os.Getwd()
 
 // Releases lists the releases that can be started, oldest first.
 func Releases() []string {
-	releases := slices.AppendSeq(slices.AppendSeq([]string{defaultRelease}, maps.Keys(condaVersions)), maps.Keys(moduleVersions))
+	releases := slices.AppendSeq(slices.AppendSeq([]string{defaultRelease}, maps.Keys(condaVersions)),
+		maps.Keys(moduleVersions))
 	slices.Sort(releases)
 	return releases
 }
@@ -67,7 +68,9 @@ func apiserverProgram(ctx context.Context, release string) (string, error) {
 		return condaProgram(ctx, "kube-apiserver", "kubernetes-server", version)
 	}
 	if version, found := moduleVersions[release]; found {
-		return installed("kube-apiserver", "kubernetes-server-"+version, func(dir string) error { return buildAPIServer(ctx, dir, version) })
+		return installed("kube-apiserver", "kubernetes-server-"+version, func(dir string) error {
+			return buildAPIServer(ctx, dir, version)
+		})
 	}
 	if release == defaultRelease {
 		return toolProgram(ctx, "kube-apiserver", apiserverMain)
@@ -121,7 +124,8 @@ func buildAPIServer(ctx context.Context, dir, version string) error {
 	stamp := "-ldflags=-s"
 	// Up to 1.27, /version is answered from client-go's copy.
 	for _, holder := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		stamp += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", holder, version, strings.Split(version, ".")[1])
+		stamp += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", holder, version,
+			strings.Split(version, ".")[1])
 	}
 	_, err = run(ctx, dir, "go", "build", "-mod=mod", stamp, "-o", "bin/kube-apiserver", apiserverMain)
 	return err

@@ -142,7 +142,8 @@ func (s *Server) launch(ctx context.Context, options Options) error {
 	if err := s.processes.start(apiserver, flags...); err != nil {
 		return err
 	}
-	return s.processes.await(ctx, s.answers(ctx, "/readyz", "/api/v1/namespaces/default/services/kubernetes", "/api/v1/namespaces/kube-system"))
+	return s.processes.await(ctx, s.answers(ctx, "/readyz", "/api/v1/namespaces/default/services/kubernetes",
+		"/api/v1/namespaces/kube-system"))
 }
 
 func (s *Server) startEtcd(ctx context.Context, clientPort, peerPort string) error {

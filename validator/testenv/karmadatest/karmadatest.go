@@ -2,6 +2,7 @@
 package karmadatest
 
 import (
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,16 +14,9 @@ import (
 )
 
 // clusterCRD stands in for the aggregated API, and lets a test write a member's status.
-const clusterCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: clusters.cluster.karmada.io}
-spec:
-  group: cluster.karmada.io
-  scope: Cluster
-  names: {kind: Cluster, plural: clusters}
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`
+//
+//go:embed cluster-crd.yaml
+var clusterCRD string
 
 var fleetKind = regexp.MustCompile(`(Override|Propagation)Policy|ResourceBinding`)
 
@@ -52,8 +46,11 @@ func Install(t testing.TB, server *testenv.Client) {
 
 var proxyPath = regexp.MustCompile(`^/apis/cluster\.karmada\.io/v1alpha1/clusters/([^/]+)/proxy(/.*)$`)
 
-// Proxy stands in for the cluster proxy: member answers each request for a member, with the proxy's part of the path removed.
-func Proxy(member func(name string, w http.ResponseWriter, r *http.Request, controlPlane http.Handler)) testenv.Interceptor {
+// Proxy stands in for the cluster proxy: member answers each request for a member, with the proxy's part of the path
+// removed.
+func Proxy(
+	member func(name string, w http.ResponseWriter, r *http.Request, controlPlane http.Handler),
+) testenv.Interceptor {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		parts := proxyPath.FindStringSubmatch(r.URL.Path)
 		if parts == nil {

@@ -1,43 +1,40 @@
 package schemas
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
 // The documents are drawn from few keys and types, so that most hold only pairs that an earlier one has had.
 func TestRememberedTypesChangeNoViolation(t *testing.T) {
 	var crd map[string]any
-	if err := json.Unmarshal([]byte(`{"spec": {"group": "example.com", "names": {"kind": "Tree"}, "versions": [{"name": "v1", "schema": {"openAPIV3Schema":
- {"type": "object", "properties": {
-  "a": {"type": "object", "additionalProperties": {"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "integer"}}}},
-  "b": {"type": "array", "items": {"type": "object", "properties": {"a": {"type": "array", "items": {"type": "number"}}, "b": {"x-kubernetes-preserve-unknown-fields": true}}}}
- }}}}]}}`), &crd); err != nil {
-		t.Fatal(err)
-	}
+	must(t, yaml.Unmarshal([]byte(testenv.Fixture(t, "tree-crd.yaml")), &crd))
 	kind, _ := FromCRDs(crd).Lookup("example.com/v1", "Tree")
 	root, _ := kind.Schema()
 	random := rand.New(rand.NewPCG(1, 0))
-	var sound map[string]any
+	var valid map[string]any
 	faulty := 0
 	const documents = 5000
 	for range documents {
 		doc := map[string]any{}
-		maps.Copy(doc, sound)
+		maps.Copy(doc, valid)
 		key := []string{"a", "b"}[random.IntN(2)]
 		doc[key] = randomValue(random, root.Field(key))
 		want, err := violationsOf(kind.structure, root, doc)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := kind.CheckChanges(doc, sound); err != nil || !sameViolations(got, want) {
+		if got, err := kind.CheckChanges(doc, valid); err != nil || !sameViolations(got, want) {
 			t.Fatalf("%v\n got %v, %v\nwant %v", doc, got, err, want)
 		}
 		if faulty += min(len(want), 1); len(want) == 0 {
-			sound = doc
+			valid = doc
 		}
 	}
 	if faulty < documents/10 || faulty > documents*9/10 {

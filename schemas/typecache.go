@@ -9,8 +9,8 @@ import (
 // Whether a key and a type are right does not depend on anything else in the document.
 // So each schema remembers the types that jsonschema has passed there, and it is asked about the rest alone.
 
-// A sifter takes out of a document what jsonschema has passed before, and notes deprecated fields on its way.
-type sifter struct {
+// A pruner takes out of a document what jsonschema has passed before, and notes deprecated fields on its way.
+type pruner struct {
 	path       []step
 	deprecated []Violation
 }
@@ -21,9 +21,9 @@ type step struct {
 	index int
 }
 
-// sift returns the part of value that is new, and whether there is any. List items that are not new become null.
-// schema is unresolved, and nil for an unknown key. sound is what a faultless document has in the same place.
-func (s *sifter) sift(schema *Schema, value, sound any) (part any, isNew bool) {
+// prune returns the part of value that is new, and whether there is any. List items that are not new become null.
+// schema is unresolved, and nil for an unknown key. valid is what a faultless document has in the same place.
+func (s *pruner) prune(schema *Schema, value, valid any) (part any, isNew bool) {
 	if schema == nil || schema == anything {
 		return value, schema == nil
 	}
@@ -33,15 +33,15 @@ func (s *sifter) sift(schema *Schema, value, sound any) (part any, isNew bool) {
 	isNew = schema.accepted.Load()&typeBit(value) == 0
 	switch value := value.(type) {
 	case map[string]any:
-		soundFields, _ := sound.(map[string]any)
-		if fields := s.siftFields(schema.resolved(), value, soundFields); fields != nil {
+		validFields, _ := valid.(map[string]any)
+		if fields := s.pruneFields(schema.resolved(), value, validFields); fields != nil {
 			return fields, true
 		} else if isNew {
 			return map[string]any{}, true
 		}
 	case []any:
-		soundItems, _ := sound.([]any)
-		if items := s.siftItems(schema.resolved().Items, value, soundItems); items != nil {
+		validItems, _ := valid.([]any)
+		if items := s.pruneItems(schema.resolved().Items, value, validItems); items != nil {
 			return items, true
 		} else if isNew {
 			return []any{}, true
@@ -50,14 +50,14 @@ func (s *sifter) sift(schema *Schema, value, sound any) (part any, isNew bool) {
 	return value, isNew
 }
 
-func (s *sifter) siftFields(schema *Schema, fields, sound map[string]any) (part map[string]any) {
-	if sound != nil && reflect.ValueOf(fields).UnsafePointer() == reflect.ValueOf(sound).UnsafePointer() {
+func (s *pruner) pruneFields(schema *Schema, fields, valid map[string]any) (part map[string]any) {
+	if valid != nil && reflect.ValueOf(fields).UnsafePointer() == reflect.ValueOf(valid).UnsafePointer() {
 		return nil
 	}
 	s.path = append(s.path, step{})
 	for key, child := range fields {
 		s.path[len(s.path)-1] = step{key, -1}
-		if child, isNew := s.sift(schema.property(key), child, sound[key]); isNew {
+		if child, isNew := s.prune(schema.property(key), child, valid[key]); isNew {
 			if part == nil {
 				part = map[string]any{}
 			}
@@ -68,18 +68,18 @@ func (s *sifter) siftFields(schema *Schema, fields, sound map[string]any) (part 
 	return part
 }
 
-func (s *sifter) siftItems(schema *Schema, items, sound []any) (part []any) {
+func (s *pruner) pruneItems(schema *Schema, items, valid []any) (part []any) {
 	if schema == nil {
 		return nil
 	}
 	s.path = append(s.path, step{})
 	for i, item := range items {
 		s.path[len(s.path)-1] = step{index: i}
-		var soundItem any
-		if i < len(sound) {
-			soundItem = sound[i]
+		var validItem any
+		if i < len(valid) {
+			validItem = valid[i]
 		}
-		if item, isNew := s.sift(schema, item, soundItem); isNew {
+		if item, isNew := s.prune(schema, item, validItem); isNew {
 			part = append(append(part, make([]any, i-len(part))...), item)
 		}
 	}
@@ -87,7 +87,7 @@ func (s *sifter) siftItems(schema *Schema, items, sound []any) (part []any) {
 	return part
 }
 
-func (s *sifter) keys() []string {
+func (s *pruner) keys() []string {
 	keys := make([]string, len(s.path))
 	for i, step := range s.path {
 		if keys[i] = step.key; step.index >= 0 {
@@ -97,22 +97,22 @@ func (s *sifter) keys() []string {
 	return keys
 }
 
-// accept has the schemas remember each type in value, which stands at keys, but for those at or below a refusal.
-func accept(schema *Schema, value any, keys []string, refused map[string]bool) {
-	if schema == nil || schema == anything || refused[strings.Join(keys, "/")] {
+// accept has the schemas remember each type in value, which stands at keys, but for those at or below an error.
+func accept(schema *Schema, value any, keys []string, failed map[string]bool) {
+	if schema == nil || schema == anything || failed[strings.Join(keys, "/")] {
 		return
 	}
 	schema.accepted.Or(typeBit(value))
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			if key != "" { // which jsonschema leaves out of a refusal's path
-				accept(schema.resolved().property(key), child, append(keys, key), refused)
+			if key != "" { // which jsonschema leaves out of an error's path
+				accept(schema.resolved().property(key), child, append(keys, key), failed)
 			}
 		}
 	case []any:
 		for i, item := range value {
-			accept(schema.resolved().Items, item, append(keys, strconv.Itoa(i)), refused)
+			accept(schema.resolved().Items, item, append(keys, strconv.Itoa(i)), failed)
 		}
 	}
 }

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: $NAME
+  annotations: {meta.helm.sh/release-name: $NAME, meta.helm.sh/release-namespace: $NS}
