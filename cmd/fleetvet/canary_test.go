@@ -42,7 +42,8 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	for i := range copies {
 		for _, sample := range samples.Files {
-			text := strings.NewReplacer("CANARY", fmt.Sprintf("CANARY%04d", i), "shop", fmt.Sprint("shop-", i)).Replace(string(sample.Data))
+			text := strings.NewReplacer("CANARY", fmt.Sprintf("CANARY%04d", i), "shop",
+				fmt.Sprint("shop-", i)).Replace(string(sample.Data))
 			lines := slices.Collect(strings.Lines(text))
 			for before := text; strings.Join(lines, "") == before && i > 0; {
 				at := random.IntN(len(lines))

@@ -103,7 +103,7 @@ func TestE2EAnnotationFix(t *testing.T) {
 		_, err := endpoint(t, plane.Server, obj).Create(t.Context(), obj, metav1.CreateOptions{})
 		must(t, err)
 	}
-	plane.Apply(t, strings.ReplaceAll(livePlacement("everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS", "shop"))
+	plane.Apply(t, strings.ReplaceAll(livePlacement(t, "everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS", "shop"))
 	for name, want := range map[string]string{
 		"annotated": `"annotations":{"owner":"shop","test":"hello"}`,
 		"bare":      `"annotations":{"fleetvet.io/keep":"true","test":"hello"}`,

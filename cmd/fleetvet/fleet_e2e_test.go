@@ -15,28 +15,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
-func liveDeployment(name, podSpec string) string {
-	return fmt.Sprintf(`
----
-{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: $NS, name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
-  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: app}], %[2]s}}}}
-`, name, podSpec)
+func liveDeployment(t testing.TB, name, podSpec string) string {
+	return liveFixture(t, "deployment", "$NAME", name, "$POD", podSpec)
 }
 
-func livePlacement(name, selector, placement string) string {
-	return fmt.Sprintf(`
----
-{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {namespace: $NS, name: %s},
-  spec: {resourceSelectors: [%s], placement: {%s}}}
-`, name, selector, placement)
+func livePlacement(t testing.TB, name, selector, placement string) string {
+	return liveFixture(t, "propagation", "$NAME", name, "$SELECTOR", selector, "$PLACEMENT", placement)
 }
 
-func liveOverride(name, deployment, patch string) string {
-	return fmt.Sprintf(`
----
-{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {namespace: $NS, name: %s},
-  spec: {resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: %s}], overrideRules: [{overriders: {plaintext: [{%s}]}}]}}
-`, name, deployment, patch)
+func liveOverride(t testing.TB, name, deployment, patch string) string {
+	return liveFixture(t, "override", "$NAME", name, "$DEPLOYMENT", deployment, "$PATCH", patch)
 }
 
 // awaitText returns the answer to a GET once it holds text.
@@ -60,9 +48,10 @@ func TestE2EFleet(t *testing.T) {
 	newer, older := testenv.Start(t, testenv.Options{}), testenv.Start(t, testenv.Options{Release: "1.21"})
 	// Each member has its own idea of a Widget, and the control plane takes any.
 	for server, crd := range map[*testenv.Server]string{
-		plane.Server: widgetCRD("fleet.example", "true"),
-		newer:        widgetCRD("fleet.example", "self.size < 10"),
-		older:        strings.NewReplacer(`, x-kubernetes-validations: [{rule: "", message: too large}]`, "", "type: integer", "type: integer, maximum: 50").Replace(widgetCRD("fleet.example", "")),
+		plane.Server: widgetCRD(t, "fleet.example", "true"),
+		newer:        widgetCRD(t, "fleet.example", "self.size < 10"),
+		older: strings.NewReplacer(`, x-kubernetes-validations: [{rule: "", message: too large}]`, "", "type: integer",
+			"type: integer, maximum: 50").Replace(widgetCRD(t, "fleet.example", "")),
 	} {
 		server.Apply(t, crd)
 		awaitText(t, server.Client, "/apis/fleet.example/v1/widgets", "items")
@@ -93,15 +82,20 @@ func TestE2EFleet(t *testing.T) {
 	const deployments, widgets = "{apiVersion: apps/v1, kind: Deployment}", "{apiVersion: fleet.example/v1, kind: Widget}"
 	const envMap = "operator: add, path: /spec/template/spec/containers/0/env, value: {bad: bad1}"
 	const goodEnv = "operator: add, path: /spec/template/spec/containers/0/env, value: [{name: a, value: b}]"
-	namespace := inNewNamespace(t, plane.Client, livePlacement("everywhere", deployments+","+widgets, "")+
-		livePlacement("either", "{apiVersion: apps/v1, kind: Deployment, name: single}", "spreadConstraints: [{spreadByField: cluster, maxGroups: 1}]")+
-		livePlacement("nowhere", "{apiVersion: apps/v1, kind: Deployment, name: stuck}", "spreadConstraints: [{spreadByField: cluster, minGroups: 3, maxGroups: 3}]")+
-		liveOverride("broken", "single", envMap)+liveOverride("env", "web", goodEnv)+
-		liveOverride("failing", "api", "operator: add, path: /spec/template/metadata/annotations/a, value: b")+
-		liveDeployment("web", "")+liveDeployment("api", "")+liveDeployment("single", "")+liveDeployment("stuck", "")+liveDeployment("linux", "os: {name: linux}")+
-		widget("fleet.example/v1", "medium", 20)+widget("fleet.example/v1", "large", 99))
+	namespace := inNewNamespace(t, plane.Client, livePlacement(t, "everywhere", deployments+","+widgets, "")+
+		livePlacement(t, "either", "{apiVersion: apps/v1, kind: Deployment, name: single}",
+			"spreadConstraints: [{spreadByField: cluster, maxGroups: 1}]")+
+		livePlacement(t, "nowhere", "{apiVersion: apps/v1, kind: Deployment, name: stuck}",
+			"spreadConstraints: [{spreadByField: cluster, minGroups: 3, maxGroups: 3}]")+
+		liveOverride(t, "broken", "single", envMap)+liveOverride(t, "env", "web", goodEnv)+
+		liveOverride(t, "failing", "api", "operator: add, path: /spec/template/metadata/annotations/a, value: b")+
+		liveDeployment(t, "web", "")+liveDeployment(t, "api", "")+liveDeployment(t, "single", "")+
+		liveDeployment(t, "stuck", "")+liveDeployment(t, "linux", "os: {name: linux}")+
+		widget(t, "fleet.example/v1", "medium", 20)+widget(t, "fleet.example/v1", "large", 99))
 	bindings := "/apis/work.karmada.io/v1alpha2/namespaces/" + namespace + "/resourcebindings/"
-	for _, name := range []string{"web-deployment", "api-deployment", "linux-deployment", "stuck-deployment", "medium-widget", "large-widget"} {
+	for _, name := range []string{
+		"web-deployment", "api-deployment", "linux-deployment", "stuck-deployment", "medium-widget", "large-widget",
+	} {
 		awaitText(t, plane.Client, bindings+name, `"type":"Scheduled"`)
 	}
 	var binding struct {
@@ -110,12 +104,15 @@ func TestE2EFleet(t *testing.T) {
 	must(t, json.Unmarshal(awaitText(t, plane.Client, bindings+"single-deployment", `"type":"Scheduled"`), &binding))
 	everyRun := []string{
 		// Only the binding tells which member was picked.
-		`^error wrong-type Deployment single spec.template.spec.containers\[0\].env broken \[{` + binding.Spec.Clusters[0].Name + ` 1\.\d+}\] `,
+		`^error wrong-type Deployment single spec.template.spec.containers\[0\].env broken \[{` +
+			binding.Spec.Clusters[0].Name + ` 1\.\d+}\] `,
 		`^error missing-parent Deployment api \S+ failing \[{new 1.37} {old 1.21}\]`,
 		`^warning dropped-field Deployment linux spec.template.spec.os \[{old 1.21}\]`,
 		`^warning not-placed Deployment stuck .*Karmada cannot schedule it`,
 	}
-	onNew := []string{`^error \S+ Widget medium spec \[{new 1.37}\] .*too large`, `^error \S+ Widget large spec \[{new 1.37}\] .*too large`}
+	onNew := []string{
+		`^error \S+ Widget medium spec \[{new 1.37}\] .*too large`, `^error \S+ Widget large spec \[{new 1.37}\] .*too large`,
+	}
 	const onOld = `^error \S+ Widget large spec.size \[{old 1.21}\] .*50`
 	all := append(append([]string{onOld}, onNew...), everyRun...)
 
@@ -147,9 +144,11 @@ func TestE2EFleet(t *testing.T) {
 	})
 
 	t.Run("the members' own objects", func(t *testing.T) {
-		older.Apply(t, "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {namespace: default, name: local}, spec: {minAvailable: 1}}")
+		older.Apply(t, "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {namespace: default, name: "+
+			"local}, spec: {minAvailable: 1}}")
 		runScan(t, plane.Client, "--select-kinds=pdb", "--include-members", "-t", "1.37").expect(1,
-			`^error removed-api PodDisruptionBudget local apiVersion field-manager testenv upgrade \[{old 1.37}\] .*use policy/v1`)
+			`^error removed-api PodDisruptionBudget local apiVersion field-manager testenv upgrade \[{old 1.37}\] .*use `+
+				`policy/v1`)
 	})
 
 	withFiles := func(t *testing.T, manifests string, args ...string) liveRun {
@@ -162,48 +161,52 @@ func TestE2EFleet(t *testing.T) {
 			code  int
 			want  []string
 		}{
-			"a policy as it is stored": {files: liveOverride("env", "web", goodEnv)},
-			"a policy that is mended":  {files: liveOverride("broken", "single", goodEnv)},
-			"a policy that is broken": {files: liveOverride("env", "web", envMap), code: 1, want: []string{
+			"a policy as it is stored": {files: liveOverride(t, "env", "web", goodEnv)},
+			"a policy that is mended":  {files: liveOverride(t, "broken", "single", goodEnv)},
+			"a policy that is broken": {files: liveOverride(t, "env", "web", envMap), code: 1, want: []string{
 				`^error wrong-type Deployment web \S+env \S+edit.yaml env \[{new 1.37} {old 1.21}\]`,
 			}},
-			"a policy beside a fault that is there already": {files: liveOverride("more", "linux", goodEnv)},
-			"a policy behind one that fails": {files: liveOverride("later", "api", goodEnv), code: 3, want: []string{
+			"a policy beside a fault that is there already": {files: liveOverride(t, "more", "linux", goodEnv)},
+			"a policy behind one that fails": {files: liveOverride(t, "later", "api", goodEnv), code: 3, want: []string{
 				`^incomplete Deployment \S+/api: the stored OverridePolicy \S+/failing fails on it already`,
 				`^skipped Deployment \S+/api: the errors that it has without the files`,
 			}},
-			"a policy for a misspelt template": {files: liveOverride("typo", "wob", goodEnv), want: []string{
+			"a policy for a misspelt template": {files: liveOverride(t, "typo", "wob", goodEnv), want: []string{
 				`^warning unmatched-selector .*edit.yaml .*did you mean "web"`,
 			}},
-			"a placement that is widened": {files: livePlacement("either", "{apiVersion: apps/v1, kind: Deployment, name: single}", ""), code: 1, want: []string{
-				`^error wrong-type Deployment single \S+env broken \[{` + map[string]string{"new": "old", "old": "new"}[binding.Spec.Clusters[0].Name] + ` 1\.\d+}\]`,
+			"a placement that is widened": {files: livePlacement(t, "either",
+				"{apiVersion: apps/v1, kind: Deployment, name: single}", ""), code: 1, want: []string{
+				`^error wrong-type Deployment single \S+env broken \[{` +
+					map[string]string{"new": "old", "old": "new"}[binding.Spec.Clusters[0].Name] + ` 1\.\d+}\]`,
 			}},
-			"a template that meets stored policies": {files: widget("fleet.example/v1", "large", 30), code: 1, want: []string{
+			"a template that meets stored policies": {files: widget(t, "fleet.example/v1", "large", 30), code: 1, want: []string{
 				`^error \S+ Widget large spec \S+edit.yaml \[{new 1.37}\] .*too large`,
 			}},
 			"a policy for every kind": {
-				files: strings.Replace(liveOverride("all", "-", "operator: add, path: /metadata/labels/a, value: -b"), "resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: -}], ", "", 1) +
-					liveOverride("failing", "api", goodEnv) + liveOverride("broken", "single", goodEnv),
-				code: 1, want: append(slices.Repeat([]string{`^error invalid-value (Deployment|Widget) \S+ metadata.labels.* \S+edit.yaml all `}, 6),
+				files: strings.Replace(liveOverride(t, "all", "-", "operator: add, path: /metadata/labels/a, value: -b"),
+					"resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: -}], ", "", 1) +
+					liveOverride(t, "failing", "api", goodEnv) + liveOverride(t, "broken", "single", goodEnv),
+				code: 1, want: append(slices.Repeat([]string{`^error invalid-value (Deployment|Widget) \S+ metadata.labels.* ` +
+					`\S+edit.yaml all `}, 6),
 					`^skipped Widget \S+/medium: the errors`, `^skipped Widget \S+/large: the errors`),
 			},
 			"a new member": {
-				files: "---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: next}, spec: {syncMode: Pull}, status: {kubernetesVersion: v1.22.0}}" +
-					liveOverride("failing", "api", goodEnv) + liveOverride("broken", "single", goodEnv),
+				files: "---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: next}, spec: {syncMode: " +
+					"Pull}, status: {kubernetesVersion: v1.22.0}}" +
+					liveOverride(t, "failing", "api", goodEnv) + liveOverride(t, "broken", "single", goodEnv),
 				want: []string{
 					`^warning dropped-field Deployment linux spec.template.spec.os \[{next 1.22}\]`,
 					`^skipped Widget \S+/medium: the errors`, `^skipped Widget \S+/large: the errors`,
 				},
 			},
 			"a CRD that is sent to one member": {
-				files: widgetCRD("new.example", "true") + widget("new.example/v1", "first", 1) + livePlacement("first", "{apiVersion: new.example/v1, kind: Widget}", "") + `---
-{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: crds}, spec: {placement: {clusterAffinity: {clusterNames: [new]}},
-  resourceSelectors: [{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: widgets.new.example}]}}`,
+				files: widgetCRD(t, "new.example", "true") + widget(t, "new.example/v1", "first", 1) +
+					livePlacement(t, "first", "{apiVersion: new.example/v1, kind: Widget}", "") + liveFixture(t, "crd-to-one-member"),
 				want: []string{`^warning \S+ Widget first .*\[{old 1.21}\]`},
 			},
 			"a template that replaces the stored one": {
-				files: liveOverride("failing", "api", "operator: add, path: /spec/template/metadata/annotations/a, value: b") +
-					strings.Replace(liveDeployment("api", ""), "metadata: {labels:", "metadata: {annotations: {c: d}, labels:", 1),
+				files: liveOverride(t, "failing", "api", "operator: add, path: /spec/template/metadata/annotations/a, value: b") +
+					strings.Replace(liveDeployment(t, "api", ""), "metadata: {labels:", "metadata: {annotations: {c: d}, labels:", 1),
 			},
 		} {
 			t.Run(name, func(t *testing.T) { withFiles(t, test.files, "check").expect(test.code, test.want...) })
@@ -211,7 +214,8 @@ func TestE2EFleet(t *testing.T) {
 	})
 
 	t.Run("render gives what Karmada then delivers", func(t *testing.T) {
-		edited := strings.ReplaceAll(liveOverride("env", "web", strings.Replace(goodEnv, "value: b", "value: edited", 1)), "$NS", namespace)
+		edited := strings.ReplaceAll(liveOverride(t, "env", "web", strings.Replace(goodEnv, "value: b", "value: edited", 1)),
+			"$NS", namespace)
 		run := withFiles(t, edited, "render", "--member=new")
 		var rendered struct{ Items []object.Document }
 		if err := json.Unmarshal([]byte(run.stdout), &rendered); err != nil || run.code != 0 || len(rendered.Items) != 1 {
@@ -219,18 +223,21 @@ func TestE2EFleet(t *testing.T) {
 		}
 		plane.Apply(t, edited)
 		var delivered object.Document
-		must(t, json.Unmarshal(awaitText(t, newer.Client, "/apis/apps/v1/namespaces/"+namespace+"/deployments/web", "edited"), &delivered))
+		must(t, json.Unmarshal(awaitText(t, newer.Client, "/apis/apps/v1/namespaces/"+namespace+"/deployments/web", "edited"),
+			&delivered))
 		if !reflect.DeepEqual(rendered.Items[0]["spec"], delivered["spec"]) {
 			t.Errorf("rendered:\n%v\ndelivered:\n%v", rendered.Items[0]["spec"], delivered["spec"])
 		}
 	})
 
 	t.Run("with no list of members, deliveries are not passed", func(t *testing.T) {
-		plane.Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1alpha1.cluster.karmada.io}, spec: {group: cluster.karmada.io,
-  version: v1alpha1, groupPriorityMinimum: 2000, versionPriority: 10, service: {namespace: karmada-system, name: missing}}}`)
-		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io", "ServiceNotFound")
-		runScan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").expect(3, `^incomplete karmada: deliveries to members: `)
-		withFiles(t, liveOverride("env", "web", goodEnv), "check").expect(3, `^incomplete karmada: deliveries to members: `)
-		withFiles(t, liveOverride("env", "web", goodEnv), "render", "--member=new").expectText(3, "deliveries to members")
+		plane.Apply(t, liveFixture(t, "dead-cluster-api"))
+		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io",
+			"ServiceNotFound")
+		runScan(t, plane.Client, "-n", namespace, "--select-kinds=deploy").
+			expect(3, `^incomplete karmada: deliveries to members: `)
+		withFiles(t, liveOverride(t, "env", "web", goodEnv), "check").
+			expect(3, `^incomplete karmada: deliveries to members: `)
+		withFiles(t, liveOverride(t, "env", "web", goodEnv), "render", "--member=new").expectText(3, "deliveries to members")
 	})
 }

@@ -27,7 +27,8 @@ type liveRun struct {
 func liveCommand(t testing.TB, kubeconfig string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), binary, args...)
 	command.Dir = t.TempDir()
-	command.Env = []string{"KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(filepath.Dir(kubeconfig), "home")}
+	command.Env = []string{"KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("PATH"), "HOME=" +
+		filepath.Join(filepath.Dir(kubeconfig), "home")}
 	return command
 }
 
@@ -65,7 +66,8 @@ func (r liveRun) lines() (lines []string) {
 		}
 		parts := []string{
 			found.Severity, found.Rule, found.Object.Kind, found.Object.Name, found.Path, found.Location.File,
-			found.Origin.Type, found.Origin.Name, found.Override.Name, found.Onset, fmt.Sprint(found.Targets), found.Message, found.Hint,
+			found.Origin.Type, found.Origin.Name, found.Override.Name, found.Onset, fmt.Sprint(found.Targets), found.Message,
+			found.Hint,
 		}
 		lines = append(lines, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " "))
 	}
@@ -136,23 +138,16 @@ func inNewNamespace(t *testing.T, client *testenv.Client, manifests string) stri
 }
 
 // widgetCRD defines Widget in a group, in a current and a deprecated version, with a CEL rule on spec.
-func widgetCRD(group, rule string) string {
-	schema := fmt.Sprintf(`{openAPIV3Schema: {type: object, properties: {spec: {type: object,
-      properties: {size: {type: integer}}, x-kubernetes-validations: [{rule: %q, message: too large}]}}}}`, rule)
-	return fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.%[1]s}
-spec:
-  group: %[1]s
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions:
-    - {name: v1, served: true, storage: true, schema: %[2]s}
-    - {name: v1beta1, served: true, storage: false, deprecated: true, schema: %[2]s}
-`, group, schema)
+func widgetCRD(t testing.TB, group, rule string) string {
+	return liveFixture(t, "widget-crd", "$GROUP", group, "$RULE", rule)
 }
 
-func widget(apiVersion, name string, size int) string {
-	return fmt.Sprintf("\n---\n{apiVersion: %s, kind: Widget, metadata: {namespace: $NS, name: %s}, spec: {size: %d}}\n", apiVersion, name, size)
+func widget(t testing.TB, apiVersion, name string, size int) string {
+	return liveFixture(t, "widget", "$API", apiVersion, "$NAME", name, "$SIZE", fmt.Sprint(size))
+}
+
+// liveFixture returns a file of testdata/live, as a document that can follow others.
+func liveFixture(t testing.TB, name string, oldNew ...string) string {
+	t.Helper()
+	return "\n---\n" + testenv.Fixture(t, "live/"+name+".yaml", oldNew...)
 }

@@ -132,7 +132,8 @@ func (o *renderOptions) shown(delivery karmada.Delivery) (delivered, template ob
 	case o.showSecrets:
 		return delivered, template
 	case o.diff:
-		return finding.Mask(delivered, template), finding.Mask(template, template)
+		template, delivered = finding.MaskBoth(template, delivered)
+		return delivered, template
 	case finding.IsInSecret(template, nil): // an override can change the kind
 		return finding.Mask(delivered, object.NewPath("kind").Set(delivered, template["kind"])), template
 	}

@@ -40,9 +40,9 @@ func TestScanOutlivesItsToken(t *testing.T) {
 func TestScanWhileACRDIsDeleted(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{})
-	crd := widgetCRD("deleted.example", "true")
-	namespace := inNewNamespace(t, server.Client, oneConfigMap+"\n---"+crd+widget("deleted.example/v1", "first", 1))
-	definition := testenv.Objects(t, "---"+crd)[0]
+	crd := widgetCRD(t, "deleted.example", "true")
+	namespace := inNewNamespace(t, server.Client, oneConfigMap+crd+widget(t, "deleted.example/v1", "first", 1))
+	definition := testenv.Objects(t, crd)[0]
 	definitions, err := server.Resource(definition)
 	must(t, err)
 	testenv.Eventually(t, func() error {
@@ -69,17 +69,20 @@ func TestScanWhileACRDIsDeleted(t *testing.T) {
 		}
 		testenv.Eventually(t, func() error {
 			groups, _ := server.Get(t.Context(), "/apis")
-			if _, err := server.Get(t.Context(), "/apis/deleted.example/v1/widgets"); err == nil || strings.Contains(string(groups), "deleted.example") {
+			if _, err := server.Get(t.Context(), "/apis/deleted.example/v1/widgets"); err == nil ||
+				strings.Contains(string(groups), "deleted.example") {
 				return fmt.Errorf("%s is still served", definition.GetName())
 			}
 			return nil
 		})
 	}()
-	runScan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").expectObjects(1)
+	runScan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").
+		expectObjects(1)
 }
 
 func TestScanOfAServerThatEmulatesAnOlderRelease(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{Flags: []string{"--emulated-version=1.35"}})
-	runLive(t, server.Kubeconfig, "scan", "--fail-on=warning").expectText(0, `test \(1.35\) can move to 1.37 with nothing changed\n`)
+	runLive(t, server.Kubeconfig, "scan", "--fail-on=warning").
+		expectText(0, `test \(1.35\) can move to 1.37 with nothing changed\n`)
 }

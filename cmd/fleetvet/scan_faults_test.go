@@ -18,7 +18,8 @@ import (
 func refuse(w http.ResponseWriter, code int, continueToken string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","message":"injected","code":%d,"metadata":{"continue":%q}}`, code, continueToken)
+	fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","message":"injected","code":%d,`+
+		`"metadata":{"continue":%q}}`, code, continueToken)
 }
 
 // sendHalf sends the real page up to the middle of its third object.
@@ -68,22 +69,30 @@ func TestScanThroughFaults(t *testing.T) {
 		read, requests int64
 		leastTime      time.Duration
 	}{
-		"denied":                {fault: refusal(403, ""), times: always, gap: "403 Forbidden: injected", read: page, requests: 2},
-		"not found":             {fault: refusal(404, ""), times: always, gap: "404 Not Found", read: page, requests: 2},
-		"not allowed":           {fault: refusal(405, ""), times: always, gap: "405 Method Not Allowed", read: page, requests: 2},
+		"denied": {
+			fault: refusal(403, ""), times: always, gap: "403 Forbidden: injected", read: page, requests: 2,
+		},
+		"not found": {fault: refusal(404, ""), times: always, gap: "404 Not Found", read: page, requests: 2},
+		"not allowed": {
+			fault: refusal(405, ""), times: always, gap: "405 Method Not Allowed", read: page, requests: 2,
+		},
 		"unauthorized for good": {fault: refusal(401, ""), times: always, gap: "401 Unauthorized", read: page, requests: 3},
-		"throttled for a time":  {fault: refusal(429, "2"), times: 1, read: configMaps, requests: 4, leastTime: 2 * time.Second},
-		"throttled for good":    {fault: refusal(429, "0"), times: always, gap: "429 Too Many", read: page, requests: 11},
-		"unwell for a time":     {fault: refusal(503, ""), times: 2, read: configMaps, requests: 5},
-		"unwell for good":       {fault: refusal(503, ""), times: always, gap: "503 Service", read: page, requests: 5},
-		"expired, new token":    {fault: expiry, times: 1, read: configMaps, requests: 4},
-		"expired, no token":     {fault: refusal(410, ""), times: 1, read: configMaps, requests: 5},
-		"expired for good":      {fault: refusal(410, ""), times: always, gap: "410 Gone", read: page, requests: 8},
-		"cut once":              {fault: cut, times: 1, read: configMaps, requests: 4},
-		"cut for good":          {fault: cut, times: always, gap: "unexpected EOF", read: page + 2, requests: 5},
-		"ended early":           {fault: sendHalf, times: 1, read: configMaps, requests: 4},
-		"stalled once":          {fault: stall, times: 1, read: configMaps, requests: 4},
-		"hung":                  {fault: hang, times: always, gap: `no full answer in time \(--request-timeout is 5s\)`, read: page, requests: 2},
+		"throttled for a time": {
+			fault: refusal(429, "2"), times: 1, read: configMaps, requests: 4, leastTime: 2 * time.Second,
+		},
+		"throttled for good": {fault: refusal(429, "0"), times: always, gap: "429 Too Many", read: page, requests: 11},
+		"unwell for a time":  {fault: refusal(503, ""), times: 2, read: configMaps, requests: 5},
+		"unwell for good":    {fault: refusal(503, ""), times: always, gap: "503 Service", read: page, requests: 5},
+		"expired, new token": {fault: expiry, times: 1, read: configMaps, requests: 4},
+		"expired, no token":  {fault: refusal(410, ""), times: 1, read: configMaps, requests: 5},
+		"expired for good":   {fault: refusal(410, ""), times: always, gap: "410 Gone", read: page, requests: 8},
+		"cut once":           {fault: cut, times: 1, read: configMaps, requests: 4},
+		"cut for good":       {fault: cut, times: always, gap: "unexpected EOF", read: page + 2, requests: 5},
+		"ended early":        {fault: sendHalf, times: 1, read: configMaps, requests: 4},
+		"stalled once":       {fault: stall, times: 1, read: configMaps, requests: 4},
+		"hung": {
+			fault: hang, times: always, gap: `no full answer in time \(--request-timeout is 5s\)`, read: page, requests: 2,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -120,9 +129,12 @@ func TestScanGoesOnPastBadHelmReleases(t *testing.T) {
 	good := testenv.HelmPayload(t, "{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: nightly}}")
 	var releases []string
 	for name, payload := range map[string]string{
-		"good": good, "text": "not base64", "cut": good[:len(good)/8*4], "empty": "", "bomb": testenv.HelmPayload(t, strings.Repeat("#", 200<<20)),
+		"good": good, "text": "not base64", "cut": good[:len(good)/8*4], "empty": "",
+		"bomb": testenv.HelmPayload(t, strings.Repeat("#", 200<<20)),
 	} {
-		releases = append(releases, testenv.HelmRevision{Namespace: "$NS", Release: name, Number: 3, Status: "deployed", Payload: payload}.String())
+		releases = append(releases, testenv.HelmRevision{
+			Namespace: "$NS", Release: name, Number: 3, Status: "deployed", Payload: payload,
+		}.String())
 	}
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, strings.Join(releases, "\n---\n"))
@@ -182,8 +194,10 @@ func TestScanWithFaultySchemas(t *testing.T) {
 	server := testenv.Start(t, testenv.Options{}) // other tests' CRDs would change its hashes
 	namespace := inNewNamespace(t, server.Client, oneConfigMap)
 	deny := refusing(http.StatusForbidden)
-	runScan(t, failingAt(t, server.Client, deny, "/openapi"), "-n", namespace).expect(3, "^incomplete test: cannot be read: read its OpenAPI")
-	runScan(t, failingAt(t, server.Client, sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).expect(3, "^incomplete v1 ConfigMap: ")
+	runScan(t, failingAt(t, server.Client, deny, "/openapi"), "-n", namespace).
+		expect(3, "^incomplete test: cannot be read: read its OpenAPI")
+	runScan(t, failingAt(t, server.Client, sendHalf, "/openapi/v3/api/v1", "/openapi/v2"), "-n", namespace).
+		expect(3, "^incomplete v1 ConfigMap: ")
 
 	// With v2 alone, a second run finds its schemas in the cache by the ETag, and reads no body.
 	var cached atomic.Bool

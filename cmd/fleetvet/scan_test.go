@@ -47,8 +47,7 @@ func TestScanOfAWholeCluster(t *testing.T) {
 
 	t.Run("a dead aggregated API is named", func(t *testing.T) {
 		before := runScan(t, server.Client).report().Summary.Objects
-		server.Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.dead.example},
-  spec: {group: dead.example, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}}`)
+		server.Apply(t, liveFixture(t, "dead-api"))
 		testenv.Eventually(t, func() error {
 			if groups, err := server.Get(t.Context(), "/apis"); !strings.Contains(string(groups), "dead.example") {
 				return fmt.Errorf("discovery lacks the group (%w)", err)
@@ -70,8 +69,7 @@ func TestScanOfAWholeCluster(t *testing.T) {
 func TestScanLeavesARawExtensionAlone(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
-	namespace := inNewNamespace(t, server.Client, `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {namespace: $NS, name: web-1},
-  revision: 1, data: {spec: {template: {$patch: replace, spec: {containers: [{name: web}]}}}}}`)
+	namespace := inNewNamespace(t, server.Client, liveFixture(t, "controller-revision"))
 	runScan(t, server.Client, "-n", namespace).expect(0).expectObjects(1)
 }
 
@@ -82,22 +80,18 @@ func TestScanTakesItsNamespacesFromTheCommandLineFirst(t *testing.T) {
 	config := "--config=" + writeTemp(t, configName, "select-namespaces: [absent]")
 	runScan(t, server.Client, config).expect(3, "^incomplete test: namespace absent")
 	runScan(t, server.Client, config, "-n", namespace).expect(0).expectObjects(1)
-	runScan(t, server.Client, config, "-A", "--select-kinds=namespace", "--ignore-kinds=secret,cm", "-l", "kubernetes.io/metadata.name="+namespace).
+	runScan(t, server.Client, config, "-A", "--select-kinds=namespace", "--ignore-kinds=secret,cm", "-l",
+		"kubernetes.io/metadata.name="+namespace).
 		expect(0, "^skipped .*secrets", "^skipped .*configmaps").expectObjects(1)
 }
 
 func TestScanOfCustomResources(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
-	namespace := inNewNamespace(t, server.Client, widgetCRD("scan.example", "true")+
-		widget("scan.example/v1", "small", 1)+widget("scan.example/v1", "large", 99)+widget("scan.example/v1beta1", "old", 1)+`---
-apiVersion: scan.example/v1
-kind: Widget
-metadata:
-  namespace: $NS
-  name: older
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"scan.example/v1alpha1","kind":"Widget"}'}`)
-	server.Apply(t, widgetCRD("scan.example", "self.size < 10"))
+	namespace := inNewNamespace(t, server.Client, widgetCRD(t, "scan.example", "true")+
+		widget(t, "scan.example/v1", "small", 1)+widget(t, "scan.example/v1", "large", 99)+
+		widget(t, "scan.example/v1beta1", "old", 1)+liveFixture(t, "widget-applied-as-alpha"))
+	server.Apply(t, widgetCRD(t, "scan.example", "self.size < 10"))
 	runScan(t, server.Client, "-n", namespace).expect(1,
 		`^error \S+ Widget large spec \[{test 1.37}\] .*too large`,
 		`^warning deprecated-api Widget old apiVersion field-manager testenv .* use scan.example/v1$`,
@@ -109,28 +103,9 @@ func TestScanDoesNotHoldAStoredResourceToTheRulesOfItsCreation(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
 	order := func(fields string) string {
-		return "\n---\n{apiVersion: stored.example/v1, kind: Order, metadata: {namespace: $NS, name: first}, " + fields + "}"
+		return liveFixture(t, "order", "$FIELDS", fields)
 	}
-	namespace := inNewNamespace(t, server.Client, `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: orders.stored.example}
-spec:
-  group: stored.example
-  scope: Namespaced
-  names: {kind: Order, plural: orders}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties: {sent: {type: boolean}, status: {type: object, properties: {paid: {type: boolean}}}}
-          x-kubernetes-validations:
-            - {rule: "oldSelf.hasValue() || !self.sent", optionalOldSelf: true}
-            - {rule: "!self.sent || has(self.status) && self.status.paid"}`+order("sent: false"))
+	namespace := inNewNamespace(t, server.Client, liveFixture(t, "order-crd")+order("sent: false"))
 	paid := testenv.Objects(t, strings.ReplaceAll(order("status: {paid: true}"), "$NS", namespace))[0]
 	orders, err := server.Resource(paid)
 	must(t, err)
@@ -143,27 +118,14 @@ spec:
 func TestScanOfRecordsReportsOnlyWhatIsRemovedOrDeprecated(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
-	chart := `
-{apiVersion: networking.k8s.io/v1beta1, kind: Ingress, metadata: {name: web}, spec: {backend: {serviceName: web, servicePort: 80}}}
----
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: invalid}, spec: {replica: 1, paused: maybe}}
----
-{apiVersion: unknown.example/v1, kind: Unknown, metadata: {name: unknown}}`
-	release := testenv.HelmRevision{Namespace: "$NS", Release: "shop", Number: 1, Status: "deployed", Payload: testenv.HelmPayload(t, chart)}
-	namespace := inNewNamespace(t, server.Client, release.String()+`
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  namespace: $NS
-  name: web
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"policy/v1beta1","kind":"PodDisruptionBudget"}'}
----
-{apiVersion: v1, kind: Service, metadata: {namespace: $NS, name: web}, spec: {type: LoadBalancer, loadBalancerIP: 192.0.2.1, ports: [{port: 80}]}}
----
-{apiVersion: v1, kind: Pod, metadata: {namespace: $NS, name: defaulted}, spec: {serviceAccountName: web, containers: [{name: web, image: web}]}}`)
+	chart := liveFixture(t, "old-chart")
+	release := testenv.HelmRevision{
+		Namespace: "$NS", Release: "shop", Number: 1, Status: "deployed", Payload: testenv.HelmPayload(t, chart),
+	}
+	namespace := inNewNamespace(t, server.Client, release.String()+liveFixture(t, "old-records"))
 	runScan(t, server.Client, "-n", namespace).expect(1,
-		`^error removed-api Ingress web apiVersion helm-release `+namespace+`/shop .* use networking.k8s.io/v1, and change spec.backend`,
+		`^error removed-api Ingress web apiVersion helm-release `+namespace+
+			`/shop .* use networking.k8s.io/v1, and change spec.backend`,
 		`^error removed-api PodDisruptionBudget web apiVersion last-applied .* use policy/v1`,
 		`^warning deprecated-field Service web spec.loadBalancerIP field-manager testenv `,
 	).expectObjects(4)
@@ -188,11 +150,13 @@ func TestScanOfSeveralContexts(t *testing.T) {
 	t.Parallel()
 	strict, lax, gone := testenv.Shared(t, ""), testenv.Start(t, testenv.Options{}), testenv.Start(t, testenv.Options{})
 	gone.Stop()
-	objects := "{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}\n---" + widgetCRD("contexts.example", "true") + widget("contexts.example/v1", "large", 99)
+	objects := "{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}" + widgetCRD(t, "contexts.example", "true") +
+		widget(t, "contexts.example/v1", "large", 99)
 	namespace := inNewNamespace(t, strict.Client, objects)
 	lax.Apply(t, strings.ReplaceAll(objects, "$NS", namespace))
-	strict.Apply(t, widgetCRD("contexts.example", "self.size < 10"))
-	kubeconfig := testenv.Kubeconfig(t, map[string]*testenv.Client{"strict": strict.Client, "lax": lax.Client, "gone": gone.Client})
+	strict.Apply(t, widgetCRD(t, "contexts.example", "self.size < 10"))
+	kubeconfig := testenv.Kubeconfig(t,
+		map[string]*testenv.Client{"strict": strict.Client, "lax": lax.Client, "gone": gone.Client})
 	run := func(args ...string) liveRun {
 		return runLive(t, kubeconfig, append([]string{"scan", "-o", "json", "-n", namespace}, args...)...)
 	}
@@ -204,7 +168,8 @@ func TestScanOfSeveralContexts(t *testing.T) {
 	run("--context=lacks").expectText(2, `no context "lacks"; it has gone, lax, strict`)
 	run("--context=lax", "-l", "a in b").expectText(2, `label selector "a in b"`)
 	run("--context=lax", "--request-timeout=soon").expectText(2, "--request-timeout soon")
-	runLive(t, kubeconfig, "check", "--context=gone", writeTemp(t, "a.yaml", oneConfigMap)).expectText(3, "gone cannot be read")
+	runLive(t, kubeconfig, "check", "--context=gone", writeTemp(t, "a.yaml", oneConfigMap)).
+		expectText(3, "gone cannot be read")
 }
 
 // withCredentialPlugin returns a kubeconfig whose token is what a shell script sets $token to.
@@ -215,7 +180,8 @@ func withCredentialPlugin(t *testing.T, client *testenv.Client, script string) s
 	const api = "client.authentication.k8s.io/v1"
 	file.AuthInfos[client.Context] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 		APIVersion: api, InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: "sh",
-		Args: []string{"-c", script + `; printf '{"apiVersion":"` + api + `","kind":"ExecCredential","status":{"token":"%s"}}' "$token"`},
+		Args: []string{"-c", script + `; printf '{"apiVersion":"` + api +
+			`","kind":"ExecCredential","status":{"token":"%s"}}' "$token"`},
 	}}
 	kubeconfig := writeTemp(t, "kubeconfig", "")
 	must(t, clientcmd.WriteToFile(*file, kubeconfig))
@@ -235,8 +201,7 @@ func TestScanOnlyReadsAndShowsNoSecret(t *testing.T) {
 	const value = "hunter2-hunter2"
 	encoded := base64.StdEncoding.EncodeToString([]byte(value))
 	secret := func(name, lastApplied string) string {
-		return fmt.Sprintf("{apiVersion: v1, kind: Secret, stringData: {password: %s}, metadata: {namespace: $NS, name: %s,"+
-			" annotations: {kubectl.kubernetes.io/last-applied-configuration: %q}}}", value, name, lastApplied)
+		return liveFixture(t, "secret", "$NAME", name, "$VALUE", value, "$APPLIED", lastApplied)
 	}
 	release := func(name, payload string) string {
 		return testenv.HelmRevision{Namespace: "$NS", Release: name, Number: 1, Status: "deployed", Payload: payload}.String()
@@ -245,7 +210,8 @@ func TestScanOnlyReadsAndShowsNoSecret(t *testing.T) {
 	namespace := inNewNamespace(t, server.Client, strings.Join([]string{
 		secret("odd", `{"apiVersion":"v1","kind":"Secret","data":"`+encoded+`","stringData":["`+value+`"],"`+value+`":1}`),
 		secret("garbled", `{"stringData":{"password":`+value),
-		release("removed", testenv.HelmPayload(t, secret("in-chart", ""), `{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: job}, spec: {schedule: `+value+`}}`)),
+		release("removed", testenv.HelmPayload(t, secret("in-chart", ""),
+			`{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: job}, spec: {schedule: `+value+`}}`)),
 		release("bad-yaml", testenv.HelmPayload(t, "apiVersion: v1\nkind: Secret\nstringData: {password: *"+value+"}")),
 		release("bad-json", base64.StdEncoding.EncodeToString([]byte(`{"config":{"password":`+value))),
 	}, "\n---\n"))
@@ -273,9 +239,11 @@ func TestScanOnlyReadsAndShowsNoSecret(t *testing.T) {
 func TestCheckAgainstALiveCluster(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
-	inNewNamespace(t, server.Client, widgetCRD("check.example", "self.size < 10")+widget("check.example/v1", "first", 1))
+	inNewNamespace(t, server.Client, widgetCRD(t, "check.example", "self.size < 10")+
+		widget(t, "check.example/v1", "first", 1))
 	file := writeTemp(t, "widgets.yaml", strings.ReplaceAll(
-		widget("check.example/v1", "small", 1)+widget("check.example/v1", "large", 99)+widget("absent.example/v1", "absent", 1), "$NS", "default"))
+		widget(t, "check.example/v1", "small", 1)+widget(t, "check.example/v1", "large", 99)+
+			widget(t, "absent.example/v1", "absent", 1), "$NS", "default"))
 	runLive(t, server.Kubeconfig, "check", "--context", "test", "-o", "json", file).expect(1,
 		`^error \S+ Widget large spec \S+widgets.yaml \[{test 1.37}\] .*too large`,
 		`^error unknown-kind Widget absent .*\[{test 1.37}\]`,

@@ -33,7 +33,7 @@ func TestPullThroughFaults(t *testing.T) {
 	t.Parallel()
 	const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 	server := testenv.Start(t, testenv.Options{}) // other tests' CRDs would change its hashes
-	namespace := inNewNamespace(t, server.Client, plainCRD+"---"+thingsCRD)
+	namespace := inNewNamespace(t, server.Client, liveFixture(t, "things-crd")+liveFixture(t, "plain-crd"))
 	awaitOpenAPI(t, server.Client, "/openapi/v3/apis/plain.example.com/v1", "Plain")
 	awaitOpenAPI(t, server.Client, "/openapi/v2", "com.example.plain.v1.Plain")
 	check := func(t *testing.T, client *testenv.Client, text string, flags ...string) liveRun {
@@ -43,7 +43,8 @@ func TestPullThroughFaults(t *testing.T) {
 
 	t.Run("a list of CRDs that fails is not made up for in silence", func(t *testing.T) {
 		client := failingAt(t, server.Client, refusing(http.StatusInternalServerError), crds)
-		check(t, client, plainObject+"\n---\n"+oneConfigMap, "--context=test").expect(3, "^incomplete plain.example.com/v1 Plain: .*CRDs could not be listed")
+		check(t, client, plainObject+"\n---\n"+oneConfigMap, "--context=test").
+			expect(3, "^incomplete plain.example.com/v1 Plain: .*CRDs could not be listed")
 	})
 
 	t.Run("a cut answer and an expired token are got over", func(t *testing.T) {
@@ -85,7 +86,8 @@ func TestPullThroughFaults(t *testing.T) {
 			next.ServeHTTP(w, r)
 		})
 		for _, paths := range [][]string{{"/apis/policy/v1"}, {"/openapi/v3/apis/policy", "/openapi/v2"}} {
-			client, saved := failingAt(t, oldDiscovery, refusing(http.StatusForbidden), paths...), filepath.Join(t.TempDir(), "saved.json")
+			client, saved := failingAt(t, oldDiscovery, refusing(http.StatusForbidden), paths...),
+				filepath.Join(t.TempDir(), "saved.json")
 			runLive(t, client.Kubeconfig, "schemas", "pull", saved).expectText(3, "policy/v1")
 			check(t, client, budget, "--schema-location", saved).expect(3, "^incomplete policy/v1 PodDisruptionBudget: ")
 		}

@@ -43,9 +43,12 @@ type webhookProcess struct {
 }
 
 // startWebhook returns once it is ready. When the test ends, SIGTERM must make it exit with 0.
-func startWebhook(t testing.TB, account *testenv.Client, certificate testenv.Certificate, flags ...string) *webhookProcess {
+func startWebhook(
+	t testing.TB, account *testenv.Client, certificate testenv.Certificate, flags ...string,
+) *webhookProcess {
 	t.Helper()
-	command := liveCommand(t, account.Kubeconfig, "webhook", "--kubeconfig", account.Kubeconfig, "--listen", "127.0.0.1:0", "--shutdown-delay=0",
+	command := liveCommand(t, account.Kubeconfig, "webhook", "--kubeconfig", account.Kubeconfig, "--listen", "127.0.0.1:0",
+		"--shutdown-delay=0",
 		"--tls-cert-file", certificate.File, "--tls-private-key-file", certificate.KeyFile)
 	command.Args = append(command.Args, flags...)
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
@@ -130,7 +133,8 @@ func dryRun(t *testing.T, client *testenv.Client, manifest string) (warnings war
 	obj, config := testenv.Objects(t, manifest)[0], rest.CopyConfig(client.Config)
 	config.WarningHandlerWithContext = &warnings
 	plural := strings.Replace(strings.ToLower(obj.GetKind())+"s", "policys", "policies", 1)
-	_, err = dynamic.NewForConfigOrDie(config).Resource(obj.GroupVersionKind().GroupVersion().WithResource(plural)).Namespace(obj.GetNamespace()).
+	resource := obj.GroupVersionKind().GroupVersion().WithResource(plural)
+	_, err = dynamic.NewForConfigOrDie(config).Resource(resource).Namespace(obj.GetNamespace()).
 		Create(t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return warnings, err
 }
@@ -148,8 +152,7 @@ func TestWebhookBehindAnAPIServer(t *testing.T) {
 		plane.Apply(t, string(text))
 	}
 	for n := range 40 {
-		plane.Apply(t, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: more-%d}, spec: {replicas: 6, selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}, annotations: {key-%[1]d: a}}, spec: {containers: [{name: app, image: app}]}}}}`, n))
+		plane.Apply(t, liveFixture(t, "numbered-deployment", "$N", fmt.Sprint(n)))
 	}
 	startWebhook(t, webhookAccount(t, plane), plane.Certificate).register(t, plane)
 	manual := repositoryFile(t, "docs/webhook.md")
@@ -164,21 +167,18 @@ func TestWebhookBehindAnAPIServer(t *testing.T) {
           - {path: "/status/line\nbreak", operator: add, value: a}`)
 	must(t, err)
 	const whole = `^Deployment shop/cart: add replaces the whole map .* "prometheus.io/scrape" .* if the loss is meant\n` +
-		`Deployment shop/cart and 41 others: the override has no effect.*line\\nbreak.*\n(Deployment shop/more-.* if the loss is meant\n){3,}and \d+ more, which`
+		`Deployment shop/cart and 41 others: the override has no effect.*line\\nbreak.*\n(Deployment shop/more-.* if ` +
+		`the loss is meant\n){3,}and \d+ more, which`
 	if text := strings.Join(warnings, "\n"); !regexp.MustCompile(whole).MatchString(text) {
 		t.Errorf("the warnings are:\n%s", text)
 	}
 
 	// The webhook is registered for autoscaling/v2, so it gets this one converted, and with its name made.
-	plane.Apply(t, strings.ReplaceAll(`{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {namespace: shop, name: scalers}, spec: {SELECTORS}}
----
-{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {namespace: shop, name: scalers}, spec: {SELECTORS,
-  overrideRules: [{overriders: {plaintext: [{operator: replace, path: /spec/metrics/1, value: {}}]}}]}}`,
-		"SELECTORS", "resourceSelectors: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}]"))
+	plane.Apply(t, liveFixture(t, "scaler-policies"))
 	testenv.Eventually(t, func() error {
-		warnings, err := dryRun(t, plane.Client, `{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {namespace: shop, generateName: web-},
-  spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
-		const converted = `^will not reach members: HorizontalPodAutoscaler shop/web-\w{5}: cannot replace /spec/metrics/1: metrics is a list of 1 item`
+		warnings, err := dryRun(t, plane.Client, liveFixture(t, "scaler"))
+		const converted = `^will not reach members: HorizontalPodAutoscaler shop/web-\w{5}: cannot replace ` +
+			`/spec/metrics/1: metrics is a list of 1 item`
 		if text := strings.Join(warnings, "\n"); err != nil || !regexp.MustCompile(converted).MatchString(text) {
 			return fmt.Errorf("the warnings are %q (%w)", text, err)
 		}

@@ -31,7 +31,7 @@ func (c *Cluster) Connect(ctx context.Context, cache schemas.Cache) (*Connection
 	if err != nil {
 		return nil, err
 	}
-	connection, err := c.Discover(ctx)
+	connection, err := c.discover(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -60,8 +60,8 @@ type Connection struct {
 	unanswered map[schema.GroupVersion]error
 }
 
-// Discover asks the cluster what it serves. A group that does not answer is no error here: Walk reports it.
-func (c *Cluster) Discover(ctx context.Context) (*Connection, error) {
+// discover asks the cluster what it serves. A group that does not answer is no error here: Walk reports it.
+func (c *Cluster) discover(ctx context.Context) (*Connection, error) {
 	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.config, c.client)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (a *Connection) addVersion(list *metav1.APIResourceList) (listable []Resour
 
 // hasLost reports whether the cluster is now known to serve a kind in no version, as when its CRD is deleted.
 func (c *Cluster) hasLost(ctx context.Context, resource Resource) bool {
-	now, err := c.Discover(ctx)
+	now, err := c.discover(ctx)
 	if err != nil || now.groupError(resource.Group) != nil {
 		return false
 	}

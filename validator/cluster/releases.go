@@ -22,7 +22,8 @@ func (w *walk) readHelm(ctx context.Context) {
 			continue
 		}
 		if w.filter.IgnoreKinds.match(storage.names()...) {
-			w.gaps.Skip(w.Name+": Helm releases in "+storage.String(), "--ignore-kinds leaves out the kind that holds them")
+			w.add(&w.gaps.Skipped, w.Name+": Helm releases in "+storage.String(),
+				"--ignore-kinds leaves out the kind that holds them")
 			continue
 		}
 		for _, namespace := range w.filter.scopes(storage) {

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,22 +27,21 @@ type Visitor struct {
 	Applied func(*object.Object, finding.Origin)
 }
 
-// Walk reads all that can be both listed and created, and that a valid filter picks. What it cannot
-// read, it lists as incomplete in gaps, and goes on with the rest. It reports whether it read all
-// that the filter picks.
-func (a *Connection) Walk(ctx context.Context, filter Filter, gaps *finding.Collector, visit Visitor) (complete bool) {
-	w := &walk{Connection: a, filter: filter, gaps: gaps, visit: visit}
+// Walk reads all that can be both listed and created, and that a valid filter picks.
+// It goes on past what it cannot read, and returns that.
+func (a *Connection) Walk(ctx context.Context, filter Filter, visit Visitor) finding.Gaps {
+	w := &walk{Connection: a, filter: filter, visit: visit}
 	ctx, w.abandon = context.WithCancelCause(ctx)
 	defer w.abandon(nil)
-	w.reportBlindSpots(ctx)
+	w.reportUnlistable(ctx)
 	if visit.Applied != nil {
 		w.readHelm(ctx)
 	}
 	w.readObjects(ctx)
 	if ctx.Err() != nil {
-		gaps.Incomplete(a.Name, "not read to the end: "+context.Cause(ctx).Error())
+		w.add(&w.gaps.Incomplete, a.Name, "not read to the end: "+context.Cause(ctx).Error())
 	}
-	return ctx.Err() == nil && !w.hasGaps.Load()
+	return w.gaps
 }
 
 // List passes on the objects of one resource, one at a time: from the namespaces that
@@ -72,21 +70,27 @@ func (a *Connection) List(
 type walk struct {
 	*Connection
 	filter  Filter
-	gaps    *finding.Collector
 	visit   Visitor
 	abandon context.CancelCauseFunc
 	// releases has the namespace/name of each Helm release that was read.
 	releases sync.Map
-	hasGaps  atomic.Bool
+
+	mu   sync.Mutex
+	gaps finding.Gaps
+}
+
+func (w *walk) add(gaps *[]finding.Gap, source, reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	*gaps = append(*gaps, finding.Gap{Source: source, Reason: reason})
 }
 
 func (w *walk) incomplete(source, reason string) {
-	w.hasGaps.Store(true)
-	w.gaps.Incomplete(w.Name+": "+source, reason)
+	w.add(&w.gaps.Incomplete, w.Name+": "+source, reason)
 }
 
-// reportBlindSpots names what the user means to have read, and no list will show to be missing.
-func (w *walk) reportBlindSpots(ctx context.Context) {
+// reportUnlistable names what the user means to have read, and no list will show to be missing.
+func (w *walk) reportUnlistable(ctx context.Context) {
 	mayHideKinds := len(w.filter.SelectKinds) == 0
 	for _, pattern := range w.filter.SelectKinds {
 		served := slices.ContainsFunc(w.Resources, func(r Resource) bool {
@@ -164,7 +168,7 @@ func (w *walk) read(ctx context.Context, source string, l listing, seen seenObje
 		return
 	}
 	if hasStatus(err, http.StatusNotFound) && w.hasLost(ctx, l.resource) {
-		w.gaps.Skip(w.Name+": "+source, "the cluster stopped serving this kind during the scan")
+		w.add(&w.gaps.Skipped, w.Name+": "+source, "the cluster stopped serving this kind during the scan")
 		return
 	}
 	if _, isStatus := errors.AsType[*statusError](err); !isStatus || hasStatus(err, http.StatusUnauthorized) {

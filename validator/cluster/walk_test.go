@@ -23,7 +23,7 @@ func walked(t *testing.T, server *testenv.Server, filter Filter) (stored, applie
 	if err != nil {
 		t.Fatal(err)
 	}
-	api, err := opened.Discover(t.Context())
+	api, err := opened.discover(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,15 +34,14 @@ func walked(t *testing.T, server *testenv.Server, filter Filter) (stored, applie
 		*lines = append(*lines, line)
 		slices.Sort(*lines)
 	}
-	var collector finding.Collector
-	api.Walk(t.Context(), filter, &collector, Visitor{
+	unread := api.Walk(t.Context(), filter, Visitor{
 		Stored: func(obj *object.Object) { add(&stored, obj.Ref.String()) },
 		Applied: func(obj *object.Object, origin finding.Origin) {
 			spec, _ := json.Marshal(obj.Content["spec"])
 			add(&applied, fmt.Sprintf("%s %s: %s %s %s", origin.Type, origin.Name, obj.Ref.APIVersion, obj.Ref, spec))
 		},
 	})
-	for _, gap := range collector.Result().Incomplete {
+	for _, gap := range unread.Incomplete {
 		gaps = append(gaps, gap.Source)
 	}
 	return stored, applied, gaps

@@ -26,7 +26,8 @@ type Collector struct {
 	changes             []Change
 }
 
-// Add records findings. Those that differ only in their targets become one, and those that are ignored are only counted.
+// Add records findings. Those that differ only in their targets become one, and those that are ignored are only
+// counted.
 func (c *Collector) Add(findings ...Finding) {
 	for _, found := range findings {
 		list := &c.findings
@@ -137,7 +138,8 @@ func (c *Collector) Result() Result {
 	}
 	result.Summary.Errors, result.Summary.Warnings, result.Summary.Infos = total[Error], total[Warning], total[Info]
 	for _, member := range slices.SortedFunc(maps.Keys(c.deliveries), TargetRef.Compare) {
-		result.Members = append(result.Members, MemberSummary{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})
+		result.Members = append(result.Members,
+			MemberSummary{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})
 	}
 	return result
 }

@@ -20,10 +20,10 @@ func TestResultMergesWhatRepeats(t *testing.T) {
 	collector.Add(on(wrong, 10, newer), on(repeated, 9, old), on(wrong, 10, old), on(wrong, 10, old))
 	collector.Add(UnknownField.At(nil, "unknown"))
 	for _, file := range []string{"b.yaml", "a.yaml", "b.yaml"} {
-		collector.AddGaps(Gaps{Incomplete: []Gap{{Source: "Widget", Reason: "no schema"}}, NoSchema: true}, file)
+		collector.AddGaps(Gaps{Incomplete: []Gap{{Source: "Widget", Reason: "no schema", Objects: 1, Files: []string{file}}}})
 	}
 	result := collector.Result()
-	if want := (Summary{Unchecked: 3, Errors: 1, Warnings: 1, Ignored: 1}); result.Summary != want {
+	if want := (Summary{Errors: 1, Warnings: 1, Ignored: 1}); result.Summary != want {
 		t.Fatalf("the summary is %+v, want %+v", result.Summary, want)
 	}
 	if last := result.Findings[1]; last.Rule != WrongType || !slices.Equal(last.Targets, []TargetRef{old, newer}) {

@@ -70,7 +70,7 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 ) (isComplete bool) {
 	in, readiness := &scope.Scope{Name: live.Name, Targets: targets}, s.newReadiness(ctx, live)
 	var anyStored atomic.Bool
-	isComplete = live.Walk(ctx, s.Filter, s.to, cluster.Visitor{
+	gaps := live.Walk(ctx, s.Filter, cluster.Visitor{
 		Stored: func(obj *object.Object) {
 			anyStored.Store(true)
 			s.to.Check(finding.Checked{Object: obj.Ref, Cluster: live.Name})
@@ -91,7 +91,8 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 			readiness.consider(ctx, request, &origin)
 		},
 	})
-	if anyStored.Load() {
+	s.to.AddGaps(gaps)
+	if isComplete = len(gaps.Incomplete) == 0; anyStored.Load() {
 		s.to.Upgrade(readiness.upgrade(isComplete && s.Filter.PicksAllIn("")))
 	}
 	return isComplete

@@ -12,7 +12,7 @@ import (
 
 // A reader is a requester, and what the control plane has said during this request that they may read.
 type reader struct {
-	server *Server
+	server *AdmissionServer
 	user   authenticationv1.UserInfo
 	// isVerified is unset if nothing shows that they are that user. They may then read nothing.
 	isVerified bool
@@ -21,14 +21,14 @@ type reader struct {
 	answers map[object.Ref]bool
 }
 
-func (s *Server) newReader(asked request) *reader {
+func (s *AdmissionServer) newReader(asked request) *reader {
 	return &reader{s, asked.UserInfo, asked.isVerified, asked.obj.Ref, map[object.Ref]bool{}}
 }
 
 // may asks whether they may get the object or, if it has no name, list its kind. No answer means no.
 func (r *reader) may(ctx context.Context, obj object.Ref) bool {
 	allowed, isKnown := r.answers[obj]
-	resource, isServed := r.server.mirror.resource(obj)
+	resource, isServed := r.server.cache.resource(obj)
 	if isKnown || !isServed || !r.isVerified {
 		return allowed
 	}

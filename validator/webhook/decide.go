@@ -21,7 +21,7 @@ var excuses = map[string]string{
 }
 
 // decide denies nothing but an override policy that brings an error.
-func (s *Server) decide(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse {
+func (s *AdmissionServer) decide(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse {
 	response, outcome := &admissionv1.AdmissionResponse{Allowed: true}, admitted
 	defer func() { s.metrics.reviews.WithLabelValues(outcome).Inc() }()
 	if !asked.mayChangeDeliveries() {
@@ -67,8 +67,8 @@ func (r request) mayChangeDeliveries() bool {
 
 // check returns by the deadline, with a review or else the reason why there is none.
 // A check that goes on beyond the deadline keeps its turn until it ends.
-func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (result *review, reason string, err error) {
-	if !s.mirror.ready.Load() {
+func (s *AdmissionServer) check(ctx context.Context, asked request, deadline time.Time) (result *review, reason string, err error) {
+	if !s.cache.ready.Load() {
 		return nil, notReady, nil
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
@@ -99,21 +99,21 @@ func (s *Server) check(ctx context.Context, asked request, deadline time.Time) (
 }
 
 // review waits until patience ends for the templates of a kind that was not watched before.
-func (s *Server) review(ctx context.Context, asked request, patience time.Time) (result *review, err error) {
+func (s *AdmissionServer) review(ctx context.Context, asked request, patience time.Time) (result *review, err error) {
 	defer recoverAsError(&err)
-	plane, lister := s.mirror.current(), stock{s.mirror, patience}
+	plane, lister := s.cache.current(), cacheLister{s.cache, patience}
 	if !karmada.IsPolicy(asked.obj.Ref) {
 		return reviewTemplate(ctx, plane, lister, asked.obj)
 	}
-	for wait := time.Until(patience); ; plane = s.mirror.current() {
+	for wait := time.Until(patience); ; plane = s.cache.current() {
 		if result, err = reviewPolicy(ctx, plane, lister, asked.obj, asked.old); err != nil {
 			return nil, err
 		}
-		if !s.mirror.askAgain(ctx, result, wait) || s.mirror.current() == plane {
+		if !s.cache.askAgain(ctx, result, wait) || s.cache.current() == plane {
 			break
 		}
 	}
-	for _, resource := range s.mirror.blindSpots() {
+	for _, resource := range s.cache.staleResources() {
 		result.remarks = append(result.remarks, remark{unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
 	}
 	return result, nil

@@ -80,7 +80,7 @@ func controlPlane(t *testing.T) *testenv.Server {
 
 // A hook is a running webhook, with a client of it and one of its control plane.
 type hook struct {
-	*Server
+	*AdmissionServer
 	plane  *testenv.Server
 	url    string
 	client *http.Client
@@ -105,7 +105,7 @@ func start(t *testing.T, intercept testenv.Interceptor, adjust func(*Options)) *
 	if adjust != nil {
 		adjust(&options)
 	}
-	h.Server, err = New(options)
+	h.AdmissionServer, err = New(options)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -187,9 +187,9 @@ func (s *space) store(manifests string) {
 		case karmada.IsPolicy(ref):
 			s.awaitPolicies(ref)
 		case ref.Kind == "ResourceBinding":
-			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.bindings[0].Indexer().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.cache.bindings[0].Indexer().GetByKey) })
 		case ref.Kind != "Secret" && ref.Group() != "rbac.authorization.k8s.io":
-			s.eventually(func() bool { return s.hasVersion(obj, s.mirror.templatesOf(ref).Indexer().GetByKey) })
+			s.eventually(func() bool { return s.hasVersion(obj, s.cache.templatesOf(ref).Indexer().GetByKey) })
 		}
 	}
 }
@@ -200,7 +200,7 @@ func (s *space) awaitPolicies(like object.Ref) {
 	s.plane.Apply(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: marker-%s, namespace: %q}, spec: {resourceSelectors: [{apiVersion: marker/v1, kind: %s}]}}",
 		like.APIVersion, like.Kind, s.name, like.Namespace, marker.Kind))
 	s.eventually(func() bool {
-		return slices.Contains(s.mirror.current().SelectedKinds(func(*karmada.Policy) bool { return true }), marker)
+		return slices.Contains(s.cache.current().SelectedKinds(func(*karmada.Policy) bool { return true }), marker)
 	})
 }
 

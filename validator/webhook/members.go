@@ -25,74 +25,75 @@ const (
 	confirmedAge = 5 * time.Second
 )
 
-// A visit is the last attempt to read a member's schemas.
-type visit struct {
+// An attempt is the last read of a member's schemas.
+type attempt struct {
 	cluster *object.Object
 	at      time.Time
 	err     error
 }
 
 // outdated reports whether the member may serve something else by now. Its status tells of an upgrade or a new CRD.
-func (v *visit) outdated(cluster *object.Object) bool {
+func (v *attempt) outdated(cluster *object.Object) bool {
 	age := time.Since(v.at)
 	return age > schemaAge || v.err != nil && age > retryAge ||
 		v.cluster != cluster && !reflect.DeepEqual(v.cluster.Content["status"], cluster.Content["status"])
 }
 
 // followMembers keeps the members' schemas fresh, apart from all else, since a member may hang.
-func (m *mirror) followMembers(ctx context.Context) {
-	visits := map[string]*visit{}
+func (c *controlPlaneCache) followMembers(ctx context.Context) {
+	attempts := map[string]*attempt{}
 	until(ctx, tick, func() bool {
-		clusters := m.clusters.List()
-		maps.DeleteFunc(visits, func(name string, _ *visit) bool {
+		clusters := c.clusters.List()
+		maps.DeleteFunc(attempts, func(name string, _ *attempt) bool {
 			hasLeft := !slices.ContainsFunc(clusters, func(cluster *object.Object) bool { return cluster.Ref.Name == name })
 			if hasLeft {
-				m.schemas.Forget(name)
-				m.confirmed.Delete(name)
+				c.schemas.Forget(name)
+				c.confirmed.Delete(name)
 			}
 			return hasLeft
 		})
 		var reads errgroup.Group
 		reads.SetLimit(membersAtOnce)
 		for _, cluster := range clusters {
-			last := visits[cluster.Ref.Name]
+			last := attempts[cluster.Ref.Name]
 			if last != nil && !last.outdated(cluster) {
 				last.cluster = cluster
 				continue
 			}
-			this := &visit{cluster: cluster}
-			visits[cluster.Ref.Name] = this
+			this := &attempt{cluster: cluster}
+			attempts[cluster.Ref.Name] = this
 			reads.Go(func() error {
-				this.err = m.readMember(ctx, cluster)
+				this.err = c.readMember(ctx, cluster)
 				if this.at = time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
-					m.log.Warn("judging a member by its last known or the catalog's schemas", "member", cluster.Ref.Name, "error", this.err)
+					c.log.Warn("validating a member with its last known or the catalog's schemas", "member", cluster.Ref.Name, "error",
+						this.err)
 				}
 				return nil
 			})
 		}
 		_ = reads.Wait()
-		m.membersRead.Store(true)
+		c.membersRead.Store(true)
 		return false
 	})
 }
 
 // readMember downloads the schemas of the member's release if it does not answer, and the catalog lacks those.
-func (m *mirror) readMember(ctx context.Context, member *object.Object) error {
-	_, err := m.schemas.Read(ctx, m.controlPlane, member)
+func (c *controlPlaneCache) readMember(ctx context.Context, member *object.Object) error {
+	_, err := c.schemas.Read(ctx, c.controlPlane, member)
 	release, unknown := schemas.ParseRelease(object.Field[string](member.Content, "status", "kubernetesVersion"))
 	if err == nil || unknown != nil || release.InCatalog() {
 		return err
 	}
-	_, missing := m.schemas.Releases.Store.Release(ctx, release)
+	_, missing := c.schemas.Releases.Store.Release(ctx, release)
 	if missing == nil {
-		m.reshape(nil, nil)
+		c.onFleetChange(nil, nil)
 	}
 	return errors.Join(err, missing)
 }
 
 // askAgain reads one member again if all of a review's errors rest on CRDs, and reports whether it answered.
 // Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
-func (m *mirror) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
+func (c *controlPlaneCache) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
 	var member string
 	for _, said := range result.remarks {
 		if !said.blocks() || len(said.Targets) == 0 {
@@ -103,13 +104,14 @@ func (m *mirror) askAgain(ctx context.Context, result *review, wait time.Duratio
 		}
 		member = cmp.Or(member, said.Targets[0].Cluster)
 	}
-	clusters := m.clusters.ByName("", member)
-	if at, wasAsked := m.confirmed.Load(member); len(clusters) == 0 || wasAsked && time.Since(at.(time.Time)) < confirmedAge {
+	clusters := c.clusters.ByName("", member)
+	if at, wasAsked := c.confirmed.Load(member); len(clusters) == 0 || wasAsked &&
+		time.Since(at.(time.Time)) < confirmedAge {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	err := m.readMember(ctx, clusters[0])
-	m.confirmed.Store(member, time.Now())
+	err := c.readMember(ctx, clusters[0])
+	c.confirmed.Store(member, time.Now())
 	return err == nil
 }

@@ -36,7 +36,7 @@ type request struct {
 	isVerified bool
 }
 
-func (s *Server) validate(w http.ResponseWriter, r *http.Request) {
+func (s *AdmissionServer) validate(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	reject := func(code int, why string) {
 		s.metrics.rejected.WithLabelValues(strconv.Itoa(code)).Inc()

@@ -181,10 +181,10 @@ func TestWhatTakesTooLong(t *testing.T) {
 
 	// A check that is stuck is given up on, and keeps the only turn.
 	hurried.timeout = "300ms"
-	s.mirror.mu.Lock()
+	s.cache.mu.Lock()
 	hurried.send(broken).expect(notChecked + "the check ran out of time")
 	hurried.send(broken).expect(notChecked + "it is too busy")
-	s.mirror.mu.Unlock()
+	s.cache.mu.Unlock()
 	s.send(broken).expect(`^denied: ` + mapAtEnv)
 	s.await(t, "/metrics", `(?s)unchecked_total{reason="busy"} 1\n.*reason="timeout"} 1\n`)
 }

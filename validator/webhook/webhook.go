@@ -1,5 +1,5 @@
-// Package webhook serves a Karmada control plane as a validating admission webhook. It mirrors what the
-// control plane stores, has the validator try each change on that, and words the verdict for the requester.
+// Package webhook serves a Karmada control plane as a validating admission webhook. It caches what the
+// control plane stores, has the validator try each change on that, and words the response for the requester.
 package webhook
 
 import (
@@ -24,7 +24,7 @@ import (
 // longestTimeout is the most that Kubernetes lets a webhook take.
 const longestTimeout = 30 * time.Second
 
-// Options configure a Server.
+// Options configure an AdmissionServer.
 type Options struct {
 	ControlPlane *cluster.Cluster
 	Store        *schemas.Store
@@ -44,11 +44,11 @@ type Options struct {
 	Log  *slog.Logger
 }
 
-// A Server answers admission reviews.
-type Server struct {
+// An AdmissionServer answers admission reviews.
+type AdmissionServer struct {
 	options      Options
 	certificates *certificates
-	mirror       *mirror
+	cache        *controlPlaneCache
 	metrics      *metrics
 	access       authorizationv1.SubjectAccessReviewInterface
 	// sharesLoopback says that the control plane's API server is at a loopback address.
@@ -59,8 +59,11 @@ type Server struct {
 }
 
 // New reads the certificates. It makes no connection.
-func New(options Options) (*Server, error) {
-	s := &Server{options: options, bodies: semaphore.NewWeighted(bytesInFlight), checks: semaphore.NewWeighted(int64(options.ConcurrentChecks))}
+func New(options Options) (*AdmissionServer, error) {
+	s := &AdmissionServer{
+		options: options, bodies: semaphore.NewWeighted(bytesInFlight),
+		checks: semaphore.NewWeighted(int64(options.ConcurrentChecks)),
+	}
 	var err error
 	if s.certificates, err = loadCertificates(options); err != nil {
 		return nil, err
@@ -71,17 +74,17 @@ func New(options Options) (*Server, error) {
 	}
 	s.access, s.metrics = authorizer.SubjectAccessReviews(), newMetrics()
 	s.sharesLoopback = isLoopback(authorizer.RESTClient().Get().URL())
-	s.mirror = newMirror(options, s.metrics)
+	s.cache = newCache(options, s.metrics)
 	return s, nil
 }
 
 // Serve answers on the listener until ctx ends, and then finishes the requests that it has taken. Call it once.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+func (s *AdmissionServer) Serve(ctx context.Context, listener net.Listener) error {
 	var following sync.WaitGroup
 	defer following.Wait()
 	whileServing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	following.Go(func() { s.mirror.run(whileServing) })
+	following.Go(func() { s.cache.run(whileServing) })
 
 	server := &http.Server{
 		Handler:           s.routes(),
@@ -114,7 +117,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (s *Server) routes() http.Handler {
+func (s *AdmissionServer) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /validate", s.validate)
 	mux.Handle("GET /metrics", s.metrics.handler())
@@ -123,7 +126,7 @@ func (s *Server) routes() http.Handler {
 		switch {
 		case s.draining.Load():
 			http.Error(w, "shutting down", http.StatusServiceUnavailable)
-		case !s.mirror.ready.Load():
+		case !s.cache.ready.Load():
 			http.Error(w, "the caches are not full yet", http.StatusServiceUnavailable)
 		default:
 			fmt.Fprintln(w, "ok")

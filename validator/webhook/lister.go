@@ -34,38 +34,40 @@ type templateInformer struct {
 }
 
 // templatesOf starts the informer if need be. It returns nil for a kind that the control plane does not serve.
-func (m *mirror) templatesOf(kind object.Ref) *cluster.Informer[*fleet.PackedTemplate] {
-	resource, isServed := m.resource(kind)
+func (c *controlPlaneCache) templatesOf(kind object.Ref) *cluster.Informer[*fleet.PackedTemplate] {
+	resource, isServed := c.resource(kind)
 	if !isServed {
 		return nil
 	}
-	t := &m.templates
+	t := &c.templates
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.informers == nil {
 		t.informers = map[schema.GroupVersionResource]*templateInformer{}
 	}
 	if t.informers[resource.GroupVersionResource] == nil {
-		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(m, resource, cluster.InformerOptions[*fleet.PackedTemplate]{Transform: fleet.Pack})}
+		packed := cluster.InformerOptions[*fleet.PackedTemplate]{Transform: fleet.Pack}
+		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(c, resource, packed)}
 	}
 	t.informers[resource.GroupVersionResource].asked = time.Now()
 	return t.informers[resource.GroupVersionResource].Informer
 }
 
 // followTemplates watches the kinds that policies select or that are bound, and lets go of those long unused.
-func (m *mirror) followTemplates() {
-	for _, kind := range append(m.current().SelectedKinds(func(*karmada.Policy) bool { return true }), stock{mirror: m}.Bound()...) {
-		m.templatesOf(kind)
+func (c *controlPlaneCache) followTemplates() {
+	selected := c.current().SelectedKinds(func(*karmada.Policy) bool { return true })
+	for _, kind := range append(selected, cacheLister{controlPlaneCache: c}.Bound()...) {
+		c.templatesOf(kind)
 	}
-	t := &m.templates
+	t := &c.templates
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for key, f := range t.informers {
 		if time.Since(f.asked) > idleAge {
 			f.Stop()
 			delete(t.informers, key)
-			m.metrics.cached.DeleteLabelValues(f.Resource.String())
-			m.metrics.failing.DeleteLabelValues(f.Resource.String())
+			c.metrics.cached.DeleteLabelValues(f.Resource.String())
+			c.metrics.failing.DeleteLabelValues(f.Resource.String())
 		}
 	}
 }
@@ -101,23 +103,23 @@ var bindingOptions = cluster.InformerOptions[binding]{
 
 func templateKey(template object.Ref) string { return template.Group() + " " + template.String() }
 
-// stock is the mirror as one review sees it.
-type stock struct {
-	*mirror
+// A cacheLister is the cache as one review sees it.
+type cacheLister struct {
+	*controlPlaneCache
 	// patience is when the review stops waiting for kinds that were not watched before.
 	patience time.Time
 }
 
 // Templates implements [fleet.TemplateLister]. Its errors are fit for any requester.
-func (s stock) Templates(ctx context.Context, like object.Ref) ([]*fleet.PackedTemplate, error) {
-	f := s.templatesOf(like)
+func (l cacheLister) Templates(ctx context.Context, like object.Ref) ([]*fleet.PackedTemplate, error) {
+	f := l.templatesOf(like)
 	if f == nil {
-		if s.live.Load().Schemas.Unread[like.APIVersion] != nil {
+		if l.live.Load().Schemas.Unread[like.APIVersion] != nil {
 			return nil, errors.New("their API does not answer")
 		}
 		return nil, nil
 	}
-	ctx, cancel := context.WithDeadline(ctx, s.patience)
+	ctx, cancel := context.WithDeadline(ctx, l.patience)
 	defer cancel()
 	isSettled := until(ctx, quickTick, f.HasSettled)
 	switch err := f.Err(); {
@@ -136,8 +138,8 @@ func (s stock) Templates(ctx context.Context, like object.Ref) ([]*fleet.PackedT
 }
 
 // Binding implements [fleet.TemplateLister].
-func (s stock) Binding(template object.Ref) object.Document {
-	for _, f := range s.bindings {
+func (l cacheLister) Binding(template object.Ref) object.Document {
+	for _, f := range l.bindings {
 		if found := f.ByIndex(byTemplate, templateKey(template)); len(found) > 0 {
 			placement, _ := cluster.Decode([]byte(found[0].placement.Value())) // it was encoded here
 			return placement
@@ -147,8 +149,8 @@ func (s stock) Binding(template object.Ref) object.Document {
 }
 
 // Bound implements [fleet.TemplateLister].
-func (s stock) Bound() (kinds []object.Ref) {
-	for _, f := range s.bindings {
+func (l cacheLister) Bound() (kinds []object.Ref) {
+	for _, f := range l.bindings {
 		for _, key := range f.Indexer().ListIndexFuncValues(byKind) {
 			apiVersion, kind, _ := strings.Cut(key, " ")
 			kinds = append(kinds, object.Ref{APIVersion: apiVersion, Kind: kind})

@@ -1,0 +1,4 @@
+apiVersion: $API
+kind: Widget
+metadata: {namespace: $NS, name: $NAME}
+spec: {size: $SIZE}
