@@ -1,8 +1,8 @@
 package validator
 
 import (
-	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -22,24 +22,5 @@ func (v *Validator) StoredForm(doc object.Document, response Response) (_ object
 			return nil, err
 		}
 	}
-	stored, err := response.Outcome.Stored(kind.APIVersion, int(set.Release))
-	if err != nil {
-		return nil, err
-	}
-	// The imported code sets the newest release's defaults, some of them in fields that this one lacks.
-	violations, err := kind.Check(stored)
-	if err != nil {
-		return nil, err
-	}
-	for _, violation := range violations {
-		if violation.Problem == schemas.UnknownKey {
-			stored = object.PathIn(stored, violation.Keys).Delete(stored)
-		}
-	}
-	if strategy, _ := v.strategyOf(kind, false); strategy != nil {
-		for _, found := range strategy.Gated(stored, int(set.Release)) {
-			stored = found.Path.Delete(stored)
-		}
-	}
-	return stored, nil
+	return apply.Stored(response.Outcome, kind, set.Release)
 }

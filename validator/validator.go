@@ -20,7 +20,7 @@ import (
 
 // A Request is one object on its way to a cluster.
 type Request struct {
-	// Old is the object that it replaces, or nil.
+	// Old is nil, the live object, or the base's as it is written; it is Object itself if that has not changed.
 	Object, Old *object.Object
 	structure.Options
 	// Stored says that a server holds the object already, so that it need not pass the rules of a create.
@@ -54,6 +54,7 @@ type Validator struct {
 
 	builtIn      memo.Map[schema.GroupVersionKind, *apiserver.Strategy]
 	custom       memo.Map[customKind, *apiserver.Strategy]
+	base         memo.Map[baseKind, *apiserver.Strategy]
 	deprecations memo.Map[kindOnRelease, []finding.Finding]
 	definitions  definitions
 }
@@ -67,6 +68,8 @@ func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Reque
 		response := shared.on(target.Schemas)
 		if response.Target = target; len(response.Findings) > 0 {
 			response = shared.reconsider(response)
+		}
+		if response = shared.applied(target.Schemas, response); len(response.Findings) > 0 {
 			shared.label(response)
 		}
 		responses[i] = response
@@ -131,8 +134,8 @@ func (v *validation) on(set *schemas.Set) (response Response) {
 // reconsider adds what ignored errors have held back, and takes out what a placeholder's value may mend.
 func (v *validation) reconsider(response Response) Response {
 	target, again := response.Target, v.of(v.doc)
-	ignores := func(found finding.Finding) bool { return v.Validator.Ignores(v.Object, found) }
-	if v.Validator.Ignores != nil && slices.ContainsFunc(response.Findings, func(found finding.Finding) bool {
+	ignores := creator{v, target.Schemas}.Ignores
+	if slices.ContainsFunc(response.Findings, func(found finding.Finding) bool {
 		return found.IsError() && ignores(found)
 	}) {
 		again.Options.Ignores = ignores
@@ -157,7 +160,7 @@ func (v *validation) reconsider(response Response) Response {
 func (v *validation) label(response Response) {
 	var today []finding.Finding
 	if response.Target.Today != nil {
-		today = v.on(response.Target.Today).Findings
+		today = v.applied(response.Target.Today, v.on(response.Target.Today)).Findings
 	}
 	for i := range response.Findings {
 		found := &response.Findings[i]

@@ -78,6 +78,7 @@ func TestDocsRules(t *testing.T) {
 	for _, rule := range finding.Rules() {
 		folder := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(folder, rule.ExampleName()), []byte(rule.Example), 0o600))
+		must(t, os.WriteFile(filepath.Join(folder, finding.ExampleBaseName), []byte(rule.ExampleBase), 0o600))
 		cmd := exec.Command(binary, append(strings.Fields(exampleCommand(rule))[1:], "-o", "json")...)
 		cmd.Dir = folder
 		output, _ := cmd.Output() // the report tells
@@ -94,7 +95,7 @@ func TestDocsRules(t *testing.T) {
 		}
 		page += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
 		sections += fmt.Sprintf("\n## %s\n\n%s\n\n```yaml\n%s\n```\n\n`%s` says:\n\n```text\n%s\n```\n", rule.ID,
-			strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"), strings.TrimSpace(rule.Example), exampleCommand(rule), said)
+			strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"), exampleText(rule), exampleCommand(rule), said)
 	}
 	holdPage(t, filepath.Join(repository, "docs", "rules.md"), page+sections)
 }

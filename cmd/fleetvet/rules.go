@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -32,14 +31,27 @@ func newRulesCommand(std streams) *cobra.Command {
 				return err
 			}
 			_, err = fmt.Fprintf(std.out, "%s (%s): %s\n\n%s\n\nExample, for `%s`:\n\n    %s\n", rule.ID, rule.Severity, rule.Summary,
-				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule), strings.ReplaceAll(strings.TrimSpace(rule.Example), "\n", "\n    "))
+				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule), strings.ReplaceAll(exampleText(rule), "\n", "\n    "))
 			return err
 		},
 	}
 }
 
 func exampleCommand(rule *finding.Rule) string {
-	return strings.Join(slices.Concat([]string{"fleetvet", "check"}, rule.ExampleFlags, []string{rule.ExampleName()}), " ")
+	words := append([]string{"fleetvet", "check"}, rule.ExampleFlags...)
+	if rule.ExampleBase != "" {
+		words = append(words, "--base", finding.ExampleBaseName)
+	}
+	return strings.Join(append(words, rule.ExampleName()), " ")
+}
+
+// exampleText shows a rule's example, after the base that it changes if it has one.
+func exampleText(rule *finding.Rule) string {
+	if rule.ExampleBase == "" {
+		return strings.TrimSpace(rule.Example)
+	}
+	return strings.TrimSpace("# " + finding.ExampleBaseName + "\n" + rule.ExampleBase + "\n# " + rule.ExampleName() +
+		"\n" + rule.Example)
 }
 
 func ruleIDs() (ids []string) {

@@ -1,8 +1,9 @@
-// Package apiserver gives the API server's own verdict on creating an object. It runs
+// Package apiserver gives the API server's own verdict on creating or updating an object. It runs
 // Kubernetes' defaulting and validation, and corrects them for older releases.
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,10 @@ type Strategy struct {
 	decode func(object.Document) (runtime.Object, []finding.Finding, error)
 	// prepare completes the object, and validate follows it unless it has returned errors.
 	prepare, validate stage
-	strategy          rest.RESTCreateStrategy // nil for a kind that is not stored
+	strategy          restStrategy // nil for a kind that is not stored
+	fieldManager      func() (*FieldManager, error)
+	// keepingNulls is set for a custom kind.
+	keepingNulls func() *Strategy
 	// withoutCEL is set for a custom kind, and returns its strategy less the rules in CEL.
 	withoutCEL func() *Strategy
 	// cel is nil unless the kind is a custom one whose CEL rules are run.
@@ -54,10 +58,12 @@ type Strategy struct {
 	skews [later + 1]atomic.Pointer[skew]
 }
 
-// A stage is one step of a request, after decoding.
-type stage func(ctx context.Context, obj runtime.Object) field.ErrorList
+type restStrategy = rest.RESTCreateUpdateStrategy
 
-func newStrategy(kind schema.GroupVersionKind, strategy rest.RESTCreateStrategy) *Strategy {
+// A stage is one step of a request, after decoding. old is nil in a create.
+type stage func(ctx context.Context, obj, old runtime.Object) field.ErrorList
+
+func newStrategy(kind schema.GroupVersionKind, strategy restStrategy) *Strategy {
 	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
 		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
 	})
@@ -89,21 +95,34 @@ func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	if r.strategy != nil {
 		ctx = request.WithNamespace(ctx, fillMetadata(o.obj, r.strategy.NamespaceScoped()))
 	}
-	if o.errs = r.prepare(ctx, o.obj); len(o.errs) == 0 {
-		o.errs = r.validate(ctx, o.obj)
+	if o.errs, err = r.runStages(ctx, o.obj, nil); err != nil {
+		return nil, err
 	}
-	if len(o.errs) == 0 {
-		if r.strategy != nil {
-			o.warnings = r.strategy.WarningsOnCreate(ctx, o.obj)
-		}
-		return o, nil
-	}
-	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
-	first := o.errs[0]
-	if o.errs = slices.DeleteFunc(o.errs, isInternal); len(o.errs) == 0 {
-		return nil, fmt.Errorf("the server's rules could not be run: %s", first.Detail)
+	if r.strategy != nil && len(o.errs) == 0 {
+		o.warnings = r.strategy.WarningsOnCreate(ctx, o.obj)
 	}
 	return o, nil
+}
+
+// Strategy returns the one that gave the outcome.
+func (o *Outcome) Strategy() *Strategy { return o.rules }
+
+// Document returns what was created.
+func (o *Outcome) Document() object.Document { return o.doc }
+
+func (r *Strategy) runStages(ctx context.Context, obj, old runtime.Object) (errs field.ErrorList, _ error) {
+	if errs = r.prepare(ctx, obj, old); len(errs) == 0 {
+		errs = r.validate(ctx, obj, old)
+	}
+	if len(errs) == 0 {
+		return nil, nil
+	}
+	// These are faults of the rules, not of the object, unless a fault of the object is there to cause them.
+	first := errs[0]
+	if errs = slices.DeleteFunc(errs, isInternal); len(errs) == 0 {
+		return nil, fmt.Errorf("the server's rules could not be run: %s", first.Detail)
+	}
+	return errs, nil
 }
 
 func isInternal(err *field.Error) bool {
@@ -121,15 +140,24 @@ func Survive(err *error) {
 	}
 }
 
-func (r *Strategy) prepareByStrategy(ctx context.Context, obj runtime.Object) field.ErrorList {
-	if r.strategy != nil {
+func (r *Strategy) prepareByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	if old != nil {
+		r.strategy.PrepareForUpdate(ctx, obj, old)
+	} else if r.strategy != nil {
 		r.strategy.PrepareForCreate(ctx, obj)
 	}
 	return nil
 }
 
-func (r *Strategy) validateByStrategy(ctx context.Context, obj runtime.Object) field.ErrorList {
-	return rest.ValidateCreate(ctx, obj, r.strategy)
+func (r *Strategy) validateByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	return validateBy(ctx, r.strategy, obj, old)
+}
+
+func validateBy(ctx context.Context, strategy restStrategy, obj, old runtime.Object) field.ErrorList {
+	if old != nil {
+		return rest.ValidateUpdate(ctx, obj, old, strategy)
+	}
+	return rest.ValidateCreate(ctx, obj, strategy)
 }
 
 // fillMetadata does what kubectl and the server's handler do to metadata, and returns the namespace.
@@ -170,8 +198,8 @@ func fillMetadata(obj runtime.Object, namespaced bool) string {
 	return metadata.GetNamespace()
 }
 
-// Stored returns the object as a release would hand it back in apiVersion, which
-// must be of the same group. For a custom resource only the apiVersion itself is converted.
+// Stored returns the object as a release would hand it back in apiVersion.
+// For a custom resource only the apiVersion itself is converted.
 func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error) {
 	skew := o.rules.skew(release)
 	obj := o.in(skew).obj.DeepCopyObject()
@@ -181,19 +209,26 @@ func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error
 	if o.rules.strategy != nil {
 		o.rules.strategy.Canonicalize(obj)
 	}
+	stored, err := o.rules.encode(obj, apiVersion)
+	if err != nil {
+		return nil, err
+	}
+	return object.NewPath("metadata", "resourceVersion").Set(skew.withoutNewDefaults(stored, o.doc), "1"), nil
+}
+
+// encode writes a decoded object, which it may modify, as a document.
+func (r *Strategy) encode(obj runtime.Object, apiVersion string) (_ object.Document, err error) {
 	if _, isCustom := obj.(runtime.Unstructured); !isCustom {
-		version := schema.GroupVersion{Group: o.rules.kind.Group,
-			Version: apiVersion[strings.LastIndexByte(apiVersion, '/')+1:]}
-		var err error
-		if obj, err = scheme().UnsafeConvertToVersion(obj, version); err != nil {
+		version := schema.FromAPIVersionAndKind(cmp.Or(renamedVersions[apiVersion], apiVersion), "").GroupVersion()
+		obj, err = scheme().UnsafeConvertToVersion(obj, version)
+		if err != nil {
 			return nil, err
 		}
 		scheme().Default(obj) // as when it is read back from storage
 	}
-	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	if err != nil {
-		return nil, err
+	doc, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err == nil {
+		doc["apiVersion"] = apiVersion
 	}
-	stored["apiVersion"] = apiVersion
-	return object.NewPath("metadata", "resourceVersion").Set(skew.withoutNewDefaults(stored, o.doc), "1"), nil
+	return doc, err
 }

@@ -3,8 +3,10 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,7 +28,7 @@ func BuiltIn(apiVersion, kind string) *Strategy {
 	}
 	strategy := strategies()[versioned.Group][kind]
 	rules := newStrategy(versioned, strategy)
-	rules.decode = rules.decodeBuiltIn
+	rules.decode, rules.fieldManager = rules.decodeBuiltIn, sync.OnceValues(rules.builtInFieldManager)
 	switch {
 	case versioned.Group == "" && kind == "Service":
 		rules.prepare = rules.prepareService
@@ -44,23 +46,29 @@ func BuiltIn(apiVersion, kind string) *Strategy {
 
 // validatePod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names
 // none.
-func (r *Strategy) validatePod(ctx context.Context, obj runtime.Object) field.ErrorList {
-	return slices.DeleteFunc(r.validateByStrategy(ctx, obj), func(err *field.Error) bool {
+func (r *Strategy) validatePod(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	return slices.DeleteFunc(r.validateByStrategy(ctx, obj, old), func(err *field.Error) bool {
 		return strings.HasSuffix(err.Detail, "when serviceAccountName is not set")
 	})
 }
 
 // validateNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.
-func (r *Strategy) validateNamespace(ctx context.Context, obj runtime.Object) field.ErrorList {
-	errs := r.validateByStrategy(ctx, obj)
+func (r *Strategy) validateNamespace(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	errs := r.validateByStrategy(ctx, obj, old)
 	if namespace, isNamespace := obj.(*core.Namespace); isNamespace {
 		_, labelErrs := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
+		if before, isUpdate := old.(*core.Namespace); isUpdate {
+			_, known := podsecurity.PolicyToEvaluate(before.Labels, podsecurity.Policy{})
+			if reflect.DeepEqual(known, labelErrs) {
+				return errs
+			}
+		}
 		errs = append(errs, labelErrs...)
 	}
 	return errs
 }
 
-func validateAccessReview(ctx context.Context, obj runtime.Object) field.ErrorList {
+func validateAccessReview(ctx context.Context, obj, _ runtime.Object) field.ErrorList {
 	switch review := obj.(type) {
 	case *authorization.SubjectAccessReview:
 		return authorizationvalidation.ValidateSubjectAccessReviewCreate(ctx, scheme(), review)

@@ -6,7 +6,6 @@ import (
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -17,7 +16,7 @@ type celRuleSet struct {
 	// schema is nil if the CRD has no structural one.
 	schema *structuralschema.Structural
 	// alone validates with the rules, and without the schema's constraints.
-	alone func() rest.RESTCreateStrategy
+	alone func() restStrategy
 }
 
 // blockedCEL runs the CEL rules that the server left out because of other faults.

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -25,7 +24,9 @@ type skew struct {
 	newDefaults tree[newDefault]
 	tightenings []dated[tightening]
 	newWarnings []newWarning
-	withoutCEL  bool
+	frozen      []dated[frozen]
+
+	withoutCEL, withoutRatcheting bool
 }
 
 type dated[T change] struct {
@@ -41,8 +42,8 @@ func (r *Strategy) skew(release int) *skew {
 		return known
 	}
 	s := &skew{}
-	for _, since := range slices.Sorted(maps.Keys(history)) {
-		for _, c := range history[since] {
+	for since := range later + 1 {
+		for _, c := range slices.Concat(history[since], updateHistory[since]) {
 			first, last := 0, since-1
 			switch c := c.(type) {
 			case from:
@@ -135,6 +136,16 @@ type newDefault struct {
 // celRules is the start of running the CEL rules of a CRD on its resources.
 type celRules struct{}
 
+// A frozen field is one that an update could not change before.
+type frozen struct {
+	at place
+	// when, if set, picks the changes that were refused.
+	when func(update, object.Change) bool
+}
+
+// ratcheting is the start of letting an update keep a value that a custom resource's CRD refuses.
+type ratcheting struct{}
+
 func (c gate) place() place       { return c.at }
 func (c relaxation) place() place { return c.at }
 func (c tightening) place() place { return c.at }
@@ -142,6 +153,8 @@ func (c newWarning) place() place { return c.at }
 func (c oldWarning) place() place { return c.at }
 func (c oldDefault) place() place { return c.at }
 func (c newDefault) place() place { return c.at }
+func (c frozen) place() place     { return c.at }
+func (ratcheting) place() place   { return "custom" }
 func (celRules) place() place     { return "custom" }
 
 func (c gate) enter(s *skew, steps pattern, since int) {
@@ -178,6 +191,10 @@ func (c tightening) enter(s *skew, steps pattern, since int) {
 	s.tightenings = append(s.tightenings, dated[tightening]{c, steps, since})
 }
 
+func (c frozen) enter(s *skew, steps pattern, since int) {
+	s.frozen = append(s.frozen, dated[frozen]{c, steps, since})
+}
+
 func (c gatedError) enter(s *skew, steps pattern, since int) {
 	c.effect = finding.ServerWarning
 	c.tightening.enter(s, steps, since)
@@ -187,4 +204,5 @@ func (c newWarning) enter(s *skew, _ pattern, _ int)     { s.newWarnings = appen
 func (c oldWarning) enter(s *skew, steps pattern, _ int) { s.oldWarnings.add(steps, c) }
 func (c oldDefault) enter(s *skew, steps pattern, _ int) { s.oldDefaults.add(steps, c) }
 func (c newDefault) enter(s *skew, steps pattern, _ int) { s.newDefaults.add(steps, c) }
+func (ratcheting) enter(s *skew, _ pattern, _ int)       { s.withoutRatcheting = true }
 func (celRules) enter(s *skew, _ pattern, _ int)         { s.withoutCEL = true }

@@ -35,10 +35,13 @@ func TestEveryNewestKindHasRules(t *testing.T) {
 			continue
 		}
 		// No kind may have a slash in its name, and none that is not stored may have a name at all.
-		outcome, err := rules.Create(object.Document{"apiVersion": kind.APIVersion, "kind": kind.Kind, "metadata": object.Document{"name": "a/b"}})
+		outcome, err := rules.Create(object.Document{"apiVersion": kind.APIVersion, "kind": kind.Kind,
+			"metadata": object.Document{"name": "a/b"}})
 		if err != nil {
 			t.Errorf("%s: %v", kind, err)
-		} else if !slices.ContainsFunc(outcome.Findings(apiserver.Release, nil), func(found finding.Finding) bool { return found.Severity == finding.Error }) {
+		} else if !slices.ContainsFunc(outcome.Findings(apiserver.Release, nil), func(found finding.Finding) bool {
+			return found.Severity == finding.Error
+		}) {
 			t.Errorf("%s: its rules pass an empty object named a/b", kind)
 		}
 	}

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -24,7 +26,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -61,40 +62,81 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 			return node.XEmbeddedResource
 		})
 	}
-	kind := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind}
-	strategyOf := func(
-		constraints validation.SchemaValidator, structural *structuralschema.Structural,
-	) rest.RESTCreateStrategy {
-		return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
-			definition.Spec.Scope == apiextensions.NamespaceScoped,
-			kind, constraints, nil, structural, subresources.Status, subresources.Scale, nil)
+	c := &customKind{
+		kind:       schema.GroupVersionKind{Group: definition.Spec.Group, Version: version, Kind: definition.Spec.Names.Kind},
+		definition: definition, props: props, subresources: subresources,
+		root: newSchemaNode(*props, ruled, true),
 	}
-	root, unruled := newSchemaNode(*props, ruled, true), withoutRules(ruled)
-	// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
-	bare := strategyOf(nil, forRules(unruled))
-	rulesWith := func(structural *structuralschema.Structural) *Strategy {
-		whole := sync.OnceValue(func() rest.RESTCreateStrategy {
-			constraints, _, err := validation.NewSchemaValidator(props)
-			utilruntime.Must(err) // Survive makes this the object's error
-			return strategyOf(constraints, structural)
-		})
-		rules := newStrategy(kind, bare)
-		rules.decode = decoder.decode
-		rules.validate = func(ctx context.Context, obj runtime.Object) field.ErrorList {
-			resource, _ := obj.(runtime.Unstructured)
-			if len(rules.validateByStrategy(ctx, obj)) == 0 && root.passes(ctx, resource.UnstructuredContent()) {
-				return nil
-			}
-			return rest.ValidateCreate(ctx, obj, whole())
-		}
-		return rules
-	}
-	rules := rulesWith(ruled)
-	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() rest.RESTCreateStrategy {
-		return strategyOf(nil, ruled)
-	})}
-	rules.withoutCEL = sync.OnceValue(func() *Strategy { return rulesWith(unruled) })
+	rules := c.newStrategy(decoder, ruled, true)
+	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() restStrategy { return c.rest(nil, ruled) })}
 	return rules, nil
+}
+
+// A customKind is one version of a CRD.
+type customKind struct {
+	kind         schema.GroupVersionKind
+	definition   *apiextensions.CustomResourceDefinition
+	props        *apiextensions.JSONSchemaProps
+	subresources *apiextensions.CustomResourceSubresources
+	root         *schemaNode
+}
+
+func (c *customKind) rest(constraints validation.SchemaValidator, schema *structuralschema.Structural) restStrategy {
+	return customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(),
+		c.definition.Spec.Scope == apiextensions.NamespaceScoped,
+		c.kind, constraints, nil, schema, c.subresources.Status, c.subresources.Scale, nil)
+}
+
+// newStrategy asks the schema's nodes first, and the server's whole strategy only about what they do not pass.
+// ruled is the part of the schema that CEL rules and list types can see.
+func (c *customKind) newStrategy(decoder customDecoder, ruled *structuralschema.Structural, runsCEL bool) *Strategy {
+	whole := func(schema *structuralschema.Structural) func() restStrategy {
+		return sync.OnceValue(func() restStrategy {
+			constraints, _, err := validation.NewSchemaValidator(c.props)
+			utilruntime.Must(err) // Survive makes this the object's error
+			if !runsCEL {
+				schema = withoutRules(schema)
+			}
+			return c.rest(constraints, schema)
+		})
+	}
+	// Ratcheting pairs old and new values by the schema, so it needs all of that.
+	onCreate, onUpdate := whole(ruled), whole(cmp.Or(decoder.structural, ruled))
+	// The nodes remember values, and know no old ones. So the rules that read oldSelf are run each time.
+	transitions := sync.OnceValue(func() restStrategy { return c.rest(nil, forRules(withRules(ruled, readsOldSelf))) })
+	// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
+	rules := newStrategy(c.kind, c.rest(nil, forRules(withoutRules(ruled))))
+	rules.decode, rules.fieldManager = decoder.decode, rules.customFieldManager(c.definition)
+	rules.validate = func(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+		rest, all := rules.strategy, onCreate
+		if old != nil {
+			rest, all = transitions(), onUpdate
+		}
+		resource, _ := obj.(runtime.Unstructured)
+		if len(validateBy(ctx, rest, obj, old)) == 0 && c.root.passes(ctx, resource.UnstructuredContent()) {
+			return nil
+		}
+		return validateBy(ctx, all(), obj, old)
+	}
+	rules.withoutCEL = sync.OnceValue(func() *Strategy { return c.newStrategy(decoder, ruled, false) })
+	rules.keepingNulls = sync.OnceValue(func() *Strategy {
+		keeping := decoder
+		keeping.keepsNulls = true
+		return c.newStrategy(keeping, ruled, runsCEL)
+	})
+	return rules
+}
+
+// KeepingNulls returns the strategy as server-side apply meets it, where no null is pruned from a custom resource.
+func (r *Strategy) KeepingNulls() *Strategy {
+	if r.keepingNulls == nil {
+		return r
+	}
+	return r.keepingNulls()
+}
+
+func readsOldSelf(rule apiextensionsv1.ValidationRule) bool {
+	return strings.Contains(rule.Rule, "oldSelf")
 }
 
 // decodeCRD decodes a CRD without its other versions, each of which may be large.
@@ -116,8 +158,8 @@ func decodeCRD(crd object.Document, version string) (*apiextensions.CustomResour
 // A customDecoder does to a custom resource what the server does before it validates one.
 type customDecoder struct {
 	structural, defaulted *structuralschema.Structural
-	prunes                bool
-	// embeds says that the schema has embedded resources, which step 2 leaves opaque.
+	prunes, keepsNulls    bool
+	// embeds says that the schema has embedded resources, which the check of keys and types leaves opaque.
 	embeds bool
 }
 
@@ -127,7 +169,7 @@ func (d customDecoder) decode(doc object.Document) (runtime.Object, []finding.Fi
 	if err != nil {
 		return nil, nil, err
 	}
-	if d.prunes && holdsNull(fields) {
+	if d.prunes && !d.keepsNulls && holdsNull(fields) {
 		defaulting.PruneNonNullableNullsWithoutDefaults(fields, d.structural)
 	}
 	if d.embeds {
@@ -159,7 +201,7 @@ func (d customDecoder) readEmbedded(doc, fields object.Document) (unread []findi
 		unread = append(unread, wordErrors(doc, field.ErrorList{err})...)
 	}
 	for _, name := range append(unknown, unknownMetadata...) {
-		path := resolve(doc, name)
+		path := Resolve(doc, name)
 		unread = append(unread, finding.UnknownField.At(path, "unknown field %q", path.Last().Key))
 	}
 	return unread

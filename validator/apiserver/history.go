@@ -291,3 +291,16 @@ var history = map[int][]change{
 		gatedError{tightening{at: "ResourceSlice spec.devices[].**.attributes.*", detail: "must specify one of"}},
 	},
 }
+
+// updateHistory is the same for what only an update meets. Every row has an example in testdata/accuracy/updates.yaml.
+var updateHistory = map[int][]change{
+	22: {frozen{at: "Service spec.clusterIP", when: keepsAddress}},
+	23: {frozen{at: "Job spec.template"}, frozen{at: "CSIDriver spec.storageCapacity"}},
+	26: {frozen{at: "PersistentVolumeClaim spec.storageClassName", when: hasNoClassAnnotation}},
+	27: {frozen{at: "Job spec.completions"}, frozen{at: "PersistentVolume spec.nodeAffinity.*"}},
+	30: {ratcheting{}, frozen{at: "CSIDriver spec.fsGroupPolicy|podInfoOnMount"}},
+	32: {frozen{at: "PersistentVolumeClaim spec.resources.requests.storage", when: shrinks}},
+	33: {frozen{at: "StatefulSet spec.revisionHistoryLimit"}},
+	35: {frozen{at: "CSINode spec.drivers[].allocatable"}},
+	36: {frozen{at: "Job spec.template.spec.containers|initContainers[].resources"}},
+}

@@ -116,3 +116,42 @@ func TestAnAlphaVersionIsJudgedOnlyOnItsOwnRelease(t *testing.T) {
 		t.Error("want the rules of an alpha version on this release alone, and those of a beta version on any")
 	}
 }
+
+// TestEveryUpdateRowHasAnExample is the same for updates, whose examples the tests of apply put to real servers.
+func TestEveryUpdateRowHasAnExample(t *testing.T) {
+	docs := documents(t, "../../testdata/accuracy/updates.yaml")
+	crds := documents(t, "../../testdata/accuracy/disk-crd.yaml")
+	describe := func(release int) (text string) {
+		for pair := range slices.Chunk(docs, 2) {
+			rules := rulesFor(t, pair[0], crds)
+			_, outcome := create(t, rules, pair[0], release)
+			old, err := outcome.Stored(object.RefOf(pair[0]).APIVersion, release)
+			if old["kind"] == "PersistentVolumeClaim" {
+				old = object.NewPath("status", "phase").Set(old, "Bound")
+			}
+			doc := old
+			for _, change := range object.Changes(pair[0], pair[1]) {
+				doc = change.Path.Set(doc, change.New)
+			}
+			if object.Field[any](pair[1], "spec", "clusterIP") == "" {
+				doc = object.NewPath("spec", "clusterIP").Set(doc, "")
+			}
+			findings, updateErr := rules.Update(doc, old, release)
+			if err != nil || updateErr != nil {
+				t.Fatal(object.RefOf(doc), err, updateErr)
+			}
+			text += fmt.Sprint(len(findings) > 0)
+		}
+		return text
+	}
+	for since, rows := range updateHistory {
+		with := describe(since - 1)
+		for i, row := range rows {
+			updateHistory[since] = slices.Delete(slices.Clone(rows), i, i+1)
+			if describe(since-1) == with {
+				t.Errorf("updates.yaml has no example for the row at %q", row.place())
+			}
+			updateHistory[since] = rows
+		}
+	}
+}

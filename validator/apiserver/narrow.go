@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
@@ -87,9 +88,19 @@ func forOwnRules(node *structuralschema.Structural) *structuralschema.Structural
 }
 
 func withoutRules(structural *structuralschema.Structural) *structuralschema.Structural {
+	return withRules(structural, func(apiextensionsv1.ValidationRule) bool { return false })
+}
+
+// withRules returns a copy of a schema with only some of its CEL rules.
+func withRules(
+	structural *structuralschema.Structural, keep func(apiextensionsv1.ValidationRule) bool,
+) *structuralschema.Structural {
 	structural = structural.DeepCopy()
 	visitor := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
-		node.XValidations = nil
+		node.XValidations = slices.DeleteFunc(slices.Clone(node.XValidations),
+			func(rule apiextensionsv1.ValidationRule) bool {
+				return !keep(rule)
+			})
 		return true
 	}}
 	visitor.Visit(structural)

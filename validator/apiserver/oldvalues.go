@@ -7,6 +7,8 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -107,4 +109,18 @@ func repeatsEarlierName(at site) bool {
 func wasUnchecked(at site) bool {
 	return !slices.Contains([]string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"},
 		at.path.String())
+}
+
+func hasNoClassAnnotation(u update, _ object.Change) bool {
+	return object.Field[any](u.old, "metadata", "annotations", corev1.BetaStorageClassAnnotation) == nil
+}
+
+func shrinks(_ update, size object.Change) bool {
+	before, _ := resource.ParseQuantity(object.Field[string](size.Old)) // the server has written both
+	after, _ := resource.ParseQuantity(object.Field[string](size.New))
+	return after.Cmp(before) < 0
+}
+
+func keepsAddress(u update, _ object.Change) bool {
+	return serviceType(u.old) != corev1.ServiceTypeExternalName && serviceType(u.doc) != corev1.ServiceTypeExternalName
 }

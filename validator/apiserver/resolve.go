@@ -11,9 +11,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// resolve turns the server's name for a field into a path in doc.
+// Resolve turns the server's name for a field into a path in doc.
 // The server's names are loose: keys hold dots, and some names are those of its internal types.
-func resolve(doc object.Document, name string) (path object.Path) {
+func Resolve(doc object.Document, name string) (path object.Path) {
 	var node any = doc
 	for name = externalName(doc, name); name != "" && name != "<nil>"; name = strings.TrimPrefix(name, ".") {
 		var step object.Path
@@ -144,10 +144,10 @@ func locate(doc object.Document, err *field.Error) fault {
 		_, name, _ = strings.Cut(err.Detail, " in ")
 	}
 	f := fault{Error: err, bad: plainValue(err.BadValue)}
-	f.path = resolve(doc, name)
+	f.path = Resolve(doc, name)
 	if strings.Contains(err.Detail, "exists in both matchLabelKeys") && !strings.Contains(name, "matchLabelKeys") {
 		// the server omits the list's name
-		f.path = resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys")
+		f.path = Resolve(doc, strings.TrimRight(strings.TrimRight(name, "]0123456789"), "[")+".matchLabelKeys")
 	}
 	if _, hasType := f.path.Child("type").Get(doc); hasType && f.bad == nil &&
 		(err.Type == field.ErrorTypeNotSupported || listsChoices.MatchString(err.Detail)) {

@@ -51,19 +51,19 @@ var services = sync.OnceValues(func() (store *serviceStore, err error) {
 		},
 	}
 	store.rest, _, _, err = servicestorage.NewREST(noStorage, core.IPv4Protocol, map[core.IPFamily]ipallocator.Interface{
-		core.IPv4Protocol: anyAddress{next: net.ParseIP("10.96.0.2")},
-		core.IPv6Protocol: anyAddress{next: net.ParseIP("fd00::2")},
+		core.IPv4Protocol: anyAddress{next: net.ParseIP(standInIPv4)},
+		core.IPv6Protocol: anyAddress{next: net.ParseIP(standInIPv6)},
 	}, &store.ports, nil, nil, nil)
 	return store, err
 })
 
-func (r *Strategy) prepareService(ctx context.Context, obj runtime.Object) field.ErrorList {
+func (r *Strategy) prepareService(ctx context.Context, obj, old runtime.Object) field.ErrorList {
 	store, err := services()
 	if service, isService := obj.(*core.Service); err == nil && isService {
-		err = store.allocate(ctx, service)
+		err = store.allocate(ctx, service, old)
 	}
 	if err == nil {
-		return r.prepareByStrategy(ctx, obj)
+		return r.prepareByStrategy(ctx, obj, old)
 	}
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus || !apierrors.IsInvalid(err) {
@@ -79,16 +79,33 @@ func (r *Strategy) prepareService(ctx context.Context, obj runtime.Object) field
 	return errs
 }
 
-func (s *serviceStore) allocate(ctx context.Context, service *core.Service) error {
+func (s *serviceStore) allocate(ctx context.Context, service *core.Service, old runtime.Object) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ports = nodePorts{requested: []int{int(service.Spec.HealthCheckNodePort)}}
 	for _, port := range service.Spec.Ports {
 		s.ports.requested = append(s.ports.requested, int(port.NodePort))
 	}
-	_, err := s.rest.BeginCreate(ctx, service, &metav1.CreateOptions{})
+	before, isUpdate := old.(*core.Service)
+	if !isUpdate {
+		_, err := s.rest.BeginCreate(ctx, service, &metav1.CreateOptions{})
+		return err
+	}
+	s.ports.taken = []int{int(before.Spec.HealthCheckNodePort)}
+	for _, port := range before.Spec.Ports {
+		s.ports.taken = append(s.ports.taken, int(port.NodePort))
+	}
+	_, err := s.rest.BeginUpdate(ctx, service, before, &metav1.UpdateOptions{})
 	return err
 }
+
+// The stand-ins for the addresses that a server picks, which are unlike any that a manifest pins.
+const (
+	standInIPv4 = "198.18.255.254"
+	standInIPv6 = "2001:2::fffe"
+)
+
+func isAllocated(value any) bool { return value == standInIPv4 || value == standInIPv6 }
 
 type anyAddress struct {
 	ipallocator.Interface

@@ -154,20 +154,7 @@ func (o *Outcome) allWarnings() (warnings []string) {
 func (s *skew) verdict(
 	doc object.Document, errs field.ErrorList, release int, ignores Ignores,
 ) (findings []finding.Finding) {
-	var standing []fault
-	var excused map[*dated[tightening]][]fault
-	for _, err := range errs {
-		f := locate(doc, err)
-		switch row := s.excuse(doc, f.path, f.Detail); {
-		case len(errs) > 1 && (f.isNotice() || f.missesWrittenVolume(doc)): // a cascading error, whose cause may be excused
-		case row == nil:
-			standing = append(standing, f)
-		case excused == nil:
-			excused = map[*dated[tightening]][]fault{row: {f}}
-		default:
-			excused[row] = append(excused[row], f)
-		}
-	}
+	standing, excused := s.sift(doc, errs)
 	findings = wordUnignored(doc, standing, ignores)
 	for i := 0; excused != nil && i < len(s.tightenings); i++ {
 		if row := &s.tightenings[i]; row.change.effect != nil {
@@ -197,6 +184,25 @@ func (s *skew) verdict(
 		}
 	})
 	return findings
+}
+
+// sift finds errors in a document, and sets apart those that the release does not give.
+func (s *skew) sift(doc object.Document, errs field.ErrorList) (
+	standing []fault, excused map[*dated[tightening]][]fault,
+) {
+	for _, err := range errs {
+		f := locate(doc, err)
+		switch row := s.excuse(doc, f.path, f.Detail); {
+		case len(errs) > 1 && (f.isNotice() || f.missesWrittenVolume(doc)): // a cascading error, whose cause may be excused
+		case row == nil:
+			standing = append(standing, f)
+		case excused == nil:
+			excused = map[*dated[tightening]][]fault{row: {f}}
+		default:
+			excused[row] = append(excused[row], f)
+		}
+	}
+	return standing, excused
 }
 
 // excuse returns the tightening that an error stems from, or nil. Of several, the oldest says most about it.

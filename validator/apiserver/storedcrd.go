@@ -22,7 +22,9 @@ func withoutCreateRules(node any) any {
 		fields := make(object.Document, len(node))
 		for key, child := range node {
 			if rules, isList := child.([]any); isList && key == "x-kubernetes-validations" {
-				fields[key] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool { return object.Field[bool](rule, "optionalOldSelf") })
+				fields[key] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool {
+					return object.Field[bool](rule, "optionalOldSelf")
+				})
 			} else {
 				fields[key] = withoutCreateRules(child)
 			}

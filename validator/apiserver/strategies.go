@@ -9,7 +9,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/registry/rest"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/kube-aggregator/pkg/registry/apiservice"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
@@ -85,9 +84,9 @@ import (
 	"k8s.io/utils/clock"
 )
 
-// strategies holds what the server does on create, by group and kind.
-var strategies = sync.OnceValue(func() map[string]map[string]rest.RESTCreateStrategy {
-	return map[string]map[string]rest.RESTCreateStrategy{
+// strategies holds what the server does on create and update, by group and kind.
+var strategies = sync.OnceValue(func() map[string]map[string]restStrategy {
+	return map[string]map[string]restStrategy{
 		"apiextensions.k8s.io":   {"CustomResourceDefinition": customresourcedefinition.NewStrategy(legacyscheme.Scheme)},
 		"apiregistration.k8s.io": {"APIService": apiservice.NewStrategy(legacyscheme.Scheme)},
 		"": {

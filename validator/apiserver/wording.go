@@ -154,10 +154,10 @@ func wordWarning(doc object.Document, warning string) finding.Finding {
 	var path object.Path
 	if name, text, found := strings.Cut(warning, ": "); found && !strings.Contains(name, " ") &&
 		strings.ContainsAny(name, ".[") {
-		path = resolve(doc, name)
+		path = Resolve(doc, name)
 		warning = fmt.Sprintf("%s: %s", path.Name(), text)
 	} else if name, _, _ := strings.Cut(warning, " "); strings.HasPrefix(name, "spec.") {
-		path = resolve(doc, name)
+		path = Resolve(doc, name)
 	}
 	if object.RefOf(doc).Kind == "Secret" {
 		warning, _, _ = strings.Cut(warning, " after skipping") // what follows comes from the value

@@ -20,6 +20,8 @@ type Rule struct {
 	// Example is a manifest file on which `fleetvet check`, given ExampleFlags, reports the rule.
 	Example      string
 	ExampleFlags []string
+	// ExampleBase, if set, is a file that the command is given as --base.
+	ExampleBase string
 	// ExampleFile is the name that Example must have, if any.
 	ExampleFile string
 }
@@ -46,6 +48,9 @@ func RuleByID(id string) *Rule {
 
 // ExampleName returns the name under which to save Example.
 func (r *Rule) ExampleName() string { return cmp.Or(r.ExampleFile, "example.yaml") }
+
+// ExampleBaseName is the name under which to save ExampleBase.
+const ExampleBaseName = "base.yaml"
 
 // MarshalText writes the rule as its ID.
 func (r *Rule) MarshalText() ([]byte, error) { return []byte(r.ID), nil }

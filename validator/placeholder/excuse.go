@@ -26,7 +26,7 @@ func Excuse(doc object.Document, written []finding.Finding, validate func(object
 	if !slices.ContainsFunc(written, func(found finding.Finding) bool { return !found.IsAboutKey() || At(doc, found.Path) }) {
 		return written, nil
 	}
-	s := search{newFilling(doc), validate}
+	s := search{newFilling(doc, map[string]int{}), validate}
 	if len(s.slots)+len(s.keys) == 0 {
 		return written, nil
 	}
@@ -250,4 +250,17 @@ func shared(a, b object.Path) (steps int) {
 		steps++
 	}
 	return steps
+}
+
+// FillAlike returns two revisions of a document with accepted samples for their placeholders, equal for equal ones.
+func FillAlike(a, b object.Document, validate func(object.Document) []finding.Finding) (_, _ object.Document) {
+	numbers := map[string]int{}
+	fill := func(doc object.Document) object.Document {
+		s := search{newFilling(doc, numbers), validate}
+		if len(s.slots) > 0 {
+			s.settle()
+		}
+		return s.document(nil)
+	}
+	return fill(a), fill(b)
 }

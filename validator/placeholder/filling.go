@@ -38,8 +38,8 @@ type slot struct {
 	isUnknown bool
 }
 
-func newFilling(doc object.Document) *filling {
-	f := &filling{syntax: syntaxOf(doc), written: doc, writtenKeys: map[string]string{}, numbers: map[string]int{}}
+func newFilling(doc object.Document, numbers map[string]int) *filling {
+	f := &filling{syntax: syntaxOf(doc), written: doc, writtenKeys: map[string]string{}, numbers: numbers}
 	object.Walk(doc, func(path object.Path, value any) {
 		key := path.Last().Key
 		if sample, found := f.replace(key, f.name); found {

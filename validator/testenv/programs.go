@@ -63,6 +63,14 @@ func Helm(t testing.TB) string {
 	return program
 }
 
+// Helm4 returns the path of Helm 4, from conda-forge.
+func Helm4(t testing.TB) string {
+	t.Helper()
+	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "4.2.0")
+	must(t, err)
+	return program
+}
+
 func apiserverProgram(ctx context.Context, release string) (string, error) {
 	if version, found := condaVersions[release]; found {
 		return condaProgram(ctx, "kube-apiserver", "kubernetes-server", version)

@@ -1,0 +1,134 @@
+package apiserver
+
+import (
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	extensionsconfigurations "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
+	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/client-go/applyconfigurations"
+	aggregatorconfigurations "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+// A FieldManager is the server's half of server-side apply, for one version of one kind.
+type FieldManager struct {
+	rules   *Strategy
+	types   managedfields.TypeConverter
+	manager *managedfields.FieldManager
+}
+
+// FieldManager returns the kind's. The first takes some time to make.
+func (r *Strategy) FieldManager() (*FieldManager, error) { return r.fieldManager() }
+
+// GoType returns an empty object whose tags say how a strategic merge patch applies, or nil for a custom kind.
+func (r *Strategy) GoType() runtime.Object {
+	if r.withoutCEL != nil {
+		return nil
+	}
+	obj, _ := scheme().New(r.kind)
+	return obj
+}
+
+func (r *Strategy) resetFields() map[fieldpath.APIVersion]fieldpath.Filter {
+	if resets, ok := r.strategy.(rest.ResetFieldsStrategy); ok {
+		return fieldpath.NewExcludeFilterSetMap(resets.GetResetFields())
+	}
+	return nil
+}
+
+func (r *Strategy) builtInFieldManager() (_ *FieldManager, err error) {
+	m := &FieldManager{rules: r}
+	switch r.kind.Group {
+	case apiextensionsv1.GroupName:
+		m.types = extensionsconfigurations.NewTypeConverter(scheme())
+	case "apiregistration.k8s.io":
+		m.types = aggregatorconfigurations.NewTypeConverter(scheme())
+	default:
+		m.types = applyconfigurations.NewTypeConverter(scheme())
+	}
+	hub := schema.GroupVersion{Group: r.kind.Group, Version: runtime.APIVersionInternal}
+	m.manager, err = managedfields.NewDefaultFieldManager(m.types, scheme(), scheme(), scheme(), r.kind, hub, "",
+		r.resetFields())
+	return m, err
+}
+
+// customFieldManager returns a function that makes the field manager of a CRD's kind once.
+func (r *Strategy) customFieldManager(definition runtime.Object) func() (*FieldManager, error) {
+	return sync.OnceValues(func() (_ *FieldManager, err error) {
+		defer Survive(&err)
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := scheme().Convert(definition, &crd, nil); err != nil {
+			return nil, err
+		}
+		openAPI, err := builder.BuildOpenAPIV3(&crd, r.kind.Version, builder.Options{})
+		if err != nil {
+			return nil, err
+		}
+		m := &FieldManager{rules: r}
+		m.types, err = managedfields.NewTypeConverter(openAPI.Components.Schemas, crd.Spec.PreserveUnknownFields)
+		if err != nil {
+			return nil, err
+		}
+		m.manager, err = managedfields.NewDefaultCRDFieldManager(m.types, oneVersion{}, oneVersion{}, oneVersion{}, r.kind,
+			r.kind.GroupVersion(), "", r.resetFields())
+		return m, err
+	})
+}
+
+// oneVersion is the scheme of a custom kind in a single version. Its defaults are set later, as it is decoded.
+type oneVersion struct{ runtime.ObjectConvertor }
+
+func (oneVersion) Default(runtime.Object) {}
+
+func (oneVersion) ConvertToVersion(obj runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
+	return obj, nil
+}
+
+func (oneVersion) New(kind schema.GroupVersionKind) (runtime.Object, error) {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(kind)
+	return obj, nil
+}
+
+// patch wraps a copy of a document, under the apiVersion that the imported code knows.
+func (m *FieldManager) patch(doc object.Document) *unstructured.Unstructured {
+	patch := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(doc)}
+	patch.SetGroupVersionKind(m.rules.kind)
+	return patch
+}
+
+// APIVersion returns the name under which the imported code knows the manager's version.
+func (m *FieldManager) APIVersion() string { return m.rules.kind.GroupVersion().String() }
+
+// Typed reads a document by the kind's merge schema. Its faults are a typed.ValidationErrors.
+func (m *FieldManager) Typed(doc object.Document, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+	return m.types.ObjectToTyped(m.patch(doc), options...)
+}
+
+// Apply merges doc into a stored object, which is nil if there is none, and returns what is then validated.
+func (m *FieldManager) Apply(stored, doc object.Document, manager string, force bool) (_ object.Document, err error) {
+	defer Survive(&err)
+	var live runtime.Object
+	if stored != nil {
+		live, _, err = m.rules.decode(stored)
+	} else if live = m.rules.GoType(); live == nil {
+		live, err = oneVersion{}.New(m.rules.kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	merged, err := m.manager.Apply(live, m.patch(doc), manager, force)
+	if err != nil {
+		return nil, err
+	}
+	return m.rules.encode(merged, object.RefOf(doc).APIVersion)
+}

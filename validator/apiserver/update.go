@@ -1,0 +1,138 @@
+package apiserver
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+// IsStored reports whether the kind has objects that can be updated. A review has none.
+func (r *Strategy) IsStored() bool { return r.strategy != nil }
+
+// Update returns a release's errors on replacing the stored object old with doc, in which their paths are.
+// The error says that the rules could not be run.
+func (r *Strategy) Update(doc, old object.Document, release int) (_ []finding.Finding, err error) {
+	defer Survive(&err)
+	u := update{r, r.skew(release), doc, old}
+	if u.skew.withoutCEL {
+		u.Strategy = r.withoutCEL()
+	}
+	errs, err := u.run()
+	if err != nil || len(errs) == 0 && len(u.skew.frozen) == 0 && !u.skew.withoutRatcheting {
+		return nil, err
+	}
+	// What a create of the same object is told too is a fault of its content, and not of a change.
+	created, err := u.Create(doc)
+	if err != nil {
+		return nil, err
+	}
+	var ofContent field.ErrorList
+	var changeFaults []fault
+	for _, err := range errs {
+		if slices.ContainsFunc(created.errs, func(other *field.Error) bool { return isLike(other, err) }) {
+			ofContent = append(ofContent, err)
+		} else {
+			changeFaults = append(changeFaults, locate(doc, err))
+		}
+	}
+	if u.skew.withoutRatcheting {
+		ofContent = created.errs
+	}
+	contentFaults, _ := u.skew.sift(doc, ofContent)
+	findings, err := u.wordChanges(changeFaults)
+	return append(findings, wordFaults(doc, contentFaults)...), err
+}
+
+func isLike(a, b *field.Error) bool {
+	return a.Field == b.Field && a.Type == b.Type && a.Detail == b.Detail
+}
+
+// An update is one stored object and what is to replace it, on one release.
+type update struct {
+	*Strategy
+	skew     *skew
+	doc, old object.Document
+}
+
+func (u update) run() (field.ErrorList, error) {
+	obj, _, err := u.decode(u.doc)
+	if err != nil {
+		return nil, err
+	}
+	old, _, err := u.decode(u.old)
+	if err != nil {
+		return nil, err
+	}
+	if err := addDefaultTolerations(obj); err != nil {
+		return nil, err
+	}
+	return u.replace(obj, old)
+}
+
+// replace takes two decoded objects through the stages. It modifies both.
+func (r *Strategy) replace(obj, old runtime.Object) (field.ErrorList, error) {
+	ctx, err := r.inheritMetadata(obj, old)
+	if err != nil {
+		return nil, err
+	}
+	return r.runStages(ctx, obj, old)
+}
+
+// inheritMetadata gives an object the metadata that the server keeps across updates, and returns the request's context.
+func (r *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, error) {
+	for _, each := range []runtime.Object{obj, old} {
+		fillMetadata(each, r.strategy.NamespaceScoped())
+	}
+	metadata, err := meta.Accessor(obj)
+	if err != nil {
+		return nil, err
+	}
+	stored, _ := meta.Accessor(old) // it is of the same type
+	stored.SetResourceVersion("1")
+	metadata.SetResourceVersion("1")
+	metadata.SetUID(stored.GetUID())
+	metadata.SetGeneration(stored.GetGeneration())
+	stored.SetNamespace(metadata.GetNamespace())
+	return request.WithNamespace(r.request, metadata.GetNamespace()), nil
+}
+
+// Replaces reports whether the object would be accepted in place of the one that a create of written leaves.
+// It is far quicker than a merge and an Update, and gives the same answer where no merge keeps any of the old object.
+func (o *Outcome) Replaces(written object.Document) (replaces bool, err error) {
+	defer Survive(&err)
+	old, _, err := o.rules.decode(written)
+	if err != nil {
+		return false, err
+	}
+	ctx := request.WithNamespace(o.rules.request, fillMetadata(old, o.rules.strategy.NamespaceScoped()))
+	if len(o.rules.prepare(ctx, old, nil)) > 0 {
+		return false, nil
+	}
+	errs, err := o.rules.replace(o.obj.DeepCopyObject(), old)
+	return len(errs) == 0 && err == nil, err
+}
+
+// Errors returns those of a release's Findings that come from the imported rules, which an update may not repeat.
+func (o *Outcome) Errors(release int, ignores Ignores) []finding.Finding {
+	skew := o.rules.skew(release)
+	rerun := o.in(skew)
+	standing, _ := skew.sift(o.doc, rerun.errs)
+	return wordUnignored(o.doc, standing, ignores)
+}
+
+// Convert returns a stored object of a built-in kind in another version.
+func (r *Strategy) Convert(stored object.Document, apiVersion string) (_ object.Document, err error) {
+	defer Survive(&err)
+	obj, _, err := r.decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	return r.encode(obj, apiVersion)
+}

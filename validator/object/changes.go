@@ -1,0 +1,46 @@
+package object
+
+import "slices"
+
+// A Change is a value that differs between two documents. Old or New is nil where that one has none.
+type Change struct {
+	Path     Path
+	Old, New any
+}
+
+// Changes returns the innermost values that differ, in the order of their paths.
+// Lists are compared item by item, or as one value if their lengths differ.
+func Changes(before, after Document) []Change {
+	changes := appendChanges(nil, make(Path, 0, 16), before, after)
+	slices.SortFunc(changes, func(a, b Change) int { return a.Path.Compare(b.Path) })
+	return changes
+}
+
+func appendChanges(changes []Change, path Path, before, after any) []Change {
+	switch before := before.(type) {
+	case Document:
+		if after, isMap := after.(Document); isMap {
+			for key, value := range before {
+				changes = appendChanges(changes, append(path, PathStep{Key: key}), value, after[key])
+			}
+			for key, value := range after {
+				if _, isCompared := before[key]; !isCompared {
+					changes = appendChanges(changes, append(path, PathStep{Key: key}), nil, value)
+				}
+			}
+			return changes
+		}
+	case []any:
+		if after, isList := after.([]any); isList && len(after) == len(before) {
+			for i := range before {
+				changes = appendChanges(changes, append(path, PathStep{Index: i, IsIndex: true}), before[i], after[i])
+			}
+			return changes
+		}
+	default:
+		if before == after {
+			return changes
+		}
+	}
+	return append(changes, Change{slices.Clone(path), before, after})
+}
