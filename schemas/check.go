@@ -39,17 +39,13 @@ type Violation struct {
 }
 
 // Check returns the unknown keys, wrong types and deprecated fields of a document, ordered by their keys.
-func (k *Kind) Check(doc map[string]any) ([]Violation, error) { return k.CheckChanges(doc, nil) }
-
-// CheckChanges is Check less the maps that doc shares with valid, in which Check has found no unknown key or wrong
-// type.
-func (k *Kind) CheckChanges(doc, valid map[string]any) ([]Violation, error) {
+func (k *Kind) Check(doc map[string]any) ([]Violation, error) {
 	root, err := k.root()
 	if err != nil {
 		return nil, err
 	}
 	s := pruner{path: make([]step, 0, 12)}
-	part, isNew := s.prune(root, doc, valid)
+	part, isNew := s.prune(root, doc)
 	if !isNew {
 		return sorted(s.deprecated), nil
 	}

@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"reflect"
 	"strconv"
 	"strings"
 )
@@ -22,8 +21,8 @@ type step struct {
 }
 
 // prune returns the part of value that is new, and whether there is any. List items that are not new become null.
-// schema is unresolved, and nil for an unknown key. valid is what a faultless document has in the same place.
-func (s *pruner) prune(schema *Schema, value, valid any) (part any, isNew bool) {
+// schema is unresolved, and nil for an unknown key.
+func (s *pruner) prune(schema *Schema, value any) (part any, isNew bool) {
 	if schema == nil || schema == anything {
 		return value, schema == nil
 	}
@@ -33,15 +32,13 @@ func (s *pruner) prune(schema *Schema, value, valid any) (part any, isNew bool) 
 	isNew = schema.accepted.Load()&typeBit(value) == 0
 	switch value := value.(type) {
 	case map[string]any:
-		validFields, _ := valid.(map[string]any)
-		if fields := s.pruneFields(schema.resolved(), value, validFields); fields != nil {
+		if fields := s.pruneFields(schema.resolved(), value); fields != nil {
 			return fields, true
 		} else if isNew {
 			return map[string]any{}, true
 		}
 	case []any:
-		validItems, _ := valid.([]any)
-		if items := s.pruneItems(schema.resolved().Items, value, validItems); items != nil {
+		if items := s.pruneItems(schema.resolved().Items, value); items != nil {
 			return items, true
 		} else if isNew {
 			return []any{}, true
@@ -50,14 +47,11 @@ func (s *pruner) prune(schema *Schema, value, valid any) (part any, isNew bool) 
 	return value, isNew
 }
 
-func (s *pruner) pruneFields(schema *Schema, fields, valid map[string]any) (part map[string]any) {
-	if valid != nil && reflect.ValueOf(fields).UnsafePointer() == reflect.ValueOf(valid).UnsafePointer() {
-		return nil
-	}
+func (s *pruner) pruneFields(schema *Schema, fields map[string]any) (part map[string]any) {
 	s.path = append(s.path, step{})
 	for key, child := range fields {
 		s.path[len(s.path)-1] = step{key, -1}
-		if child, isNew := s.prune(schema.property(key), child, valid[key]); isNew {
+		if child, isNew := s.prune(schema.property(key), child); isNew {
 			if part == nil {
 				part = map[string]any{}
 			}
@@ -68,18 +62,14 @@ func (s *pruner) pruneFields(schema *Schema, fields, valid map[string]any) (part
 	return part
 }
 
-func (s *pruner) pruneItems(schema *Schema, items, valid []any) (part []any) {
+func (s *pruner) pruneItems(schema *Schema, items []any) (part []any) {
 	if schema == nil {
 		return nil
 	}
 	s.path = append(s.path, step{})
 	for i, item := range items {
 		s.path[len(s.path)-1] = step{index: i}
-		var validItem any
-		if i < len(valid) {
-			validItem = valid[i]
-		}
-		if item, isNew := s.prune(schema, item, validItem); isNew {
+		if item, isNew := s.prune(schema, item); isNew {
 			part = append(append(part, make([]any, i-len(part))...), item)
 		}
 	}

@@ -30,7 +30,7 @@ func TestRememberedTypesChangeNoViolation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := kind.CheckChanges(doc, valid); err != nil || !sameViolations(got, want) {
+		if got, err := kind.Check(doc); err != nil || !sameViolations(got, want) {
 			t.Fatalf("%v\n got %v, %v\nwant %v", doc, got, err, want)
 		}
 		if faulty += min(len(want), 1); len(want) == 0 {

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -26,7 +25,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 	}
 	deliveries, notes := p.Deliver(t.Template, options)
 	if d.add(notes...); len(deliveries) > 1 {
-		d.passed = map[*schemas.Kind]object.Document{}
+		d.hasMany = true
 	}
 	var reached karmada.MemberSet
 	for _, delivery := range deliveries {
@@ -50,8 +49,8 @@ type dispatch struct {
 	report   Report
 	// variants holds the documents that have been validated, by a hash of what the overrides wrote.
 	variants map[uint64][]*variant
-	// passed is nil for a lone delivery, which has no other to share with.
-	passed map[*schemas.Kind]object.Document
+	// hasMany is false for a lone delivery, which has no other to share with.
+	hasMany bool
 	// replayed holds the variants of the revisions that blame has gone back to.
 	replayed map[*karmada.Revision]*variant
 }
@@ -150,7 +149,7 @@ func (d *dispatch) addFailure(failure karmada.Note) {
 // variantOf returns the one variant of all revisions that send this document.
 func (d *dispatch) variantOf(sent object.Document, last *karmada.Revision) *variant {
 	var hash uint64
-	for revision := last; revision.Step != nil && d.passed != nil; revision = revision.Previous {
+	for revision := last; revision.Step != nil && d.hasMany; revision = revision.Previous {
 		wrote, _ := revision.Wrote.Get(sent)
 		hash += digest(object.PathStep{}, wrote)
 	}
@@ -180,7 +179,7 @@ func (d *dispatch) validate(of *variant, views ...int) {
 	}
 	members.Way = scope.Create
 	delivered := &object.Object{Ref: d.ref, Content: of.doc, Source: d.template.Object.Source}
-	request := validator.Request{Object: delivered, Options: structure.Options{FromServer: true, Passed: d.passed}}
+	request := validator.Request{Object: delivered, Options: structure.Options{FromServer: true}}
 	for k, response := range d.validator.Validate(d.ctx, &members, request) {
 		of.findings[missing[k]], d.report.Gaps = response.Findings, d.report.Join(response.Gaps)
 	}

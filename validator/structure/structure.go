@@ -24,9 +24,6 @@ type Options struct {
 	// RemovalsOnly is for a record of what a client once sent: only removed and deprecated APIs and fields matter.
 	RemovalsOnly bool
 	Ignores      apiserver.Ignores
-	// Passed, if set, holds for each kind an earlier variant of the document whose keys and types were right.
-	// What the two share is not looked at again.
-	Passed map[*schemas.Kind]object.Document
 }
 
 // A Checker remembers what it has looked up about fields. Its zero value is ready, and it is safe for concurrent use.
@@ -50,13 +47,9 @@ type Shape struct {
 
 // Check returns the shape of a document of a kind. The error says that the kind's schema cannot be used.
 func (c *Checker) Check(doc object.Document, on schemas.Release, kind *schemas.Kind, options Options) (*Shape, error) {
-	violations, err := kind.CheckChanges(doc, options.Passed[kind])
+	violations, err := kind.Check(doc)
 	if err != nil {
 		return nil, err
-	}
-	isFault := func(v schemas.Violation) bool { return v.Problem != schemas.DeprecatedField }
-	if options.Passed != nil && !slices.ContainsFunc(violations, isFault) {
-		options.Passed[kind] = doc
 	}
 	s := &Shape{Corrected: doc, options: options}
 	root, _ := kind.Schema() // it has just been read
