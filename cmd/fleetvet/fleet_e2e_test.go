@@ -50,7 +50,7 @@ func TestE2EFleet(t *testing.T) {
 	for server, crd := range map[*testenv.Server]string{
 		plane.Server: widgetCRD(t, "fleet.example", "true"),
 		newer:        widgetCRD(t, "fleet.example", "self.size < 10"),
-		older: strings.NewReplacer(`, x-kubernetes-validations: [{rule: "", message: too large}]`, "", "type: integer",
+		older: strings.NewReplacer(`x-kubernetes-validations: [{rule: "", message: too large}]`, "", "type: integer",
 			"type: integer, maximum: 50").Replace(widgetCRD(t, "fleet.example", "")),
 	} {
 		server.Apply(t, crd)
@@ -184,7 +184,7 @@ func TestE2EFleet(t *testing.T) {
 			}},
 			"a policy for every kind": {
 				files: strings.Replace(liveOverride(t, "all", "-", "operator: add, path: /metadata/labels/a, value: -b"),
-					"resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: -}], ", "", 1) +
+					"resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: -}]", "", 1) +
 					liveOverride(t, "failing", "api", goodEnv) + liveOverride(t, "broken", "single", goodEnv),
 				code: 1, want: append(slices.Repeat([]string{`^error invalid-value (Deployment|Widget) \S+ metadata.labels.* ` +
 					`\S+edit.yaml all `}, 6),
