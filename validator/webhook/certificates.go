@@ -21,7 +21,8 @@ type certificates struct {
 func loadCertificates(options Options) (*certificates, error) {
 	pair, err := dynamiccertificates.NewDynamicServingContentFromFiles("serving", options.CertFile, options.KeyFile)
 	if err != nil {
-		return nil, fmt.Errorf("read the certificate %s and its key %s: %w", options.CertFile, options.KeyFile, err)
+		return nil, fmt.Errorf("read the certificate %s and its key %s: %w; both must be in PEM",
+			options.CertFile, options.KeyFile, err)
 	}
 	c := &certificates{files: []dynamiccertificates.ControllerRunner{pair}}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
