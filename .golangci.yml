@@ -7,7 +7,7 @@ issues:
   max-same-issues: 0
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert]
+  enable: [depguard, errorlint, gocritic, lll, misspell, nolintlint, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
   settings:
@@ -16,7 +16,7 @@ linters:
       rules:
         server-rules:
           list-mode: lax
-          files: [$all, "!$test", "!**/validator/apiserver/*.go"]
+          files: [$all, "!$test", "!**/validator/apiserver/**.go"]
           deny: [{pkg: k8s.io/kubernetes, desc: only validator/apiserver imports the server's code}]
         test-servers:
           list-mode: lax
@@ -24,35 +24,79 @@ linters:
           deny: [{pkg: github.com/fleetvet/fleetvet/validator/testenv, desc: it is for tests}]
         leaves:
           list-mode: lax
-          files: ["**/schemas/*.go", "**/validator/finding/*.go", "**/validator/testenv/*.go", "!$test"]
-          deny: &ours [{pkg: github.com/fleetvet/fleetvet, desc: see the import directions in docs/architecture.md}]
-        above-finding:
+          files: ["**/schemas/**.go", "**/validator/object/*.go", "**/validator/memo/*.go", "**/testenv/*.go", "!$test"]
+          allow: [github.com/fleetvet/fleetvet/schemas/limits]
+          deny: &ours [{pkg: github.com/fleetvet/fleetvet, desc: see the table of packages in docs/architecture.md}]
+        findings:
           list-mode: lax
-          files: ["**/validator/manifest/*.go", "**/validator/apiserver/*.go", "**/validator/placeholder/*.go", "**/report/*.go", "!$test"]
-          allow: [github.com/fleetvet/fleetvet/validator/finding]
+          files: ["**/validator/finding/*.go", "**/report/*.go", "!$test"]
+          allow:
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/finding
           deny: *ours
-        above-manifest:
+        texts:
           list-mode: lax
-          files: ["**/validator/cluster/*.go", "**/validator/karmada/*.go", "!$test"]
-          allow: [github.com/fleetvet/fleetvet/validator/finding, github.com/fleetvet/fleetvet/validator/manifest]
+          files: ["**/validator/scope/*.go", "**/validator/manifest/*.go", "**/validator/placeholder/*.go", "**/validator/diff/*.go", "!$test"]
+          allow:
+            - github.com/fleetvet/fleetvet/schemas
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/memo
+            - github.com/fleetvet/fleetvet/validator/finding
           deny: *ours
-        upgrade:
+        inputs:
           list-mode: lax
-          files: ["**/validator/upgrade/*.go", "!$test"]
-          allow: [github.com/fleetvet/fleetvet/schemas, github.com/fleetvet/fleetvet/validator/finding]
+          files: ["**/validator/source/**.go", "**/validator/cluster/*.go", "**/validator/karmada/*.go", "!$test"]
+          allow:
+            - github.com/fleetvet/fleetvet/schemas
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/memo
+            - github.com/fleetvet/fleetvet/validator/finding
+            - github.com/fleetvet/fleetvet/validator/scope
+            - github.com/fleetvet/fleetvet/validator/manifest
+            - github.com/fleetvet/fleetvet/validator/placeholder
+            - github.com/fleetvet/fleetvet/validator/source
           deny: *ours
-        engine:
+        checks:
           list-mode: lax
-          files: ["**/validator/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/fleetvet/fleetvet/validator/fix, desc: fix builds on the validator}
-            - {pkg: github.com/fleetvet/fleetvet/validator/webhook, desc: the webhook builds on the validator}
-            - {pkg: github.com/fleetvet/fleetvet/report, desc: checks know nothing of output}
-        front-ends:
-          list-mode: lax
-          files: ["**/validator/fix/*.go", "**/validator/webhook/*.go", "!$test"]
-          allow: [github.com/fleetvet/fleetvet/schemas, github.com/fleetvet/fleetvet/validator]
+          files: ["**/validator/apiserver/**.go", "**/validator/upgrade/*.go", "**/validator/structure/*.go", "**/validator/references/*.go", "**/validator/*.go", "!$test"]
+          allow:
+            - github.com/fleetvet/fleetvet/schemas
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/memo
+            - github.com/fleetvet/fleetvet/validator/finding
+            - github.com/fleetvet/fleetvet/validator/scope
+            - github.com/fleetvet/fleetvet/validator/manifest
+            - github.com/fleetvet/fleetvet/validator/placeholder
+            - github.com/fleetvet/fleetvet/validator/apiserver
+            - github.com/fleetvet/fleetvet/validator/upgrade
+            - github.com/fleetvet/fleetvet/validator/structure
+            - github.com/fleetvet/fleetvet/validator/references
           deny: *ours
+        fleet:
+          list-mode: lax
+          files: ["**/validator/fleet/*.go", "!$test"]
+          allow:
+            - github.com/fleetvet/fleetvet/schemas
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/memo
+            - github.com/fleetvet/fleetvet/validator/finding
+            - github.com/fleetvet/fleetvet/validator/scope
+            - github.com/fleetvet/fleetvet/validator/manifest
+            - github.com/fleetvet/fleetvet/validator/placeholder
+            - github.com/fleetvet/fleetvet/validator/apiserver
+            - github.com/fleetvet/fleetvet/validator/upgrade
+            - github.com/fleetvet/fleetvet/validator/structure
+            - github.com/fleetvet/fleetvet/validator/references
+            - github.com/fleetvet/fleetvet/validator/karmada
+            - github.com/fleetvet/fleetvet/validator/cluster
+            - github.com/fleetvet/fleetvet/validator$
+          deny: *ours
+        drivers:
+          list-mode: lax
+          files: ["**/validator/**.go", "!$test"]
+          deny: [{pkg: github.com/fleetvet/fleetvet/report, desc: checks know nothing of output}]
+    lll:
+      line-length: 120
 formatters:
   enable: [gofmt, goimports]
   settings:
