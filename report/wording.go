@@ -131,8 +131,9 @@ func gapText(gap finding.Gap) string {
 func summary(result finding.Result) string {
 	counts := result.Summary
 	others := nonZero(map[string]int{
-		"info": counts.Infos, "ignored": counts.Ignored, "skipped": len(result.Skipped), "incomplete": len(result.Incomplete),
-	}, "info", "ignored", "skipped", "incomplete")
+		"info": counts.Infos, "ignored": counts.Ignored, "in the base too": counts.InBase,
+		"skipped": len(result.Skipped), "incomplete": len(result.Incomplete),
+	}, "info", "ignored", "in the base too", "skipped", "incomplete")
 	objects := finding.Count(counts.Objects, "object")
 	if counts.Unchecked > 0 {
 		objects = fmt.Sprintf("%d of %s", counts.Objects-counts.Unchecked, objects)

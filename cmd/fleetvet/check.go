@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,8 @@ type checkOptions struct {
 	scope   scopeFlags
 	output  outputFlags
 	cluster clusterFlags
+	base    string
+	onlyNew bool
 }
 
 func newCheckCommand(std streams) *cobra.Command {
@@ -33,6 +36,7 @@ or on standard input for "-". Karmada Clusters and policies among them form a fl
 and what each member would get is checked too.`,
 		Example: `  fleetvet check manifests/
   fleetvet check -t 1.29,1.34 -o json deploy.yaml
+  fleetvet check --base origin/main --only-new .
   fleetvet check --context prod manifests/
   helm template shop ./chart | fleetvet check -`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
@@ -41,12 +45,22 @@ and what each member would get is checked too.`,
 	o.input.register(cmd)
 	o.target.registerForFiles(cmd)
 	o.scope.register(cmd)
+	o.registerBase(cmd)
+	cmd.Flags().BoolVar(&o.onlyNew, "only-new", false, "with --base, leave out the findings and gaps that the base has too")
 	o.output.register(cmd)
 	o.cluster.register(cmd)
 	return cmd
 }
 
+func (o *checkOptions) registerBase(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.base, "base", "",
+		"what runs today: a file or folder if that `path` exists, or else the merge base of that git revision and HEAD")
+}
+
 func (o *checkOptions) run(ctx context.Context, paths []string) error {
+	if o.onlyNew && o.base == "" {
+		return errors.New("--only-new needs --base, to tell what is new")
+	}
 	options, err := o.options(ctx)
 	if err != nil {
 		return err
@@ -125,7 +139,16 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 	if err != nil {
 		return nil, finding.Result{}, err
 	}
+	if options.Diff = o.output.isDiff; o.base != "" {
+		if options.Base, err = source.OpenBase(ctx, o.base, input); err != nil {
+			return nil, finding.Result{}, fmt.Errorf("--base: %w", err)
+		}
+		defer options.Base.Close()
+	}
 	collector := o.output.collector(o.config.ignores)
-	err = check.Run(ctx, o.target.validator(collector), input, options, collector)
+	v := o.target.validator(collector)
+	if err = check.Run(ctx, v, input, options, collector); err == nil && o.onlyNew {
+		err = check.DropKnown(ctx, v, options, collector)
+	}
 	return input, collector.Result(), err
 }

@@ -89,6 +89,7 @@ Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 someth
 	})
 	root.AddCommand(
 		newCheckCommand(std),
+		newDiffCommand(std),
 		newScanCommand(std),
 		newFixCommand(std),
 		newRenderCommand(std),

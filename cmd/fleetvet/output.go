@@ -28,16 +28,30 @@ type outputFlags struct {
 	reports        []string
 	noColor        bool
 	forceColor     bool
+	// isDiff picks the formats of the diff command.
+	isDiff bool
 }
 
 func (f *outputFlags) register(cmd *cobra.Command) {
+	f.registerFormat(cmd)
+	f.registerFailOn(cmd)
+	cmd.Flags().StringArrayVar(&f.reports, "report", nil,
+		"also write a report to a file, given as `FORMAT=FILE`; repeatable")
+}
+
+func (f *outputFlags) registerFormat(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVarP(&f.format, "output", "o", report.Formats[0], "report `format`: "+strings.Join(report.Formats, ", "))
-	flags.StringArrayVar(&f.reports, "report", nil, "also write a report to a file, given as `FORMAT=FILE`; repeatable")
+	flags.StringVarP(&f.format, "output", "o", f.formats()[0], "report `format`: "+strings.Join(f.formats(), ", "))
 	flags.BoolVar(&f.noColor, "no-color", false, "use no colour, even on a terminal")
 	flags.BoolVar(&f.forceColor, "force-color", false, "use colour, even in a pipe or with NO_COLOR")
-	completeFrom(cmd, "output", report.Formats)
-	f.registerFailOn(cmd)
+	completeFrom(cmd, "output", f.formats())
+}
+
+func (f *outputFlags) formats() []string {
+	if f.isDiff {
+		return report.DiffFormats
+	}
+	return report.Formats
 }
 
 func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
@@ -46,8 +60,8 @@ func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
 }
 
 func (f *outputFlags) validate() error {
-	formats := strings.Join(report.Formats, ", ")
-	if !slices.Contains(report.Formats, f.format) {
+	formats := strings.Join(f.formats(), ", ")
+	if !slices.Contains(f.formats(), f.format) {
 		return fmt.Errorf("-o %s: use one of %s", f.format, formats)
 	}
 	if !slices.Contains(failOnChoices, f.failOn) {
@@ -82,7 +96,11 @@ func (f *outputFlags) finish(std streams, result finding.Result) error {
 		}
 	}
 	options.Width, options.Color = f.look(std.out)
-	return cmp.Or(report.Write(std.out, f.format, result, options), failure, f.verdict(result))
+	write := report.Write
+	if f.isDiff {
+		write = report.WriteDiff
+	}
+	return cmp.Or(write(std.out, f.format, result, options), failure, f.verdict(result))
 }
 
 func writeReport(file, format string, result finding.Result, options report.Options) error {

@@ -33,6 +33,10 @@ type Options struct {
 	// Live, if set, is the cluster that the whole input goes to. If it is a Karmada control plane,
 	// the input is laid over what it stores.
 	Live *cluster.Connection
+	// Base, if set, is what the input replaces. With Live, it serves only to tell what is removed.
+	Base *source.Input
+	// Diff lists what changes, beside Base or Live, in place of checking it.
+	Diff bool
 	// Render, if set, limits the run to the deliveries to one member.
 	Render *Render
 }
@@ -44,12 +48,17 @@ type run struct {
 	input     *source.Input
 	to        *finding.Collector
 	scopes    map[*source.Group]*groupScope
-	fleets    fleets
+	// byName finds the scope of one of the base's groups, and fallback stands for those that the input lacks.
+	byName   map[string]*groupScope
+	fallback *groupScope
+	base     *base
+	fleets   fleets
 }
 
 // A groupScope is the scope of one group of the input.
 type groupScope struct {
 	scope.Scope
+	group    *source.Group
 	settings Settings
 	crds     []*object.Object
 	// fleet is nil unless the scope is a Karmada control plane.
@@ -60,6 +69,7 @@ type groupScope struct {
 // plane and as delivered to its members. The error is for a run that cannot go on; all else goes to the collector.
 func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Options, to *finding.Collector) error {
 	r := &run{Options: o, validator: v, input: input, to: to, scopes: map[*source.Group]*groupScope{}}
+	r.byName = map[string]*groupScope{}
 	crds, fleetObjects, err := readDefinitions(ctx, input)
 	if err != nil {
 		return err
@@ -67,8 +77,15 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	if err := r.buildScopes(ctx, crds); err != nil {
 		return err
 	}
-	if err := r.buildFleets(ctx, fleetObjects); err != nil {
-		return err
+	if o.Base != nil {
+		if r.base, err = readBase(ctx, o.Base, r.keyOf); err != nil {
+			return err
+		}
+	}
+	if !o.Diff {
+		if err := r.buildFleets(ctx, fleetObjects); err != nil {
+			return err
+		}
 	}
 	if o.Render != nil && len(r.fleets.all) == 0 {
 		return nil // the control plane could not be read, as the report says
@@ -77,6 +94,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	var seen duplicates
 	err = input.Each(ctx, to, func(written *object.Object) {
 		var responses []validator.Response
+		isUnchanged := r.base != nil && input.IsUnchanged(written)
 		for i, group := range input.GroupsOf(written) {
 			in := r.scopes[group]
 			obj := in.Namespaced(written)
@@ -84,12 +102,14 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
 			}
 			seen.add(group, obj)
-			responses = append(responses, r.validate(ctx, in, obj)...)
+			responses = append(responses, r.validate(ctx, in, obj, isUnchanged)...)
 		}
 		validator.Report(to, written, responses)
 	})
-	seen.report(to)
-	if err == nil && to.Objects() == 0 {
+	if seen.report(to); r.base != nil {
+		r.reportRemoved()
+	}
+	if err == nil && to.Objects() == 0 && (r.base == nil || len(r.base.changed) == 0) {
 		if said := to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
 			to.Incomplete("input", "it holds no Kubernetes object")
 		}
@@ -97,14 +117,21 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	return cmp.Or(err, r.concludeFleets(ctx))
 }
 
-func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
+func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) []validator.Response {
+	old, gaps := r.oldOf(ctx, in, obj, isUnchanged)
 	switch {
+	case r.Diff:
+		if gaps.Skipped == nil && gaps.Incomplete == nil {
+			r.compare(ctx, in, obj, old)
+		}
+		return []validator.Response{{Gaps: finding.Gaps{Incomplete: slices.Concat(gaps.Skipped, gaps.Incomplete)}}}
 	case in.fleet != nil && karmada.Shapes(obj.Ref):
 		return r.admit(ctx, in, obj)
 	case in.fleet == nil && r.Render != nil:
 		return nil
 	}
-	responses := r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj})
+	responses := r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj, Old: old})
+	responses[0].Gaps = responses[0].Join(gaps)
 	if in.fleet != nil {
 		r.checkTemplate(ctx, in.fleet, obj, responses[0])
 	}
@@ -152,8 +179,16 @@ func keyOf(list []*object.Object) listKey {
 func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 	visible := r.input.Visible(ctx, crds)
 	var shared memo.Map[sharedKey, []scope.Target]
-	for _, group := range r.input.Groups() {
-		in := &groupScope{settings: r.Settings, crds: visible(group)}
+	var live scope.Lister
+	if r.Live != nil {
+		live = r.Live.Lister()
+	}
+	unknown := &source.Group{}
+	for _, group := range append([]*source.Group{unknown}, r.input.Groups()...) {
+		in := &groupScope{group: group, settings: r.Settings}
+		if group != unknown {
+			in.crds = visible(group)
+		}
 		var own *schemas.Set
 		name := ""
 		if r.Live != nil {
@@ -170,9 +205,10 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 		}
 		in.Scope = scope.Scope{
 			Name: group.Name, Targets: targets, DefaultNamespace: in.settings.Namespace, Way: in.settings.Way,
-			Desired: r.input.Lister(group),
+			Desired: r.input.Lister(group), Current: live,
 		}
-		r.scopes[group] = in
+		r.scopes[group], r.byName[group.Name] = in, in
 	}
+	r.fallback = r.scopes[unknown]
 	return nil
 }

@@ -16,14 +16,14 @@ type Collector struct {
 	// ListChecked keeps the name of every object, for reports that list those that passed.
 	ListChecked bool
 
-	mu                  sync.Mutex
-	objects, unchecked  int
-	checked             []Checked
-	findings, ignored   []Finding
-	skipped, incomplete []Gap
-	deliveries          map[TargetRef]int
-	upgrades            []Upgrade
-	changes             []Change
+	mu                        sync.Mutex
+	objects, unchecked, known int
+	checked                   []Checked
+	findings, ignored         []Finding
+	skipped, incomplete       []Gap
+	deliveries                map[TargetRef]int
+	upgrades                  []Upgrade
+	changes                   []Change
 }
 
 // Add records findings. Those that differ only in their targets become one, and those that are ignored are only
@@ -119,7 +119,7 @@ func (c *Collector) Result() Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := Result{
-		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, Ignored: len(Merge(c.ignored))},
+		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, InBase: c.known, Ignored: len(Merge(c.ignored))},
 		Findings:   Merge(c.findings),
 		Changes:    sortedChanges(c.changes),
 		Skipped:    distinct(c.skipped),

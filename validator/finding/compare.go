@@ -18,7 +18,8 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 // Fault returns what identifies the finding among those of its object.
 func (f Finding) Fault() Fault {
 	fault := Fault{rule: f.Rule, severity: f.Severity, path: f.Path.Pattern()}
-	if !f.IsAboutKey() || f.IsKey {
+	isAboutLines := f.Rule == DuplicateObject || f.Rule == RepeatedKey
+	if !isAboutLines && (!f.IsAboutKey() || f.IsKey) {
 		fault.detail = listIndex.ReplaceAllString(f.Message, "")
 	}
 	return fault
@@ -57,7 +58,7 @@ func Since(before, after []Finding) Comparison {
 	}
 	known, paths := map[occurrence]int{}, map[string]bool{}
 	for _, found := range before {
-		paths[found.Path.String()] = true
+		paths[found.place()] = true
 		for _, target := range found.targetsOrZero() {
 			known[occurrence{found.Fault(), target}]++
 		}
@@ -66,7 +67,7 @@ func Since(before, after []Finding) Comparison {
 	// Of two findings alike, the old one is that which has not moved.
 	for _, isUnmoved := range []bool{true, false} {
 		for i, found := range after {
-			if isUnmoved != paths[found.Path.String()] {
+			if isUnmoved != paths[found.place()] {
 				continue
 			}
 			fault := found.Fault()
@@ -82,6 +83,8 @@ func Since(before, after []Finding) Comparison {
 	}
 	return c
 }
+
+func (f Finding) place() string { return valueOf(f.Location).File + " " + f.Path.String() }
 
 func (f Finding) targetsOrZero() []TargetRef {
 	if len(f.Targets) == 0 {

@@ -35,6 +35,8 @@ type Summary struct {
 	Infos     int `json:"infos"`
 	// Ignored counts the findings that the user's ignores took out.
 	Ignored int `json:"ignored,omitempty"`
+	// InBase counts the findings and gaps that --only-new took out.
+	InBase int `json:"inBase,omitempty"`
 }
 
 // A Gap is something that was not checked.
