@@ -207,6 +207,9 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 			Name: group.Name, Targets: targets, DefaultNamespace: in.settings.Namespace, Way: in.settings.Way,
 			Desired: r.input.Lister(group), Current: live,
 		}
+		if r.Base != nil {
+			in.Base = r.Base.Lister(group)
+		}
 		r.scopes[group], r.byName[group.Name] = in, in
 	}
 	r.fallback = r.scopes[unknown]

@@ -18,8 +18,8 @@ type Scope struct {
 	DefaultNamespace string
 	// Way is how objects whose source does not say are applied. Empty stands for any.
 	Way Way
-	// Desired is the input, and Current a git revision or a live cluster. Either is nil if it is not known.
-	Desired, Current Lister
+	// Desired is the input, Base the revision that it replaces, and Current a live cluster. Each is nil if not known.
+	Desired, Base, Current Lister
 }
 
 // A Lister gives the objects of a cluster. An object that is not there is nil, or missing from the list;

@@ -15,6 +15,8 @@ type Target struct {
 	Schemas *schemas.Set
 	// Today is what the cluster serves now, when Schemas is the release that it may move to; else nil.
 	Today *schemas.Set
+	// Rules, if set, holds what admission goes by there, as a snapshot recorded it.
+	Rules Lister
 }
 
 // Ref returns the target as findings name it.
