@@ -58,7 +58,7 @@ linters:
           deny: *ours
         checks:
           list-mode: lax
-          files: ["**/validator/apiserver/**.go", "**/validator/upgrade/*.go", "**/validator/structure/*.go", "**/validator/references/*.go", "**/validator/*.go", "!$test"]
+          files: ["**/validator/apiserver/**.go", "**/validator/apply/*.go", "**/validator/upgrade/*.go", "**/validator/structure/*.go", "**/validator/references/*.go", "**/validator/*.go", "!$test"]
           allow:
             - github.com/fleetvet/fleetvet/schemas
             - github.com/fleetvet/fleetvet/validator/object
@@ -68,6 +68,7 @@ linters:
             - github.com/fleetvet/fleetvet/validator/manifest
             - github.com/fleetvet/fleetvet/validator/placeholder
             - github.com/fleetvet/fleetvet/validator/apiserver
+            - github.com/fleetvet/fleetvet/validator/apply
             - github.com/fleetvet/fleetvet/validator/upgrade
             - github.com/fleetvet/fleetvet/validator/structure
             - github.com/fleetvet/fleetvet/validator/references

@@ -224,3 +224,15 @@ metadata: {generateName: hook-, annotations: {helm.sh/hook: "pre-install,pre-upg
 apiVersion: v1
 kind: ConfigMap
 metadata: {generateName: hook-, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  generateName: kept-
+  annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: hook-failed}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  generateName: kept-
+  annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: hook-failed}

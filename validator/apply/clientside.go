@@ -92,14 +92,18 @@ func (c *check) lostItems(merged object.Document) (findings []finding.Finding) {
 		for i, item := range object.Field[[]any](value) {
 			written[keyOf(list, item)] = i // of items with one key, the last counts
 		}
-		for i, item := range object.Field[[]any](value) {
+		reported := map[any]bool{nil: true}
+		for i, item := range slices.Backward(object.Field[[]any](value)) {
 			key := keyOf(list, item)
 			isKept := slices.ContainsFunc(byKey[key], func(other any) bool { return hasScalarsOf(other, item) })
-			if !isKept && key.first != nil && written[key] == i {
-				findings = append(findings, finding.LostInMerge.At(path.Item(i),
-					"%s is lost: the patch cannot tell it from another item with %s", path.Item(i).Name(), finding.Quote(key.first)).
-					WithHint("apply it server-side, or replace the object once with kubectl replace"))
+			if isKept || written[key] != i || reported[key.first] {
+				continue
 			}
+			reported[key.first] = true
+			found := finding.LostInMerge.At(path.Item(i),
+				"%s is lost, or mixed up with another item: the patch knows both as %s",
+				path.Item(i).Name(), finding.Quote(key.first))
+			findings = append(findings, found.WithHint("apply it server-side, or replace the object once with kubectl replace"))
 		}
 	})
 	return findings

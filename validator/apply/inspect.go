@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // listKeys holds, by a field's name, the keys of the built-in lists that are merged item by item. A strategic merge
@@ -142,54 +141,6 @@ func (i inspection) mayBeTooLong() bool {
 func (i inspection) needsMerge() bool { return len(i.repeats) > 0 || i.isLoose }
 
 func (i inspection) isPlain() bool { return !i.needsMerge() && !i.isDump && !i.mayBeTooLong() }
-
-// isRoutine reports whether the object is known, without a merge, to be accepted over the base's in every way.
-func (c *check) isRoutine() bool {
-	if c.Old == nil || c.Old.Source == nil {
-		return false
-	}
-	if c.Old == c.Object {
-		return true
-	}
-	changes := object.Changes(c.Old.Content, c.Object.Content)
-	if len(changes) == 0 {
-		return true
-	}
-	before := inspect(c.Old.Content, c.seen.isCustom)
-	if c.Scope.Way == scope.Create || c.seen.needsMerge() || before.needsMerge() || c.seen.sharesMergeKey ||
-		before.sharesMergeKey || slices.ContainsFunc(changes, c.mayKeepOldValue) {
-		return false
-	}
-	replaces, _ := c.Outcome.Replaces(c.Old.Content) // if that cannot be told, the merge is run
-	return replaces
-}
-
-// mayKeepOldValue is false for the changes whose merge is sure to give what a create of the new object gives.
-// Others may leave a default that was derived from an old value, or that lay below one.
-func (c *check) mayKeepOldValue(change object.Change) bool {
-	if c.seen.isCustom {
-		return object.IsCollection(change.Old) || change.Path[0].Key == "apiVersion"
-	}
-	kind, path := c.Kind.Kind, change.Path
-	switch {
-	case kind == "Job" || kind == "ReplicationController" || kind == "Pod":
-		return true // each derives much from its other fields
-	case path[0].Key == "metadata" || path[0].Key == "data" || path[0].Key == "stringData":
-		return false
-	case path.String() == "spec.replicas":
-		return false
-	}
-	pod := object.PodSpecPath(kind)
-	if pod == nil || path.Within(pod.Parent().Child("metadata")) {
-		return pod == nil
-	}
-	if !path.Within(pod) || len(path) < len(pod)+3 || !slices.Contains(containerLists, path[len(pod)].Key) {
-		return true
-	}
-	return !slices.Contains([]string{"image", "env", "envFrom", "args", "command", "resources"}, path[len(pod)+2].Key)
-}
-
-var containerLists = []string{"containers", "initContainers"}
 
 // counterpart returns the path in to of what is at path in from, whose lists may be in another order.
 // It stops at a list that lacks the item.

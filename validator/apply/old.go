@@ -108,7 +108,7 @@ func (c *check) couldExist() bool {
 	}
 	findings := outcome.Findings(int(c.Schemas.Release), nil)
 	if c.Kind.Custom != nil && finding.HasError(findings) {
-		crd, _ := c.find(c.Scope.Current, object.RefOf(c.Kind.Custom.CRD))
+		crd := c.find(object.RefOf(c.Kind.Custom.CRD), c.Scope.Base)
 		if crd == nil {
 			return !slices.ContainsFunc(findings, isWrongType) // its CRD may have been any
 		}
@@ -125,11 +125,17 @@ func (c *check) couldExist() bool {
 
 func isWrongType(found finding.Finding) bool { return found.Rule == finding.WrongType }
 
-func (c *check) find(in scope.Lister, ref object.Ref) (*object.Object, error) {
-	if in == nil {
-		return nil, errors.ErrUnsupported
+// find returns an object from the first lister that is known to have it, or nil.
+func (c *check) find(ref object.Ref, listers ...scope.Lister) *object.Object {
+	for _, lister := range listers {
+		if lister == nil {
+			continue
+		}
+		if obj, err := lister.Get(c.ctx, ref); obj != nil && err == nil {
+			return obj
+		}
 	}
-	return in.Get(c.ctx, ref)
+	return nil
 }
 
 // stored returns what a way finds in the cluster, or nil if it cannot have put the base's object there.

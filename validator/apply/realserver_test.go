@@ -269,7 +269,7 @@ func (c *comparison) compareEdits(count int) {
 		ref := object.RefOf(doc)
 		kind, _ := c.set.Lookup(ref.APIVersion, ref.Kind)
 		return kind == nil || !kind.Served() || apiserver.BuiltIn(ref.APIVersion, ref.Kind) == nil ||
-			ref.APIVersion == "events.k8s.io/v1beta1" ||
+			ref.Kind == "Event" && c.set.Release < 25 ||
 			actsOnOthers.MatchString(ref.Kind) && !strings.Contains(ref.Kind, "Role")
 	})
 	in := &scope.Scope{Way: scope.Create, Targets: []scope.Target{{Schemas: c.set}}}
@@ -314,7 +314,7 @@ func edited(random *rand.Rand, doc object.Document) (_ object.Document, edit str
 	var paths []object.Path
 	object.Walk(doc, func(path object.Path, _ any) {
 		if !slices.Contains([]string{"", "apiVersion", "kind", "metadata", "metadata.name"}, path.String()) {
-			for range max(1, 5-len(path)) { // the outer fields are few, and matter most
+			for range max(1, 4-len(path)) { // the outer fields are few, and matter most
 				paths = append(paths, slices.Clone(path))
 			}
 		}

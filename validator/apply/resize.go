@@ -30,10 +30,7 @@ func (c *check) resizeErrors(merged, old object.Document) []finding.Finding {
 	switch {
 	case name != "":
 		ref := object.Ref{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Name: name}
-		class, _ := c.find(c.Scope.Desired, ref)
-		if class == nil {
-			class, _ = c.find(c.Scope.Current, ref)
-		}
+		class := c.find(ref, c.Scope.Desired, c.Scope.Current, c.Scope.Base)
 		if class == nil || isSet(class.Content["allowVolumeExpansion"]) && class.Content["allowVolumeExpansion"] != false {
 			return nil
 		}

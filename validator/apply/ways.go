@@ -76,7 +76,9 @@ func (c *check) limits(way scope.Way, isNew bool) (findings []finding.Finding) {
 		findings = append(findings, finding.ApplyRefused.At(metadataPath.Child(key), "%s", message).WithHint("%s", hint))
 	}
 	has := func(key string) bool { return isSet(object.Field[any](doc, "metadata", key)) }
-	creates := way == scope.Create || way == replace || way == scope.Helm3 && annotation(doc, "helm.sh/hook") != ""
+	// Under any other policy, Helm deletes a hook by the name that is written.
+	creates := way == scope.Create || way == replace ||
+		way == scope.Helm3 && annotation(doc, "helm.sh/hook-delete-policy") == "hook-failed"
 	if has("generateName") && !hasName(doc) && !creates {
 		refuse("generateName", "generateName stands in place of a name", "give it a name")
 	}

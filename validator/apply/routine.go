@@ -1,0 +1,59 @@
+package apply
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+)
+
+// isRoutine reports whether the object is known, without a merge, to be accepted over the base's in every way.
+func (c *check) isRoutine() bool {
+	if c.Old == nil || c.Old.Source == nil {
+		return false
+	}
+	if c.Old == c.Object {
+		return true
+	}
+	changes := object.Changes(c.Old.Content, c.Object.Content)
+	if len(changes) == 0 {
+		return true
+	}
+	before := inspect(c.Old.Content, c.seen.isCustom)
+	if c.Scope.Way == scope.Create || c.seen.needsMerge() || before.needsMerge() || c.seen.sharesMergeKey ||
+		before.sharesMergeKey || slices.ContainsFunc(changes, c.mayKeepOldValue) {
+		return false
+	}
+	// If that cannot be told, the merge is run.
+	replaces, _ := c.Outcome.Replaces(c.Old.Content, changes, int(c.Schemas.Release))
+	return replaces
+}
+
+// mayKeepOldValue is false for the changes whose merge is accepted if the new object, put in the old one's place, is.
+// Others may leave a default that was derived from an old value, or that lay below one.
+func (c *check) mayKeepOldValue(change object.Change) bool {
+	path := change.Path
+	switch kind := c.Kind.Kind; {
+	case path[0].Key == "apiVersion":
+		return true
+	case c.seen.isCustom:
+		return object.IsCollection(change.Old) // its defaults are fixed values
+	case slices.Contains([]string{"metadata", "data", "stringData"}, path[0].Key):
+		return false
+	case kind == "Service":
+		return path.Last().Key != "targetPort" && !path.Within(object.NewPath("spec", "selector"))
+	case slices.Contains(derivingKinds, kind), path.Last().Key == "type", path.Last().Key == "kind":
+		return true
+	case change.Old != nil && change.New != nil:
+		return path.Last().Key == "volumes" && slices.ContainsFunc(object.Field[[]any](change.Old), lacksSource)
+	}
+	// In a pod, only a volume has a default that a new field clashes with.
+	pod := object.PodSpecPath(c.Kind.Kind)
+	return pod == nil || !path.Within(pod.Parent()) || path.Within(pod.Child("volumes")) && len(path) > len(pod)+1 ||
+		len(object.Field[object.Document](change.Old)) > 0
+}
+
+func lacksSource(volume any) bool { return len(object.Field[object.Document](volume)) < 2 }
+
+// derivingKinds fill in many of their fields from others.
+var derivingKinds = []string{"CustomResourceDefinition", "Job", "PersistentVolumeClaim", "Pod", "ReplicationController"}
