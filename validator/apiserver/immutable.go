@@ -66,7 +66,7 @@ func (u update) wordFault(f fault, changes []object.Change) finding.Finding {
 		return finding.ImmutableField.At(f.path, "%s is refused in an update%s", f.path.Name(), reason)
 	}
 	if others := len(culprits) - 1; others > 0 {
-		reason = ", nor can " + finding.Count(others, "other field") + reason
+		reason = ", nor can " + finding.Count(others, "other field") + " change" + reason
 	}
 	found := u.wordChange(culprits[0], at, reason)
 	found.Detail = f.Detail
@@ -108,18 +108,28 @@ func (u update) culprits(f fault, at object.Path, changes []object.Change) []obj
 
 // wordChange names a change from the last key of at, which is the field that the server has named.
 func (u update) wordChange(c object.Change, at object.Path, reason string) finding.Finding {
-	name, path, values := c.Path.Name(), c.Path, ""
+	name, path, what := c.Path.Name(), c.Path, "change"
 	if len(at) > 0 && len(c.Path) > len(at) && c.Path.Within(at) && !at.Last().IsIndex {
 		name = c.Path[len(at)-1:].String()
 	}
 	before, after := object.Field[[]any](c.Old), object.Field[[]any](c.New)
 	switch {
 	case finding.IsSecret(u.doc, c.Path) || finding.IsSecret(u.old, c.Path):
-		name = c.Path[:1].Name() // a key, too, may be a piece of a value
+		// A key, too, may be a piece of a value, and a CRD's message may quote one.
+		name, reason = c.Path[:1].Name(), onlyIf(u.withoutCEL == nil, reason)
+		if c.New == nil {
+			path = path[:1]
+		}
+	case isAllocated(c.Old):
+		what += " from the address that the server picked to " + showValue(c.New)
+	case c.Old == nil && object.IsCollection(c.New):
+		what = "be added"
+	case c.New == nil && object.IsCollection(c.Old):
+		what = "be removed"
 	case before != nil && after != nil && object.IsCollection(slices.Concat(before, after)[0]):
-		values = fmt.Sprintf(" from %s to %d", finding.Count(len(before), "item"), len(after))
+		what += fmt.Sprintf(" from %s to %d", finding.Count(len(before), "item"), len(after))
 	default:
-		values = " from " + showValue(c.Old) + " to " + showValue(c.New)
+		what += " from " + showValue(c.Old) + " to " + showValue(c.New)
 	}
 	if len(after) > len(before) && before != nil {
 		added := 0
@@ -128,10 +138,7 @@ func (u update) wordChange(c object.Change, at object.Path, reason string) findi
 		}
 		path = path.Item(added)
 	}
-	if isAllocated(c.Old) {
-		values = " from the address that the server picked to " + showValue(c.New)
-	}
-	return finding.ImmutableField.At(path, "%s cannot change%s%s", name, values, reason).
+	return finding.ImmutableField.At(path, "%s cannot %s%s", name, what, reason).
 		WithHint("undo the change, %s", u.wayOut())
 }
 

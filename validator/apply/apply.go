@@ -122,6 +122,9 @@ func (c *check) isRefused(findings []finding.Finding) bool {
 	return slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.IsError() && !c.Ignores(found) })
 }
 
+// Past this many errors in one object, pairing them with an update's would take too long, and they all stand.
+const mostRatcheted = 200
+
 // prepare works out what is sent. It reports false for an object that fails before any merge, whatever it replaces.
 func (c *check) prepare() bool {
 	findings, outcome := c.Findings, c.Outcome
@@ -141,8 +144,7 @@ func (c *check) prepare() bool {
 	}
 	c.strategy, c.sent = outcome.Strategy(), withoutDroppedItems(outcome.Document(), c.sent)
 	c.createErrors = outcome.Errors(int(c.Schemas.Release), c.Ignores)
-	others := slices.DeleteFunc(slices.Clone(findings), c.isCreateError)
-	if c.isRefused(others) {
+	if len(c.createErrors) > mostRatcheted || c.isRefused(slices.DeleteFunc(slices.Clone(findings), c.isCreateError)) {
 		return false
 	}
 	if base != nil && !c.couldExist() {

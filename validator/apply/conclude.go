@@ -73,6 +73,7 @@ func (c *check) conclude(answers []answer) (findings []finding.Finding) {
 		path, message string
 	}
 	var distinct []finding.Finding
+	refused := map[string]bool{} // by path; the server's own warning there says nothing more
 	ways, isCertain := map[identity][]string{}, true
 	identify := func(found finding.Finding) identity {
 		if c.isCreateError(found) {
@@ -86,6 +87,7 @@ func (c *check) conclude(answers []answer) (findings []finding.Finding) {
 			id := identify(found)
 			if ways[id] == nil && !c.isCreateError(found) {
 				distinct = append(distinct, found)
+				refused[id.path] = refused[id.path] || found.Rule == finding.ApplyRefused
 			}
 			if !slices.Contains(ways[id], string(answer.way)) {
 				ways[id] = append(ways[id], string(answer.way))
@@ -107,9 +109,7 @@ func (c *check) conclude(answers []answer) (findings []finding.Finding) {
 	}
 	for _, found := range c.Findings {
 		switch {
-		case found.Rule == finding.ServerWarning && slices.ContainsFunc(distinct, func(other finding.Finding) bool {
-			return other.Rule == finding.ApplyRefused && found.Path.Within(other.Path)
-		}):
+		case found.Rule == finding.ServerWarning && (refused[found.Path.String()] || refused[found.Path.Parent().String()]):
 		case c.Old == nil || !c.isCreateError(found) || c.Ignores(found):
 			findings = append(findings, found)
 		case ways[identify(found)] != nil:

@@ -154,7 +154,7 @@ func (c *check) stored(way scope.Way) (*storedObject, error) {
 	old, created := &storedObject{lastApplied: written, manager: baseManager}, written
 	switch {
 	case way == scope.ClientSide:
-		created = withoutNulls(written)
+		created = object.Field[object.Document](withoutNulls(written))
 	case isServerSide(way):
 		manager, err := strategy.FieldManager()
 		if err != nil {
@@ -190,14 +190,24 @@ func withoutRepeats(doc object.Document, isCustom bool) object.Document {
 }
 
 // withoutNulls prunes a document as kubectl does before it creates one.
-func withoutNulls(doc object.Document) object.Document {
-	kept := doc
-	object.Walk(doc, func(path object.Path, value any) {
-		if value == nil && !path.Last().IsIndex {
-			kept = path.Delete(kept)
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case object.Document:
+		kept := make(object.Document, len(value))
+		for key, child := range value {
+			if child != nil {
+				kept[key] = withoutNulls(child)
+			}
 		}
-	})
-	return kept
+		return kept
+	case []any:
+		kept := make([]any, len(value))
+		for i, item := range value {
+			kept[i] = withoutNulls(item)
+		}
+		return kept
+	}
+	return value
 }
 
 var (
