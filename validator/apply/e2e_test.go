@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -49,36 +48,39 @@ func TestE2EClients(t *testing.T) {
 	for _, way := range []scope.Way{scope.ClientSide, scope.ServerSide, scope.Helm3, scope.Helm4} {
 		in := &scope.Scope{Way: way, Targets: []scope.Target{{Schemas: c.set}}}
 		for pair := range slices.Chunk(docs, 2) {
-			namespace := c.server.Namespace(t)
-			var old *object.Object
-			for _, doc := range pair {
-				findings := c.validator.Validate(t.Context(), in, validator.Request{Object: written(doc), Old: old})[0].Findings
-				output, err := c.client(way, namespace, doc).CombinedOutput()
-				if finding.HasError(findings) != (err != nil) {
-					t.Errorf("%s, %s: it says %.200q, and fleetvet %q", object.RefOf(doc), way, output, messages(findings))
-				}
-				if err != nil {
-					break
-				}
-				isLost := slices.ContainsFunc(findings, func(found finding.Finding) bool {
-					return found.Rule == finding.LostInMerge
-				})
-				if doc["kind"] == "Service" &&
-					isLost != (len(c.ports(namespace, doc)) < len(object.Field[[]any](doc, "spec", "ports"))) {
-					t.Errorf("%s, %s: it leaves %v, and fleetvet says %q", object.RefOf(doc), way, c.ports(namespace, doc),
-						messages(findings))
-				}
-				old = written(doc)
-			}
+			c.compareClient(in, pair[0], pair[1])
 		}
 	}
 }
 
-func (c *comparison) ports(namespace string, service object.Document) []any {
-	obj := &unstructured.Unstructured{Object: object.NewPath("metadata", "namespace").Set(service, namespace)}
-	live, err := c.endpoint(obj.Object).Get(c.t.Context(), obj.GetName(), metav1.GetOptions{})
-	check(c.t, err)
-	return object.Field[[]any](live.Object, "spec", "ports")
+func (c *comparison) compareClient(in *scope.Scope, before, after object.Document) {
+	t, namespace := c.t, c.server.Namespace(c.t)
+	// apply holds the client's verdict to fleetvet's over each old object.
+	apply := func(doc object.Document, olds ...*object.Object) (findings []finding.Finding, isApplied bool) {
+		output, err := c.client(in.Way, namespace, doc).CombinedOutput()
+		for _, old := range olds {
+			findings = c.validator.Validate(t.Context(), in, validator.Request{Object: written(doc), Old: old})[0].Findings
+			if finding.HasError(findings) != (err != nil) {
+				t.Errorf("%s, %s: it says %.200q, and fleetvet %q", object.RefOf(doc), in.Way, output, messages(findings))
+			}
+		}
+		return findings, err == nil
+	}
+	live := func() object.Document {
+		endpoint := c.endpoint(object.NewPath("metadata", "namespace").Set(before, namespace))
+		obj, err := endpoint.Get(t.Context(), object.RefOf(before).Name, metav1.GetOptions{})
+		check(t, err)
+		return obj.Object
+	}
+	if _, isApplied := apply(before, nil); !isApplied || object.Field[any](before, "metadata", "name") == nil {
+		return
+	}
+	findings, isApplied := apply(after, object.New(live()), written(before))
+	ports := func(doc object.Document) []any { return object.Field[[]any](doc, "spec", "ports") }
+	isLost := slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Rule == finding.LostInMerge })
+	if left := ports(live()); isApplied && after["kind"] == "Service" && isLost != (len(left) < len(ports(after))) {
+		t.Errorf("%s, %s: it leaves %v, and fleetvet says %q", object.RefOf(after), in.Way, left, messages(findings))
+	}
 }
 
 // client returns the command that applies one object, as a chart's only template.

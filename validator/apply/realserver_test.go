@@ -41,6 +41,25 @@ func TestUpdatesGetTheServersVerdict(t *testing.T) {
 	c := newComparison(t, "", schemas.Newest)
 	c.compareExamples()
 	c.compareEdits(*editCount)
+	c.compareConflict()
+}
+
+// compareConflict has another manager take a field of a live object.
+func (c *comparison) compareConflict() {
+	t, doc := c.t, read(c.t, "../../testdata/examples/update/before.yaml")[0]
+	_, err := c.store(scope.ServerSide, doc)
+	check(t, err)
+	image := object.PodSpecPath("Deployment").Child("containers").Item(0).Child("image")
+	live, err := c.endpoint(doc).Patch(t.Context(), object.RefOf(doc).Name, types.StrategicMergePatchType,
+		toJSON(image.Set(doc, "other")), metav1.PatchOptions{FieldManager: "updater"})
+	check(t, err)
+	in := &scope.Scope{Way: scope.ServerSide, Targets: []scope.Target{{Schemas: c.set}}}
+	request := validator.Request{Object: written(doc), Old: object.New(live.Object)}
+	findings := c.validator.Validate(t.Context(), in, request)[0].Findings
+	if len(findings) != 1 || findings[0].IsError() || !slices.Equal(findings[0].Path, image) ||
+		!strings.Contains(findings[0].Message, `conflict with "updater"`) {
+		t.Errorf("got %q, and want a warning of the conflict at %s", messages(findings), image)
+	}
 }
 
 // A comparison puts the same updates to a real server and to a Validator.
