@@ -44,7 +44,7 @@ func (c Cache) keep(name string, document []byte) (*Snapshot, error) {
 }
 
 func (c Cache) file(name string) string {
-	return filepath.Join(c.Dir, fmt.Sprintf("%s.v%d.json", name, snapshotVersion))
+	return filepath.Join(c.Dir, fmt.Sprintf("%s.v%d.json", name, versionOfSchemas))
 }
 
 func (c Cache) warn(err error) {

@@ -26,6 +26,7 @@ type SchemaLocation struct {
 	// whole is set when the location holds all of a cluster's built-in kinds.
 	whole     *Set
 	kinds     kindMap
+	admission *Admission
 	templates []*pathTemplate
 	parse     Parser
 }
@@ -93,7 +94,7 @@ func (l *SchemaLocation) openFile(text []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	l.kinds = snapshot.kinds()
+	l.kinds, l.admission = snapshot.kinds(), snapshot.Admission
 	pod, _ := l.kinds.Lookup("v1", "Pod")
 	if deployment, _ := l.kinds.Lookup("apps/v1", "Deployment"); pod != nil && deployment != nil {
 		l.whole = newSet(snapshot.Release, l.kinds)

@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	snapshotFormat  = "fleetvet-schemas"
-	snapshotVersion = 1
+	snapshotFormat = "fleetvet-schemas"
+	// A snapshot has the lowest version that can hold it, so that a reader either knows all of it or refuses it.
+	versionOfSchemas   = 1
+	versionOfAdmission = 2
 )
 
 // A Snapshot is a cluster's schemas as plain data, to be saved or turned into a Set.
@@ -26,6 +28,14 @@ type Snapshot struct {
 	Definitions map[string]json.RawMessage `json:"definitions"`
 	CRDs        []map[string]any           `json:"crds,omitempty"`
 	Unread      Unread                     `json:"unread,omitempty"`
+	// Admission is nil unless the user has asked for it.
+	Admission *Admission `json:"admission,omitempty"`
+}
+
+// Admission holds the objects that a cluster's admission plugins go by. Both maps are keyed like "Kind.group".
+type Admission struct {
+	Objects map[string][]map[string]any `json:"objects"`
+	Unread  Unread                      `json:"unread,omitempty"`
 }
 
 // Unread holds, by group version, why a cluster could not tell its kinds or their schemas.
@@ -116,6 +126,7 @@ func (s *Snapshot) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	trimmed.Admission = s.Admission
 	return trimmed.encode()
 }
 
@@ -124,7 +135,11 @@ func (s *Snapshot) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(snapshotFile{snapshotFormat, snapshotVersion, digest(schemas), schemas})
+	version := versionOfSchemas
+	if s.Admission != nil {
+		version = versionOfAdmission
+	}
+	text, err := json.Marshal(snapshotFile{snapshotFormat, version, digest(schemas), schemas})
 	return append(text, '\n'), err
 }
 
@@ -142,9 +157,9 @@ func DecodeSnapshot(text []byte) (*Snapshot, error) {
 	switch {
 	case file.Format != snapshotFormat:
 		return nil, errors.New("not a snapshot of schemas")
-	case file.Version != snapshotVersion:
-		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads version %d", file.Version,
-			snapshotVersion)
+	case file.Version < versionOfSchemas || file.Version > versionOfAdmission:
+		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads versions %d to %d",
+			file.Version, versionOfSchemas, versionOfAdmission)
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, file.Schemas); err != nil || digest(compact.Bytes()) != file.SHA256 {

@@ -43,7 +43,7 @@ func TestDamagedSnapshotIsRefused(t *testing.T) {
 	for name, damaged := range map[string][]byte{
 		"cut off":      text[:len(text)/2],
 		"changed":      bytes.Replace(text, []byte("immutable"), []byte("immutably"), 1),
-		"later format": bytes.Replace(text, []byte(`"version":1`), []byte(`"version":2`), 1),
+		"later format": bytes.Replace(text, []byte(`"version":1`), []byte(`"version":3`), 1),
 	} {
 		if _, err := DecodeSnapshot(damaged); err == nil {
 			t.Errorf("%s: no error", name)
@@ -66,7 +66,7 @@ func FuzzLocation(f *testing.F) {
 		// With a right checksum, so that the fuzzer gets past it.
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, text)
-		wrapped, _ := json.Marshal(snapshotFile{snapshotFormat, snapshotVersion, digest(compact.Bytes()), compact.Bytes()})
+		wrapped, _ := json.Marshal(snapshotFile{snapshotFormat, versionOfSchemas, digest(compact.Bytes()), compact.Bytes()})
 		for _, text := range [][]byte{text, wrapped} {
 			location := SchemaLocation{kinds: kindMap{}, parse: func(text []byte) ([]map[string]any, error) {
 				var doc map[string]any

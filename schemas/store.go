@@ -27,6 +27,16 @@ func (s *Store) DefaultRelease() Release {
 	return Newest
 }
 
+// Admission returns that of the first snapshot among the locations that has any, or nil.
+func (s *Store) Admission() *Admission {
+	for _, location := range s.Locations {
+		if location.admission != nil {
+			return location.admission
+		}
+	}
+	return nil
+}
+
 // Release returns a release's schemas, and the same Set each time.
 func (s *Store) Release(ctx context.Context, release Release) (*Set, error) {
 	s.mu.Lock()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
@@ -20,6 +21,8 @@ type schemasOptions struct {
 	streams
 	target  targetFlags
 	cluster clusterFlags
+	// admission says that a snapshot is to hold the cluster's admission rules too.
+	admission bool
 	// partial says that some of the cluster's APIs did not answer.
 	partial bool
 }
@@ -38,7 +41,8 @@ func newSchemasCommand(std streams) *cobra.Command {
 	pull := &cobra.Command{
 		Use:   "pull [FILE]",
 		Short: "Save a cluster's schemas and CRDs as one snapshot",
-		Long:  "Pull saves what a cluster serves to FILE, or else to standard output, for --schema-location where there is no cluster.",
+		Long: "Pull saves what a cluster serves to FILE, or else to standard output, " +
+			"for --schema-location where there is no cluster.",
 		Example: `  fleetvet schemas pull --context prod prod.json
   fleetvet check --schema-location prod.json manifests/`,
 		Args: cobra.MaximumNArgs(1),
@@ -53,14 +57,18 @@ func newSchemasCommand(std streams) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, folder []string) error { return o.export(cmd.Context(), folder[0]) },
 	}
+	pull.Flags().BoolVar(&o.admission, "admission", false,
+		"also save namespaces' labels, limits, quotas, classes and admission policies")
 	o.target.registerSchemas(list)
 	o.target.registerSchemas(export)
 	cmd := &cobra.Command{
-		Use:     "schemas",
-		Short:   "Show, save or export schemas",
-		Example: "  fleetvet schemas list\n  fleetvet schemas pull --context prod prod.json\n  fleetvet schemas export schemas/",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:   "schemas",
+		Short: "Show, save or export schemas",
+		Example: `  fleetvet schemas list
+  fleetvet schemas pull --context prod prod.json
+  fleetvet schemas export schemas/`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	for _, sub := range []*cobra.Command{list, pull, export} {
 		o.cluster.register(sub)
@@ -100,11 +108,19 @@ func (o *schemasOptions) snapshot(ctx context.Context) (*schemas.Snapshot, error
 		return nil, err
 	}
 	snapshot := connection.Snapshot
-	for _, apiVersion := range slices.Sorted(maps.Keys(snapshot.Unread)) {
-		o.warn(snapshot.Unread[apiVersion])
-		o.partial = true
+	o.warnOf(snapshot.Unread)
+	if o.admission {
+		snapshot.Admission = cluster.RecordAdmission(ctx, connection.Lister())
+		o.warnOf(snapshot.Admission.Unread)
 	}
 	return snapshot, nil
+}
+
+func (o *schemasOptions) warnOf(unread schemas.Unread) {
+	for _, name := range slices.Sorted(maps.Keys(unread)) {
+		o.warn(unread[name])
+		o.partial = true
+	}
 }
 
 func (o *schemasOptions) list(ctx context.Context) error {

@@ -39,3 +39,20 @@ func TestSchemasPull(t *testing.T) {
 	}
 	testscript.Run(t, params)
 }
+
+func TestSnapshotOfAdmission(t *testing.T) {
+	t.Parallel()
+	server := testenv.Shared(t, "")
+	namespace := inNewNamespace(t, server.Client, liveFixture(t, "admission-rules"))
+	if plain := runLive(t, server.Kubeconfig, "schemas", "pull", "--context", "test").stdout; !strings.Contains(plain,
+		`"version":1,`) || strings.Contains(plain, "recorded-limits") {
+		t.Error("a snapshot holds objects that nobody asked for")
+	}
+	pulled := runLive(t, server.Kubeconfig, "schemas", "pull", "--context", "test", "--admission")
+	pulled.expectText(0, `"version":2,.*recorded-param`)
+	if strings.Contains(pulled.stdout, "CANARY") || strings.Contains(pulled.stdout, "Q0FOQVJZ") {
+		t.Error("the snapshot holds what may be secret")
+	}
+	runLive(t, server.As(t, namespace, "nobody").Kubeconfig, "schemas", "pull", "--context", "test", "--admission").
+		expectText(3, `limitranges cannot be listed`)
+}

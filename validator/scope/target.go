@@ -56,6 +56,10 @@ func (r Releases) Targets(ctx context.Context, cluster string, own *schemas.Set)
 			return nil, err
 		}
 	}
+	var rules Lister
+	if admission := r.Store.Admission(); admission != nil && own == nil {
+		rules = newRecorded(admission)
+	}
 	releases := r.Chosen
 	if len(releases) == 0 && own != nil {
 		releases = []schemas.Release{own.Release}
@@ -64,7 +68,7 @@ func (r Releases) Targets(ctx context.Context, cluster string, own *schemas.Set)
 	}
 	for _, release := range releases {
 		if today != nil && today.Release == release {
-			targets = append(targets, Target{Cluster: cluster, Schemas: today})
+			targets = append(targets, Target{Cluster: cluster, Schemas: today, Rules: rules})
 			continue
 		}
 		set, err := r.Store.Release(ctx, release)
@@ -74,7 +78,7 @@ func (r Releases) Targets(ctx context.Context, cluster string, own *schemas.Set)
 		if own != nil {
 			set = today.MovedTo(set)
 		}
-		targets = append(targets, Target{Cluster: cluster, Schemas: set, Today: today})
+		targets = append(targets, Target{Cluster: cluster, Schemas: set, Today: today, Rules: rules})
 	}
 	return targets, nil
 }
