@@ -62,7 +62,7 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	}
 	for _, args := range [][]string{
 		check, {"fix"}, {"render", "--member", "edge"}, {"render", "--member", "edge", "-o", "json"},
-		{"render", "--member", "edge", "--diff"},
+		{"render", "--member", "edge", "--diff"}, {"diff", "--base", t.TempDir()},
 	} {
 		command := exec.Command(binary, append(args, folder, setting)...)
 		command.Dir = t.TempDir()

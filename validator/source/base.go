@@ -53,7 +53,7 @@ func (in *Input) usePath(base string, info os.FileInfo) error {
 		return nil
 	}
 	groups := in.head.Groups()
-	if len(groups) > 1 {
+	if entries, err := os.ReadDir(base); len(groups) > 1 && (err != nil || len(entries) > 0) {
 		return fmt.Errorf("%s could be the base of %s or of %s: give a folder that is laid out like the input",
 			base, groups[0].Name, groups[1].Name)
 	}
