@@ -14,7 +14,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// definitions are the CRDs that have yet to be applied. The kinds of one that the server would refuse cannot be checked.
+// definitions are the CRDs that have yet to be applied. The kinds of one that the server would refuse cannot
+// be checked.
 type definitions struct {
 	mu         sync.RWMutex
 	byPosition map[object.Position]*definition

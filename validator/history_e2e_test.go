@@ -25,7 +25,8 @@ func TestE2EHistory(t *testing.T) {
 				t.Skip("needs -all-releases")
 			}
 			t.Parallel()
-			c := newComparison(t, testenv.Start(t, testenv.Options{Release: name}), must(schemas.ParseRelease(name))(t), slices.Concat(examples, valid))
+			c := newComparison(t, testenv.Start(t, testenv.Options{Release: name}), must(schemas.ParseRelease(name))(t),
+				slices.Concat(examples, valid))
 			c.compareExamples(examples)
 			c.compareSlips(valid, *slipCount/4)
 		})

@@ -38,9 +38,11 @@ func (c *comparison) compareExamples(docs []object.Document) {
 		case response.Incomplete != nil:
 			faults = []string{"incomplete: " + response.Incomplete[0].Reason}
 		case finding.HasError(response.Findings) != (said.refusal != ""):
-			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal, withSeverity(response, finding.Error))}
+			faults = []string{fmt.Sprintf("the server says %q, and fleetvet %q", said.refusal,
+				withSeverity(response, finding.Error))}
 		case said.refusal == "" && !said.undecided:
-			faults = slices.Concat(droppedFaults(doc, said, response), warningFaults(said, response), c.storedFaults(doc, said, response))
+			faults = slices.Concat(droppedFaults(doc, said, response), warningFaults(said, response),
+				c.storedFaults(doc, said, response))
 		}
 		for _, fault := range faults {
 			c.t.Errorf("%s: %s: %s", c.set.Release, object.RefOf(doc), fault)
@@ -57,14 +59,20 @@ func isScalar(value any) bool {
 }
 
 func droppedFaults(doc object.Document, said answer, response Response) (faults []string) {
-	dropped := slices.DeleteFunc(slices.Clone(response.Findings), func(found finding.Finding) bool { return found.Rule != finding.DroppedField })
+	dropped := slices.DeleteFunc(slices.Clone(response.Findings), func(found finding.Finding) bool {
+		return found.Rule != finding.DroppedField
+	})
 	eachValue(doc, nil, func(path object.Path, value any) {
 		kept, isKept := path.Get(said.stored)
-		isReported := slices.ContainsFunc(dropped, func(found finding.Finding) bool { return path.Within(found.Path) || found.Path.Within(path.Parent()) })
+		isReported := slices.ContainsFunc(dropped, func(found finding.Finding) bool {
+			return path.Within(found.Path) || found.Path.Within(path.Parent())
+		})
 		switch {
 		case !isKept && !isReported && isScalar(value) && value != false && value != int64(0):
 			faults = append(faults, fmt.Sprintf("%s is dropped without a warning", path))
-		case isKept && (!isScalar(value) || kept == value) && slices.ContainsFunc(dropped, func(found finding.Finding) bool { return slices.Equal(path, found.Path) }):
+		case isKept && (!isScalar(value) || kept == value) && slices.ContainsFunc(dropped, func(found finding.Finding) bool {
+			return slices.Equal(path, found.Path)
+		}):
 			faults = append(faults, fmt.Sprintf("%s is said to be dropped, and is kept", path))
 		}
 	})
@@ -75,7 +83,8 @@ var (
 	// otherRules matches the server's warnings that are not server-warning findings.
 	otherRules = regexp.MustCompile(`unknown field|is deprecated in v1\.\d+\+`)
 	// alwaysTrue matches the warnings that hold on releases whose servers did not give them yet.
-	alwaysTrue = regexp.MustCompile(`non-standard IP|IPv6 address|CIDR value|DNS label is recommended|kubernetes.io/ingress.class|duplicate port|TZ or CRON_TZ|configSource|has no sources`)
+	alwaysTrue = regexp.MustCompile(`non-standard IP|IPv6 address|CIDR value|DNS label is recommended|` +
+		`kubernetes.io/ingress.class|duplicate port|TZ or CRON_TZ|configSource|has no sources`)
 )
 
 func warningFaults(said answer, response Response) (faults []string) {
@@ -92,7 +101,9 @@ func warningFaults(said answer, response Response) (faults []string) {
 }
 
 // madeUp matches the fields that storage, admission or a cluster's network fill in.
-var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTimestamp|managedFields|resourceVersion|finalizers|selfLink)|spec\.(tolerations|taints|username|groups|uid|extra|clusterIPs?|ipFamil\w+))\b|[nN]odePort$|job-tracking`)
+var madeUp = regexp.MustCompile(`^(status|metadata\.(uid|generation|creationTimestamp|managedFields|` +
+	`resourceVersion|finalizers|selfLink)|spec\.(tolerations|taints|username|groups|uid|extra|clusterIPs?|` +
+	`ipFamil\w+))\b|[nN]odePort$|job-tracking`)
 
 // unpredicted matches the stored values that old releases derive from a field which they then drop,
 // and a node's configSource, which the imported code drops.
@@ -106,14 +117,16 @@ func (c *comparison) storedFaults(doc object.Document, said answer, response Res
 	scalars := func(stored object.Document) (lines []string) {
 		eachValue(stored, nil, func(path object.Path, value any) {
 			if isScalar(value) && !madeUp.MatchString(path.String()) && !unpredicted.MatchString(path.String()) {
-				lines = append(lines, strings.ReplaceAll(fmt.Sprint(path, "=", value), object.Field[string](stored, "metadata", "uid"), "UID"))
+				lines = append(lines, strings.ReplaceAll(fmt.Sprint(path, "=", value),
+					object.Field[string](stored, "metadata", "uid"), "UID"))
 			}
 		})
 		return lines
 	}
 	ours, theirs := sets.New(scalars(predicted)...), sets.New(scalars(said.stored)...)
 	if !ours.Equal(theirs) {
-		faults = append(faults, fmt.Sprintf("only fleetvet stores %q, and only the server %q", sets.List(ours.Difference(theirs)), sets.List(theirs.Difference(ours))))
+		faults = append(faults, fmt.Sprintf("only fleetvet stores %q, and only the server %q",
+			sets.List(ours.Difference(theirs)), sets.List(theirs.Difference(ours))))
 	}
 	return faults
 }

@@ -43,7 +43,8 @@ type answer struct {
 }
 
 // dependsOnCluster matches the refusals that come from the test server's own ranges and admission plugins.
-var dependsOnCluster = regexp.MustCompile(`not in the valid range|healthCheckNodePort: Invalid value|failed to allocate IP|when serviceAccountName is not set`)
+var dependsOnCluster = regexp.MustCompile(`not in the valid range|healthCheckNodePort: Invalid value|failed to ` +
+	`allocate IP|when serviceAccountName is not set`)
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -71,7 +72,8 @@ func readDocuments(t *testing.T, glob string) (docs []object.Document) {
 // newComparison defines, on both sides, the CRDs among docs that have a resource there.
 func newComparison(t *testing.T, server *testenv.Server, release schemas.Release, docs []object.Document) *comparison {
 	t.Helper()
-	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), validator: &Validator{}, set: schemas.Catalog(release)}
+	c := &comparison{t: t, server: server, http: must(rest.HTTPClientFor(server.Config))(t), validator: &Validator{},
+		set: schemas.Catalog(release)}
 	var crds []object.Document
 	for _, crd := range docs {
 		if crd["kind"] == "CustomResourceDefinition" && slices.ContainsFunc(docs, func(doc object.Document) bool {
@@ -125,7 +127,8 @@ func (c *comparison) ask(doc object.Document, isStrict bool) (answer, Response) 
 func (c *comparison) post(doc object.Document, query string) (said answer) {
 	t := c.t
 	address := c.server.Config.Host + collectionOf(c.kindOf(doc)) + query
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, bytes.NewReader(must(json.Marshal(doc))(t))))(t)
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address,
+		bytes.NewReader(must(json.Marshal(doc))(t))))(t)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
 	if err != nil {
@@ -145,7 +148,8 @@ func (c *comparison) post(doc object.Document, query string) (said answer) {
 		// The 1.20 server takes an empty string in a custom resource for null, which is a known miss.
 		said.undecided = response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusNotFound ||
 			dependsOnCluster.MatchString(said.refusal) ||
-			c.set.Release == 20 && strings.Contains(said.refusal, "in body must be of type") && strings.Contains(said.refusal, `: "null"`)
+			c.set.Release == 20 && strings.Contains(said.refusal, "in body must be of type") &&
+				strings.Contains(said.refusal, `: "null"`)
 	}
 	return said
 }

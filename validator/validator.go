@@ -36,7 +36,7 @@ type Webhook func(object.Document, []finding.Finding) []finding.Finding
 type Response struct {
 	Target   scope.Target
 	Findings []finding.Finding
-	// Excused holds the findings of the object as it is written, if a placeholder's value may mend some of them.
+	// Excused holds the findings of the object as it is written, if a placeholder's value may fix some of them.
 	Excused []finding.Finding
 	finding.Gaps
 	// Outcome is nil if the kind's strategy was not run.
@@ -131,7 +131,7 @@ func (v *validation) on(set *schemas.Set) (response Response) {
 	return response
 }
 
-// reconsider adds what ignored errors have held back, and takes out what a placeholder's value may mend.
+// reconsider adds what ignored errors have held back, and takes out what a placeholder's value may fix.
 func (v *validation) reconsider(response Response) Response {
 	target, again := response.Target, v.of(v.doc)
 	ignores := creator{v, target.Schemas}.Ignores

@@ -28,11 +28,13 @@ func BenchmarkScan(b *testing.B) {
 	for _, obj := range objects {
 		// Allocating addresses and ports would take most of the time that loading does.
 		if spec := object.Field[object.Document](obj, "spec"); obj["kind"] == "Service" && spec["type"] != "ExternalName" {
-			obj["spec"] = object.Document{"clusterIP": "None", "selector": spec["selector"], "ports": []any{object.Document{"name": "http", "port": int64(80)}}}
+			obj["spec"] = object.Document{"clusterIP": "None", "selector": spec["selector"],
+				"ports": []any{object.Document{"name": "http", "port": int64(80)}}}
 		}
 	}
 	collections := load(b, small, objects[:10_000])
-	ours, pull := fleetvet("scan", "--kubeconfig", small.Kubeconfig), fleetvet("schemas", "pull", "--kubeconfig", small.Kubeconfig)
+	ours, pull := fleetvet("scan", "--kubeconfig", small.Kubeconfig),
+		fleetvet("schemas", "pull", "--kubeconfig", small.Kubeconfig)
 	theirs := process{args: []string{
 		kubectl, "get", "--kubeconfig", small.Kubeconfig, "--cache-dir", b.TempDir(), "-A", "-o", "json",
 		strings.Join(slices.Collect(maps.Keys(collections)), ","),

@@ -34,7 +34,8 @@ func newPeer(b *testing.B, exportFlags ...string) peer {
 }
 
 func (p peer) check(args ...string) process {
-	return process{args: append([]string{p.program, "-strict", "-n", "2", "-schema-location", p.schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"}, args...)}
+	return process{args: append([]string{p.program, "-strict", "-n", "2", "-schema-location",
+		p.schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"}, args...)}
 }
 
 func (p peer) race(b *testing.B, work string, runs int, path string) {
@@ -62,7 +63,8 @@ func BenchmarkFiles(b *testing.B) {
 
 	objects = workload(b, 100_000)
 	scale(b, "100,000 objects in 20,000 files", 3, fleetvet("check", writeFiles(b, objects, 5)), fleetvet("check", folder))
-	scale(b, "100,000 objects in one file", 3, fleetvet("check", writeFiles(b, objects, len(objects))), fleetvet("check", file))
+	scale(b, "100,000 objects in one file", 3, fleetvet("check", writeFiles(b, objects, len(objects))),
+		fleetvet("check", file))
 }
 
 func BenchmarkFleet(b *testing.B) {
@@ -70,8 +72,10 @@ func BenchmarkFleet(b *testing.B) {
 	kubeconform, objects := newPeer(b), workload(b, 10_000)
 	folder, fleet := writeFiles(b, objects, 5), writeFiles(b, fleetFor(objects, members), 1000)
 	// Each member gets about the same bytes, so one member's run stands for the others.
-	m := sideBySide(b, 5, fleetvet("check", folder, fleet), kubeconform.check(folder), fleetvet("check", folder), fleetvet("render", "--member", "member-0", folder, fleet))
-	printRow("10,000 objects on 100 members", m[0], "kubeconform x 100", measure{m[1].time * time.Duration(members), m[1].mib})
+	m := sideBySide(b, 5, fleetvet("check", folder, fleet), kubeconform.check(folder), fleetvet("check", folder),
+		fleetvet("render", "--member", "member-0", folder, fleet))
+	printRow("10,000 objects on 100 members", m[0], "kubeconform x 100",
+		measure{m[1].time * time.Duration(members), m[1].mib})
 	printCost("10,000 objects on 100 members", m[0], "the objects alone", m[2])
 	printCost("render for one member", m[3], "check", m[2])
 
@@ -88,7 +92,8 @@ func BenchmarkCustomResources(b *testing.B) {
 		fleetvet("check", definitions, folder), kubeconform.check(definitions, folder))
 	printRow("2,000 custom resources with CEL", m[0], "kubeconform", m[1])
 	printRow("the same, and their CRDs checked too", m[2], "kubeconform", m[3])
-	scale(b, "20,000 custom resources", 3, fleetvet("check", "--schema-location", definitions, writeFiles(b, resources, 5)),
+	scale(b, "20,000 custom resources", 3,
+		fleetvet("check", "--schema-location", definitions, writeFiles(b, resources, 5)),
 		fleetvet("check", "--schema-location", definitions, folder))
 }
 
@@ -120,7 +125,8 @@ func BenchmarkCommands(b *testing.B) {
 	for _, group := range groups {
 		files, err := fs.Glob(os.DirFS(group), "*.yaml")
 		must(b, err)
-		must(b, os.WriteFile(filepath.Join(group, "kustomization.yaml"), []byte("resources: ["+strings.Join(files, ", ")+"]\n"), 0o600))
+		must(b, os.WriteFile(filepath.Join(group, "kustomization.yaml"),
+			[]byte("resources: ["+strings.Join(files, ", ")+"]\n"), 0o600))
 	}
 	against(fmt.Sprintf("%d Kustomize overlays", len(groups)), fleetvet("check", overlays), 0)
 }
@@ -133,7 +139,8 @@ func BenchmarkRepositories(b *testing.B) {
 	}
 	kubeconform := newPeer(b)
 	for _, checkout := range checkouts {
-		ours, theirs := fleetvet("check", "--ignore-missing-schemas", checkout), kubeconform.check("-ignore-missing-schemas", checkout)
+		ours, theirs := fleetvet("check", "--ignore-missing-schemas", checkout),
+			kubeconform.check("-ignore-missing-schemas", checkout)
 		ours.exit, theirs.exit = -1, -1
 		m := sideBySide(b, 3, ours, theirs)
 		printRow(filepath.Base(checkout), m[0], "kubeconform", m[1])

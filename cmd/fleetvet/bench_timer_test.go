@@ -51,10 +51,12 @@ func sideBySide(b *testing.B, runs int, processes ...process) []measure {
 	return measures
 }
 
-// stopwatch builds the program that starts each process, since a child of this large one would be charged with its memory.
+// stopwatch builds the program that starts each process, since a child of this large one would be charged with
+// its memory.
 var stopwatch = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(filepath.Dir(binary), "stopwatch")
-	return program, exec.Command("go", "build", "-o", program, filepath.Join(repository, "testdata", "bench", "stopwatch.go")).Run()
+	return program, exec.Command("go", "build", "-o", program,
+		filepath.Join(repository, "testdata", "bench", "stopwatch.go")).Run()
 })
 
 func (p process) measure(b *testing.B) (m measure) {
@@ -87,5 +89,6 @@ func printRow(work string, ours measure, peer string, other measure) {
 
 // printCost prints a line of the table: how many times the other's time ours takes.
 func printCost(work string, ours measure, baseline string, other measure) {
-	fmt.Printf("%-44s %s | %-24s %s | %6.2fx the time\n", work, ours, baseline, other, ours.time.Seconds()/other.time.Seconds())
+	fmt.Printf("%-44s %s | %-24s %s | %6.2fx the time\n", work, ours, baseline, other,
+		ours.time.Seconds()/other.time.Seconds())
 }

@@ -29,33 +29,40 @@ func BenchmarkWebhook(b *testing.B) {
 	plane := testenv.Start(b, testenv.Options{})
 	templates := storeFleet(b, plane)
 	// Every member is the control plane's server, under the release that its Cluster reports.
-	account := webhookAccount(b, plane).Through(b, karmadatest.Proxy(func(name string, w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if n, _ := strconv.Atoi(strings.TrimPrefix(name, "member-")); r.URL.Path == "/version" {
-			fmt.Fprintf(w, `{"major": "1", "minor": "%d"}`, 34+n%3)
-			return
-		}
-		next.ServeHTTP(w, r)
-	}))
+	account := webhookAccount(b, plane).Through(b,
+		karmadatest.Proxy(func(name string, w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if n, _ := strconv.Atoi(strings.TrimPrefix(name, "member-")); r.URL.Path == "/version" {
+				fmt.Fprintf(w, `{"major": "1", "minor": "%d"}`, 34+n%3)
+				return
+			}
+			next.ServeHTTP(w, r)
+		}))
 	began := time.Now()
 	hook := startWebhook(b, account, plane.Certificate)
 	hook.await(b, `members{schemas="own"}`, benchMembers)
 	hook.await(b, `cached_objects{resource="resourcebindings.work.karmada.io"}`, benchTemplates)
 	cpu := func() float64 { return hook.metric(b, "process_cpu_seconds_total") }
-	fmt.Printf("webhook: 10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)\n", time.Since(began).Seconds(), cpu())
+	fmt.Printf("webhook: 10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)\n",
+		time.Since(began).Seconds(), cpu())
 
-	deployments := slices.DeleteFunc(templates, func(template object.Document) bool { return template["kind"] != "Deployment" })
+	deployments := slices.DeleteFunc(templates, func(template object.Document) bool {
+		return template["kind"] != "Deployment"
+	})
 	times, memory, spent := make([]time.Duration, 50*60), []int{}, cpu()
 	var requests sync.WaitGroup
 	began = time.Now()
 	for n := range times {
-		// One policy in four is denied. Time counts from when a request is due, so that a stall is charged to all that it delays.
+		// One policy in four is denied. Time counts from when a request is due, so that a stall is charged to all
+		// that it delays.
 		ref, isSound, value := object.RefOf(deployments[n*7%len(deployments)]), n%4 != 0, "{bad: bad1}"
 		if isSound {
 			value = "{name: bad, value: bad1}"
 		}
-		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: tried, namespace: %s}, spec: {
+		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy,
+  metadata: {name: tried, namespace: %s}, spec: {
  resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: %s}],
- overrideRules: [{overriders: {plaintext: [{operator: add, path: /spec/template/spec/containers/0/env/-, value: %s}]}}]}}`, ref.Namespace, ref.Name, value))
+ overrideRules: [{overriders: {plaintext: [{operator: add, path: /spec/template/spec/containers/0/env/-,
+  value: %s}]}}]}}`, ref.Namespace, ref.Name, value))
 		due := began.Add(time.Duration(n+1) * time.Second / 50)
 		time.Sleep(time.Until(due))
 		requests.Go(func() {
@@ -68,16 +75,21 @@ func BenchmarkWebhook(b *testing.B) {
 	}
 	requests.Wait()
 	slices.Sort(times)
-	fmt.Printf("webhook: one workload, 50 a second for a minute: median %.1f ms, 99th percentile %.1f ms, slowest %.1f ms (%.1f ms of CPU each)\n",
-		times[len(times)/2].Seconds()*1000, times[len(times)*99/100].Seconds()*1000, times[len(times)-1].Seconds()*1000, (cpu()-spent)*1000/float64(len(times)))
+	fmt.Printf("webhook: one workload, 50 a second for a minute: median %.1f ms, 99th percentile %.1f ms, slowest "+
+		"%.1f ms (%.1f ms of CPU each)\n",
+		times[len(times)/2].Seconds()*1000, times[len(times)*99/100].Seconds()*1000, times[len(times)-1].Seconds()*1000,
+		(cpu()-spent)*1000/float64(len(times)))
 	fmt.Printf("webhook: MiB every 10 s: %v\n", memory)
 
 	for _, value := range []string{"gold", "gold", "gold", "-gold"} {
-		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: tried},
- spec: {overrideRules: [{overriders: {plaintext: [{operator: add, path: /metadata/labels/tier, value: %q}]}}]}}`, value))
+		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy,
+  metadata: {name: tried},
+ spec: {overrideRules: [{overriders: {plaintext: [{operator: add, path: /metadata/labels/tier, value: %q}]}}]}}`,
+			value))
 		began, spent = time.Now(), cpu()
 		hook.expect(b, review, value == "gold")
-		fmt.Printf("webhook: the label %5s on everything: %.2f s (%.2f s of CPU), of a timeout of 10 s\n", value, time.Since(began).Seconds(), cpu()-spent)
+		fmt.Printf("webhook: the label %5s on everything: %.2f s (%.2f s of CPU), of a timeout of 10 s\n", value,
+			time.Since(began).Seconds(), cpu()-spent)
 	}
 	peak := hook.memory(b, "VmHWM")
 	if fmt.Printf("webhook: %d MiB at most\n", peak); peak >= 512 {
@@ -89,7 +101,9 @@ func BenchmarkWebhook(b *testing.B) {
 func storeFleet(b *testing.B, plane *testenv.Server) []object.Document {
 	karmadatest.Install(b, plane.Client)
 	// The documented RBAC leaves Secrets out.
-	templates := slices.DeleteFunc(workload(b, 2*benchTemplates), func(obj object.Document) bool { return obj["kind"] == "Secret" })[:benchTemplates]
+	templates := slices.DeleteFunc(workload(b, 2*benchTemplates), func(obj object.Document) bool {
+		return obj["kind"] == "Secret"
+	})[:benchTemplates]
 	load(b, plane, templates)
 	for _, obj := range fleetFor(templates, benchMembers) {
 		if obj["kind"] == "Cluster" {
@@ -107,8 +121,10 @@ func storeFleet(b *testing.B, plane *testenv.Server) []object.Document {
 	var bindings []object.Document
 	for _, template := range templates {
 		ref := object.RefOf(template)
-		bindings = append(bindings, object.NewPath("spec", "clusters").Set(parsed(`{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding,
- metadata: {name: %[4]s-%[5]s, namespace: %[3]s}, spec: {resource: {apiVersion: %[1]s, kind: %[2]s, namespace: %[3]s, name: %[4]s}}}`,
+		bindings = append(bindings, object.NewPath("spec", "clusters").Set(parsed(`{apiVersion: work.karmada.io/v1alpha2,
+  kind: ResourceBinding,
+ metadata: {name: %[4]s-%[5]s, namespace: %[3]s}, spec: {resource: {apiVersion: %[1]s, kind: %[2]s, namespace: %[3]s,
+  name: %[4]s}}}`,
 			ref.APIVersion, ref.Kind, ref.Namespace, ref.Name, strings.ToLower(ref.Kind)), members))
 	}
 	load(b, plane, bindings)
@@ -116,9 +132,11 @@ func storeFleet(b *testing.B, plane *testenv.Server) []object.Document {
 }
 
 func reviewOf(b *testing.B, policy object.Document) []byte {
-	text, err := json.Marshal(object.Document{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": object.Document{
-		"uid": "bench", "operation": "CREATE", "object": policy, "userInfo": object.Document{"username": "admin", "groups": []string{"system:masters"}},
-	}})
+	text, err := json.Marshal(object.Document{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+		"request": object.Document{
+			"uid": "bench", "operation": "CREATE", "object": policy,
+			"userInfo": object.Document{"username": "admin", "groups": []string{"system:masters"}},
+		}})
 	must(b, err)
 	return text
 }
@@ -132,7 +150,8 @@ func (w *webhookProcess) expect(b *testing.B, review []byte, allowed bool) {
 	}
 	defer response.Body.Close()
 	var answer admissionv1.AdmissionReview
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || answer.Response.Allowed != allowed || len(answer.Response.Warnings) > 0 {
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || answer.Response.Allowed != allowed ||
+		len(answer.Response.Warnings) > 0 {
 		b.Errorf("%s (%v): %.1500v", response.Status, err, answer.Response)
 	}
 }

@@ -77,16 +77,20 @@ func parsed(format string, args ...any) object.Document {
 // and by environment for all workloads, and by name for one Deployment in ten.
 func fleetFor(objects []object.Document, members int) (fleet []object.Document) {
 	const policy = "{apiVersion: policy.karmada.io/v1alpha1, kind: %s, metadata: %s, spec: {resourceSelectors: [%s], %s}}"
-	const workloads = "{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: DaemonSet}"
+	const workloads = "{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}, " +
+		"{apiVersion: apps/v1, kind: DaemonSet}"
 	for n := range members {
-		fleet = append(fleet, parsed(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: member-%d, labels: {env: %s}},
- spec: {syncMode: Push, region: region-%d}, status: {kubernetesVersion: v1.%d.1}}`, n, []string{"staging", "prod"}[min(n%5, 1)], n%4, 34+n%3))
+		fleet = append(fleet, parsed(`{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: member-%d,
+  labels: {env: %s}},
+ spec: {syncMode: Push, region: region-%d}, status: {kubernetesVersion: v1.%d.1}}`, n, []string{"staging",
+			"prod"}[min(n%5, 1)], n%4, 34+n%3))
 	}
 	var kinds, regions string
 	deployments := 0
 	for _, obj := range objects {
 		ref := object.RefOf(obj)
-		if selector := fmt.Sprintf("{apiVersion: %s, kind: %s}, ", ref.APIVersion, ref.Kind); !strings.Contains(kinds, selector) {
+		if selector := fmt.Sprintf("{apiVersion: %s, kind: %s}, ", ref.APIVersion, ref.Kind); !strings.Contains(kinds,
+			selector) {
 			kinds += selector
 		}
 		if ref.Kind != "Deployment" {
@@ -95,24 +99,29 @@ func fleetFor(objects []object.Document, members int) (fleet []object.Document) 
 		if deployments++; deployments%10 == 0 {
 			var rules string
 			for k := range 5 {
-				rules += fmt.Sprintf("{targetCluster: {clusterNames: [member-%d]}, overriders: {plaintext: [{path: /spec/replicas, operator: replace, value: %d}]}}, ", (deployments/10+k)%members, 7+k)
+				rules += fmt.Sprintf("{targetCluster: {clusterNames: [member-%d]}, overriders: {plaintext: [{path: "+
+					"/spec/replicas, operator: replace, value: %d}]}}, ", (deployments/10+k)%members, 7+k)
 			}
-			fleet = append(fleet, parsed(policy, "OverridePolicy", fmt.Sprintf("{name: %s, namespace: %s}", ref.Name, ref.Namespace),
+			fleet = append(fleet, parsed(policy, "OverridePolicy",
+				fmt.Sprintf("{name: %s, namespace: %s}", ref.Name, ref.Namespace),
 				"{apiVersion: apps/v1, kind: Deployment, name: "+ref.Name+"}", "overrideRules: ["+rules+"]"))
 		}
 	}
 	for n := range 4 {
-		regions += fmt.Sprintf(`{targetCluster: {fieldSelector: {matchExpressions: [{key: region, operator: In, values: [region-%d]}]}},
+		regions += fmt.Sprintf(`{targetCluster: {fieldSelector: {matchExpressions: [{key: region, operator: In,
+  values: [region-%d]}]}},
  overriders: {imageOverrider: [{component: Registry, operator: replace, value: mirror-%[1]d.example}]}}, `, n)
 	}
 	return append(fleet,
 		parsed(policy, "ClusterPropagationPolicy", "{name: everywhere}", kinds, "placement: {}"),
 		parsed(policy, "ClusterOverridePolicy", "{name: mirror}", workloads, "overrideRules: ["+regions+"]"),
 		parsed(policy, "ClusterOverridePolicy", "{name: staging}", workloads,
-			`overrideRules: [{targetCluster: {labelSelector: {matchLabels: {env: staging}}}, overriders: {labelsOverrider: [{operator: add, value: {stage: "true"}}]}}]`))
+			`overrideRules: [{targetCluster: {labelSelector: {matchLabels: {env: staging}}}, overriders: {labelsOverrider: `+
+				`[{operator: add, value: {stage: "true"}}]}}]`))
 }
 
-// customWorkload returns five CRDs that each hold a whole Deployment spec and CEL rules, as operators' do, and their resources.
+// customWorkload returns five CRDs that each hold a whole Deployment spec and CEL rules, as operators' do, and
+// their resources.
 func customWorkload(b *testing.B, exported string, count int) (crds, resources []object.Document) {
 	text, err := os.ReadFile(filepath.Join(exported, "deployment-apps-v1.json"))
 	must(b, err)
@@ -121,18 +130,23 @@ func customWorkload(b *testing.B, exported string, count int) (crds, resources [
 	spec := structural(object.Field[object.Document](deployment, "properties", "spec"))
 	rule := func(text string, keys ...string) {
 		schema := object.Field[object.Document](spec, keys...)
-		schema["x-kubernetes-validations"] = append(object.Field[[]any](schema, "x-kubernetes-validations"), object.Document{"rule": text})
+		schema["x-kubernetes-validations"] = append(object.Field[[]any](schema, "x-kubernetes-validations"),
+			object.Document{"rule": text})
 	}
 	containers := []string{"properties", "template", "properties", "spec", "properties", "containers"}
 	rule("!has(self.replicas) || self.replicas <= 100")
-	rule("!has(self.strategy) || !has(self.strategy.type) || self.strategy.type != 'Recreate' || !has(self.strategy.rollingUpdate)")
+	rule("!has(self.strategy) || !has(self.strategy.type) || self.strategy.type != 'Recreate' || " +
+		"!has(self.strategy.rollingUpdate)")
 	rule("self.all(a, self.exists_one(b, a.name == b.name))", containers...)
 	rule("has(self.image) && !self.image.endsWith(':latest')", append(containers, "items")...)
 	rule("self.all(e, !has(e.value) || !has(e.valueFrom))", append(containers, "items", "properties", "env")...)
 	for n := range 5 {
-		crd := parsed(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: app%ds.example.com}, spec: {group: example.com,
- scope: Namespaced, names: {kind: App%[1]d, plural: app%[1]ds}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, n)
-		crds = append(crds, object.NewPath("spec", "versions").Item(0).Child("schema", "openAPIV3Schema", "properties", "spec").Set(crd, spec))
+		crd := parsed(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: app%ds.example.com}, spec: {group: example.com,
+ scope: Namespaced, names: {kind: App%[1]d, plural: app%[1]ds}, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object}}}]}}`, n)
+		crds = append(crds, object.NewPath("spec", "versions").Item(0).Child("schema", "openAPIV3Schema", "properties",
+			"spec").Set(crd, spec))
 	}
 	for _, obj := range workload(b, 4*count) {
 		if obj["kind"] == "Deployment" && len(resources) < count {
@@ -145,7 +159,8 @@ func customWorkload(b *testing.B, exported string, count int) (crds, resources [
 
 // structural turns an exported JSON Schema into a CRD's.
 func structural(schema object.Document) object.Document {
-	out := object.Document{"description": "A sentence of about the length that a generated description has, since those are most of a large CRD."}
+	out := object.Document{"description": "A sentence of about the length that a generated description has, since " +
+		"those are most of a large CRD."}
 	switch types := object.Field[[]any](schema, "type"); {
 	case len(types) > 2:
 		out["x-kubernetes-int-or-string"] = true

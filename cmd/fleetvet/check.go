@@ -46,7 +46,8 @@ and what each member would get is checked too.`,
 	o.target.registerForFiles(cmd)
 	o.scope.register(cmd)
 	o.registerBase(cmd)
-	cmd.Flags().BoolVar(&o.onlyNew, "only-new", false, "with --base, leave out the findings and gaps that the base has too")
+	cmd.Flags().BoolVar(&o.onlyNew, "only-new", false,
+		"with --base, leave out the findings and gaps that the base has too")
 	o.output.register(cmd)
 	o.cluster.register(cmd)
 	return cmd

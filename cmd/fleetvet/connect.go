@@ -21,7 +21,8 @@ func (f *clusterFlags) register(cmd *cobra.Command) {
 
 func (f *clusterFlags) registerConnection(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file`, as in kubectl")
-	cmd.Flags().StringVar(&f.requestTimeout, "request-timeout", "30s", "the longest `time` that one request to a cluster may take; 0 for no limit")
+	cmd.Flags().StringVar(&f.requestTimeout, "request-timeout", "30s",
+		"the longest `time` that one request to a cluster may take; 0 for no limit")
 }
 
 // given reports whether the user asked for a live cluster.

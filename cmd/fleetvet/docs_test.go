@@ -72,7 +72,8 @@ func TestDocsLinks(t *testing.T) {
 
 // TestDocsRules holds each rule to its example, and the reference to the rules.
 func TestDocsRules(t *testing.T) {
-	page := generatedNote + "# Rules\n\nA rule's ID is stable: use it to [ignore findings](configuration.md#ignoring-findings).\n" +
+	page := generatedNote + "# Rules\n\nA rule's ID is stable: use it to [ignore " +
+		"findings](configuration.md#ignoring-findings).\n" +
 		"`fleetvet rules ID` prints the same text.\n\n| Rule | Severity | Reports that |\n| --- | --- | --- |\n"
 	var sections string
 	for _, rule := range finding.Rules() {

@@ -28,9 +28,9 @@ func newFixCommand(std streams) *cobra.Command {
 	o := &fixOptions{checkOptions: checkOptions{streams: std, output: outputFlags{format: "table", failOn: "error"}}}
 	cmd := &cobra.Command{
 		Use:   "fix PATH...",
-		Short: "Print the edits that mend findings, or make them",
+		Short: "Print the edits that fix findings, or make them",
 		Long: `Fix moves objects from removed and deprecated apiVersions to their successors, with the
-same behaviour, and mends typos that have one possible meaning. It prints the edits as a diff, and
+same behaviour, and fixes typos that have one possible meaning. It prints the edits as a diff, and
 names on standard error what it leaves alone. Its exit code is that of checking the files as it leaves them.`,
 		Example: `  fleetvet fix -t 1.25 manifests/
   fleetvet fix --write manifests/`,
@@ -118,7 +118,7 @@ func (o *fixOptions) carryOut(plan *fix.Plan) error {
 	}
 	fmt.Fprintf(o.err, "%s %s. That leaves %s and %s.\n", finding.Count(len(plan.Files), "file"), verb,
 		finding.Count(plan.After.Summary.Errors, "error"), finding.Count(plan.After.Summary.Warnings, "warning"))
-	return o.output.verdict(result)
+	return o.output.exitStatus(result)
 }
 
 // tell prints notes at their lines in the files as the run leaves them.

@@ -34,7 +34,8 @@ func TestE2EMigrations(t *testing.T) {
 		t.Run(test.file, func(t *testing.T) {
 			input, output := fixed(t, filepath.Join("migrations", test.file))
 			for _, obj := range output {
-				if _, err := endpoint(t, newest, obj).Create(t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
+				if _, err := endpoint(t, newest, obj).Create(t.Context(), obj,
+					metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"}); err != nil {
 					t.Errorf("the newest server refuses the output: %v", err)
 				}
 			}
@@ -83,7 +84,8 @@ func compareStored(t *testing.T, server *testenv.Server, obj *unstructured.Unstr
 		delete(stored.Object, "status")
 	}
 	if !reflect.DeepEqual(fromOld.Object, fromNew.Object) {
-		t.Errorf("%s %s is stored differently:\nold: %v\nnew: %v", obj.GetKind(), obj.GetName(), fromOld.Object, fromNew.Object)
+		t.Errorf("%s %s is stored differently:\nold: %v\nnew: %v", obj.GetKind(), obj.GetName(), fromOld.Object,
+			fromNew.Object)
 	}
 }
 
@@ -103,7 +105,8 @@ func TestE2EAnnotationFix(t *testing.T) {
 		_, err := endpoint(t, plane.Server, obj).Create(t.Context(), obj, metav1.CreateOptions{})
 		must(t, err)
 	}
-	plane.Apply(t, strings.ReplaceAll(livePlacement(t, "everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS", "shop"))
+	plane.Apply(t, strings.ReplaceAll(livePlacement(t, "everywhere", "{apiVersion: apps/v1, kind: Deployment}", ""), "$NS",
+		"shop"))
 	for name, want := range map[string]string{
 		"annotated": `"annotations":{"owner":"shop","test":"hello"}`,
 		"bare":      `"annotations":{"fleetvet.io/keep":"true","test":"hello"}`,

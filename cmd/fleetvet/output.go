@@ -55,7 +55,8 @@ func (f *outputFlags) formats() []string {
 }
 
 func (f *outputFlags) registerFailOn(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.failOn, "fail-on", failOnChoices[0], "the least `severity` that gives exit code 1: error, warning or never")
+	cmd.Flags().StringVar(&f.failOn, "fail-on", failOnChoices[0],
+		"the least `severity` that gives exit code 1: error, warning or never")
 	completeFrom(cmd, "fail-on", failOnChoices)
 }
 
@@ -100,7 +101,7 @@ func (f *outputFlags) finish(std streams, result finding.Result) error {
 	if f.isDiff {
 		write = report.WriteDiff
 	}
-	return cmp.Or(write(std.out, f.format, result, options), failure, f.verdict(result))
+	return cmp.Or(write(std.out, f.format, result, options), failure, f.exitStatus(result))
 }
 
 func writeReport(file, format string, result finding.Result, options report.Options) error {
@@ -123,8 +124,8 @@ func (f *outputFlags) look(out io.Writer) (width int, color bool) {
 	return width, !f.noColor && (color || f.forceColor)
 }
 
-// verdict returns the run's exit code as an error.
-func (f *outputFlags) verdict(result finding.Result) error {
+// exitStatus returns the run's exit code as an error.
+func (f *outputFlags) exitStatus(result finding.Result) error {
 	switch {
 	case f.failOn != "never" && result.Summary.Errors > 0, f.failOn == "warning" && result.Summary.Warnings > 0:
 		return exitFindings

@@ -118,7 +118,8 @@ func (s scenario) compareFindings(t *testing.T, report jsonReport) {
 		}
 	}
 	// Where nothing failed, an error is one that Karmada hides, and the rules have said whether it is wanted.
-	if len(failing) > 0 && !maps.Equal(named, failing) && !slices.Contains(s.rules, finding.UnknownField.ID) || !isSubset(failing, named) {
+	if len(failing) > 0 && !maps.Equal(named, failing) && !slices.Contains(s.rules, finding.UnknownField.ID) ||
+		!isSubset(failing, named) {
 		t.Errorf("errors name %v, but Karmada failed on %v", named, failing)
 	}
 }

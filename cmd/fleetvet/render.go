@@ -44,7 +44,8 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 	flags.StringVar(&o.Member, "member", "", "the `name` of the member cluster")
 	flags.StringVarP(&o.format, "output", "o", "yaml", "`format`: yaml, or json for one List")
 	flags.BoolVar(&o.diff, "diff", false, "print how each object differs from its stored template")
-	flags.BoolVar(&o.CreateMissingParents, "create-missing-parents", false, "let add create the maps on its way, which Karmada does not")
+	flags.BoolVar(&o.CreateMissingParents, "create-missing-parents", false,
+		"let add create the maps on its way, which Karmada does not")
 	flags.BoolVar(&o.showSecrets, "show-secrets", false, "print the values of Secrets")
 	o.config.register(cmd)
 	o.input.register(cmd)

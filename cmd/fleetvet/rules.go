@@ -30,8 +30,10 @@ func newRulesCommand(std streams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(std.out, "%s (%s): %s\n\n%s\n\nExample, for `%s`:\n\n    %s\n", rule.ID, rule.Severity, rule.Summary,
-				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule), strings.ReplaceAll(exampleText(rule), "\n", "\n    "))
+			_, err = fmt.Fprintf(std.out, "%s (%s): %s\n\n%s\n\nExample, for `%s`:\n\n    %s\n", rule.ID, rule.Severity,
+				rule.Summary,
+				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule),
+				strings.ReplaceAll(exampleText(rule), "\n", "\n    "))
 			return err
 		},
 	}

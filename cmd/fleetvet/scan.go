@@ -45,15 +45,20 @@ On a Karmada control plane it also checks what each member gets. It only reads.`
 	o.output.register(cmd)
 	o.cluster.registerConnection(cmd)
 	flags, filter := cmd.Flags(), &o.scan.Filter
-	flags.StringArrayVar(&o.contexts, "context", nil, "the kubeconfig context of a `cluster`; repeatable (default: the current one)")
+	flags.StringArrayVar(&o.contexts, "context", nil,
+		"the kubeconfig context of a `cluster`; repeatable (default: the current one)")
 	flags.BoolVar(&o.allContexts, "all-contexts", false, "scan every context of the kubeconfig")
-	flags.BoolVar(&o.scan.IncludeMembers, "include-members", false, "on a Karmada control plane, scan the members' own objects too")
-	flags.StringSliceVarP(&o.namespaces, "namespace", "n", nil, "scan only this `namespace`, which needs no rights outside it")
+	flags.BoolVar(&o.scan.IncludeMembers, "include-members", false,
+		"on a Karmada control plane, scan the members' own objects too")
+	flags.StringSliceVarP(&o.namespaces, "namespace", "n", nil,
+		"scan only this `namespace`, which needs no rights outside it")
 	flags.BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "scan the whole cluster, whatever -n says; the default")
 	flags.StringVarP(&filter.Selector, "selector", "l", "", "scan only objects with these `labels`, as in kubectl")
-	flags.StringSliceVar((*[]string)(&filter.SelectNamespaces), "select-namespaces", nil, "scan only these `namespaces`; * stands for any text")
+	flags.StringSliceVar((*[]string)(&filter.SelectNamespaces), "select-namespaces", nil,
+		"scan only these `namespaces`; * stands for any text")
 	flags.StringSliceVar((*[]string)(&filter.IgnoreNamespaces), "ignore-namespaces", nil, "leave out these `namespaces`")
-	flags.StringSliceVar((*[]string)(&filter.SelectKinds), "select-kinds", nil, "scan only these `kinds`, named as in kubectl (default: all but events)")
+	flags.StringSliceVar((*[]string)(&filter.SelectKinds), "select-kinds", nil,
+		"scan only these `kinds`, named as in kubectl (default: all but events)")
 	flags.StringSliceVar((*[]string)(&filter.IgnoreKinds), "ignore-kinds", nil, "leave out these `kinds`")
 	return cmd
 }

@@ -115,7 +115,8 @@ func want(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	for _, found := range unmatched {
-		faults = append(faults, fmt.Sprintf("%s:%d: unexpected: %s `%s (%s)`", found.Location.File, found.Location.Line, found.Rule, found.Message, found.Hint))
+		faults = append(faults, fmt.Sprintf("%s:%d: unexpected: %s `%s (%s)`", found.Location.File, found.Location.Line,
+			found.Rule, found.Message, found.Hint))
 	}
 	for _, gap := range report.Incomplete {
 		faults = append(faults, "incomplete: "+gap.Source+": "+gap.Reason)

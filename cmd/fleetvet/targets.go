@@ -35,17 +35,20 @@ func (f *targetFlags) registerSchemas(cmd *cobra.Command) {
 	completeReleases(cmd, "target-kubernetes-version")
 }
 
-// register adds the flags of every command that judges objects.
+// register adds the flags of every command that validates objects.
 func (f *targetFlags) register(cmd *cobra.Command) {
 	f.registerSchemas(cmd)
-	cmd.Flags().BoolVar(&f.ignoreMissingSchemas, "ignore-missing-schemas", false, "list kinds with no schema as skipped, not as incomplete")
+	cmd.Flags().BoolVar(&f.ignoreMissingSchemas, "ignore-missing-schemas", false,
+		"list kinds with no schema as skipped, not as incomplete")
 }
 
 // registerForFiles also adds the flags that say what a live cluster would tell by itself.
 func (f *targetFlags) registerForFiles(cmd *cobra.Command) {
 	f.register(cmd)
-	cmd.Flags().StringVar(&f.source, "source-kubernetes-version", "", "the `release` in use today, to tell what is broken already from what -t breaks")
-	cmd.Flags().StringVar(&f.controlPlane, "control-plane-version", "", "the `release` of Karmada's API server (default "+schemas.Newest.String()+")")
+	cmd.Flags().StringVar(&f.source, "source-kubernetes-version", "",
+		"the `release` in use today, to tell what is broken already from what -t breaks")
+	cmd.Flags().StringVar(&f.controlPlane, "control-plane-version", "",
+		"the `release` of Karmada's API server (default "+schemas.Newest.String()+")")
 	completeReleases(cmd, "source-kubernetes-version")
 	completeReleases(cmd, "control-plane-version")
 }
@@ -55,7 +58,8 @@ func (f *targetFlags) validator(to *finding.Collector) *validator.Validator {
 }
 
 func (f *targetFlags) choose(ctx context.Context, std streams) (releases scope.Releases, err error) {
-	releases.Store = &schemas.Store{Cache: schemaCache(std), PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
+	releases.Store = &schemas.Store{Cache: schemaCache(std),
+		PublishedURL: cmp.Or(os.Getenv("FLEETVET_OPENAPI_URL"), schemas.PublishedURL)}
 	for _, text := range f.releases {
 		release, err := schemas.ParseTarget(text)
 		if err != nil {

@@ -31,7 +31,8 @@ func newVersionCommand(std streams) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintf(std.out, "fleetvet %s (%s, %s/%s)\nKubernetes %s to %s, Karmada %s\n",
-				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, schemas.Oldest, schemas.Newest, schemas.KarmadaRelease)
+				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, schemas.Oldest, schemas.Newest,
+				schemas.KarmadaRelease)
 			return err
 		},
 	}

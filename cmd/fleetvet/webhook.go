@@ -42,12 +42,16 @@ A reply names stored objects and members only to a verified caller: one with a c
 	o.cluster.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", ":8443", "the `address` to serve on")
-	flags.StringVar(&o.CertFile, "tls-cert-file", "", "the server's certificate `file`, read again when it is renewed (required)")
+	flags.StringVar(&o.CertFile, "tls-cert-file", "",
+		"the server's certificate `file`, read again when it is renewed (required)")
 	flags.StringVar(&o.KeyFile, "tls-private-key-file", "", "the `file` with that certificate's key (required)")
-	flags.StringVar(&o.ClientCAFile, "client-ca-file", "", "answer /validate only to clients with a certificate from the CA in this `file`")
+	flags.StringVar(&o.ClientCAFile, "client-ca-file", "",
+		"answer /validate only to clients with a certificate from the CA in this `file`")
 	flags.BoolVar(&o.WarnOnly, "warn-only", false, "deny nothing, and warn of what would be denied")
-	flags.IntVar(&o.ConcurrentChecks, "max-concurrent-checks", 16, "the `number` of reviews to work on at once; others wait their turn")
-	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "the `time` to go on serving after SIGTERM, while not ready")
+	flags.IntVar(&o.ConcurrentChecks, "max-concurrent-checks", 16,
+		"the `number` of reviews to work on at once; others wait their turn")
+	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second,
+		"the `time` to go on serving after SIGTERM, while not ready")
 	return cmd
 }
 

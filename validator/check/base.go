@@ -74,7 +74,9 @@ func (r *run) keyOf(group *source.Group, obj *object.Object) object.Key {
 }
 
 // inBase returns what the base has in place of an object, or nil. The error says that the base cannot tell.
-func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) (*object.Object, error) {
+func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) (
+	*object.Object, error,
+) {
 	var candidates []*baseObject
 	if len(r.base.changed) > 0 {
 		candidates = r.base.changed[r.keyOf(in.group, obj)]

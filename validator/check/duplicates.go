@@ -63,7 +63,8 @@ func (d *duplicates) report(to *finding.Collector) {
 		for _, later := range copies[1:] {
 			found := finding.DuplicateObject.At(nil, "the same object is also at %s", copies[0].location).
 				WithHint("rename or remove one: whichever is applied last replaces the other")
-			found.Object = object.Ref{APIVersion: later.apiVersion.Value(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+			found.Object = object.Ref{APIVersion: later.apiVersion.Value(), Kind: id.Kind, Namespace: id.Namespace,
+				Name: id.Name}
 			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; id.group.IsCluster {
 				found.Targets = []finding.TargetRef{{Cluster: id.group.Name}}
 			}

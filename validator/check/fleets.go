@@ -105,9 +105,9 @@ func (r *run) readLive(ctx context.Context) (cache *fleet.SchemaCache, stored []
 }
 
 // newFleet lays the written Clusters and policies over the stored ones. The cache is nil if there are none of those.
-func (r *run) newFleet(ctx context.Context, in *groupScope, cache *fleet.SchemaCache, stored, written []*object.Object) (
-	*fleetState, error,
-) {
+func (r *run) newFleet(
+	ctx context.Context, in *groupScope, cache *fleet.SchemaCache, stored, written []*object.Object,
+) (*fleetState, error) {
 	releases := in.settings.Releases
 	own := scope.Target{Cluster: in.Targets[0].Cluster, Schemas: cmp.Or(in.Targets[0].Today, in.Targets[0].Schemas)}
 	if r.Live == nil || releases.ControlPlane != 0 {

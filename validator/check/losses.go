@@ -17,7 +17,7 @@ var losses = map[schema.GroupKind]string{
 	{Kind: "PersistentVolume"}:      "the cluster's way to the data on it",
 	{Kind: "Namespace"}:             "every object in it, its claims included",
 
-	{Group: "apps", Kind: "StatefulSet"}:                              "its pods, and their claims if its retention policy is Delete",
+	{Group: "apps", Kind: "StatefulSet"}:                              "its pods, and their claims if it says so",
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "every resource of its kind, in all namespaces",
 }
 

@@ -20,7 +20,9 @@ func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
 	change := &fleet.Change{
 		Before: f.before, After: f.ControlPlane, Required: f.required, Lister: live, Tally: &r.fleets.tally,
 		CreateMissingParents: r.Render.createsMissingParents(),
-		HasClusters:          slices.ContainsFunc(f.Members(), func(m *karmada.Member) bool { return m.Cluster.Source != nil }),
+		HasClusters: slices.ContainsFunc(f.Members(), func(m *karmada.Member) bool {
+			return m.Cluster.Source != nil
+		}),
 	}
 	for _, policy := range f.Policies() {
 		if policy.Object.Source != nil {

@@ -219,7 +219,7 @@ func (c *Change) classify(e *Effect, template *PackedTemplate, before, after []f
 	comparison := finding.Since(before, after)
 	for i, found := range after {
 		own, newOn := c.blamed(found), comparison.NewOn[i]
-		// An error hides others. One that shows once that is mended was there all along, unless its step is new.
+		// An error hides others. One that shows once that is fixed was there all along, unless its step is new.
 		brought := slices.DeleteFunc(slices.Clone(newOn), func(target finding.TargetRef) bool {
 			return found.IsError() && comparison.Cleared[target] && (own == nil ||
 				own.Was != nil && own.Was.Select(template.Outline) &&

@@ -15,7 +15,9 @@ import (
 
 // CheckTemplate returns a template's deliveries, and what the members would say of them,
 // each finding at the override step behind it. The tally may be nil.
-func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, tally *Tally) (Report, []karmada.Delivery) {
+func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, tally *Tally) (
+	Report, []karmada.Delivery,
+) {
 	d := &dispatch{ControlPlane: p, ctx: ctx, template: t, ref: t.Ref(), variants: map[uint64][]*variant{}}
 	d.support = p.supportOf(d.ref)
 	t.Lacking = d.support.lacking
@@ -77,7 +79,7 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 		}
 		return
 	}
-	// A step that trips over a wrong type is not the one to edit. The steps that did not run may mend other faults.
+	// A step that trips over a wrong type is not the one to edit. The steps that did not run may fix other faults.
 	isCause := func(found finding.Finding) bool {
 		return found.Rule == finding.WrongType && (delivery.Mistyped || failure.Path.Within(found.Path))
 	}

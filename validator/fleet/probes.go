@@ -88,7 +88,8 @@ func skeleton(root *schemas.Schema, tokens []string, value any) (object.Document
 	path := object.NewPath(tokens...)
 	for i, token := range slices.Backward(tokens) {
 		_, notNumber := strconv.Atoi(token)
-		if parent := root.At(tokens[:i]...); (parent == nil || slices.Contains(parent.Types, schemas.Array)) && (notNumber == nil || token == "-") {
+		if parent := root.At(tokens[:i]...); (parent == nil || slices.Contains(parent.Types, schemas.Array)) &&
+			(notNumber == nil || token == "-") {
 			value, path[i] = []any{value}, object.PathStep{IsIndex: true}
 		} else {
 			value = object.Document{token: value}
@@ -107,7 +108,8 @@ func impossiblePath(found finding.Finding, root *schemas.Schema, probe karmada.P
 		}
 		return found
 	}
-	failed := finding.OverrideFailed.At(found.Path, "cannot %s %s: %s has no fields", probe.Operator, probe.Path, found.Path.Name())
+	failed := finding.OverrideFailed.At(found.Path, "cannot %s %s: %s has no fields", probe.Operator, probe.Path,
+		found.Path.Name())
 	switch wanted := root.At(found.Path.Keys()...); {
 	case wanted != nil && slices.Contains(wanted.Types, schemas.Array):
 		failed.Message += ": it is a list"

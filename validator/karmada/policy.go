@@ -133,7 +133,7 @@ func (p *Policy) note(found finding.Finding) Note {
 	return Note{Finding: found, Policy: p.Object, At: found.Path}
 }
 
-// PolicyNotes returns what is amiss with a policy of the fleet, whatever the templates are.
+// PolicyNotes returns what is wrong with a policy of the fleet, whatever the templates are.
 func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 	var found []finding.Finding
 	for _, a := range p.affinities {

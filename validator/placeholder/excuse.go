@@ -9,7 +9,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// mostTrials bounds the validations that look for a value which mends another field. The nearest slots go first.
+// mostTrials bounds the validations that look for a value which fixes another field. The nearest slots go first.
 const mostTrials = 256
 
 // A search validates one document with sample values.
@@ -19,11 +19,13 @@ type search struct {
 }
 
 // Excuse takes the findings of a document as it is written. It returns those that no value of its placeholders
-// could mend, with any that the placeholders hid, and the paths of the placeholders that could not be checked.
+// could fix, with any that the placeholders hid, and the paths of the placeholders that could not be checked.
 func Excuse(doc object.Document, written []finding.Finding, validate func(object.Document) []finding.Finding) (
 	standing []finding.Finding, unchecked []object.Path,
 ) {
-	if !slices.ContainsFunc(written, func(found finding.Finding) bool { return !found.IsAboutKey() || At(doc, found.Path) }) {
+	if !slices.ContainsFunc(written, func(found finding.Finding) bool {
+		return !found.IsAboutKey() || At(doc, found.Path)
+	}) {
 		return written, nil
 	}
 	s := search{newFilling(doc, map[string]int{}), validate}
@@ -32,7 +34,7 @@ func Excuse(doc object.Document, written []finding.Finding, validate func(object
 	}
 	filled := s.settle()
 	standing = slices.DeleteFunc(slices.Clone(filled), s.isAtPlaceholder)
-	standing, unchecked = s.withoutMendable(standing, filled)
+	standing, unchecked = s.withoutFixable(standing, filled)
 
 	for i, found := range standing {
 		// As written, a message quotes the user's text and not a sample.
@@ -123,12 +125,12 @@ func (s search) isAtPlaceholder(found finding.Finding) bool {
 	})
 }
 
-// withoutMendable takes out the findings that depend on a slot's value, and returns those slots' paths too.
-// filled is all that the filled document gets: a value that brings a further error mends nothing.
-func (s search) withoutMendable(findings, filled []finding.Finding) (standing []finding.Finding, by []object.Path) {
-	excuse := func(at *slot, isMended func(finding.Finding) bool) {
+// withoutFixable takes out the findings that depend on a slot's value, and returns those slots' paths too.
+// filled is all that the filled document gets: a value that brings a further error fixes nothing.
+func (s search) withoutFixable(findings, filled []finding.Finding) (standing []finding.Finding, by []object.Path) {
+	excuse := func(at *slot, isFixed func(finding.Finding) bool) {
 		before := len(findings)
-		if findings = slices.DeleteFunc(findings, isMended); len(findings) < before {
+		if findings = slices.DeleteFunc(findings, isFixed); len(findings) < before {
 			by = append(by, at.path)
 		}
 	}
@@ -160,7 +162,7 @@ func contains(findings []finding.Finding, found finding.Finding) bool {
 	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return isSame(found, other) })
 }
 
-// alternatives returns values of a slot that may mend another field: its choices, the extremes, and
+// alternatives returns values of a slot that may fix another field: its choices, the extremes, and
 // what the document has under the same key or at fault. Slots with the same text get the same value.
 func (s search) alternatives(at *slot, findings []finding.Finding) (trials []map[*slot]any) {
 	values := slices.Concat(at.choices, s.namesakes(at))

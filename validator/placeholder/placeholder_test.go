@@ -53,7 +53,8 @@ func TestExcuse(t *testing.T) {
 			paths = append(paths, found.Path)
 		}
 		if fmt.Sprint(paths) != test.standing || fmt.Sprint(unchecked) != test.unchecked {
-			t.Errorf("%s: %v stand and %v are unchecked, want %s and %s", test.value, paths, unchecked, test.standing, test.unchecked)
+			t.Errorf("%s: %v stand and %v are unchecked, want %s and %s", test.value, paths, unchecked, test.standing,
+				test.unchecked)
 		}
 	}
 }

@@ -32,7 +32,9 @@ type scan struct {
 
 // Run checks each cluster against its own schemas.
 // The error is for a run that cannot go on; a cluster that cannot be read is incomplete.
-func Run(ctx context.Context, v *validator.Validator, clusters []*cluster.Cluster, o Options, to *finding.Collector) error {
+func Run(
+	ctx context.Context, v *validator.Validator, clusters []*cluster.Cluster, o Options, to *finding.Collector,
+) error {
 	s := &scan{o, v, to}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(fleet.ClustersAtOnce)

@@ -44,7 +44,8 @@ func (s *Shape) CheckConstraints(kind *schemas.Kind) (findings []finding.Finding
 	return append(findings, apiserver.MetadataFaults(doc)...), gaps
 }
 
-// IsNewerThanCatalog reports whether a document uses a built-in kind, field or value that the newest known release lacks.
+// IsNewerThanCatalog reports whether a document uses a built-in kind, field or value that the newest known
+// release lacks.
 func IsNewerThanCatalog(doc object.Document, kind *schemas.Kind) bool {
 	known, _ := schemas.Catalog(schemas.Newest).Lookup(kind.APIVersion, kind.Kind)
 	return kind.Custom == nil && (known == nil || countUnknown(doc, known) > countUnknown(doc, kind))

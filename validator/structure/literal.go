@@ -9,7 +9,9 @@ import (
 
 // ExplainLiteral tells, where it is the cause of a finding about doc, that the text at path in source is a template,
 // or that YAML has read it as something else. The source is that of doc, or else a policy that has overridden it.
-func ExplainLiteral(found finding.Finding, doc object.Document, source *object.Object, path object.Path) finding.Finding {
+func ExplainLiteral(
+	found finding.Finding, doc object.Document, source *object.Object, path object.Path,
+) finding.Finding {
 	value, _ := path.Get(source.Content)
 	if source.Source == nil || !found.IsError() || value == nil || object.IsCollection(value) ||
 		finding.IsSecret(doc, found.Path) {

@@ -14,7 +14,9 @@ import (
 const searchDepth = 4
 
 // suggestField words an unknown key, and returns where its value was meant to go if that is clear.
-func (c *Checker) suggestField(root *schemas.Schema, doc object.Document, path object.Path) (finding.Finding, object.Path) {
+func (c *Checker) suggestField(root *schemas.Schema, doc object.Document, path object.Path) (
+	finding.Finding, object.Path,
+) {
 	key, parent := path.Last().Key, path.Parent()
 	found := finding.UnknownField.At(path, "unknown field %s", finding.Quote(key))
 	if len(parent) > 0 {
@@ -25,7 +27,9 @@ func (c *Checker) suggestField(root *schemas.Schema, doc object.Document, path o
 		return found, nil
 	}
 	free := func(meant object.Path) object.Path {
-		if taken, _ := meant.Get(doc); taken != nil || slices.ContainsFunc(meant, func(step object.PathStep) bool { return step.Index < 0 }) {
+		if taken, _ := meant.Get(doc); taken != nil || slices.ContainsFunc(meant, func(step object.PathStep) bool {
+			return step.Index < 0
+		}) {
 			return nil
 		}
 		return meant
@@ -96,7 +100,8 @@ func placesOf(root *schemas.Schema, doc object.Document, path object.Path, depth
 		var next []spot
 		for _, from := range ring {
 			for _, to := range neighbours(root, doc, from) {
-				if name := to.path.String(); !seen[name] && !to.path.Within(statusPath) && !to.path.Within(metadataPath.Child("managedFields")) {
+				if name := to.path.String(); !seen[name] && !to.path.Within(statusPath) &&
+					!to.path.Within(metadataPath.Child("managedFields")) {
 					seen[name] = true
 					next = append(next, to)
 				}

@@ -20,7 +20,9 @@ var typeNames = map[schemas.Type]string{
 }
 
 // suggestType words a value of the wrong type, and returns the value that was meant if that is clear.
-func suggestType(doc object.Document, path object.Path, wanted *schemas.Schema, value any) (found finding.Finding, meant any) {
+func suggestType(doc object.Document, path object.Path, wanted *schemas.Schema, value any) (
+	found finding.Finding, meant any,
+) {
 	actual := finding.Describe(doc, path, value)
 	if wanted == nil {
 		return finding.WrongType.At(path, "%s may not be %s", path.Name(), actual), nil
@@ -77,7 +79,8 @@ func unquoted(text string) any {
 	if number, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(number, 10) == text {
 		return number
 	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") && strconv.FormatFloat(number, 'f', -1, 64) == text {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") &&
+		strconv.FormatFloat(number, 'f', -1, 64) == text {
 		return number
 	}
 	if text == "true" || text == "false" {
@@ -87,7 +90,9 @@ func unquoted(text string) any {
 }
 
 // listFromMap tells how a map would be written as the list that is wanted.
-func listFromMap(doc object.Document, path object.Path, item *schemas.Schema, fields map[string]any) (hint string, meant any) {
+func listFromMap(doc object.Document, path object.Path, item *schemas.Schema, fields map[string]any) (
+	hint string, meant any,
+) {
 	keys := slices.Sorted(maps.Keys(fields))
 	switch {
 	case len(keys) == 0:

@@ -33,18 +33,21 @@ func (r *reader) may(ctx context.Context, obj object.Ref) bool {
 		return allowed
 	}
 	wanted := &authorizationv1.ResourceAttributes{
-		Verb: "get", Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Namespace: obj.Namespace, Name: obj.Name,
+		Verb: "get", Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Namespace: obj.Namespace,
+		Name: obj.Name,
 	}
 	if obj.Name == "" {
 		wanted.Verb = "list"
 	}
 	question := authorizationv1.SubjectAccessReviewSpec{
-		ResourceAttributes: wanted, User: r.user.Username, UID: r.user.UID, Groups: r.user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
+		ResourceAttributes: wanted, User: r.user.Username, UID: r.user.UID, Groups: r.user.Groups,
+		Extra: map[string]authorizationv1.ExtraValue{},
 	}
 	for key, values := range r.user.Extra {
 		question.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	answer, err := r.server.access.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
+	answer, err := r.server.access.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: question},
+		metav1.CreateOptions{})
 	if err != nil {
 		r.server.options.Log.Warn("withholding details, since the SubjectAccessReview failed", "error", err)
 	}

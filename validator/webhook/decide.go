@@ -21,7 +21,9 @@ var excuses = map[string]string{
 }
 
 // decide denies nothing but an override policy that brings an error.
-func (s *AdmissionServer) decide(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse {
+func (s *AdmissionServer) decide(
+	ctx context.Context, asked request, deadline time.Time,
+) *admissionv1.AdmissionResponse {
 	response, outcome := &admissionv1.AdmissionResponse{Allowed: true}, admitted
 	defer func() { s.metrics.reviews.WithLabelValues(outcome).Inc() }()
 	if !asked.mayChangeDeliveries() {
@@ -40,7 +42,8 @@ func (s *AdmissionServer) decide(ctx context.Context, asked request, deadline ti
 	switch {
 	case isRefused && !s.options.WarnOnly:
 		response.Allowed, outcome = false, denied
-		response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: r.denial(ctx)}
+		response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden,
+			Reason: metav1.StatusReasonForbidden, Message: r.denial(ctx)}
 		response.Warnings = r.warnings(ctx, "")
 	case isRefused:
 		response.Warnings, outcome = r.warnings(ctx, "would be denied: "), wouldDeny
@@ -57,7 +60,8 @@ func (s *AdmissionServer) decide(ctx context.Context, asked request, deadline ti
 
 func (r request) mayChangeDeliveries() bool {
 	switch {
-	case r.obj == nil, r.SubResource != "", object.Field[string](r.obj.Content, "metadata", "deletionTimestamp") != "" && !karmada.IsPolicy(r.obj.Ref):
+	case r.obj == nil, r.SubResource != "", object.Field[string](r.obj.Content, "metadata", "deletionTimestamp") != "" &&
+		!karmada.IsPolicy(r.obj.Ref):
 		return false
 	case karmada.IsPolicy(r.obj.Ref):
 		return r.old == nil || !reflect.DeepEqual(r.obj.Content["spec"], r.old.Content["spec"])
@@ -67,7 +71,9 @@ func (r request) mayChangeDeliveries() bool {
 
 // check returns by the deadline, with a review or else the reason why there is none.
 // A check that goes on beyond the deadline keeps its turn until it ends.
-func (s *AdmissionServer) check(ctx context.Context, asked request, deadline time.Time) (result *review, reason string, err error) {
+func (s *AdmissionServer) check(ctx context.Context, asked request, deadline time.Time) (
+	result *review, reason string, err error,
+) {
 	if !s.cache.ready.Load() {
 		return nil, notReady, nil
 	}
@@ -114,7 +120,8 @@ func (s *AdmissionServer) review(ctx context.Context, asked request, patience ti
 		}
 	}
 	for _, resource := range s.cache.staleResources() {
-		result.remarks = append(result.remarks, remark{unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
+		result.remarks = append(result.remarks,
+			remark{unchecked: "the latest " + resource.String() + ", since they cannot be watched"})
 	}
 	return result, nil
 }

@@ -62,7 +62,8 @@ func documented(t *testing.T, name string) string {
 }
 
 func member(name, version, spec string) string {
-	return fmt.Sprintf("\n---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s}, spec: {%s}, status: {kubernetesVersion: %s}}\n", name, spec, version)
+	return fmt.Sprintf("\n---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s}, spec: "+
+		"{%s}, status: {kubernetesVersion: %s}}\n", name, spec, version)
 }
 
 var installed sync.Once
@@ -100,7 +101,8 @@ func start(t *testing.T, intercept testenv.Interceptor, adjust func(*Options)) *
 	must(t, err)
 	options := Options{
 		ControlPlane: controlPlane, Store: &schemas.Store{Cache: schemaCache}, ConcurrentChecks: 16, Word: report.Line,
-		CertFile: h.plane.Certificate.File, KeyFile: h.plane.Certificate.KeyFile, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		CertFile: h.plane.Certificate.File, KeyFile: h.plane.Certificate.KeyFile,
+		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	if adjust != nil {
 		adjust(&options)
@@ -170,7 +172,8 @@ type space struct {
 
 func (h *hook) space(t *testing.T, manifests string) *space {
 	t.Helper()
-	s := &space{h, t, h.plane.Namespace(t), authenticationv1.UserInfo{Username: "admin", Groups: []string{"system:masters"}}, "30s"}
+	s := &space{h, t, h.plane.Namespace(t),
+		authenticationv1.UserInfo{Username: "admin", Groups: []string{"system:masters"}}, "30s"}
 	s.store(manifests)
 	return s
 }
@@ -197,7 +200,8 @@ func (s *space) store(manifests string) {
 // awaitPolicies stores a marker of the same kind, which the webhook hears of after all earlier ones.
 func (s *space) awaitPolicies(like object.Ref) {
 	marker := object.Ref{APIVersion: "marker/v1", Kind: fmt.Sprint("Marker", markers.Add(1))}
-	s.plane.Apply(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: marker-%s, namespace: %q}, spec: {resourceSelectors: [{apiVersion: marker/v1, kind: %s}]}}",
+	s.plane.Apply(s.t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: marker-%s, namespace: %q}, spec: "+
+		"{resourceSelectors: [{apiVersion: marker/v1, kind: %s}]}}",
 		like.APIVersion, like.Kind, s.name, like.Namespace, marker.Kind))
 	s.eventually(func() bool {
 		return slices.Contains(s.cache.current().SelectedKinds(func(*karmada.Policy) bool { return true }), marker)
@@ -231,15 +235,18 @@ func (s *space) stored(like *unstructured.Unstructured) *unstructured.Unstructur
 func (s *space) reviewOf(manifest string) []byte {
 	s.t.Helper()
 	obj := testenv.Objects(s.t, strings.ReplaceAll(manifest, "$NS", s.name))[0]
-	asked := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: obj.GetNamespace(), UserInfo: s.user}
+	asked := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: obj.GetNamespace(),
+		UserInfo: s.user}
 	if old := s.stored(obj); old != nil {
 		asked.Operation, asked.OldObject = admissionv1.Update, runtime.RawExtension{Object: old}
 	}
 	endpoint, err := s.plane.Resource(obj)
 	must(s.t, err)
-	asked.Object.Object, err = endpoint.Apply(s.t.Context(), obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "testenv", Force: true, DryRun: []string{"All"}})
+	asked.Object.Object, err = endpoint.Apply(s.t.Context(), obj.GetName(), obj,
+		metav1.ApplyOptions{FieldManager: "testenv", Force: true, DryRun: []string{"All"}})
 	must(s.t, err)
-	text, err := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: asked})
+	text, err := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1",
+		Kind: "AdmissionReview"}, Request: asked})
 	must(s.t, err)
 	return text
 }
@@ -254,12 +261,14 @@ func (s *space) try(manifest string) answer { return s.send(s.reviewOf(manifest)
 
 func (s *space) send(text []byte) answer {
 	s.t.Helper()
-	return s.answerOf(bodyOf(s.client.Post(s.url+"/validate?timeout="+s.timeout, "application/json", bytes.NewReader(text))))
+	return s.answerOf(bodyOf(s.client.Post(s.url+"/validate?timeout="+s.timeout, "application/json",
+		bytes.NewReader(text))))
 }
 
 func (s *space) answerOf(code int, body string) answer {
 	var review admissionv1.AdmissionReview
-	if err := json.Unmarshal([]byte(body), &review); err != nil || code != http.StatusOK || review.Kind != "AdmissionReview" || review.Response.UID != "the-uid" {
+	if err := json.Unmarshal([]byte(body), &review); err != nil || code != http.StatusOK ||
+		review.Kind != "AdmissionReview" || review.Response.UID != "the-uid" {
 		return answer{s.t, []string{fmt.Sprintf("no answer: %d %s", code, body)}}
 	}
 	a := answer{t: s.t}
@@ -320,7 +329,8 @@ const (
 func deployment(name, podAnnotations string) string {
 	return fmt.Sprintf(`
 ---
-{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: $NS, name: %[1]s, labels: {app: %[1]s}}, spec: {selector: {matchLabels: {app: a}},
+{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: $NS, name: %[1]s, labels: {app: %[1]s}},
+  spec: {selector: {matchLabels: {app: a}},
   template: {metadata: {labels: {app: a}, annotations: {%[2]s}}, spec: {containers: [{name: app, image: app}]}}}}
 `, name, podAnnotations)
 }
@@ -330,7 +340,8 @@ func policy(kind, name, selectors, spec string) string {
 	if strings.HasPrefix(kind, "Cluster") {
 		metadata, selectors = "name: $NS-"+name, strings.Replace(selectors, "kind:", "namespace: $NS, kind:", 1)
 	}
-	return fmt.Sprintf("\n---\n{apiVersion: policy.karmada.io/v1alpha1, kind: %s, metadata: {%s}, spec: {resourceSelectors: [%s], %s}}\n", kind, metadata, selectors, spec)
+	return fmt.Sprintf("\n---\n{apiVersion: policy.karmada.io/v1alpha1, kind: %s, metadata: {%s}, spec: "+
+		"{resourceSelectors: [%s], %s}}\n", kind, metadata, selectors, spec)
 }
 
 func propagation(selectors, members string) string {

@@ -50,12 +50,15 @@ func newMetrics() *metrics {
 		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help}, []string{label})
 	}
 	m.reviews = counter("reviews_total", "Reviews answered.", "outcome", admitted, warned, wouldDeny, denied, unchecked)
-	m.unchecked = counter("unchecked_total", "Reviews admitted without a check.", "reason", notReady, busy, timedOut, failed)
-	m.rejected = counter("rejected_requests_total", "Requests answered with an HTTP error.", "code", "400", "401", "413", "415", "429")
-	m.duration = factory.NewHistogram(prometheus.HistogramOpts{Name: prefix + "review_duration_seconds", Help: "Time to answer a review."})
+	m.unchecked = counter("unchecked_total", "Reviews admitted without a check.", "reason", notReady, busy, timedOut,
+		failed)
+	m.rejected = counter("rejected_requests_total", "Requests answered with an HTTP error.", "code", "400", "401", "413",
+		"415", "429")
+	m.duration = factory.NewHistogram(prometheus.HistogramOpts{Name: prefix + "review_duration_seconds",
+		Help: "Time to answer a review."})
 	m.cached = gauge("cached_objects", "Objects in the cache.", "resource")
 	m.failing = gauge("watch_failing", "1 while a resource cannot be listed or watched.", "resource")
-	m.members = gauge("members", "Members, by the schemas that they are judged by.", "schemas")
+	m.members = gauge("members", "Members, by the schemas that they are validated against.", "schemas")
 	return m
 }
 

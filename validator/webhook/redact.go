@@ -11,7 +11,8 @@ import (
 )
 
 // hintsFromThePolicy are the rules whose hints quote nothing but the step to blame.
-var hintsFromThePolicy = []*finding.Rule{finding.MissingParent, finding.OverrideWipes, finding.OverrideLoses, finding.MetadataWiped}
+var hintsFromThePolicy = []*finding.Rule{finding.MissingParent, finding.OverrideWipes, finding.OverrideLoses,
+	finding.MetadataWiped}
 
 // whyWithheld ends a reply that lacks something.
 func (r *reader) whyWithheld() string {
@@ -22,7 +23,8 @@ func (r *reader) whyWithheld() string {
 	return "What concerns stored objects that you may not read is withheld."
 }
 
-// redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if nothing is left.
+// redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if
+// nothing is left.
 func (r *reader) redact(ctx context.Context, said remark) (_ *remark, isWhole bool) {
 	hidden := slices.DeleteFunc(slices.Clone(said.quotes), func(obj object.Ref) bool { return r.may(ctx, obj) })
 	if !r.isVerified || len(hidden) > 0 {
@@ -32,7 +34,8 @@ func (r *reader) redact(ctx context.Context, said remark) (_ *remark, isWhole bo
 	if said.Rule == finding.UnmatchedMember && !r.may(ctx, fleet.Clusters) {
 		said.Hint = ""
 	}
-	if said.others > 0 && !r.may(ctx, object.Ref{APIVersion: said.Object.APIVersion, Kind: said.Object.Kind, Namespace: r.own.Namespace}) {
+	if said.others > 0 && !r.may(ctx,
+		object.Ref{APIVersion: said.Object.APIVersion, Kind: said.Object.Kind, Namespace: r.own.Namespace}) {
 		said.others = 0
 	}
 	said.Targets, isWhole = r.knownMembers(ctx, said)
@@ -55,7 +58,8 @@ func (r *reader) outline(said remark, hidden []object.Ref) *remark {
 		told.unchecked = "all of this change"
 		return told
 	case said.Rule == finding.UnmatchedSelector,
-		!r.isVerified && said.Severity != finding.Error && said.Override == nil && (said.Object != r.own || karmada.IsPolicy(r.own)):
+		!r.isVerified && said.Severity != finding.Error && said.Override == nil &&
+			(said.Object != r.own || karmada.IsPolicy(r.own)):
 		return nil // all that it says is what is stored, or is not
 	default:
 		told.Rule, told.Severity, told.Message = said.Rule, said.Severity, said.Rule.Summary
@@ -74,7 +78,9 @@ func (r *reader) outline(said remark, hidden []object.Ref) *remark {
 // knownMembers returns as much of a remark's targets as they may know, and whether that is all.
 // The bindings beside a template name its members too, but neither their releases nor the rest of the fleet.
 func (r *reader) knownMembers(ctx context.Context, said remark) (known []finding.TargetRef, isWhole bool) {
-	if !slices.ContainsFunc(said.Targets, func(target finding.TargetRef) bool { return target.Cluster != "" }) || r.may(ctx, fleet.Clusters) {
+	if !slices.ContainsFunc(said.Targets, func(target finding.TargetRef) bool {
+		return target.Cluster != ""
+	}) || r.may(ctx, fleet.Clusters) {
 		return said.Targets, true
 	}
 	isTemplate := slices.Contains(said.quotes, said.Object) || said.Object == r.own && !karmada.IsPolicy(r.own)

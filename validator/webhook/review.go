@@ -104,7 +104,8 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 	t, err := plane.InPreferredVersion(ctx, obj)
 	if err != nil {
 		preferred := plane.Target.Schemas.Preferred(obj.Ref.Group(), obj.Ref.Kind)
-		return &review{remarks: []remark{{unchecked: "its deliveries, since Karmada sends it as " + preferred.APIVersion}}}, nil
+		unchecked := "its deliveries, since Karmada sends it as " + preferred.APIVersion
+		return &review{remarks: []remark{{unchecked: unchecked}}}, nil
 	}
 	// The change may be to the very labels that got it its binding.
 	if binding := lister.Binding(obj.Ref); plane.Claims(t.Template) {

@@ -11,7 +11,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// requirements holds, for each object that follows some templates by propagateDeps, the members that it follows them to.
+// requirements holds, for each object that follows some templates by propagateDeps, the members that it
+// follows them to.
 type requirements map[object.Ref]karmada.MemberSet
 
 // requiredBy returns those dependencies of a template on which an override may run.

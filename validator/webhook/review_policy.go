@@ -36,13 +36,14 @@ type policyReview struct {
 }
 
 // reviewPolicy says what a policy does to the stored templates in place of old, which is nil if there is none.
-// Of what is amiss with or without the change, it tells only what this policy is to blame for.
-func reviewPolicy(ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister, policy, old *object.Object) (
-	*review, error,
-) {
+// Of what is wrong with or without the change, it tells only what this policy is to blame for.
+func reviewPolicy(
+	ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister, policy, old *object.Object,
+) (*review, error) {
 	r := &policyReview{
 		review: newReview(plane), isOverride: karmada.IsOverridePolicy(policy.Ref), required: requirements{},
-		Change:  fleet.Change{Before: plane.Without(policy), After: plane.With(policy), Lister: lister, Tally: &fleet.Tally{}},
+		Change: fleet.Change{Before: plane.Without(policy), After: plane.With(policy), Lister: lister,
+			Tally: &fleet.Tally{}},
 		unknown: map[schema.GroupVersionKind]bool{}, tried: map[schema.GroupVersionKind]bool{},
 	}
 	if r.Now = r.After.Policy(policy); r.Now == nil || r.Now.Object != policy {
@@ -122,7 +123,8 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 	}
 }
 
-// conclude adds what is amiss with the policy itself. Where it ran on no template of a kind, the schema is all there is.
+// conclude adds what is wrong with the policy itself. Where it ran on no template of a kind, the schema is all
+// there is.
 func (r *policyReview) conclude(ctx context.Context, affected []*fleet.PackedTemplate) {
 	r.MentionNearMisses(ctx)
 	if r.isOverride && len(r.Now.Selectors) == 0 && len(r.tried) == 0 && len(r.Now.Probes()) > 0 {

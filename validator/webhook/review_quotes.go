@@ -39,7 +39,9 @@ func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, said remark,
 			report.Findings = append(report.Findings, note.Finding)
 		}
 	}
-	if slices.ContainsFunc(report.Findings, func(found finding.Finding) bool { return said.repeats(remark{Finding: found}) }) {
+	if slices.ContainsFunc(report.Findings, func(found finding.Finding) bool {
+		return said.repeats(remark{Finding: found})
+	}) {
 		return quoted
 	}
 	return append(quoted, others...)

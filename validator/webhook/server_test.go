@@ -42,7 +42,8 @@ func TestNotReadyUntilTheCachesAreFull(t *testing.T) {
 	t.Parallel()
 	const pods = "{apiVersion: v1, kind: Pod}"
 	plane, g := controlPlane(t), newGate("/pods")
-	plane.Apply(t, strings.ReplaceAll(propagation(pods+", {apiVersion: v1, kind: Secret}", "ap"), "$NS", plane.Namespace(t)))
+	plane.Apply(t, strings.ReplaceAll(propagation(pods+", {apiVersion: v1, kind: Secret}", "ap"), "$NS",
+		plane.Namespace(t)))
 	h := start(t, g.intercept, nil)
 	<-g.reached
 	h.await(t, "/healthz", "^200")
@@ -65,7 +66,8 @@ func TestWithoutBindings(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	}, nil).ready(t).space(t, placedWeb)
-	s.try(override("edit", web, envMap)).expect(`^denied: `+mapAtEnv, `^warned: fleetvet did not check the latest resourcebindings.work.karmada.io, since they cannot be watched`)
+	s.try(override("edit", web, envMap)).expect(`^denied: `+mapAtEnv,
+		`^warned: fleetvet did not check the latest resourcebindings.work.karmada.io, since they cannot be watched`)
 }
 
 // A server may forget a list's continue token or a watch's resource version, and sends bookmarks that are no objects.
@@ -83,7 +85,8 @@ func TestExpiredListsAndWatches(t *testing.T) {
 			fmt.Fprint(w, expired)
 		case isOurs && isWatch && watches.Add(1) == 1:
 			w.Header().Set("Content-Type", "application/json")
-			fmt.Fprintln(w, `{"type": "BOOKMARK", "object": {"apiVersion": "policy.karmada.io/v1alpha1", "kind": "OverridePolicy", "metadata": {"resourceVersion": "1"}}}`)
+			fmt.Fprintln(w, `{"type": "BOOKMARK", "object": {"apiVersion": "policy.karmada.io/v1alpha1", "kind": `+
+				`"OverridePolicy", "metadata": {"resourceVersion": "1"}}}`)
 			_ = http.NewResponseController(w).Flush()
 			select {
 			case <-missed:
@@ -150,9 +153,11 @@ func TestBadRequests(t *testing.T) {
 		t.Error("it answers without TLS")
 	}
 
-	s.send([]byte(strings.Replace(good, `"overrideRules":`, `"overrideRules":1,"other":`, 1))).expect(notChecked + "the check failed")
+	s.send([]byte(strings.Replace(good, `"overrideRules":`, `"overrideRules":1,"other":`, 1))).expect(notChecked +
+		"the check failed")
 	s.send([]byte(good)).expect(`^denied: ` + mapAtEnv)
-	s.await(t, "/metrics", `(?s)rejected_requests_total{code="400"} 10\n.*code="413"} 2\n.*unchecked_total{reason="error"} 1\n`)
+	s.await(t, "/metrics", `(?s)rejected_requests_total{code="400"} 10\n.*code="413"} 2\n.*`+
+		`unchecked_total{reason="error"} 1\n`)
 }
 
 func TestWhatTakesTooLong(t *testing.T) {
@@ -173,7 +178,8 @@ func TestWhatTakesTooLong(t *testing.T) {
 	hurried := *s
 
 	hurried.timeout = "3s"
-	hurried.send(slow).expect(`^warned: fleetvet did not check the stored LimitRange objects, since they are still being read`)
+	hurried.send(slow).
+		expect(`^warned: fleetvet did not check the stored LimitRange objects, since they are still being read`)
 
 	deaf.Store(true)
 	hurried.send(broken).expect(`^denied: env must be a list`, `withheld`)
@@ -209,7 +215,9 @@ func TestDraining(t *testing.T) {
 func TestCertificates(t *testing.T) {
 	t.Parallel()
 	served, renewed, apiServer := testenv.NewCertificate(t), testenv.NewCertificate(t), testenv.NewCertificate(t)
-	h := start(t, nil, func(o *Options) { o.CertFile, o.KeyFile, o.ClientCAFile = served.File, served.KeyFile, apiServer.File })
+	h := start(t, nil, func(o *Options) {
+		o.CertFile, o.KeyFile, o.ClientCAFile = served.File, served.KeyFile, apiServer.File
+	})
 	h.client = clientFor(t, served, nil)
 	s := h.ready(t).await(t, "/healthz", "^200").await(t, "/metrics", "^200").space(t, "")
 	broken := s.reviewOf(override("edit", web, envMap))
@@ -249,15 +257,20 @@ func TestMembersOwnSchemas(t *testing.T) {
 	// The taint keeps the member out of every other test's placements.
 	const reachable = "apiEndpoint: proxied, impersonatorSecretRef: {name: own}, taints: [{key: own, effect: NoSchedule}]"
 	h.plane.Apply(t, `
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.fleet.example}, spec: {group: fleet.example, scope: Namespaced,
-  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 987654}}}}}]}}
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.fleet.example},
+  spec: {group: fleet.example, scope: Namespaced,
+  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 987654}}}}}]}}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gadgets}, rules: [{apiGroups: [fleet.example], resources: [gadgets], verbs: [list, watch]}]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gadgets},
+  rules: [{apiGroups: [fleet.example], resources: [gadgets], verbs: [list, watch]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: gadgets},
   roleRef: {kind: ClusterRole, name: gadgets}, subjects: [{kind: ServiceAccount, namespace: fleetvet, name: webhook}]}`)
-	s := h.space(t, policy("PropagationPolicy", "place", gadgets, "placement: {clusterAffinity: {clusterNames: [own]}, clusterTolerations: [{key: own, operator: Exists}]}"))
-	gadget := s.reviewOf("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: large}, size: 100}")
+	s := h.space(t, policy("PropagationPolicy", "place", gadgets,
+		"placement: {clusterAffinity: {clusterNames: [own]}, clusterTolerations: [{key: own, operator: Exists}]}"))
+	gadget := s.reviewOf("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: large}, " +
+		"size: 100}")
 	const tooLarge = `^warned: will not reach members: Gadget NS/large: size .* 9.*; on: own \(1.37\)`
 
 	h.plane.Apply(t, member("own", "v1.37.1", reachable))
@@ -268,7 +281,8 @@ func TestMembersOwnSchemas(t *testing.T) {
 	s.store("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: small}, size: 1}")
 	relaxed.Store(true)
 	s.try(override("edit", gadgets, "{operator: add, path: /size, value: 10}")).expect()
-	s.try(override("edit", gadgets, "{operator: add, path: /size, value: 100}")).expect(`^denied: Gadget NS/small: size .* 99`)
+	s.try(override("edit", gadgets,
+		"{operator: add, path: /size, value: 100}")).expect(`^denied: Gadget NS/small: size .* 99`)
 
 	down.Store(true)
 	h.plane.Apply(t, member("own", "v1.37.2", reachable))
@@ -279,5 +293,6 @@ func TestMembersOwnSchemas(t *testing.T) {
 	h.plane.Apply(t, member("own", "v1.36.0", reachable))
 	h.await(t, "/metrics", `members{schemas="own"} 0\n`)
 	s.send(gadget).expect()
-	s.try(override("edit", gadgets, "{operator: add, path: /size, value: large}")).expect(`^denied: Gadget \S+: size must be an integer`)
+	s.try(override("edit", gadgets,
+		"{operator: add, path: /size, value: large}")).expect(`^denied: Gadget \S+: size must be an integer`)
 }

@@ -18,7 +18,8 @@ import (
 var (
 	slipSeed      = flag.Uint64("seed", 1, "the seed of the slips")
 	slipCount     = flag.Int("slips", 2000, "how many slips to put to a server")
-	slipManifests = flag.String("manifests", "../testdata/accuracy/valid/*.yaml", "the valid manifests that slips are made in")
+	slipManifests = flag.String("manifests", "../testdata/accuracy/valid/*.yaml",
+		"the valid manifests that slips are made in")
 )
 
 // Of the refused slips, at least this share must give exactly one error. Some slips do break two rules.
@@ -84,7 +85,8 @@ func (c *comparison) compareSlips(docs []object.Document, count int) {
 			}
 		}
 	}
-	c.t.Logf("%s: caught %d of %d, %d of them with one error; %d false alarms on %d", c.set.Release, caught, refused, single, alarms, accepted)
+	c.t.Logf("%s: caught %d of %d, %d of them with one error; %d false alarms on %d", c.set.Release, caught, refused,
+		single, alarms, accepted)
 	if min(refused, accepted) < count/10 || float64(single) < leastSingleErrors*float64(caught) {
 		c.t.Error("too few slips were refused, accepted or given exactly one error")
 	}
