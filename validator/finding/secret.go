@@ -44,8 +44,9 @@ func IsInSecret(doc object.Document, path object.Path) bool {
 // mayOverrideSecret reports whether doc is an override policy that is not known to select only other kinds.
 func mayOverrideSecret(doc object.Document) bool {
 	selectors := object.Field[[]any](doc, "spec", "resourceSelectors")
-	return strings.HasSuffix(object.Field[string](doc, "kind"), "OverridePolicy") &&
-		(len(selectors) == 0 || slices.ContainsFunc(selectors, mayBeSecretKind))
+	isPolicy := strings.HasSuffix(object.Field[string](doc, "kind"), "OverridePolicy") ||
+		object.Field[any](doc, "spec", "overrideRules") != nil
+	return isPolicy && (len(selectors) == 0 || slices.ContainsFunc(selectors, mayBeSecretKind))
 }
 
 // mayBeSecretKind takes a selector or a patch's target, whose kind may be a pattern.
@@ -66,10 +67,16 @@ func isSecretField(fields object.Document, key string) bool {
 		key == "patch" && fields["target"] != nil && mayBeSecretKind(fields["target"])
 }
 
+// isOverrideValue allows for an overrider whose name is misspelt or lost.
 func isOverrideValue(path object.Path) bool {
-	writes := func(step object.PathStep) bool { return step.Key == "plaintext" || step.Key == "fieldOverrider" }
-	isAddress := slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
-	return (!isAddress || slices.Contains(path, object.PathStep{Key: "value"})) && slices.ContainsFunc(path, writes)
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(path, func(step object.PathStep) bool { return slices.Contains(keys, step.Key) })
+	}
+	if has("plaintext", "fieldOverrider") {
+		return has("value") || !slices.Contains([]string{"operator", "path", "fieldPath", "subPath"}, path.Last().Key)
+	}
+	return has("value", "values") && !has("targetCluster", "resourceSelectors",
+		"imageOverrider", "commandOverrider", "argsOverrider", "labelsOverrider", "annotationsOverrider")
 }
 
 // looksLikeSecret allows for a kind that is misspelt or lost. Within an object, it leaves out references to Secrets.
