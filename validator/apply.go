@@ -40,8 +40,8 @@ func (c creator) Create(doc object.Document) ([]finding.Finding, *apiserver.Outc
 }
 
 func (c creator) Ignores(found finding.Finding) bool {
-	return apply.Drops(c.request.scope.Way, c.set.Release, found) ||
-		c.request.Validator.Ignores != nil && c.request.Validator.Ignores(c.request.Object, found)
+	v := c.request.Validator
+	return apply.Drops(c.request.scope.Way, c.set.Release, found) || v.Ignores != nil && v.Ignores(c.request.Object, found)
 }
 
 type baseKind struct {

@@ -61,8 +61,8 @@ func keyOf(list string, item any) (key itemKey) {
 type inspection struct {
 	// repeats are the list items that have the key of an earlier one, or none.
 	repeats []repeat
-	// sharesMergeKey says that a strategic merge patch cannot tell two items of a list apart.
-	sharesMergeKey bool
+	// ambiguous are the lists in which a strategic merge patch cannot tell two items apart.
+	ambiguous []object.Path
 	// isDump says that the metadata has what only a create takes.
 	isDump bool
 	// isLoose says that a custom resource has a null or a status, which only a create passes over.
@@ -112,7 +112,7 @@ func (i *inspection) walk(path object.Path, value any) {
 
 func (i *inspection) findRepeats(path object.Path, items []any) {
 	list := path.Last().Key
-	earlier, firsts := map[itemKey]int{}, map[any]bool{}
+	earlier, firsts, isAmbiguous := map[itemKey]int{}, map[any]bool{}, false
 	for index, item := range items {
 		key := keyOf(list, item)
 		if _, isMap := item.(object.Document); isMap && len(listKeys[list]) == 0 {
@@ -123,9 +123,12 @@ func (i *inspection) findRepeats(path object.Path, items []any) {
 		} else if isRepeat {
 			i.repeats = append(i.repeats, repeat{path.Item(index), at})
 		} else if len(items) > 1 {
-			i.sharesMergeKey = i.sharesMergeKey || firsts[key.first]
+			isAmbiguous = isAmbiguous || firsts[key.first]
 			earlier[key], firsts[key.first] = index, true
 		}
+	}
+	if isAmbiguous {
+		i.ambiguous = append(i.ambiguous, slices.Clone(path))
 	}
 }
 

@@ -26,7 +26,7 @@ func TestListKeysAreThoseOfTheMergeSchema(t *testing.T) {
 			if definition.Map == nil || isStatus.MatchString(definition.Name) {
 				continue
 			}
-			for _, field := range definition.Map.Fields {
+			for _, field := range definition.Fields {
 				list := field.Type.Inlined.List
 				if list == nil || list.ElementRelationship != "associative" {
 					continue

@@ -20,8 +20,12 @@ func (c *check) isRoutine() bool {
 		return true
 	}
 	before := inspect(c.Old.Content, c.seen.isCustom)
-	if c.Scope.Way == scope.Create || c.seen.needsMerge() || before.needsMerge() || c.seen.sharesMergeKey ||
-		before.sharesMergeKey || slices.ContainsFunc(changes, c.mayKeepOldValue) {
+	ambiguous := slices.Concat(before.ambiguous, c.seen.ambiguous)
+	needsMerge := func(change object.Change) bool {
+		return c.mayKeepOldValue(change) || slices.ContainsFunc(ambiguous, change.Path.Within)
+	}
+	if c.Scope.Way == scope.Create || c.seen.needsMerge() || before.needsMerge() ||
+		slices.ContainsFunc(changes, needsMerge) {
 		return false
 	}
 	// If that cannot be told, the merge is run.
