@@ -1,9 +1,12 @@
 package validator
 
 import (
+	"context"
+
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // StoredForm returns a document as a server holds it once created: in the preferred version, with
@@ -23,4 +26,18 @@ func (v *Validator) StoredForm(doc object.Document, response Response) (_ object
 		}
 	}
 	return apply.Stored(response.Outcome, kind, set.Release)
+}
+
+// Merged returns the request's live object, and what it becomes. response is what Validate said, with an Outcome.
+func (v *Validator) Merged(ctx context.Context, in *scope.Scope, request Request, response Response) (
+	before, after object.Document, err error,
+) {
+	set, obj := response.Target.Schemas, request.Object
+	kind, err := set.Lookup(obj.Ref.APIVersion, obj.Ref.Kind)
+	if err != nil {
+		return nil, nil, err
+	}
+	return apply.Merged(ctx, apply.Request{
+		Scope: in, Object: obj, Old: request.Old, Schemas: set, Kind: kind, Outcome: response.Outcome,
+	})
 }

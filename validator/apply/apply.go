@@ -175,10 +175,7 @@ func (c *check) update(way scope.Way) ([]finding.Finding, error) {
 	if findings := c.preconditions(old.doc); findings != nil {
 		return findings, nil
 	}
-	strategy, merge := c.strategy, c.patch
-	if isServerSide(way) {
-		strategy, merge = strategy.KeepingNulls(), c.applyServerSide
-	}
+	strategy, merge := c.mergeOf(way)
 	merged, findings, err := merge(way, old)
 	if merged == nil || err != nil {
 		return findings, err

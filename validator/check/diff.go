@@ -21,15 +21,15 @@ func (r *run) compare(ctx context.Context, in *groupScope, obj, old *object.Obje
 		r.addChange(in.group, obj.Ref, at, nil, obj.Content)
 	case old.Source == nil:
 		// Only a merge tells what becomes of the fields that the server and other clients have set.
-		if after, isStored := r.storedForm(ctx, &in.Scope, validator.Request{Object: obj, Old: old}); isStored {
-			r.addChange(in.group, obj.Ref, at, old.Content, after)
+		if before, after, isMerged := r.merged(ctx, &in.Scope, validator.Request{Object: obj, Old: old}); isMerged {
+			r.addChange(in.group, obj.Ref, at, before, after)
 		} else {
 			r.to.Incomplete(obj.Ref.String(), "it cannot be compared with the live object: fleetvet check says why")
 		}
 	default:
 		empty := &scope.Scope{Targets: in.Targets, Way: scope.Create}
-		before, wasStored := r.storedForm(ctx, empty, validator.Request{Object: old})
-		after, isStored := r.storedForm(ctx, empty, validator.Request{Object: obj})
+		before, wasStored := r.storedForm(ctx, empty, old)
+		after, isStored := r.storedForm(ctx, empty, obj)
 		if !wasStored || !isStored {
 			before, after = old.Content, obj.Content
 		}
@@ -37,19 +37,32 @@ func (r *run) compare(ctx context.Context, in *groupScope, obj, old *object.Obje
 	}
 }
 
-// storedForm returns an object with its defaults. It reports false if some of what is written would be lost on the way.
-func (r *run) storedForm(ctx context.Context, in *scope.Scope, request validator.Request) (object.Document, bool) {
+// merged returns a live object, and what the request makes of it.
+func (r *run) merged(ctx context.Context, in *scope.Scope, request validator.Request) (_, _ object.Document, _ bool) {
 	response := r.validator.Validate(ctx, in, request)[0]
-	if response.Outcome == nil || response.Excused != nil || slices.ContainsFunc(response.Findings, losesValue) {
+	if !isWhole(response) {
+		return nil, nil, false
+	}
+	before, after, err := r.validator.Merged(ctx, in, request, response)
+	return before, after, err == nil
+}
+
+// storedForm returns an object with its defaults, and whether that could be made.
+func (r *run) storedForm(ctx context.Context, in *scope.Scope, obj *object.Object) (object.Document, bool) {
+	response := r.validator.Validate(ctx, in, validator.Request{Object: obj})[0]
+	if !isWhole(response) {
 		return nil, false
 	}
-	stored, err := r.validator.StoredForm(request.Object.Content, response)
-	if request.Old == nil {
-		for _, allocated := range response.Outcome.Allocated() {
-			stored = allocated.Delete(stored)
-		}
+	stored, err := r.validator.StoredForm(obj.Content, response)
+	for _, allocated := range response.Outcome.Allocated() {
+		stored = allocated.Delete(stored)
 	}
 	return stored, err == nil
+}
+
+// isWhole reports whether all that is written of an object is in the response's outcome.
+func isWhole(response validator.Response) bool {
+	return response.Outcome != nil && response.Excused == nil && !slices.ContainsFunc(response.Findings, losesValue)
 }
 
 // losesValue leaves out the errors of an update, whose object is whole.
