@@ -136,6 +136,11 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 	if options.Live != nil {
 		reading.Live = options.Live.Name
 	}
+	var err error
+	if reading.Fetcher, err = o.input.remote.open(o.streams); err != nil {
+		return nil, finding.Result{}, err
+	}
+	defer o.input.remote.reportMissing(o.streams)
 	input, err := o.input.open(paths, reading)
 	if err != nil {
 		return nil, finding.Result{}, err

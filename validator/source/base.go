@@ -34,6 +34,7 @@ func OpenBase(ctx context.Context, base string, input *Input) (*Input, error) {
 		_, err := opened.tree.Stat(path)
 		return path == "-" || errors.Is(err, os.ErrNotExist)
 	})
+	opened.tree = opened.options.Fetcher.Over(opened.tree)
 	opened.open()
 	opened.pairWith(input)
 	return opened, nil
@@ -86,14 +87,14 @@ func (in *Input) useRevision(ctx context.Context, revision string) error {
 				in.paths[i], files.Root, revision)
 		}
 	}
-	in.tree = files
+	in.tree, in.closer = files, files
 	return nil
 }
 
 // Close ends the git process that a base may have.
 func (in *Input) Close() error {
-	if files, isGit := in.tree.(*git.Tree); isGit {
-		return files.Close()
+	if in.closer != nil {
+		return in.closer.Close()
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -36,6 +37,8 @@ type Options struct {
 	Live string
 	// Only, if set, is the one group that Each visits and reports.
 	Only string
+	// Fetcher finds remote charts and bases. Without one, all of them are missing.
+	Fetcher *fetch.Fetcher
 }
 
 // An Input is a set of files that can be read any number of times. It is safe for concurrent use.
@@ -43,6 +46,8 @@ type Input struct {
 	paths   []string
 	options Options
 	tree    tree.FS
+	// closer, if set, ends the git process behind the tree.
+	closer io.Closer
 	contents
 	cache manifest.Cache
 	// kept holds the rendered objects given to Keep, by the *render.Object that they were decoded from.
@@ -96,6 +101,9 @@ func Open(paths []string, options Options) (*Input, error) {
 	}
 	if err := mustExist(slices.DeleteFunc(all, func(path string) bool { return path == "-" })); err != nil {
 		return nil, err
+	}
+	if options.Fetcher == nil {
+		options.Fetcher = fetch.New(fetch.Options{})
 	}
 	in := &Input{paths: paths, options: options, tree: tree.Disk{Edited: options.Edited}}
 	if in.open(); options.Only != "" && in.only[0].folders == nil {

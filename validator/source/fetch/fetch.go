@@ -1,0 +1,103 @@
+// Package fetch finds a local copy of the remote charts and bases that an input names: in a folder that the
+// user has given for it, in the cache or, if the user allows that, by downloading it there.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fleetvet/fleetvet/validator/memo"
+)
+
+const (
+	mostDownloads   = 8
+	downloadTimeout = 5 * time.Minute
+)
+
+// ErrNotCached is why a source is missing from a run that may not download.
+var ErrNotCached = errors.New("it is not in the cache: add --fetch, or give a local copy with --source")
+
+// Options say where sources may come from.
+type Options struct {
+	// Dir is the cache. Empty stands for none.
+	Dir string
+	// MayDownload is the only thing that lets a Fetcher open a connection.
+	MayDownload bool
+	// Local holds, by URL, the paths that stand in for repositories and charts.
+	Local map[string]string
+	// Progress, if set, is told of each download as it starts, by one goroutine at a time.
+	Progress func(source string)
+}
+
+// A Fetcher looks for each source once. It is safe for concurrent use.
+type Fetcher struct {
+	options Options
+	cache   cache
+	local   []standIn
+
+	found    memo.Map[string, string]
+	indexes  memo.Map[string, *index]
+	accounts func() ([]account, error)
+	slots    *semaphore.Weighted
+	progress sync.Mutex
+	missing  atomic.Int64
+}
+
+// New reads nothing until a source is asked for.
+func New(options Options) *Fetcher {
+	return &Fetcher{
+		options: options, cache: newCache(options.Dir), local: standIns(options.Local),
+		accounts: sync.OnceValues(readAccounts), slots: semaphore.NewWeighted(mostDownloads),
+	}
+}
+
+// Missing counts the sources that were asked for, and that only a download could have given.
+func (f *Fetcher) Missing() int { return int(f.missing.Load()) }
+
+// A download is one source that is not local.
+type download struct {
+	// key tells it from all others, and shown is what messages call it.
+	key, shown string
+	// isPinned says that it never changes, so that a cached copy is as good as a new one.
+	isPinned bool
+	// into writes it below an empty folder, and returns a digest of the content and its path there.
+	into func(ctx context.Context, folder string) (digest, path string, err error)
+}
+
+func (f *Fetcher) get(ctx context.Context, d download) (string, error) {
+	return f.found.Try(d.key, func() (string, error) {
+		if path, isCached := f.cache.find(d.key); isCached && (d.isPinned || !f.options.MayDownload) {
+			return path, nil
+		}
+		if !f.options.MayDownload {
+			f.missing.Add(1)
+			return "", ErrNotCached
+		}
+		if err := f.slots.Acquire(ctx, 1); err != nil {
+			return "", err
+		}
+		defer f.slots.Release(1)
+		f.announce(d.shown)
+		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+		defer cancel()
+		path, err := f.cache.keep(d.key, func(folder string) (string, string, error) { return d.into(ctx, folder) })
+		if err != nil {
+			return "", fmt.Errorf("it could not be fetched: %s", Shown(err.Error()))
+		}
+		return path, nil
+	})
+}
+
+func (f *Fetcher) announce(source string) {
+	if f.options.Progress != nil {
+		f.progress.Lock()
+		defer f.progress.Unlock()
+		f.options.Progress(source)
+	}
+}

@@ -1,0 +1,86 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+)
+
+// A Repository is one revision of a git repository.
+type Repository struct {
+	URL string
+	// Ref is a branch, a tag or a commit. Empty stands for the default branch.
+	Ref          string
+	NoSubmodules bool
+}
+
+// Repository returns a folder with the files of a revision. The git program fetches them, with the user's settings.
+func (f *Fetcher) Repository(ctx context.Context, r Repository) (string, error) {
+	return f.get(ctx, download{
+		key: fmt.Sprint("git ", r), shown: strings.TrimSpace(Shown(r.URL) + " " + r.Ref), isPinned: isPinned(r.Ref),
+		into: r.checkOut,
+	})
+}
+
+var (
+	gitRetries = wait.Backoff{Steps: 3, Duration: 250 * time.Millisecond, Factor: 4}
+	transient  = regexp.MustCompile(`error: (429|5\d\d)|timed out|reset by peer|early EOF|unexpected disconnect`)
+	// ofACheckout matches the variables by which a git hook would turn these commands on the user's own repository.
+	ofACheckout = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|GRAFT_FILE|` +
+		`NAMESPACE|\w*OBJECT_DIRECTOR\w+)=`)
+)
+
+func (r Repository) checkOut(ctx context.Context, folder string) (digest, path string, err error) {
+	var commit string
+	steps := [][]string{
+		{"init", "--quiet", "--template="}, {"remote", "add", "--", "origin", r.URL},
+		{"fetch", "--quiet", "--depth=1", "--no-tags", "--", "origin", cmp.Or(r.Ref, "HEAD")},
+		{"checkout", "--quiet", "--detach", "FETCH_HEAD"},
+		{"submodule", "update", "--quiet", "--init", "--recursive"}, {"rev-parse", "HEAD"},
+	}
+	for _, step := range steps {
+		if step[0] == "submodule" && r.NoSubmodules {
+			continue
+		}
+		isTransient := func(err error) bool { return transient.MatchString(err.Error()) }
+		if err := retry.OnError(gitRetries, isTransient, func() (err error) {
+			commit, err = runGit(ctx, folder, step)
+			return err
+		}); err != nil {
+			return "", "", err
+		}
+	}
+	if r.NoSubmodules {
+		commit += "-alone"
+	}
+	// Its settings hold the address, and with it perhaps a password.
+	return commit, ".", os.RemoveAll(filepath.Join(folder, ".git"))
+}
+
+func runGit(ctx context.Context, folder string, args []string) (string, error) {
+	protocols := "https:http:ssh"
+	if args[0] == "fetch" {
+		protocols += ":file"
+	}
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.autocrlf=false", "-c", "gc.auto=0"}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	cmd.Dir, cmd.WaitDelay = folder, time.Second
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), ofACheckout.MatchString),
+		"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+protocols, "LC_ALL=C")
+	output, err := cmd.Output()
+	if exit, hasRun := errors.AsType[*exec.ExitError](err); hasRun && len(exit.Stderr) > 0 {
+		err = errors.New(strings.Join(strings.Fields(string(exit.Stderr)), " "))
+	}
+	return strings.TrimSpace(string(output)), err
+}
