@@ -31,6 +31,10 @@ type Output struct {
 	Objects []Object
 	// Files are the paths of all that was read to render it.
 	Files []string
+	// Prunes says that the unit's tool deletes an object once the unit no longer has it.
+	Prunes bool
+	// CreatedNamespaces are those that the unit's tool creates, though no object stands for them.
+	CreatedNamespaces []string
 	// Err says why objects are missing, if any are.
 	Err error
 	// Report adds the unit's findings and gaps. input lists the objects of a kind in the whole input.

@@ -1,0 +1,26 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+// CreatedNamespaces returns those that the tools of a group's units create.
+func (in *Input) CreatedNamespaces(group *Group) (names []string) {
+	for _, u := range in.members[group.Name].units {
+		names = append(names, u.output().CreatedNamespaces...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Prunes reports whether a tool deletes an object of this base once the input lacks it.
+// The input's unit decides, or the base's if that is gone too.
+func (in *Input) Prunes(removed *object.Object) bool {
+	u := in.byUnit[removed.Unit]
+	if u != nil && u.twin != nil {
+		u = u.twin
+	}
+	return u != nil && u.output().Prunes
+}
