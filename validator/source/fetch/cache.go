@@ -29,17 +29,26 @@ func digestOf(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (c cache) pointer(key string) string { return filepath.Join(c.dir, "latest", digestOf([]byte(key))) }
+func (c cache) pointer(key string) string {
+	return filepath.Join(c.dir, "latest", digestOf([]byte(key)))
+}
 
 func (c cache) find(key string) (path string, isCached bool) {
 	if c.dir == "" {
 		return "", false
 	}
 	relative, err := os.ReadFile(c.pointer(key))
-	if path = filepath.Join(c.dir, string(relative)); err == nil {
-		_, err = os.Stat(path)
+	path = filepath.Join(c.dir, string(relative))
+	return path, err == nil && filepath.IsLocal(string(relative)) && isIntact(path)
+}
+
+// isIntact holds a file to the digest that its folder is named for. Of a checkout it asks only that it is there.
+func isIntact(path string) bool {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return tree.IsFolder(tree.Disk{}, path)
 	}
-	return path, err == nil
+	return strings.HasPrefix(filepath.Base(filepath.Dir(path)), digestOf(content))
 }
 
 func (c cache) keep(key string, write func(folder string) (digest, path string, err error)) (string, error) {
@@ -60,8 +69,10 @@ func (c cache) keep(key string, write func(folder string) (digest, path string, 
 		return "", err
 	}
 	kept := filepath.Join(c.dir, digest)
-	if err := os.Rename(folder, kept); err != nil && !tree.IsFolder(tree.Disk{}, kept) {
-		return "", err
+	if err := os.Rename(folder, kept); err != nil && !isIntact(filepath.Join(kept, path)) {
+		if err := os.Rename(filepath.Join(folder, path), filepath.Join(kept, path)); err != nil {
+			return "", err
+		}
 	}
 	return filepath.Join(kept, path), schemas.WriteFile(c.pointer(key), []byte(filepath.Join(digest, path)), 0o600)
 }
