@@ -80,6 +80,9 @@ func TestDocsRules(t *testing.T) {
 		folder := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(folder, rule.ExampleName()), []byte(rule.Example), 0o600))
 		must(t, os.WriteFile(filepath.Join(folder, finding.ExampleBaseName), []byte(rule.ExampleBase), 0o600))
+		if rule.ExampleKustomization != "" {
+			must(t, os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(rule.ExampleKustomization), 0o600))
+		}
 		cmd := exec.Command(binary, append(strings.Fields(exampleCommand(rule))[1:], "-o", "json")...)
 		cmd.Dir = folder
 		output, _ := cmd.Output() // the report tells

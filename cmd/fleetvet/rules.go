@@ -44,16 +44,22 @@ func exampleCommand(rule *finding.Rule) string {
 	if rule.ExampleBase != "" {
 		words = append(words, "--base", finding.ExampleBaseName)
 	}
+	if rule.ExampleKustomization != "" {
+		return strings.Join(append(words, "."), " ")
+	}
 	return strings.Join(append(words, rule.ExampleName()), " ")
 }
 
-// exampleText shows a rule's example, after the base that it changes if it has one.
+// exampleText shows a rule's example, after its base or its kustomization if it has one.
 func exampleText(rule *finding.Rule) string {
-	if rule.ExampleBase == "" {
+	name, text := finding.ExampleBaseName, rule.ExampleBase
+	if rule.ExampleKustomization != "" {
+		name, text = "kustomization.yaml", rule.ExampleKustomization
+	}
+	if text == "" {
 		return strings.TrimSpace(rule.Example)
 	}
-	return strings.TrimSpace("# " + finding.ExampleBaseName + "\n" + rule.ExampleBase + "\n# " + rule.ExampleName() +
-		"\n" + rule.Example)
+	return strings.TrimSpace("# " + name + "\n" + text + "\n# " + rule.ExampleName() + "\n" + rule.Example)
 }
 
 func ruleIDs() (ids []string) {

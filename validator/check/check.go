@@ -14,6 +14,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/references"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 )
@@ -62,7 +63,8 @@ type groupScope struct {
 	settings Settings
 	crds     []*object.Object
 	// fleet is nil unless the scope is a Karmada control plane.
-	fleet *fleetState
+	fleet      *fleetState
+	references references.Index
 }
 
 // Run checks every object of the input on its clusters or, where the input describes a Karmada fleet, on its control
@@ -103,9 +105,13 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			}
 			seen.add(group, obj)
 			responses = append(responses, r.validate(ctx, in, obj, isUnchanged)...)
+			r.noteReferences(in, written, obj, responses)
 		}
 		validator.Report(to, written, responses)
 	})
+	if err == nil {
+		r.checkReferences(ctx)
+	}
 	if seen.report(to); r.base != nil {
 		r.reportRemoved()
 	}

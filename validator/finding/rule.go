@@ -24,6 +24,8 @@ type Rule struct {
 	ExampleBase string
 	// ExampleFile is the name that Example must have, if any.
 	ExampleFile string
+	// ExampleKustomization, if set, is a kustomization beside Example. The command is then given their folder.
+	ExampleKustomization string
 }
 
 var rules []*Rule

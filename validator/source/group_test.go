@@ -47,7 +47,8 @@ func TestGroups(t *testing.T) {
 func TestOnlyReportsItsOwn(t *testing.T) {
 	sourcetest.Unpack(t, "testdata/groups.txtar")
 	input := mustOpen(t, Options{Only: "prod"}, ".")
-	sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, input.Each)), "base/a.yaml:1:1 ConfigMap shop/built")
+	sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, input.Each)), "base/a.yaml:1:1 ConfigMap shop/built",
+		"prod/beside.yaml:1:1 unlisted-manifest")
 	if all := mentioning(t, input, "ConfigMap"); len(all) != 6 {
 		t.Errorf("Mentioning sees %d objects, want 6", len(all))
 	}

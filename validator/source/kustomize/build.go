@@ -29,8 +29,8 @@ type build struct {
 }
 
 type builtObject struct {
+	identity
 	text []byte
-	kind string
 	// origin is the file that it came from, or the kustomization that generated it.
 	origin string
 }
@@ -41,7 +41,7 @@ func (o *overlay) build() (built build, faults []error) {
 		faults = append(faults, k.faults...)
 	}
 	if len(faults) == 0 {
-		built, err := o.run(wholeOverlay)
+		built, err := o.run(&overlayFiles{overlay: o})
 		if err == nil {
 			return built, nil
 		}
@@ -50,10 +50,10 @@ func (o *overlay) build() (built build, faults []error) {
 	if slices.ContainsFunc(faults, func(err error) bool { return !errors.As(err, new(omission)) }) {
 		return build{}, faults
 	}
-	built, err := o.run(localObjects)
+	built, err := o.run(&overlayFiles{overlay: o, extent: localObjects})
 	if kinds, areKnown := o.replacedKinds(); err != nil && areKnown {
-		built, err = o.run(withoutReplacements)
-		isReplaced := func(obj builtObject) bool { return slices.Contains(kinds, obj.kind) }
+		built, err = o.run(&overlayFiles{overlay: o, extent: withoutReplacements})
+		isReplaced := func(obj builtObject) bool { return slices.Contains(kinds, obj.Kind) }
 		built.objects = slices.DeleteFunc(built.objects, isReplaced)
 	}
 	if err != nil { // which may be for lack of what was left out
@@ -62,13 +62,12 @@ func (o *overlay) build() (built build, faults []error) {
 	return built, faults
 }
 
-func (o *overlay) run(extent buildExtent) (_ build, err error) {
+func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 	defer o.holdSchema()()
-	files := &overlayFiles{overlay: o, extent: extent}
 	defer func() {
 		if recover() != nil {
 			err = errors.New("its build crashes Kustomize: run `kustomize build` to see why")
-		} else if err != nil {
+		} else if err != nil && files.probes.in == nil { // a probe's failure is never shown
 			err = files.explain(err)
 		}
 	}()
@@ -90,7 +89,7 @@ func (o *overlay) run(extent buildExtent) (_ build, err error) {
 }
 
 func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
-	obj.kind = built.GetKind()
+	obj.identity = identity{built.CurId(), built.GetLabels(), built.GetAnnotations()}
 	if origin, _ := built.GetOrigin(); origin != nil {
 		obj.origin = o.library.pathFrom(o.name, origin.Path+origin.ConfiguredIn)
 	}
@@ -143,6 +142,7 @@ type overlayFiles struct {
 	filesys.FileSystem
 	overlay *overlay
 	extent  buildExtent
+	probes  probes
 	// paths and texts are all that Kustomize has read.
 	paths []string
 	texts [][]byte
@@ -171,7 +171,8 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	path, stage := cutStage(path)
 	switch k, p := l.kustomizations[l.RealPath(path)], l.partAt(path); {
 	case k != nil && !l.data[l.RealPath(path)] && (k == f.overlay.root() || !k.isEmpty):
-		text, err = yaml.Marshal(withoutDeprecated(k.specToBuild(k == f.overlay.root(), f.extent))[stage])
+		spec := f.probes.swap(k, k.specToBuild(k == f.overlay.root(), f.extent))
+		text, err = yaml.Marshal(withoutDeprecated(spec)[stage])
 	case p != nil:
 		text = p.raw
 	case l.data[l.RealPath(path)]:

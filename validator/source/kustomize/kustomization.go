@@ -63,8 +63,11 @@ type kustomization struct {
 	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
 	outside, cutShort []string
 	included, isEmpty bool
-	words             func() map[string][]object.Path
-	inlinePatches     func() map[string][]manifest.Value
+	// unlisted are the files beside it that no kustomization uses.
+	unlisted      []string
+	written       func() []identity
+	words         func() map[string][]object.Path
+	inlinePatches func() map[string][]manifest.Value
 }
 
 // A library holds each kustomization and part once, by real path.
@@ -160,7 +163,7 @@ func (l *library) load(path string) *kustomization {
 	}
 	k := &kustomization{library: l}
 	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
-	k.words = sync.OnceValue(k.indexWords)
+	k.words, k.written = sync.OnceValue(k.indexWords), sync.OnceValue(k.identify)
 	l.kustomizations[l.RealPath(path)] = k
 	var err error
 	if k.part, err = l.part(path); errors.Is(err, errNotUTF8) {

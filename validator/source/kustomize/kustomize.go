@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -26,6 +27,9 @@ type renderer struct {
 	// builtByFlux holds the real paths of the kustomizations that the input's Flux Kustomizations lead to.
 	builtByFlux map[string]bool
 	fluxOnce    sync.Once
+	// users holds the overlays that each kustomization is a part of, and warnings what is idle in it.
+	users    map[*kustomization][]*overlay
+	warnings memo.Map[*kustomization, []finding.Finding]
 }
 
 // An overlay is a kustomization that is applied: one that the user has named, or that no other includes.
@@ -34,13 +38,23 @@ type overlay struct {
 	library *library
 	// chain ends with the overlay's own kustomization.
 	chain []*kustomization
+	built func() (build, []error)
+}
+
+func newOverlay(k *kustomization) *overlay {
+	o := &overlay{name: filepath.Dir(k.name), library: k.library, chain: k.chain()}
+	o.built = sync.OnceValues(o.build)
+	return o
 }
 
 func (o *overlay) root() *kustomization { return o.chain[len(o.chain)-1] }
 
 // New returns a renderer whose units are overlays.
 func New(files tree.FS) render.Renderer {
-	return &renderer{library: newLibrary(files), neighbours: newLibrary(files), overlays: map[render.Unit]*overlay{}}
+	return &renderer{
+		library: newLibrary(files), neighbours: newLibrary(files), overlays: map[render.Unit]*overlay{},
+		users: map[*kustomization][]*overlay{},
+	}
 }
 
 func (r *renderer) Claims(path string) bool {
@@ -54,9 +68,13 @@ func (r *renderer) Claims(path string) bool {
 func (r *renderer) Units(isNamed func(string) bool) (units []render.Unit, skipped []finding.Gap) {
 	built := map[*kustomization]bool{}
 	add := func(k *kustomization) []*kustomization {
-		unit := render.Unit{Name: filepath.Dir(k.name), File: k.name}
-		units, r.overlays[unit] = append(units, unit), &overlay{unit.Name, r.library, k.chain()}
-		return r.overlays[unit].chain
+		o := newOverlay(k)
+		unit := render.Unit{Name: o.name, File: k.name}
+		units, r.overlays[unit] = append(units, unit), o
+		for _, part := range o.chain {
+			r.users[part] = append(r.users[part], o)
+		}
+		return o.chain
 	}
 	for _, k := range r.claimed {
 		if k.spec.Kind != types.ComponentKind && (!k.included || isNamed(k.name) || isNamed(filepath.Dir(k.name))) {
@@ -86,6 +104,9 @@ func (r *renderer) Takes(path, realPath string, isNamed bool) (bool, string) {
 		return true, ""
 	}
 	reason := r.whyPatch(path, realPath, isNamed)
+	if reason == "" {
+		r.noteUnlisted(path, realPath)
+	}
 	return reason != "", reason
 }
 
@@ -121,18 +142,31 @@ func (r *renderer) whyPatch(path, realPath string, isNamed bool) string {
 
 func (r *renderer) Render(unit render.Unit) render.Output {
 	o := r.overlays[unit]
-	built, faults := o.build()
+	built, faults := o.built()
 	output := render.Output{Files: built.files, Err: errors.Join(faults...)}
 	for _, each := range built.objects {
 		source := func(obj *object.Object) object.Source { return newOverlaySource(o, each.origin, obj) }
 		output.Objects = append(output.Objects, render.Object{JSON: each.text, Source: source})
 	}
 	output.Report = func(to *finding.Collector, input func(schema.GroupKind) []*object.Object) {
-		o.reportFaults(to, faults)
+		if o.reportFaults(to, faults); faults == nil {
+			o.reportMissedNames(to, built)
+		}
+		for _, k := range o.chain {
+			to.Add(r.warnings.Get(k, func() []finding.Finding { return r.findIdle(k) })...)
+		}
 		o.reportPortability(to, func(k *kustomization) bool {
 			r.fluxOnce.Do(func() { r.builtByFlux = newLibrary(r.library.FS).builtByFlux(input(fluxKustomization)) })
 			return r.builtByFlux[r.library.RealPath(k.name)]
 		})
 	}
 	return output
+}
+
+// findIdle returns the warnings about a kustomization's patches and files that come to nothing.
+func (r *renderer) findIdle(k *kustomization) []finding.Finding {
+	if k.spec.Kind == types.ComponentKind && !slices.Contains(r.claimed, k) {
+		return nil // it is outside the input, as other overlays that use it may be
+	}
+	return append(k.unlistedManifests(), k.unmatchedPatches(r.users[k])...)
 }

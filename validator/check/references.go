@@ -1,0 +1,98 @@
+package check
+
+import (
+	"context"
+	"errors"
+
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/fleet"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/references"
+	"github.com/fleetvet/fleetvet/validator/source"
+)
+
+// noteReferences takes an object as it is written, as it goes to a scope, and what the scope has answered.
+func (r *run) noteReferences(in *groupScope, written, obj *object.Object, responses []validator.Response) {
+	if r.Diff || r.Render != nil {
+		return
+	}
+	reread := source.Reread(written)
+	input := references.Input{
+		Object: obj, Reread: func() *object.Object { return in.Namespaced(reread()) },
+		IsUnchanged: r.base != nil && obj.Ref.Kind == "Service" && r.input.IsUnchanged(written),
+	}
+	if in.fleet != nil {
+		input.Uncertain = in.fleet.Overridden(obj)
+	}
+	if r.input.IsFromPartialUnit(written) { // which leaves out the generators that add to others
+		input.Uncertain = append(input.Uncertain, []string{"data"})
+	}
+	// A reference that is broken only by a mistake which is reported anyway is no second finding.
+	for _, response := range responses {
+		for _, found := range response.Findings {
+			if path, isMistake := misreadField(found); isMistake && !r.to.Ignores(obj, found) {
+				input.Uncertain = append(input.Uncertain, path.Keys())
+			}
+		}
+	}
+	in.references.Add(input)
+}
+
+// misreadField returns the field that, going by a finding, does not say what its author meant.
+func misreadField(found finding.Finding) (object.Path, bool) {
+	if found.Rule == finding.UnknownField {
+		return found.Path.Parent(), true
+	}
+	return found.Path, found.IsError() && found.Path.Last().Key == "labels"
+}
+
+// checkReferences reports the clashes and broken references within each scope, once all objects are noted.
+func (r *run) checkReferences(ctx context.Context) {
+	if r.Diff || r.Render != nil {
+		return
+	}
+	if r.base != nil {
+		r.noteChanges()
+	}
+	for _, group := range r.input.Groups() {
+		in := r.scopes[group]
+		in.references.Check(ctx, references.Options{
+			Live: in.Current, IsPartial: r.input.Failed(group) != nil,
+			IsControlPlane: r.Live != nil && fleet.IsControlPlane(r.Live),
+			Report: func(obj *object.Object, findings ...finding.Finding) {
+				for i := range findings {
+					for _, target := range in.Targets {
+						findings[i].Targets = append(findings[i].Targets, target.Ref())
+					}
+				}
+				r.to.Report(obj, findings...)
+			},
+			Unread: func(kind string, err error) {
+				const what = "references and clashes that depend on the live objects: "
+				if errors.Is(err, cluster.ErrForbidden) {
+					r.to.Skip(in.Name+": "+kind, what+"they may not be read")
+				} else {
+					r.to.Incomplete(in.Name+": "+kind, what+err.Error())
+				}
+			},
+		})
+	}
+}
+
+// noteChanges gives each scope the objects of the base that the change removes or edits.
+func (r *run) noteChanges() {
+	for old := range r.removed() {
+		if in := r.byName[old.group.Name]; in != nil && !isMarkedToKeep(old.Content) {
+			in.references.AddRemoved(in.Namespaced(old.Object))
+		}
+	}
+	for _, objects := range r.base.changed {
+		for _, old := range objects {
+			if in := r.byName[old.group.Name]; in != nil && old.isKept.Load() {
+				in.references.AddReplaced(in.Namespaced(old.Object))
+			}
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package kustomize
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+var (
+	// notToApply matches the names of files that are there to be read or copied, and the roles that
+	// Kubebuilder writes for administrators to hand out.
+	notToApply = regexp.MustCompile(
+		`(?i)(^|[-_.])(examples?|samples?|template|tmpl|tpl|dist)[-_.]|_(admin|editor|viewer)_role\.`)
+	// toolGroups are those of files that configure a tool, and look like manifests.
+	toolGroups = []string{"", "kustomize.config.k8s.io", "config.kubernetes.io", "kpt.dev", "skaffold", "kind.x-k8s.io"}
+)
+
+// noteUnlisted takes a file that no kustomization uses.
+func (r *renderer) noteUnlisted(path, realPath string) {
+	if len(r.claimed) == 0 || r.neighbours.inputs[realPath] || notToApply.MatchString(filepath.Base(path)) {
+		return
+	}
+	if file, found := r.library.kustomizationIn(filepath.Dir(realPath)); found {
+		if k := r.library.kustomizations[r.library.RealPath(file)]; k != nil {
+			k.unlisted = append(k.unlisted, path)
+		}
+	}
+}
+
+// unlistedManifests returns a finding for each manifest beside k that it does not so much as mention.
+func (k *kustomization) unlistedManifests() (findings []finding.Finding) {
+	if k.faults != nil && k.spec.Resources == nil { // it may not have been understood
+		return nil
+	}
+	texts := [][]byte{k.text}
+	for _, name := range slices.Concat(k.spec.Generators, k.spec.Transformers) { // a plugin may read files
+		if p := k.partNamed(name); p != nil {
+			texts = append(texts, p.text)
+		}
+	}
+	for _, path := range k.unlisted {
+		name := filepath.Base(path)
+		mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(name))
+		if slices.ContainsFunc(texts, mention.Match) {
+			continue
+		}
+		p, err := k.library.read(path)
+		if err != nil {
+			continue // reading it as a plain file says why
+		}
+		for _, each := range p.Values() {
+			obj := object.New(object.Field[object.Document](each.Content))
+			if obj.Source = each.Source; k.isLikelyMeant(obj) {
+				found := finding.UnlistedManifest.At(nil, "%s does not list this file, so it is not applied with the rest",
+					filepath.Base(k.name)).WithHint("add %s to its resources, or name it there in a comment", name)
+				found.Object = obj.Ref
+				findings = append(findings, found.At(obj, nil))
+				break
+			}
+		}
+	}
+	return findings
+}
+
+// isLikelyMeant reports whether an object beside k looks as if k should list it.
+func (k *kustomization) isLikelyMeant(obj *object.Object) bool {
+	ref := obj.Ref
+	switch {
+	case ref.Kind == "" || ref.Name == "" || ref.APIVersion != "v1" && slices.Contains(toolGroups, ref.Group()):
+		return false
+	case ref.Kind == "Secret" && obj.Content["sops"] == nil: // mostly a form to fill in and apply by hand
+		isIt := func(id resid.ResId) bool { return id.Kind == ref.Kind && id.Name == ref.Name }
+		namesIt := func(p *part) bool { return bytes.Contains(p.text, []byte(ref.Name)) }
+		return !slices.ContainsFunc(k.generators(), isIt) && slices.ContainsFunc(k.chain(), func(in *kustomization) bool {
+			return slices.ContainsFunc(in.resourceFiles(), namesIt)
+		})
+	}
+	// What has Flux or Argo CD apply the folder is not a part of it.
+	folder := cmp.Or(object.Field[string](obj.Content, "spec", "path"),
+		object.Field[string](obj.Content, "spec", "source", "path"))
+	own := k.library.RealPath(filepath.Dir(k.name))
+	return folder == "" || filepath.Clean(folder) != "." &&
+		!strings.HasSuffix(own, filepath.Join(string(filepath.Separator), folder))
+}
