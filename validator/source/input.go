@@ -88,7 +88,9 @@ type unit struct {
 	digests func() map[manifest.Digest]bool
 }
 
-func renderers(files tree.FS) []render.Renderer { return []render.Renderer{kustomize.New(files)} }
+func (in *Input) renderers() []render.Renderer {
+	return []render.Renderer{kustomize.New(context.TODO(), in.tree, in.options.Fetcher)}
+}
 
 // Open finds the files under paths, and takes in standard input if one of them is "-".
 // It fails for a path or a group that does not exist; what cannot be read is reported by Each.

@@ -36,7 +36,7 @@ type walker struct {
 
 func (in *Input) open() {
 	in.kinds.indexes = map[schema.GroupKind]kindIndex{}
-	w := walker{Input: in, renderers: renderers(in.tree), seen: map[string]bool{}, named: map[string]bool{}}
+	w := walker{Input: in, renderers: in.renderers(), seen: map[string]bool{}, named: map[string]bool{}}
 	for _, path := range in.paths {
 		w.add(path)
 	}

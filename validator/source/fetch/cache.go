@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -104,4 +105,14 @@ func (f *Fetcher) Over(files tree.FS) tree.FS {
 		}
 	}
 	return tree.Mounted(files, folders...)
+}
+
+// TopOf returns the folder of the download, or of the user's local copy, that a real path lies in.
+func (f *Fetcher) TopOf(path string) string {
+	for _, local := range slices.Backward(f.local) {
+		if _, isInside := tree.Below(local.path, path); isInside {
+			return local.path
+		}
+	}
+	return f.DownloadOf(path)
 }

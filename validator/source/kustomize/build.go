@@ -37,6 +37,9 @@ type builtObject struct {
 
 // build builds the overlay or, if only its remote bases, charts and plugins stand in the way, the rest of it.
 func (o *overlay) build() (built build, faults []error) {
+	if faults = o.refusedEntries(); faults != nil {
+		return build{}, faults
+	}
 	for _, k := range o.chain {
 		faults = append(faults, k.faults...)
 	}
@@ -63,7 +66,6 @@ func (o *overlay) build() (built build, faults []error) {
 }
 
 func (o *overlay) run(files *overlayFiles) (_ build, err error) {
-	defer o.holdSchema()()
 	defer func() {
 		if recover() != nil {
 			err = errors.New("its build crashes Kustomize: run `kustomize build` to see why")
@@ -71,6 +73,7 @@ func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 			err = files.explain(err)
 		}
 	}()
+	defer o.holdSchema()()
 	options := krusty.MakeDefaultOptions() // which run no plugin but the built-in ones
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	resources, err := krusty.MakeKustomizer(options).Run(files, o.library.RealPath(o.name))
@@ -127,7 +130,7 @@ func (o *overlay) holdSchema() (release func()) {
 			openapi.ResetOpenAPI()
 			kustomizeSchema.Unlock()
 		}
-	case len(o.library.kustomizations) == len(o.chain): // the only overlay, which may not need the schema at all
+	case o.isAlone: // and may not need the schema at all
 		kustomizeSchema.Lock()
 		return kustomizeSchema.Unlock
 	}
@@ -156,6 +159,9 @@ func (f *overlayFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, er
 	if folder, stage := cutStage(path); stage > 0 { // beside the folder, so that ".." leads to the same place
 		return filesys.ConfirmedDir(fmt.Sprintf("%s#stage-%d#", folder, stage)), "", nil
 	}
+	if _, isRendered := f.overlay.renderedAt(path); isRendered || f.isRoot(path) {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
 	info, err := l.Stat(path)
 	if err != nil {
 		return "", "", &fs.PathError{Op: "lstat", Path: path, Err: errors.Unwrap(err)} // as on Kustomize's own disk
@@ -169,13 +175,25 @@ func (f *overlayFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, er
 func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	l := f.overlay.library
 	path, stage := cutStage(path)
-	switch k, p := l.kustomizations[l.RealPath(path)], l.partAt(path); {
-	case k != nil && !l.data[l.RealPath(path)] && (k == f.overlay.root() || !k.isEmpty):
-		spec := f.probes.swap(k, k.specToBuild(k == f.overlay.root(), f.extent))
-		text, err = yaml.Marshal(withoutDeprecated(spec)[stage])
+	if obj, isRendered := f.overlay.renderedAt(path); isRendered {
+		f.texts = append(f.texts, obj.JSON)
+		return obj.JSON, nil
+	}
+	if root := f.overlay.root(); f.isRoot(path) && !root.isData() {
+		text, err = yaml.Marshal(withoutDeprecated(f.rootSpec(root))[stage])
+		f.texts = append(f.texts, text)
+		return text, err
+	} else if root.rendered != nil && root.amendment != nil {
+		return nil, fs.ErrNotExist
+	}
+	switch k, p := l.kustomizations.at(l.RealPath(path)), l.partAt(path); {
+	case f.overlay.refuses(path) != "":
+		err = errors.New("is outside what its controller has")
+	case k != nil && !k.isData() && !k.isEmpty:
+		text, err = yaml.Marshal(withoutDeprecated(f.specOf(k, false))[stage])
 	case p != nil:
 		text = p.raw
-	case l.data[l.RealPath(path)]:
+	case l.data.at(l.RealPath(path)):
 		text, err = l.ReadFile(path, manifest.MaxObjectSize)
 	default:
 		if p, err = l.read(path); err == nil {
@@ -189,6 +207,28 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 		f.paths, f.texts = append(f.paths, path), append(f.texts, text)
 	}
 	return text, err
+}
+
+// isRoot reports whether Kustomize asks for the overlay's own kustomization, for which there may be no file.
+func (f *overlayFiles) isRoot(path string) bool {
+	name := f.overlay.root().name
+	return path == filepath.Join(f.overlay.library.RealPath(filepath.Dir(name)), filepath.Base(name))
+}
+
+func (f *overlayFiles) specOf(k *kustomization, isRoot bool) types.Kustomization {
+	return f.probes.swap(k, k.specToBuild(isRoot, f.extent))
+}
+
+func (f *overlayFiles) rootSpec(root *kustomization) types.Kustomization {
+	if root.amends == nil {
+		return f.specOf(root, true)
+	}
+	return root.amendment.amended(f.specOf(root.amends, true), f.specOf(root, true))
+}
+
+// isData reports whether a generator reads the kustomization's own text, and Kustomize may be given that.
+func (k *kustomization) isData() bool {
+	return k.library.data.at(k.library.RealPath(k.name)) && k.amendment == nil && len(k.copies)+len(k.faults) == 0
 }
 
 var encryptedKind = regexp.MustCompile(`kind"?: "?ENC\[`)

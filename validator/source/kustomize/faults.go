@@ -53,6 +53,9 @@ func (k *kustomization) cannotRead(name, path string, err error) {
 
 // top returns the kustomization as it is written.
 func (k *kustomization) top() manifest.Value {
+	if k.amendment != nil {
+		return k.amendment.By
+	}
 	if objects := k.Values(); len(objects) > 0 {
 		return objects[0]
 	}
@@ -156,6 +159,12 @@ func (o *overlay) innermost(failure string) (*kustomization, string) {
 			return k, own
 		}
 	}
+	// What an amendment and the kustomization both may have caused is the kustomization's, if that fails alone too.
+	if own := o.root().amends; own != nil {
+		if _, faults := newOverlay(own).built(); faults != nil && own.blame(failure) != nil {
+			return own, failure
+		}
+	}
 	return o.root(), failure
 }
 
@@ -213,30 +222,36 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 	for _, err := range faults {
 		fault, isMistake := errors.AsType[*mistake](err)
 		if !isMistake {
-			to.Incomplete(o.name, err.Error())
+			to.Incomplete(o.label(), err.Error())
 			continue
 		}
 		found := finding.BuildFailed.At(nil, "%s", fault.message)
 		found.Hint, aboutHeader = fault.hint, aboutHeader || fault.isAboutHeader
-		fault.in.report(to, fault.at, found)
+		o.report(to, fault.in, fault.at, found)
 		// Ignoring the error must not turn what nobody has checked green.
-		to.Incomplete(o.name, "Kustomize cannot build it, so its objects are not checked")
+		to.Incomplete(o.label(), "Kustomize cannot build it, so its objects are not checked")
 	}
-	if len(faults) > 0 {
+	if len(faults) > 0 && o.refusedEntries() == nil {
 		o.reportSyntax(to, aboutHeader)
 	}
 }
 
-func (k *kustomization) report(to *finding.Collector, at object.Path, found finding.Finding) {
-	to.Add(found.At(&object.Object{Source: k.top().Source}, at))
+func (o *overlay) report(to *finding.Collector, k *kustomization, at object.Path, found finding.Finding) {
+	if at == nil && k.amendment != nil {
+		at = k.pathOf("path:")
+	}
+	to.Add(found.At(&object.Object{Source: o.editable(k.top().Source)}, at))
 }
 
 // reportSyntax names the line where a broken file is the cause of a failed build.
 func (o *overlay) reportSyntax(to *finding.Collector, withNonObjects bool) {
 	for _, k := range o.chain {
+		if k.download() != "" {
+			continue
+		}
 		k.ReportSyntax(to)
 		for _, name := range k.spec.Resources {
-			if p := k.partNamed(name); p != nil {
+			if p := k.partNamed(name); p != nil && k.copies[name] == "" {
 				if p.ReportSyntax(to); withNonObjects {
 					p.ReportNonObjects(to)
 				}
@@ -248,4 +263,12 @@ func (o *overlay) reportSyntax(to *finding.Collector, withNonObjects bool) {
 			}
 		}
 	}
+}
+
+// label names the overlay in a gap: by its folder or, if the user has no such folder, by the line that asks for it.
+func (o *overlay) label() string {
+	if _, isCopied := o.library.FS.(*tree.Copied); isCopied || o.root().rendered != nil || o.root().download() != "" {
+		return o.root().top().Source.Start().String()
+	}
+	return o.name
 }

@@ -30,7 +30,7 @@ func (o *overlay) renamed(built build) map[string][]builtObject {
 		if obj.Kind != "ConfigMap" && obj.Kind != "Secret" {
 			continue
 		}
-		from, name := o.library.kustomizations[o.library.RealPath(obj.origin)], ""
+		from, name := o.library.kustomizations.at(o.library.RealPath(obj.origin)), ""
 		if from == nil {
 			continue
 		}
@@ -81,7 +81,7 @@ func (o *overlay) reportMissedNames(to *finding.Collector, built build) {
 		var doc object.Document
 		_ = json.Unmarshal(suspect.text, &doc) // it was encoded from one
 		obj := object.New(doc)
-		obj.Unit, obj.Source = o.name, newOverlaySource(o, suspect.origin, obj)
+		obj.Unit, obj.Source = o.name, o.sourceOf(suspect, obj)
 		reported := map[kindAndName]bool{}
 		object.Walk(doc, func(path object.Path, value any) {
 			name := object.Field[string](value)

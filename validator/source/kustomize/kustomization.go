@@ -12,19 +12,16 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
 var (
-	// repositoryAddress matches what Kustomize would clone though it has no scheme: a host, and a repository there.
-	repositoryAddress = regexp.MustCompile(
-		`(?i)^(git::)?(github\.com|[a-z][a-z0-9-]*@[^/:\n]*)[/:][^\n]*(/|\.git)[^\n]*$`)
-	userInAddress = regexp.MustCompile(`//[^/]*@`)
 	builtinPlugin = regexp.MustCompile(`apiVersion"?:\s*["']?builtin`)
 	pluginPath    = regexp.MustCompile(`(?m)^[ \t-]*(?:path:)?\s*([\w./-]+\.(?:ya?ml|json))\s*$`)
 	// remoteInPlugin finds such an address among the files that the configuration of a built-in plugin names.
@@ -39,12 +36,13 @@ type part struct {
 	raw, text []byte
 }
 
-func newPart(path string, raw []byte) *part {
+func newPart(l *library, path string, raw []byte) *part {
 	text := bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	if !utf8.Valid(text) {
 		text, _ = io.ReadAll(manifest.Decode(bytes.NewReader(raw))) // it is in memory
 	}
-	return &part{manifest.NewOriginal(path, text, "items", "configMapGenerator", "secretGenerator"), path, raw, text}
+	original := manifest.NewOriginal(tree.Origin(l.FS, path), text, "items", "configMapGenerator", "secretGenerator")
+	return &part{original, path, raw, text}
 }
 
 func (p *part) isUTF16() bool {
@@ -68,110 +66,37 @@ type kustomization struct {
 	written       func() []identity
 	words         func() map[string][]object.Path
 	inlinePatches func() map[string][]manifest.Value
+	// named are its entries that stand for files and folders, and copies the real paths of those that are remote.
+	named  []string
+	copies map[string]string
+	// rendered holds, by made-up names among its resources, objects that are in no file.
+	rendered map[string]render.Object
+	// amendment is set if a controller has written it, into amends unless that is nil.
+	amendment *Amendment
+	amends    *kustomization
 }
 
-// A library holds each kustomization and part once, by real path.
-type library struct {
-	tree.FS
-	kustomizations map[string]*kustomization
-	parts          map[string]*part
-	// inputs are the real paths of all files that some kustomization uses.
-	inputs map[string]bool
-	// data are those of them that generators take as they are.
-	data map[string]bool
-	// realPaths saves looking at every folder on the way each time that a file is named.
-	realPaths sync.Map
-}
-
-func newLibrary(files tree.FS) *library {
-	return &library{FS: files, kustomizations: map[string]*kustomization{}, parts: map[string]*part{},
-		inputs: map[string]bool{}, data: map[string]bool{}}
-}
-
-func (l *library) RealPath(path string) string {
-	cached, _ := l.realPaths.Load(path)
-	resolved, isKnown := cached.(string)
-	if !isKnown {
-		resolved = l.FS.RealPath(path)
-		l.realPaths.Store(path, resolved)
-	}
-	return resolved
-}
-
-// partAt returns nil for a file that the library has not read.
-func (l *library) partAt(path string) *part { return l.parts[l.RealPath(path)] }
-
-func isKustomizationName(path string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
-}
-
-func (l *library) kustomizationIn(folder string) (path string, found bool) {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if info, err := l.Stat(filepath.Join(folder, name)); err == nil && info.Mode().IsRegular() {
-			return filepath.Join(folder, name), true
-		}
-	}
-	return "", false
-}
-
-func (l *library) part(path string) (*part, error) {
-	resolved := l.RealPath(path)
-	if known := l.parts[resolved]; known != nil {
-		return known, nil
-	}
-	l.inputs[resolved] = true
-	p, err := l.read(path)
-	if err != nil {
-		return nil, err
-	}
-	if !p.isUTF16() && !utf8.Valid(p.raw) {
-		return nil, errNotUTF8
-	}
-	l.parts[resolved] = p
-	return p, nil
-}
-
-// read returns a file that Kustomize is going to parse, if it is within the limits.
-func (l *library) read(path string) (*part, error) {
-	raw, err := l.ReadFile(path, manifest.MaxYAMLSize)
-	if err != nil {
-		return nil, err
-	}
-	// Kustomize parses the patches and plugins that are written in place.
-	p := newPart(path, raw)
-	isPlugin := bytes.Contains(p.text, []byte("builtin")) && builtinPlugin.Match(p.text)
-	return p, p.CheckLimits(isKustomizationName(path) || isPlugin)
-}
-
-// holdsObjects reports whether a file that is named like a kustomization is a manifest, such as Flux's.
-func (l *library) holdsObjects(path string) bool {
-	p, err := l.read(path)
-	if err != nil || !bytes.Contains(p.text, []byte("spec")) {
-		return false
-	}
-	return slices.ContainsFunc(p.Values(), func(each manifest.Value) bool {
-		content := object.Field[object.Document](each.Content)
-		_, hasSpec := content["spec"]
-		return hasSpec && content["apiVersion"] != nil && object.RefOf(content).Group() != "kustomize.config.k8s.io"
-	})
+func (l *library) newKustomization() *kustomization {
+	k := &kustomization{library: l, copies: map[string]string{}}
+	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
+	k.words, k.written = sync.OnceValue(k.indexWords), sync.OnceValue(k.identify)
+	return k
 }
 
 // load reads a kustomization file and, once each, everything that it refers to.
 func (l *library) load(path string) *kustomization {
-	if known := l.kustomizations[l.RealPath(path)]; known != nil {
+	if known := l.kustomizations.at(l.RealPath(path)); known != nil {
 		return known
 	}
-	k := &kustomization{library: l}
-	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
-	k.words, k.written = sync.OnceValue(k.indexWords), sync.OnceValue(k.identify)
-	l.kustomizations[l.RealPath(path)] = k
+	k := l.newKustomization()
+	l.kustomizations.set(l.RealPath(path), k)
 	var err error
 	if k.part, err = l.part(path); errors.Is(err, errNotUTF8) {
-		k.part = newPart(path, nil)
+		k.part = newPart(l, path, nil)
 		k.cannotRead(filepath.Base(path), path, err)
 		return k
 	} else if err != nil {
-		k.part, k.faults = newPart(path, nil), []error{fmt.Errorf("%s %s", path, manifest.Unreadable(err))}
+		k.part, k.faults = newPart(l, path, nil), []error{fmt.Errorf("%s %s", path, manifest.Unreadable(err))}
 		return k
 	}
 	if err := k.spec.Unmarshal(k.text); err != nil {
@@ -186,8 +111,8 @@ func (l *library) load(path string) *kustomization {
 
 func (l *library) loadEntries(k *kustomization) {
 	for _, name := range slices.Concat(k.spec.Resources, k.spec.Generators) {
-		if k.isRemote(name) {
-			k.faults = append(k.faults, omission{k.remoteFault(name)})
+		if err := k.findCopy(name); err != nil {
+			k.faults = append(k.faults, omission{err})
 		} else {
 			l.include(k, name)
 		}
@@ -205,11 +130,11 @@ func (l *library) loadEntries(k *kustomization) {
 		l.refer(k, name, manifest.MaxYAMLSize)
 	}
 	for _, name := range generatorFiles(k.spec) {
-		l.data[l.refer(k, name, manifest.MaxObjectSize)] = true
+		l.data.set(l.refer(k, name, manifest.MaxObjectSize), true)
 	}
 	for _, chart := range k.spec.HelmCharts {
 		for _, name := range append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...) {
-			l.inputs[l.RealPath(k.pathTo(name))] = true
+			l.inputs.set(l.RealPath(k.pathTo(name)), true)
 		}
 	}
 }
@@ -220,7 +145,7 @@ func (l *library) refer(k *kustomization, name string, limit int64) string {
 	if !isLocal {
 		return name
 	}
-	l.inputs[l.RealPath(path)] = true
+	l.inputs.set(l.RealPath(path), true)
 	_, err := l.ReadFile(path, limit)
 	k.noteFile(name, path, err)
 	return l.RealPath(path)
@@ -232,7 +157,7 @@ func (k *kustomization) noteFile(name, path string, err error) {
 		k.cannotRead(name, path, err)
 	}
 	_, isInside := tree.Below(k.library.RealPath(filepath.Dir(k.name)), k.library.RealPath(path))
-	if !isInside && (err == nil || manifest.IsFileName(name)) {
+	if !isInside && k.copies[name] == "" && (err == nil || manifest.IsFileName(name)) {
 		k.outside = append(k.outside, name)
 	}
 }
@@ -279,35 +204,28 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 			"a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}
 	for _, match := range pluginPath.FindAllSubmatch(text, -1) {
-		l.inputs[l.RealPath(filepath.Join(filepath.Dir(k.name), string(match[1])))] = true
+		l.inputs.set(l.RealPath(filepath.Join(filepath.Dir(k.name), string(match[1]))), true)
 	}
 }
 
-// resolve returns the path that a name in the kustomization stands for. A remote one is a fault.
+// resolve returns the path that a name in the kustomization stands for. A remote one that has no copy is a fault.
 func (k *kustomization) resolve(name string) (path string, isLocal bool) {
-	if k.isRemote(name) {
-		k.faults = append(k.faults, k.remoteFault(name))
+	err := k.findCopy(name)
+	if path = k.pathTo(name); err == nil && k.copies[name] == "" && !k.staysInDownload(path) {
+		err = fmt.Errorf("a remote kustomization names %s, which is outside its repository", finding.Quote(name))
+	}
+	if err != nil {
+		k.faults = append(k.faults, err)
 		return "", false
 	}
-	return k.pathTo(name), true
-}
-
-// isRemote reports whether Kustomize would download or clone a name. It tries a file of that name before a repository.
-func (k *kustomization) isRemote(name string) bool {
-	if repositoryAddress.MatchString(name) && !strings.Contains(name, "://") {
-		info, err := k.library.Stat(k.pathTo(name))
-		return err != nil || info.IsDir()
-	}
-	firstLine, _, _ := strings.Cut(name, "\n")
-	return strings.Contains(firstLine, "://")
-}
-
-func (k *kustomization) remoteFault(name string) error {
-	name, _, _ = strings.Cut(userInAddress.ReplaceAllString(name, "//"), "?") // either may hold a password
-	return fmt.Errorf("%s lists the remote %s, which fleetvet does not fetch: pipe `kustomize build` in", k.name, name)
+	k.named = append(k.named, name)
+	return path, true
 }
 
 func (k *kustomization) pathTo(name string) string {
+	if path := k.copies[name]; path != "" {
+		return path
+	}
 	return k.library.pathFrom(filepath.Dir(k.name), name)
 }
 

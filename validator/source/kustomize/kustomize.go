@@ -3,6 +3,7 @@ package kustomize
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -15,21 +16,26 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
-type renderer struct {
+// A Renderer's units are overlays. It also builds folders for controllers.
+type Renderer struct {
 	// library has the claimed kustomizations and all that they refer to; neighbours has those near other files.
 	library, neighbours *library
+	libraries           memo.Map[*tree.Copied, *library]
+	paths               []string
 	claimed             []*kustomization
 	overlays            map[render.Unit]*overlay
-	// builtByFlux holds the real paths of the kustomizations that the input's Flux Kustomizations lead to.
-	builtByFlux map[string]bool
-	fluxOnce    sync.Once
-	// users holds the overlays that each kustomization is a part of, and warnings what is idle in it.
-	users    map[*kustomization][]*overlay
-	warnings memo.Map[*kustomization, []finding.Finding]
+
+	// mu guards the loading into a library, and users: the overlays that each kustomization is a part of.
+	mu    sync.Mutex
+	users map[*kustomization][]*overlay
+	// warnings holds what is idle in each kustomization, and idlePatches the same for all amendments.
+	warnings    memo.Map[*kustomization, []finding.Finding]
+	idlePatches func() map[*kustomization][]finding.Finding
 }
 
 // An overlay is a kustomization that is applied: one that the user has named, or that no other includes.
@@ -37,43 +43,61 @@ type overlay struct {
 	name    string
 	library *library
 	// chain ends with the overlay's own kustomization.
-	chain []*kustomization
-	built func() (build, []error)
+	chain   []*kustomization
+	built   func() (build, []error)
+	isAlone bool
+	// entries holds the user's line for each download.
+	entries func() map[string]object.Source
 }
 
 func newOverlay(k *kustomization) *overlay {
 	o := &overlay{name: filepath.Dir(k.name), library: k.library, chain: k.chain()}
-	o.built = sync.OnceValues(o.build)
+	o.built, o.entries = sync.OnceValues(o.build), sync.OnceValue(o.findEntries)
 	return o
 }
 
 func (o *overlay) root() *kustomization { return o.chain[len(o.chain)-1] }
 
-// New returns a renderer whose units are overlays.
-func New(files tree.FS) render.Renderer {
-	return &renderer{
-		library: newLibrary(files), neighbours: newLibrary(files), overlays: map[render.Unit]*overlay{},
-		users: map[*kustomization][]*overlay{},
+// New reads nothing until it is offered a file.
+func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *Renderer {
+	r := &Renderer{
+		library: newLibrary(ctx, files, fetcher), neighbours: newLibrary(ctx, files, nil),
+		overlays: map[render.Unit]*overlay{}, users: map[*kustomization][]*overlay{},
 	}
+	r.idlePatches = sync.OnceValue(r.findIdleAmendments)
+	return r
 }
 
-func (r *renderer) Claims(path string) bool {
+// Claims takes kustomizations.
+func (r *Renderer) Claims(path string) bool {
 	if !isKustomizationName(path) || r.library.holdsObjects(path) {
 		return false
 	}
-	r.claimed = append(r.claimed, r.library.load(path))
+	r.paths = append(r.paths, path)
 	return true
 }
 
-func (r *renderer) Units(isNamed func(string) bool) (units []render.Unit, skipped []finding.Gap) {
+// use returns the overlay that a kustomization is the root of.
+func (r *Renderer) use(k *kustomization) *overlay {
+	o := newOverlay(k)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, part := range o.chain {
+		r.users[part] = append(r.users[part], o)
+	}
+	return o
+}
+
+// Units returns the kustomizations that are named, or that no other includes.
+func (r *Renderer) Units(isNamed func(string) bool) (units []render.Unit, skipped []finding.Gap) {
+	for _, path := range r.paths {
+		r.claimed = append(r.claimed, r.library.load(path))
+	}
 	built := map[*kustomization]bool{}
 	add := func(k *kustomization) []*kustomization {
-		o := newOverlay(k)
+		o := r.use(k)
 		unit := render.Unit{Name: o.name, File: k.name}
 		units, r.overlays[unit] = append(units, unit), o
-		for _, part := range o.chain {
-			r.users[part] = append(r.users[part], o)
-		}
 		return o.chain
 	}
 	for _, k := range r.claimed {
@@ -93,14 +117,27 @@ func (r *renderer) Units(isNamed func(string) bool) (units []render.Unit, skippe
 			add(k)
 		}
 	}
+	if len(units) == 1 {
+		r.overlays[units[0]].isAlone = true
+	}
 	return units, skipped
 }
 
-func (r *renderer) Takes(path, realPath string, isNamed bool) (bool, string) {
-	if isNamed && r.library.data[realPath] {
+// Drop takes back a unit, if it is one of the renderer's, since a controller applies it.
+func (r *Renderer) Drop(unit render.Unit) {
+	if o := r.overlays[unit]; o != nil {
+		for _, k := range o.chain {
+			r.users[k] = slices.DeleteFunc(r.users[k], func(user *overlay) bool { return user == o })
+		}
+	}
+}
+
+// Takes takes what a kustomization uses, and what looks like a patch.
+func (r *Renderer) Takes(path, realPath string, isNamed bool) (bool, string) {
+	if isNamed && r.library.data.at(realPath) {
 		return true, "a kustomization reads it as a generator's data"
 	}
-	if r.library.inputs[realPath] {
+	if r.library.inputs.at(realPath) {
 		return true, ""
 	}
 	reason := r.whyPatch(path, realPath, isNamed)
@@ -111,7 +148,7 @@ func (r *renderer) Takes(path, realPath string, isNamed bool) (bool, string) {
 }
 
 // whyPatch says why a file that no overlay of this run uses is all the same not to be validated as whole objects.
-func (r *renderer) whyPatch(path, realPath string, isNamed bool) string {
+func (r *Renderer) whyPatch(path, realPath string, isNamed bool) string {
 	if !isNamed && filepath.Base(filepath.Dir(path)) == "patches" {
 		return "it is in a folder of patches, and no kustomization uses it"
 	}
@@ -128,7 +165,7 @@ func (r *renderer) whyPatch(path, realPath string, isNamed bool) string {
 		switch {
 		case slices.ContainsFunc(k.spec.Resources, func(entry string) bool { return filepath.Clean(entry) == relative }):
 			return ""
-		case r.neighbours.inputs[realPath]:
+		case r.neighbours.inputs.at(realPath):
 			return "a patch or other part of a kustomization: check its folder"
 		case isNamed:
 		case strings.Contains(strings.ReplaceAll(strings.ToLower(name), "dispatch", ""), "patch"):
@@ -140,32 +177,55 @@ func (r *renderer) whyPatch(path, realPath string, isNamed bool) string {
 	return ""
 }
 
-func (r *renderer) Render(unit render.Unit) render.Output {
-	o := r.overlays[unit]
+// Render builds an overlay.
+func (r *Renderer) Render(unit render.Unit) render.Output { return r.outputOf(r.overlays[unit]) }
+
+func (r *Renderer) outputOf(o *overlay) render.Output {
 	built, faults := o.built()
-	output := render.Output{Files: built.files, Err: errors.Join(faults...)}
+	output := render.Output{Files: o.files(built), Err: errors.Join(faults...)}
 	for _, each := range built.objects {
-		source := func(obj *object.Object) object.Source { return newOverlaySource(o, each.origin, obj) }
+		source := func(obj *object.Object) object.Source { return o.sourceOf(each, obj) }
 		output.Objects = append(output.Objects, render.Object{JSON: each.text, Source: source})
 	}
-	output.Report = func(to *finding.Collector, input func(schema.GroupKind) []*object.Object) {
+	output.Report = func(to *finding.Collector, _ func(schema.GroupKind) []*object.Object) {
 		if o.reportFaults(to, faults); faults == nil {
 			o.reportMissedNames(to, built)
 		}
 		for _, k := range o.chain {
 			to.Add(r.warnings.Get(k, func() []finding.Finding { return r.findIdle(k) })...)
 		}
-		o.reportPortability(to, func(k *kustomization) bool {
-			r.fluxOnce.Do(func() { r.builtByFlux = newLibrary(r.library.FS).builtByFlux(input(fluxKustomization)) })
-			return r.builtByFlux[r.library.RealPath(k.name)]
-		})
+		o.reportPortability(to)
 	}
 	return output
 }
 
+// files returns what a build has read, and what it would have read had it not failed.
+func (o *overlay) files(built build) []string {
+	var paths []string
+	for _, k := range o.chain {
+		if k.amendment == nil {
+			paths = append(paths, k.name)
+		}
+		for _, name := range k.named {
+			if o.library.partAt(k.pathTo(name)) != nil {
+				paths = append(paths, k.pathTo(name))
+			}
+		}
+	}
+	paths = append(paths, built.files...)
+	for i, path := range paths {
+		paths[i] = tree.Origin(o.library.FS, o.library.RealPath(path))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 // findIdle returns the warnings about a kustomization's patches and files that come to nothing.
-func (r *renderer) findIdle(k *kustomization) []finding.Finding {
-	if k.spec.Kind == types.ComponentKind && !slices.Contains(r.claimed, k) {
+func (r *Renderer) findIdle(k *kustomization) []finding.Finding {
+	if k.amendment != nil {
+		return r.idlePatches()[k]
+	}
+	if k.download() != "" || k.spec.Kind == types.ComponentKind && !slices.Contains(r.claimed, k) {
 		return nil // it is outside the input, as other overlays that use it may be
 	}
 	return append(k.unlistedManifests(), k.unmatchedPatches(r.users[k])...)

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 	"github.com/fleetvet/fleetvet/validator/testenv/sourcetest"
@@ -20,7 +21,7 @@ import (
 
 func expectWhatKustomizePrints(t *testing.T) {
 	t.Helper()
-	renderer := kustomize.New(tree.Disk{})
+	renderer := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}))
 	renderer.Claims("kustomization.yaml")
 	units, _ := renderer.Units(func(string) bool { return false })
 	got := renderer.Render(units[0])

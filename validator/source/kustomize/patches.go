@@ -67,6 +67,28 @@ func (k *kustomization) unmatchedPatches(users []*overlay) (findings []finding.F
 	return findings
 }
 
+// findIdleAmendments returns the findings on the patches that controllers add. One that is written once may be
+// a part of many amendments, and is idle only if it is so in all.
+func (r *Renderer) findIdleAmendments() map[*kustomization][]finding.Finding {
+	idle, uses := map[*kustomization][]finding.Finding{}, map[object.Location]int{}
+	for k, users := range r.users {
+		if k.amendment == nil {
+			continue
+		}
+		for i := range k.spec.Patches {
+			uses[k.top().Source.Locate(object.NewPath("patches").Item(i).Child("target"))]++
+		}
+		idle[k] = k.unmatchedPatches(users)
+		for _, found := range idle[k] {
+			uses[*found.Location]--
+		}
+	}
+	for k, findings := range idle {
+		idle[k] = slices.DeleteFunc(findings, func(found finding.Finding) bool { return uses[*found.Location] > 0 })
+	}
+	return idle
+}
+
 // unmatched returns the indexes of the targeted patches that certainly match nothing.
 func (k *kustomization) unmatched(users []*overlay) (doubted []int) {
 	patches := k.targeted()
@@ -82,9 +104,8 @@ func (k *kustomization) unmatched(users []*overlay) (doubted []int) {
 		doubted = slices.DeleteFunc(doubted, func(i int) bool { return o.writesMatchOf(patches[i].Target) })
 	}
 	if k.spec.Kind != types.ComponentKind { // its patches see only its own objects, whatever includes it
-		if i := slices.IndexFunc(users, func(o *overlay) bool { return o.root() == k }); i >= 0 {
-			users = users[i : i+1]
-		} else {
+		users = slices.DeleteFunc(slices.Clone(users), func(o *overlay) bool { return o.root() != k && o.root().amends != k })
+		if len(users) == 0 {
 			users = []*overlay{newOverlay(k)}
 			dropWritten(users[0]) // which mostly saves building it alone
 		}

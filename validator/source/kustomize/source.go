@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
 // An overlaySource is the Source of an object that Kustomize built. Kustomize tells
@@ -21,7 +23,7 @@ import (
 type overlaySource struct {
 	overlay *overlay
 	built   *object.Object
-	// from is the file that the object came from.
+	// from is the file that the object came from, or nil if it was rendered.
 	from *part
 	// base gives the object as it is written, or else the generator that makes it.
 	base func() manifest.Value
@@ -33,9 +35,30 @@ type spot struct {
 	path object.Path
 }
 
-func newOverlaySource(o *overlay, origin string, built *object.Object) *overlaySource {
-	from := cmp.Or(o.library.partAt(origin), o.root().part)
-	return &overlaySource{o, built, from, sync.OnceValue(func() manifest.Value { return baseOf(built, from) })}
+func (o *overlay) sourceOf(from builtObject, built *object.Object) object.Source {
+	s := &overlaySource{overlay: o, built: built}
+	if rendered, isRendered := o.renderedAt(from.origin); isRendered {
+		s.base = sync.OnceValue(func() manifest.Value {
+			obj := rendered.Decode()
+			return manifest.Value{Content: obj.Content, Source: obj.Source}
+		})
+		return s
+	}
+	s.from = cmp.Or(o.library.partAt(from.origin), o.root().part)
+	s.base = sync.OnceValue(func() manifest.Value { return baseOf(built, s.from) })
+	return o.editable(s)
+}
+
+// renderedAt returns the object that a path stands for, if it is one that is in no file.
+func (o *overlay) renderedAt(path string) (obj render.Object, found bool) {
+	if name := filepath.Base(path); strings.HasPrefix(name, "#") {
+		for _, k := range o.chain {
+			if obj, found = k.rendered[name]; found {
+				break
+			}
+		}
+	}
+	return obj, found
 }
 
 func baseOf(built *object.Object, from *part) (base manifest.Value) {
@@ -68,6 +91,9 @@ func baseOf(built *object.Object, from *part) (base manifest.Value) {
 
 // head returns where the base is written. A file with one object of the kind, as a large CRD's, is not decoded.
 func (s *overlaySource) head() object.Source {
+	if s.from == nil {
+		return s.base().Source
+	}
 	if only := s.from.Only(s.built.Ref.Kind); only != nil {
 		return only
 	}
@@ -253,11 +279,9 @@ func (s *overlaySource) inKustomizations(path object.Path, value, before any) (s
 		return nil
 	}
 	for _, k := range slices.Backward(s.overlay.chain) {
-		for _, each := range k.Values()[:min(len(k.Values()), 1)] {
-			for _, field := range settingFields {
-				if found := search(object.Field[any](each.Content, field), object.NewPath(field)); found != nil {
-					return spot{each.Source, found}, true
-				}
+		for _, field := range settingFields {
+			if found := search(object.Field[any](k.top().Content, field), object.NewPath(field)); found != nil {
+				return spot{k.top().Source, found}, true
 			}
 		}
 	}
@@ -266,5 +290,5 @@ func (s *overlaySource) inKustomizations(path object.Path, value, before any) (s
 
 var settingFields = []string{
 	"namespace", "namePrefix", "nameSuffix", "commonLabels", "labels", "commonAnnotations", "images", "replicas",
-	"configMapGenerator", "secretGenerator", "generatorOptions",
+	"configMapGenerator", "secretGenerator", "generatorOptions", "targetNamespace",
 }

@@ -49,6 +49,7 @@ func (k *kustomization) specToBuild(isRoot bool, extent buildExtent) types.Kusto
 	if extent == withoutReplacements {
 		spec.Replacements = nil
 	}
+	spec = k.withCopies(spec)
 	// Kustomize would try to clone a broken file whose name looks like a repository's.
 	for _, names := range []*[]string{&spec.Resources, &spec.Generators, &spec.Transformers, &spec.Validators} {
 		*names = slices.Clone(*names)
@@ -72,7 +73,7 @@ func (k *kustomization) specToBuild(isRoot bool, extent buildExtent) types.Kusto
 // and without what would fail for lack of their objects.
 func (k *kustomization) localSpec() types.Kustomization {
 	spec := k.spec
-	spec.Resources = slices.DeleteFunc(slices.Clone(spec.Resources), k.isRemote)
+	spec.Resources = slices.DeleteFunc(slices.Clone(spec.Resources), k.isMissing)
 	spec.HelmCharts, spec.Generators, spec.Replicas = nil, nil, nil
 	amends := func(generator types.GeneratorArgs) bool {
 		return generator.Behavior == "merge" || generator.Behavior == "replace"

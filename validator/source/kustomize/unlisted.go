@@ -24,12 +24,12 @@ var (
 )
 
 // noteUnlisted takes a file that no kustomization uses.
-func (r *renderer) noteUnlisted(path, realPath string) {
-	if len(r.claimed) == 0 || r.neighbours.inputs[realPath] || notToApply.MatchString(filepath.Base(path)) {
+func (r *Renderer) noteUnlisted(path, realPath string) {
+	if len(r.claimed) == 0 || r.neighbours.inputs.at(realPath) || notToApply.MatchString(filepath.Base(path)) {
 		return
 	}
 	if file, found := r.library.kustomizationIn(filepath.Dir(realPath)); found {
-		if k := r.library.kustomizations[r.library.RealPath(file)]; k != nil {
+		if k := r.library.kustomizations.at(r.library.RealPath(file)); k != nil {
 			k.unlisted = append(k.unlisted, path)
 		}
 	}

@@ -4,6 +4,8 @@ package render
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -46,4 +48,13 @@ type Object struct {
 	JSON []byte
 	// Source tells where the values of the decoded object were written.
 	Source func(*object.Object) object.Source
+}
+
+// Decode returns the object with its Source.
+func (o Object) Decode() *object.Object {
+	var doc object.Document
+	_ = json.Unmarshal(o.JSON, &doc) // a renderer has encoded it
+	obj := object.New(doc)
+	obj.Source = o.Source(obj)
+	return obj
 }

@@ -1,0 +1,175 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// An Amendment is what a controller writes into a folder's kustomization before it builds that.
+type Amendment struct {
+	// Spec has the resources too, if the folder has no kustomization.
+	Spec types.Kustomization
+	// By is where the settings are written, under the keys that a kustomization has for them.
+	By manifest.Value
+	// MergesImages keeps those fields of an image's entry that the amendment does not set.
+	MergesImages bool
+	// ReadsAnyFolder lifts Kustomize's own rule that a kustomization's files are in or below its folder.
+	ReadsAnyFolder bool
+	// Refuses says why the build may not read a file, or returns "".
+	Refuses func(path string) string
+}
+
+// IsIn reports whether a folder has a kustomization.
+func IsIn(files tree.FS, folder string) bool {
+	_, found := (&library{FS: files}).kustomizationIn(folder)
+	return found
+}
+
+// Build builds a folder as a controller does. It is safe for concurrent use.
+func (r *Renderer) Build(files tree.FS, folder string, a Amendment) render.Output {
+	l := r.library
+	if copied, isCopied := files.(*tree.Copied); isCopied {
+		l = r.libraries.Get(copied, func() *library { return newLibrary(l.ctx, files, l.fetcher) })
+	}
+	r.mu.Lock()
+	k := l.amend(folder, a)
+	r.mu.Unlock()
+	return r.outputOf(r.use(k))
+}
+
+// Patch returns rendered objects as a post-renderer leaves them. Those that Kustomize cannot tell apart stay as they
+// are.
+func (r *Renderer) Patch(objects []render.Object, a Amendment) render.Output {
+	given, seen := map[string]render.Object{}, map[object.Key]bool{}
+	var untouched []render.Object
+	for _, each := range objects {
+		var doc object.Document
+		_ = json.Unmarshal(each.JSON, &doc) // what is no object has no name
+		if key := object.RefOf(doc).Key(); seen[key] || object.Field[string](doc, "metadata", "name") == "" {
+			untouched = append(untouched, each)
+		} else {
+			name := fmt.Sprintf("#rendered-%d#", len(given))
+			given[name], seen[key], a.Spec.Resources = each, true, append(a.Spec.Resources, name)
+		}
+	}
+	k := newLibrary(r.library.ctx, r.library.FS, nil).newAmendment(".", a)
+	k.rendered = given
+	output := r.outputOf(r.use(k))
+	output.Objects, output.Files = append(output.Objects, untouched...), nil
+	return output
+}
+
+func (l *library) newAmendment(folder string, a Amendment) *kustomization {
+	k := l.newKustomization()
+	k.part = newPart(l, filepath.Join(folder, konfig.DefaultKustomizationFileName()), nil)
+	k.amendment, k.spec, k.inlinePatches = &a, a.Spec, sync.OnceValue(k.findPatches)
+	return k
+}
+
+// amend returns an amendment as a kustomization that includes the folder's own.
+func (l *library) amend(folder string, a Amendment) *kustomization {
+	k := l.newAmendment(folder, a)
+	if file, found := l.kustomizationIn(folder); found {
+		k.amends = l.load(file)
+		k.name, k.includes = file, []*kustomization{k.amends}
+	}
+	l.loadEntries(k)
+	return k
+}
+
+// findPatches returns the amendment's patches by their texts, each with its own lines if a file has it as it is.
+func (k *kustomization) findPatches() map[string][]manifest.Value {
+	patches, by := map[string][]manifest.Value{}, k.amendment.By.Source
+	for i, patch := range k.spec.Patches {
+		at := object.NewPath("patches").Item(i).Child("patch")
+		if p, err := k.library.read(by.Locate(at).File); err == nil {
+			patches[patch.Patch] = p.Embedded()[patch.Patch]
+		}
+		if patches[patch.Patch] == nil {
+			for _, each := range manifest.NewOriginal("", []byte(patch.Patch)).Values() {
+				each.Source = render.Pinned(by, at)
+				patches[patch.Patch] = append(patches[patch.Patch], each)
+			}
+		}
+	}
+	return patches
+}
+
+// amended returns a folder's kustomization with an amendment's settings.
+func (a *Amendment) amended(spec, by types.Kustomization) types.Kustomization {
+	for setting, value := range map[*string]string{
+		&spec.Namespace: by.Namespace, &spec.NamePrefix: by.NamePrefix, &spec.NameSuffix: by.NameSuffix,
+	} {
+		if value != "" {
+			*setting = value
+		}
+	}
+	spec.Patches, spec.Labels = slices.Concat(spec.Patches, by.Patches), slices.Concat(spec.Labels, by.Labels)
+	spec.Components, spec.Replicas = slices.Concat(spec.Components, by.Components), slices.Concat(spec.Replicas, by.Replicas)
+	if len(by.CommonAnnotations) > 0 {
+		annotations := map[string]string{}
+		maps.Copy(annotations, spec.CommonAnnotations)
+		maps.Copy(annotations, by.CommonAnnotations)
+		spec.CommonAnnotations = annotations
+	}
+	spec.Images = slices.Clone(spec.Images)
+	for _, image := range by.Images {
+		i := slices.IndexFunc(spec.Images, func(other types.Image) bool { return other.Name == image.Name })
+		if i < 0 {
+			spec.Images = append(spec.Images, image)
+			continue
+		}
+		if a.MergesImages && image.NewName == "" {
+			image.NewName = spec.Images[i].NewName
+		}
+		if a.MergesImages && image.NewTag+image.Digest == "" {
+			image.NewTag, image.Digest = spec.Images[i].NewTag, spec.Images[i].Digest
+		}
+		spec.Images[i] = image
+	}
+	return spec
+}
+
+// refusedEntries returns a mistake for each file or folder that the overlay names, and that its controller lacks.
+func (o *overlay) refusedEntries() []error {
+	for _, k := range o.chain {
+		for _, name := range k.named {
+			if reason := o.refuses(k.pathTo(name)); reason != "" {
+				return []error{&mistake{in: k, at: k.pathOf(name), message: fmt.Sprintf("%q %s", name, reason)}}
+			}
+		}
+	}
+	return nil
+}
+
+func (o *overlay) refuses(path string) string {
+	a := o.root().amendment
+	if a == nil || a.Refuses == nil || slices.ContainsFunc(o.chain, func(k *kustomization) bool {
+		return k.hasCopyOf(o.library.RealPath(path))
+	}) {
+		return ""
+	}
+	return a.Refuses(path)
+}
+
+// hasCopyOf reports whether a file came with one of the kustomization's remote entries.
+func (k *kustomization) hasCopyOf(realPath string) bool {
+	for _, path := range k.copies {
+		if _, isInside := tree.Below(k.library.fetcher.TopOf(path), realPath); isInside {
+			return true
+		}
+	}
+	return false
+}
