@@ -45,7 +45,7 @@ linters:
           deny: *ours
         inputs:
           list-mode: lax
-          files: ["**/validator/source/**.go", "**/validator/cluster/*.go", "**/validator/karmada/*.go", "!$test"]
+          files: ["**/validator/source/**.go", "**/validator/cluster/*.go", "**/validator/karmada/**.go", "!$test"]
           allow:
             - github.com/fleetvet/fleetvet/schemas
             - github.com/fleetvet/fleetvet/validator/object
@@ -55,6 +55,7 @@ linters:
             - github.com/fleetvet/fleetvet/validator/manifest
             - github.com/fleetvet/fleetvet/validator/placeholder
             - github.com/fleetvet/fleetvet/validator/source
+            - github.com/fleetvet/fleetvet/validator/karmada/interpreter
           deny: *ours
         checks:
           list-mode: lax

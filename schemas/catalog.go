@@ -27,6 +27,9 @@ const KarmadaRelease = "1.19"
 
 const karmadaGroupSuffix = ".karmada.io"
 
+// MultiClusterGroup has ServiceExport and ServiceImport, whose CRDs Karmada installs beside its own.
+const MultiClusterGroup = "multicluster.x-k8s.io"
+
 // A row is a line of a catalog table, split before its last column.
 type row struct{ value, releases string }
 
@@ -146,10 +149,15 @@ var unpackKarmada = sync.OnceValue(func() kindMap {
 })
 
 func (karmadaKinds) Lookup(apiVersion, kind string) (*Kind, error) {
-	if !strings.HasSuffix(groupOf(apiVersion), karmadaGroupSuffix) {
+	if group := groupOf(apiVersion); !strings.HasSuffix(group, karmadaGroupSuffix) && group != MultiClusterGroup {
 		return nil, nil
 	}
 	return unpackKarmada().Lookup(apiVersion, kind)
 }
 
 func (karmadaKinds) Kinds() iter.Seq[*Kind] { return unpackKarmada().Kinds() }
+
+// IsKarmadas reports whether a kind, which may be nil, is the catalog's copy of one that Karmada installs.
+func IsKarmadas(kind *Kind) bool {
+	return kind != nil && unpackKarmada()[kind.GroupVersionKind()] == kind
+}

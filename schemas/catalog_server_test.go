@@ -22,7 +22,7 @@ var (
 func TestCatalog(t *testing.T) {
 	if *catalogRelease == "karmada" {
 		pulled := pullFrom(t, testenv.StartKarmada(t, testenv.Options{}).Server, func(api schemas.API) bool {
-			return strings.HasSuffix(api.Group(), ".karmada.io")
+			return strings.HasSuffix(api.Group(), ".karmada.io") || api.Group() == schemas.MultiClusterGroup
 		})
 		text, err := pulled.Encode()
 		schemas.Must(t, err)

@@ -31,8 +31,8 @@ const (
 // configKeys are the flags that the file may set. Those that pick a cluster, edit files or
 // show Secrets are left out, since whoever can change a checkout can change the file.
 var configKeys = []string{
-	"target-kubernetes-version", "source-kubernetes-version", "control-plane-version", "schema-location",
-	"ignore-missing-schemas", "ignored-path-patterns", "apply", "namespace",
+	"target-kubernetes-version", "source-kubernetes-version", "control-plane-version", "karmada-version",
+	"schema-location", "ignore-missing-schemas", "ignored-path-patterns", "apply", "namespace",
 	"output", "report", "fail-on", "no-color", "force-color",
 	"selector", "select-namespaces", "ignore-namespaces", "select-kinds", "ignore-kinds", "include-members",
 	"request-timeout",

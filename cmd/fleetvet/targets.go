@@ -14,6 +14,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
@@ -23,6 +24,7 @@ import (
 type targetFlags struct {
 	releases, locations  []string
 	source, controlPlane string
+	karmada              string
 	ignoreMissingSchemas bool
 }
 
@@ -40,6 +42,18 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	f.registerSchemas(cmd)
 	cmd.Flags().BoolVar(&f.ignoreMissingSchemas, "ignore-missing-schemas", false,
 		"list kinds with no schema as skipped, not as incomplete")
+	f.registerKarmada(cmd)
+}
+
+func (f *targetFlags) registerKarmada(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.karmada, "karmada-version", "",
+		"the `release` of Karmada, from "+karmada.Oldest.String()+" on (default: a live control plane's, or else "+
+			karmada.Newest.String()+")")
+	var releases []string
+	for release := karmada.Oldest; release <= karmada.Newest; release++ {
+		releases = append(releases, release.String())
+	}
+	completeFrom(cmd, "karmada-version", releases)
 }
 
 // registerForFiles also adds the flags that say what a live cluster would tell by itself.
@@ -74,6 +88,13 @@ func (f *targetFlags) choose(ctx context.Context, std streams) (releases scope.R
 	}
 	if releases.ControlPlane, err = optionalRelease(f.controlPlane); err != nil {
 		return releases, fmt.Errorf("--control-plane-version: %w", err)
+	}
+	if f.karmada != "" {
+		release, err := karmada.ParseRelease(f.karmada)
+		if err != nil {
+			return releases, fmt.Errorf("--karmada-version: %w", err)
+		}
+		releases.Karmada = int(release)
 	}
 	for _, address := range f.locations {
 		location, err := schemas.OpenLocation(ctx, address, parseCRDs)

@@ -20,6 +20,7 @@ import (
 type webhookOptions struct {
 	webhook.Options
 	cluster clusterFlags
+	target  targetFlags
 	listen  string
 }
 
@@ -40,6 +41,7 @@ A reply names stored objects and members only to a verified caller: one with a c
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), std) },
 	}
 	o.cluster.register(cmd)
+	o.target.registerKarmada(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", ":8443", "the `address` to serve on")
 	flags.StringVar(&o.CertFile, "tls-cert-file", "",
@@ -63,14 +65,15 @@ func (o *webhookOptions) run(ctx context.Context, std streams) error {
 	case o.ConcurrentChecks < 1:
 		return errors.New("--max-concurrent-checks must be at least 1")
 	}
-	shared, err := new(targetFlags).choose(ctx, std)
+	shared, err := o.target.choose(ctx, std)
 	if err != nil {
 		return err
 	}
 	if o.ControlPlane, err = o.cluster.open(); err != nil {
 		return err
 	}
-	o.Store, o.Word, o.Log = shared.Store, report.Line, slog.New(slog.NewTextHandler(std.err, nil))
+	o.Store, o.Karmada = shared.Store, shared.Karmada
+	o.Word, o.Log = report.Line, slog.New(slog.NewTextHandler(std.err, nil))
 	server, err := webhook.New(o.Options)
 	if err != nil {
 		return err

@@ -90,7 +90,7 @@ func TestE2EWebhook(t *testing.T) {
 
 	// An override that comes before its template is sound as far as can be told, and the template is warned.
 	early := liveOverride(t, "early", "late", "operator: replace, path: /spec/minReadySeconds, value: 1")
-	run("apply", early, 0, `^Warning: .*the selector matches no Deployment.*\n$`)
+	run("apply", early, 0, `^$`)
 	hook.await(t, `cached_objects{resource="overridepolicies.policy.karmada.io"}`, 3)
 	run("apply", liveDeployment(t, "late", ""), 0,
 		`^Warning: will not reach members: Deployment shop/late: cannot replace /spec/minReadySeconds.*OverridePolicy `+

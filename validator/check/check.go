@@ -131,15 +131,17 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 			r.compare(ctx, in, obj, old)
 		}
 		return []validator.Response{{Gaps: finding.Gaps{Incomplete: slices.Concat(gaps.Skipped, gaps.Incomplete)}}}
-	case in.fleet != nil && karmada.Shapes(obj.Ref):
-		return r.admit(ctx, in, obj)
 	case in.fleet == nil && r.Render != nil:
 		return nil
+	case in.fleet != nil && karmada.Shapes(obj.Ref), karmada.IsAdmitted(obj.Ref):
+		return r.admit(ctx, in, obj)
 	}
 	responses := r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj, Old: old})
 	responses[0].Gaps = responses[0].Join(gaps)
 	if in.fleet != nil {
-		r.checkTemplate(ctx, in.fleet, obj, responses[0])
+		r.checkTemplate(ctx, in, obj, responses[0])
+	} else if obj.Ref.Group() == schemas.MultiClusterGroup {
+		r.outsideKarmada(obj.Ref, responses)
 	}
 	return responses
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/memo"
@@ -25,6 +27,8 @@ type fleets struct {
 
 	// live is nil unless the input is laid over a running control plane.
 	live *fleet.Live
+	// release is that of the running control plane, or zero.
+	release karmada.Release
 	// replaced has the Key of each stored template that the input holds too.
 	replaced sync.Map
 }
@@ -34,12 +38,13 @@ type fleetState struct {
 	// before is the fleet as it is stored, if it is a running one.
 	before *fleet.ControlPlane
 	// required holds the members that each object goes to as a dependency.
-	required map[object.Ref]karmada.MemberSet
+	required karmada.Requirements
 }
 
 type admissionKey struct {
 	object.Position
-	target scope.Target
+	target  scope.Target
+	release karmada.Release
 }
 
 func describesFleet(obj *object.Object) bool {
@@ -95,6 +100,9 @@ func (r *run) readLive(ctx context.Context) (cache *fleet.SchemaCache, stored []
 	if r.Live == nil || !fleet.IsControlPlane(r.Live) {
 		return nil, nil, true
 	}
+	release, report := fleet.ReleaseOf(ctx, r.Live, karmada.Release(r.Releases.Karmada))
+	r.fleets.release = release
+	report.AddTo(r.to)
 	live, report := fleet.ReadLive(ctx, r.Live, nil)
 	if report.AddTo(r.to); live == nil {
 		return nil, nil, report.Incomplete == nil
@@ -119,43 +127,52 @@ func (r *run) newFleet(
 	}
 	in.Targets = []scope.Target{own}
 
-	// A refused policy has no effect; a Cluster describes a member whatever its faults.
+	// A refused policy or script has no effect; a Cluster describes a member whatever its faults.
 	admitted, refused := slices.Clone(stored), []*object.Object(nil)
 	for _, obj := range written {
-		if karmada.IsPolicy(obj.Ref) && r.validator.IsRefused(obj, r.admit(ctx, in, obj)[0]) {
+		if karmada.IsAdmitted(obj.Ref) && r.validator.IsRefused(obj, r.admit(ctx, in, obj)[0]) {
 			refused = append(refused, obj)
 		} else {
 			admitted = append(admitted, obj)
 		}
 	}
 	cache = cmp.Or(cache, &fleet.SchemaCache{Releases: releases})
-	plane, report := cache.ControlPlane(ctx, r.validator, karmada.New(admitted, refused), own, in.crds)
+	plane, report := cache.ControlPlane(ctx, r.validator, karmada.New(r.releaseIn(in), admitted, refused), own, in.crds)
 	report.AddTo(r.to)
-	state := &fleetState{ControlPlane: plane, required: map[object.Ref]karmada.MemberSet{}}
+	state := &fleetState{ControlPlane: plane}
 	if r.Render != nil {
 		state.ControlPlane = plane.FocusedOn(r.Render.Member)
 	}
 	if stored != nil {
-		state.before, _ = cache.ControlPlane(ctx, r.validator, karmada.New(stored, nil), own, nil)
+		state.before, _ = cache.ControlPlane(ctx, r.validator, karmada.New(r.releaseIn(in), stored, nil), own, nil)
 	}
 	return state, nil
 }
 
+func (r *run) releaseIn(in *groupScope) karmada.Release {
+	return cmp.Or(r.fleets.release, karmada.Release(in.settings.Releases.Karmada))
+}
+
 // admit returns what a control plane says of a Cluster, policy or interpreter.
 func (r *run) admit(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
-	return r.fleets.admitted.Get(admissionKey{obj.Position(), in.Targets[0]}, func() []validator.Response {
-		webhook := fleet.Admission(ctx, r.validator, in.Targets[0].Schemas, obj.Ref)
+	return r.fleets.admitted.Get(admissionKey{obj.Position(), in.Targets[0], r.releaseIn(in)}, func() []validator.Response {
+		webhook := fleet.Admission(ctx, r.validator, r.releaseIn(in), in.Targets[0].Schemas, obj.Ref)
 		return r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj, Webhook: webhook})
 	})
 }
 
 // findDependencies makes an extra pass over the input, if any policy sets propagateDeps.
 func (r *run) findDependencies(ctx context.Context) error {
-	if !slices.ContainsFunc(r.fleets.all, (*fleetState).PropagatesDependencies) {
+	var words []string
+	for _, f := range r.fleets.all {
+		words = append(words, f.ParentWords()...)
+	}
+	if words == nil {
 		return nil
 	}
+	slices.Sort(words)
 	var mu sync.Mutex
-	return r.input.Mentioning(ctx, []string{"containers", "Ingress", "ServiceImport"}, func(written *object.Object) {
+	return r.input.Mentioning(ctx, slices.Compact(words), func(written *object.Object) {
 		for _, group := range r.input.GroupsOf(written) {
 			in := r.scopes[group]
 			if in.fleet == nil || !in.fleet.MayHaveDependencies(written.Ref) {
@@ -163,20 +180,21 @@ func (r *run) findDependencies(ctx context.Context) error {
 			}
 			obj := in.Namespaced(written)
 			template, _ := in.fleet.Store(obj, r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj})[0])
-			dependencies, members := in.fleet.Dependencies(template)
+			required, report := in.fleet.Dependencies(template)
+			report.AddTo(r.to)
 			mu.Lock()
-			for _, dependency := range dependencies {
-				in.fleet.required[dependency] = in.fleet.required[dependency].Or(members)
-			}
+			in.fleet.required.Add(required)
 			mu.Unlock()
 		}
 	})
 }
 
 // checkTemplate checks an object's deliveries, given what the control plane says of it.
-func (r *run) checkTemplate(ctx context.Context, f *fleetState, obj *object.Object, response validator.Response) {
+func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj *object.Object, response validator.Response) {
+	f := in.fleet
 	t, err := f.Store(obj, response)
-	t.RequiredOn, t.CreateMissingParents = f.required[t.Ref()], r.Render.createsMissingParents()
+	t.IsFromFile, t.Way = true, in.Way
+	t.RequiredOn, t.CreateMissingParents = f.required.On(t.Ref(), t.Stored), r.Render.createsMissingParents()
 	if live := r.fleets.live; live != nil {
 		r.fleets.replaced.Store(t.Ref().Key(), true)
 		t.RequiredOn = t.RequiredOn.Or(f.RequiredOn(live.Binding(t.Ref())))
@@ -218,4 +236,21 @@ func (r *run) concludeFleets(ctx context.Context) error {
 		r.fleets.live.Unread(func(member string) bool { return getsAny[member] }).AddTo(r.to)
 	}
 	return nil
+}
+
+// outsideKarmada takes back the refusal of a ServiceExport or ServiceImport where there is no fleet.
+// The catalog has Karmada's CRDs of them, and other implementations have more fields.
+func (r *run) outsideKarmada(ref object.Ref, responses []validator.Response) {
+	for i, response := range responses {
+		kind, _ := response.Target.Schemas.Lookup(ref.APIVersion, ref.Kind)
+		if !schemas.IsKarmadas(kind) || !finding.HasError(response.Findings) {
+			continue
+		}
+		gaps := []finding.Gap{{Source: kind.String(),
+			Reason: "it does not fit the CRD that Karmada installs: add your cluster's own to the input"}}
+		responses[i] = validator.Response{Target: response.Target, Gaps: finding.Gaps{Incomplete: gaps, NoSchema: true}}
+		if r.validator.IgnoreMissingSchemas {
+			responses[i].Incomplete, responses[i].Skipped = nil, gaps
+		}
+	}
 }

@@ -1,5 +1,7 @@
 package finding
 
+import "strings"
+
 // exampleWorkload is the template that the examples of Karmada's rules select.
 const exampleWorkload = `apiVersion: apps/v1
 kind: Deployment
@@ -46,7 +48,7 @@ var (
 		ID: "policy-refused", Severity: Error,
 		Summary: "Karmada's admission refuses the policy",
 		Explanation: "Karmada checks some things that a policy's schema cannot, such as label values and fields that " +
-			"exclude each other. " +
+			"exclude each other, and that the scripts of a ResourceInterpreterCustomization compile. " +
 			"A refused policy is never stored, so the templates are checked as if it were not there.",
 		Example: exampleOverriders + `        labelsOverrider: [{operator: add, value: {tier: "front end"}}]
 `,
@@ -74,7 +76,7 @@ var (
 		Summary: "an override adds to a map or list that does not exist",
 		Explanation: "A plaintext add never creates the maps on its way, and the API server does not store an empty one, " +
 			"so the template needs at least one entry there. Adding {} first works only where the map is missing: elsewhere " +
-			"it wipes the map.",
+			"it wipes the map. It is a warning if the map is there under some ways of applying only.",
 		Example: exampleOverriders +
 			`        plaintext: [{path: /spec/template/metadata/annotations/team, operator: add, value: shop}]
 `,
@@ -115,8 +117,8 @@ var (
 		Explanation: "Karmada reports success for an overrider that finds no such container, key or kind, is given an " +
 			"illegal tag, " +
 			"sets a field that Karmada then removes, or targets only members that the object does not go to. " +
-			"An overrider that changes some of the objects it selects is not reported for the others, unless they are " +
-			"CronJobs. " +
+			"An overrider that changes some of the objects it selects is not reported for the others, unless they " +
+			"have containers that it passes over, as a CronJob or a Rollout does. " +
 			"It is info when the field has the wanted value already.",
 		Example: exampleOverriders + `        argsOverrider: [{containerName: wbe, operator: add, value: [--verbose]}]
 `,
@@ -165,12 +167,68 @@ spec:
 			`    spreadConstraints: [{spreadByField: cluster, minGroups: 2, maxGroups: 3}]
 `,
 	})
+	UndividedReplicas = register(Rule{
+		ID: "undivided-replicas", Severity: Warning,
+		Summary: "replicas are to be divided, but each member gets them all",
+		Explanation: "Karmada divides only what a resource interpreter can read and set. For any other kind it ignores " +
+			"replicaScheduling, and the fleet runs the template's replicas once for each member.",
+		Example: `apiVersion: v1
+kind: ReplicationController
+metadata: {name: web}
+spec:
+  replicas: 6
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: "nginx:1.27"}]}
+---
+` + strings.Replace(examplePlacement, "apps/v1, kind: Deployment", "v1, kind: ReplicationController", 1) +
+			`    clusterAffinity: {clusterNames: [eu, us]}
+    replicaScheduling: {replicaSchedulingType: Divided}
+`,
+	})
+	IgnoredSpread = register(Rule{
+		ID: "ignored-spread", Severity: Warning,
+		Summary: "static weights make a spread constraint void",
+		Explanation: "Where replicas are divided by a staticWeightList, or by weight with no weightPreference, the " +
+			"scheduler takes every candidate, whatever minGroups and maxGroups say. It only leaves out the members that " +
+			"lack the field to spread by.",
+		Example: examplePlacement + `    spreadConstraints: [{spreadByField: cluster, minGroups: 1, maxGroups: 1}]
+    replicaScheduling: {replicaSchedulingType: Divided}
+`,
+	})
+	InitImageKept = register(Rule{
+		ID: "init-image-kept", Severity: Warning,
+		Summary: "an image override leaves an init container on the old registry",
+		Explanation: "Without a predicate, an imageOverrider changes only containers. On a member that can reach only the " +
+			"new registry, the pod then never starts.",
+		Example: strings.Replace(exampleOverriders, "nodeSelector: {disk: ssd}",
+			`initContainers: [{name: wait, image: "busybox:1.37"}]`, 1) +
+			`        imageOverrider: [{component: Registry, operator: replace, value: mirror.example.com}]
+`,
+	})
+	InterpreterFailed = register(Rule{
+		ID: "interpreter-failed", Severity: Error,
+		Summary: "a resource interpreter fails on the object",
+		Explanation: "Karmada cannot read or set the object's replicas, and so does not send it. It is a warning if only " +
+			"the dependencies cannot be listed: the object is then sent without them.",
+		Example: exampleMember + exampleWorkload + examplePlacement + `    clusterAffinity: {clusterNames: [edge]}
+---
+apiVersion: config.karmada.io/v1alpha1
+kind: ResourceInterpreterCustomization
+metadata: {name: shards}
+spec:
+  target: {apiVersion: apps/v1, kind: Deployment}
+  customizations:
+    replicaResource:
+      luaScript: function GetReplicas(obj) return obj.spec.shards.count end
+`,
+	})
 	Unpredictable = register(Rule{
 		ID: "unpredictable", Severity: Info,
 		Summary: "files cannot tell exactly what Karmada will deliver",
 		Explanation: "The scheduler's choice can depend on free capacity or on the template's UID: every candidate is " +
 			"then checked, with the template's total of replicas. " +
-			"A resource interpreter can change replicas and dependencies: its scripts are not run.",
+			"A resource interpreter webhook can change replicas and dependencies: it is not called.",
 		Example: exampleMember + exampleWorkload + examplePlacement +
 			`    replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Aggregated}
 `,

@@ -11,19 +11,21 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// Admission returns, for a Request's Webhook, what Karmada's own admission adds to an API server's
-// findings on a policy. It is nil for any other kind.
-func Admission(ctx context.Context, v *validator.Validator, set *schemas.Set, ref object.Ref) validator.Webhook {
-	if !karmada.IsPolicy(ref) {
+// Admission returns, for a Request's Webhook, what a release of Karmada adds to an API server's
+// findings on one of its own objects. It is nil for any other kind.
+func Admission(
+	ctx context.Context, v *validator.Validator, release karmada.Release, set *schemas.Set, ref object.Ref,
+) validator.Webhook {
+	if !karmada.IsAdmitted(ref) {
 		return nil
 	}
 	return func(policy object.Document, findings []finding.Finding) []finding.Finding {
 		findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
 			// The top-level form still works, and has a rule of its own.
-			return found.Rule == finding.DeprecatedField &&
+			return release.StillTakes(policy, found) || found.Rule == finding.DeprecatedField &&
 				slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
 		})
-		refusals := karmada.Refusals(object.New(policy))
+		refusals := release.Refusals(object.New(policy))
 		if root := rootSchema(set, ref); root != nil && karmada.IsRewritten(ref) && finding.HasError(findings) {
 			request := validator.Request{Object: object.New(object.Field[object.Document](rewritten(root, policy)))}
 			excuseBlanks(policy, findings, slices.Concat(v.ValidateOn(ctx, set, request).Findings, refusals))

@@ -39,7 +39,7 @@ type Change struct {
 	// HasClusters says that a Cluster is added or replaced, which may move any template.
 	HasClusters bool
 	// Required holds the members that stored templates newly follow others to.
-	Required             map[object.Ref]karmada.MemberSet
+	Required             karmada.Requirements
 	CreateMissingParents bool
 	Lister               TemplateLister
 	Tally                *Tally
@@ -160,7 +160,7 @@ func (c *Change) Place(packed *PackedTemplate) (before, after ResourceTemplate, 
 	binding := c.Lister.Binding(packed.Ref)
 	before = c.Before.AsBound(t, binding)
 	if after = before; c.mayMove(packed) {
-		t.RequiredOn = c.Required[packed.Ref]
+		t.RequiredOn = c.Required.On(packed.Ref, packed.Outline)
 		after = c.After.Rescheduled(t, binding)
 	}
 	after.CreateMissingParents = c.CreateMissingParents

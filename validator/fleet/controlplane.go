@@ -19,7 +19,10 @@ import (
 type ControlPlane struct {
 	*karmada.Fleet
 	// Target is the control plane's own API server.
-	Target    scope.Target
+	Target scope.Target
+	// IsBeingApplied says that objects arrive one by one, in any order. What may be for lack of a later one is not told.
+	IsBeingApplied bool
+
 	validator *validator.Validator
 	// targets holds each member's by its index. A member with none is placed, but not validated.
 	targets [][]scope.Target

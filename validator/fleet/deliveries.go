@@ -63,7 +63,7 @@ type variant struct {
 	findings map[int][]finding.Finding
 }
 
-func (d *dispatch) add(notes ...karmada.Note) { d.addNotes(&d.report, d.template.Object, notes...) }
+func (d *dispatch) add(notes ...karmada.Note) { d.addTemplateNotes(&d.report, d.template, notes...) }
 
 func (d *dispatch) check(delivery karmada.Delivery) {
 	members, failure, last := delivery.Members.And(d.focus), delivery.Failure, delivery.Last
@@ -84,7 +84,7 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 		return found.Rule == finding.WrongType && (delivery.Mistyped || failure.Path.Within(found.Path))
 	}
 	if !isValidated || last.Step == nil || !d.checkContent(last.Sent(), last, members, isCause) {
-		d.addFailure(*failure)
+		d.addFailure(*failure, last, members)
 	}
 }
 
@@ -132,20 +132,39 @@ func (d *dispatch) addUnserved(v view, members karmada.MemberSet) {
 	d.add(karmada.Note{Finding: found, At: found.Path})
 }
 
-func (d *dispatch) addFailure(failure karmada.Note) {
+func (d *dispatch) addFailure(failure karmada.Note, last *karmada.Revision, members karmada.MemberSet) {
 	if slices.ContainsFunc(d.template.own, func(own finding.Finding) bool {
 		isMisspelt := own.Rule == finding.UnknownField && slices.Equal(own.Path.Parent(), failure.Path.Parent())
 		return isStructural(own) && (isMisspelt || failure.Path.Within(own.Path))
 	}) {
 		return // it follows from the template's own fault
 	}
+	if failure.IfHinted != nil && d.bringsError(failure.IfHinted, last, members) {
+		failure.Hint = karmada.SelectFewer + ": with operator: add, the members would refuse it"
+	}
 	if better, isBetter := d.explainFailure(d.ctx, d.ref, failure); isBetter {
 		failure = better
 	} else if d.template.lacksDefaults {
-		failure.Severity = finding.Warning
-		failure.Message += ", unless a default of its CRD supplies it"
+		failure = unlessDefaulted(failure)
 	}
 	d.add(failure)
+}
+
+// bringsError reports whether any of the members has an error for a document that it has not for the revision.
+func (d *dispatch) bringsError(doc object.Document, last *karmada.Revision, members karmada.MemberSet) bool {
+	tried := &variant{doc, map[int][]finding.Finding{}}
+	for i, v := range d.support.views {
+		if members.And(v.serving) == karmada.NoMembers {
+			continue
+		}
+		d.validate(tried, i)
+		if slices.ContainsFunc(tried.findings[i], func(found finding.Finding) bool {
+			return found.IsError() && !slices.ContainsFunc(d.replay(last, i), found.IsLike)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // variantOf returns the one variant of all revisions that send this document.

@@ -10,6 +10,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/structure"
 )
 
+var specPath = object.NewPath("spec")
+
 // addNotes adds Karmada's notes on a template, or with a nil one on policies alone, unless a placeholder causes them.
 func (p *ControlPlane) addNotes(to *Report, template *object.Object, notes ...karmada.Note) {
 	for _, note := range notes {
@@ -19,6 +21,11 @@ func (p *ControlPlane) addNotes(to *Report, template *object.Object, notes ...ka
 			}
 		}
 		switch source := cmp.Or(note.Policy, template); {
+		case note.AwaitsMore && p.IsBeingApplied:
+		case note.IsUnchecked:
+			to.incomplete(note.Object.APIVersion+" "+note.Object.Kind, note.Message)
+		case note.Rule == finding.InterpreterFailed && dependsOnPlaceholder(finding.NotPlaced, template, specPath):
+			to.Gaps = to.Join(placeholder.Gaps(template, specPath))
 		case dependsOnPlaceholder(note.Rule, source, note.At):
 			to.Gaps = to.Join(placeholder.Gaps(source, note.At))
 		case note.Rule == finding.OverrideFailed && dependsOnPlaceholder(note.Rule, template, note.Path):
@@ -50,4 +57,35 @@ func located(note karmada.Note, template *object.Object) finding.Finding {
 	}
 	found := structure.ExplainLiteral(note.Finding, subject, source, note.At)
 	return finding.NewRedactor(subject).Redact(found).At(source, note.At)
+}
+
+// addTemplateNotes is addNotes for a template that may have faults of its own, or unknown defaults.
+func (p *ControlPlane) addTemplateNotes(to *Report, t ResourceTemplate, notes ...karmada.Note) {
+	for _, note := range notes {
+		switch isFailure := note.Rule == finding.InterpreterFailed && !note.IsUnchecked; {
+		case isFailure && t.isRefused:
+			continue
+		case isFailure && t.lacksDefaults:
+			note = unlessDefaulted(note)
+		case note.Rule == finding.MemberLacksAPI && !note.IsError():
+			note.AwaitsMore = p.isCRDPropagated(t.Ref()) // members list a new kind only some seconds later
+		}
+		p.addNotes(to, t.Object, note)
+	}
+}
+
+func unlessDefaulted(failure karmada.Note) karmada.Note {
+	failure.Severity = finding.Warning
+	failure.Message += ", unless a default of its CRD supplies it"
+	return failure
+}
+
+func (p *ControlPlane) isCRDPropagated(ref object.Ref) bool {
+	kind, _ := p.Target.Schemas.Lookup(ref.APIVersion, ref.Kind)
+	if kind == nil || kind.Custom == nil {
+		return false
+	}
+	crd := object.Document{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+		"metadata": object.Document{"name": kind.Resource + "." + kind.Group()}}
+	return p.Claims(karmada.Template{Stored: crd, ClusterScoped: true})
 }

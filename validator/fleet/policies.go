@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -27,6 +28,9 @@ func (p *ControlPlane) CheckPolicy(ctx context.Context, policy *karmada.Policy, 
 		if selector.APIVersion == "" || selector.Kind == "" {
 			continue // admission has said so
 		}
+		if !policy.Reaches(selector) {
+			continue // admission or the policy's own notes have
+		}
 		unserved, isServed := p.checkSelectedAPI(policy, selector)
 		if p.addNotes(&report, nil, unserved...); !isServed || tally.Matched(selector) {
 			continue
@@ -35,6 +39,9 @@ func (p *ControlPlane) CheckPolicy(ctx context.Context, policy *karmada.Policy, 
 		if api := selector.Wanted().GroupVersionKind(); !tried[api] {
 			tried[api] = true
 			report.Add(p.Probe(ctx, policy, selector.Wanted()))
+			if p.hasPodTemplate(selector.Wanted()) {
+				p.addNotes(&report, nil, policy.PassesOver(selector.Kind)...)
+			}
 		}
 	}
 	if policy.Object.Source != nil && len(policy.Selectors) == 0 && !tally.Selected(policy) && len(policy.Probes()) > 0 {
@@ -42,6 +49,18 @@ func (p *ControlPlane) CheckPolicy(ctx context.Context, policy *karmada.Policy, 
 		report.incomplete(policy.Object.Ref.String(), reason)
 	}
 	return report
+}
+
+// hasPodTemplate goes by the schema of a kind, or with none by the well-known workload that has no interpreter.
+func (p *ControlPlane) hasPodTemplate(ref object.Ref) bool {
+	root := rootSchema(p.Target.Schemas, ref)
+	if root == nil {
+		return ref.GroupKind() == schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}
+	}
+	if spec := root.Field("spec"); spec != nil {
+		return spec.Properties["template"] != nil && spec.Properties["replicas"] != nil || spec.Properties["jobTemplate"] != nil
+	}
+	return false
 }
 
 // checkSelectedAPI warns of a selector whose apiVersion has gone, or is not the one that Karmada sees.
@@ -65,6 +84,9 @@ func (p *ControlPlane) checkSelectedAPI(policy *karmada.Policy, selector *karmad
 	if found, isUnserved := unserved(p.Target.Schemas); isUnserved {
 		found.Message = never + found.Message
 		warn(found, p.Target.Ref())
+		// Its CRD may be next.
+		notes[0].AwaitsMore = found.Rule == finding.UnknownKind && !schemas.IsBuiltInGroup(api.Group()) &&
+			strings.Contains(api.Group(), ".") && p.Target.Schemas.Preferred(api.Group(), api.Kind) == nil
 		return notes, false
 	}
 	if seen := p.Target.Schemas.Preferred(api.Group(), api.Kind); seen != nil && seen.APIVersion != api.APIVersion {

@@ -87,10 +87,12 @@ func isStructural(found finding.Finding) bool {
 		(found.Rule == finding.WrongType || found.Rule == finding.UnknownField || found.Rule == finding.RemovedField)
 }
 
-// Dependencies returns the objects that follow a template by propagateDeps, and the members that they follow it to.
-func (p *ControlPlane) Dependencies(t ResourceTemplate) ([]object.Ref, karmada.MemberSet) {
+// Dependencies returns what follows a template by propagateDeps, and why anything does not.
+func (p *ControlPlane) Dependencies(t ResourceTemplate) (required karmada.Requirements, report Report) {
 	t.Lacking = p.supportOf(t.Ref()).lacking
-	return p.Fleet.Dependencies(t.Template)
+	required, notes := p.Fleet.Dependencies(t.Template)
+	p.addTemplateNotes(&report, t, notes...)
+	return required, report
 }
 
 // A PackedTemplate is a stored template as text, which takes a tenth of the memory and none of the collector's time.

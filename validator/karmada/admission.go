@@ -1,17 +1,21 @@
 package karmada
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"github.com/karmada-io/karmada/pkg/util/helper"
+	"github.com/karmada-io/karmada/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada/interpreter"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
+
+var purgeModePath = specPath.Child("failover", "application", "purgeMode")
 
 // IsRewritten reports whether Karmada passes this kind of policy through its Go types before the
 // schema sees it, as it does to fill in defaults. That supplies some of what the schema requires.
@@ -19,282 +23,133 @@ func IsRewritten(ref object.Ref) bool {
 	return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy"
 }
 
-// Refusals returns what Karmada's admission webhook has against a policy, with paths into the
-// policy. What the policy's schema refuses is left to whoever has that schema.
-func Refusals(obj *object.Object) []finding.Finding {
-	p, err := parsePolicy(obj)
-	if err != nil {
-		return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
-	}
-	webhook := &admission{Policy: p}
-	webhook.checkSelectors()
-	if p.propagation == nil {
-		webhook.checkOverrides()
-	} else {
-		webhook.checkAffinities()
-		webhook.checkPlacement()
-		webhook.checkSpread()
-		webhook.checkFailover()
-	}
-	return webhook.findings
+// IsAdmitted reports whether [Release.Refusals] can have anything against objects of this kind.
+func IsAdmitted(ref object.Ref) bool {
+	return IsPolicy(ref) || interpreter.IsCustomization(ref) || slices.ContainsFunc(Additions, func(a Addition) bool {
+		return a.Field == "" && a.isFor(ref)
+	})
 }
 
-type admission struct {
-	*Policy
-	findings []finding.Finding
+func (a Addition) isFor(ref object.Ref) bool {
+	return ref.APIVersion == a.APIVersion && (ref.Kind == a.Kind || ref.Kind == "Cluster"+a.Kind)
 }
 
-func (a *admission) refuse(at object.Path, format string, args ...any) {
-	a.findings = append(a.findings, finding.PolicyRefused.At(at, format, args...))
-}
-
-func (a *admission) hint(format string, args ...any) {
-	last := &a.findings[len(a.findings)-1]
-	*last = last.WithHint(format, args...)
-}
-
-func (a *admission) written(at object.Path) any {
-	value, _ := at.Get(a.Object.Content)
-	return value
-}
-
-// isStored reports whether a list is still there when the policy is validated. Rewriting drops an empty one.
-func isStored[T any](a *admission, list []T) bool {
-	return len(list) > 0 || list != nil && !IsRewritten(a.ref)
-}
-
-func (a *admission) checkKey(at object.Path, noun, key string) {
-	if problems := content.IsLabelKey(key); len(problems) > 0 {
-		a.refuse(at, "%s is not a legal %s: %s", finding.Quote(key), noun, withoutPattern(problems[0]))
-	}
-}
-
-// withoutPattern cuts the examples and the regular expression from one of Kubernetes' messages.
-func withoutPattern(problem string) string {
-	problem, _, _ = strings.Cut(problem, " (e.g.")
-	return problem
-}
-
-func (a *admission) checkSelectors() {
-	for _, s := range a.Selectors {
-		if !a.Reaches(s) {
-			a.refuse(s.At.Child("namespace"), "a policy in %s cannot select objects in %s", finding.Quote(a.ref.Namespace),
-				finding.Quote(s.Namespace))
-			a.hint("move the policy there, or make it a Cluster%s", a.ref.Kind)
+// Refusals returns what this release has against one of Karmada's objects, beyond what the newest schema has.
+func (r Release) Refusals(obj *object.Object) []finding.Finding {
+	found := r.tooNew(obj)
+	switch {
+	case interpreter.IsCustomization(obj.Ref):
+		for _, failure := range interpreter.SyntaxErrors(obj) {
+			found = append(found, finding.PolicyRefused.At(failure.At, "the script is not Lua: %s", failure.Reason))
 		}
-		if a.spec.Preemption == "Always" && s.Name == "" {
-			a.refuse(s.At, "with preemption: Always, every selector must have a name")
+	case IsPolicy(obj.Ref):
+		errs, err := r.validate(obj)
+		if err != nil {
+			return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
 		}
-	}
-}
-
-func (a *admission) checkFieldSelector(target *boundAffinity) {
-	for i, test := range target.fieldTests() {
-		at := target.at.Child("fieldSelector", "matchExpressions").Item(i)
-		if !slices.Contains([]string{providerField, regionField, zoneField}, test.Key) {
-			a.refuse(at.Child("key"), "key must be provider, region or zone, but it is %s", finding.Quote(test.Key))
-			a.hint("select by anything else with a labelSelector")
-		}
-		if test.Operator != corev1.NodeSelectorOpIn && test.Operator != corev1.NodeSelectorOpNotIn {
-			a.refuse(at.Child("operator"), "operator must be In or NotIn, but it is %s", finding.Quote(string(test.Operator)))
-		}
-	}
-}
-
-func (a *admission) checkOverrides() {
-	for _, target := range a.affinities {
-		a.checkFieldSelector(target)
-	}
-	if !isStored(a, a.spec.OverrideRules) {
-		return
-	}
-	top := a.spec.Overriders
-	hasOverriders := len(top.Image)+len(top.Command)+len(top.Args)+
-		len(top.Labels)+len(top.Annotations)+len(top.Plaintext) > 0
-	if hasOverriders || a.spec.TargetCluster != nil {
-		key := "targetCluster"
-		if hasOverriders {
-			key = "overriders"
-		}
-		a.refuse(specPath.Child(key), "spec.%s cannot stand beside spec.overrideRules", key)
-		a.hint("move the top-level targetCluster and overriders into a rule of their own")
-	}
-	for i, written := range a.spec.OverrideRules {
-		at := a.rules[i].at.Child("overriders")
-		a.checkMetadata(written.Overriders, at)
-		for j, image := range written.Overriders.Image {
-			if image.Predicate != nil {
-				a.checkPointer(at.Child("imageOverrider").Item(j).Child("predicate", "path"), image.Predicate.Path)
-			}
-		}
-		for j, field := range written.Overriders.Field {
-			a.checkField(field, at.Child("fieldOverrider").Item(j))
-		}
-	}
-}
-
-func (a *admission) checkMetadata(overriders overridersSpec, at object.Path) {
-	for i, labels := range overriders.Labels {
-		for _, key := range slices.Sorted(maps.Keys(labels.Value)) {
-			entry := at.Child("labelsOverrider").Item(i).Child("value", key)
-			a.checkKey(entry, "label key", key)
-			if problems := content.IsLabelValue(labels.Value[key]); len(problems) > 0 {
-				a.refuse(entry, "%s is not a legal label value: %s", finding.Quote(labels.Value[key]), withoutPattern(problems[0]))
+		for _, refusal := range errs {
+			if worded, isMade := r.word(obj, refusal); isMade && !slices.ContainsFunc(found, func(f finding.Finding) bool {
+				return worded.Path.Within(f.Path) && f.Rule != finding.PolicyRefused || slices.Equal(f.Path, worded.Path)
+			}) {
+				found = append(found, worded)
 			}
 		}
 	}
-	for i, annotations := range overriders.Annotations {
-		value := at.Child("annotationsOverrider").Item(i).Child("value")
-		for _, key := range slices.Sorted(maps.Keys(annotations.Value)) {
-			a.checkKey(value.Child(key), "annotation key", strings.ToLower(key))
-		}
-		if err := apivalidation.ValidateAnnotationsSize(annotations.Value); err != nil {
-			a.refuse(value, "%v", err)
-		}
-	}
+	return found
 }
 
-func (a *admission) checkPointer(at object.Path, pointer string) {
-	if pointer != "" && !strings.HasPrefix(pointer, "/") {
-		a.refuse(at, "%s must start with a slash, but it is %s", at.Name(), finding.Quote(pointer))
-		a.hint("write it as /%s", pointer)
-	}
+// StillTakes reports whether a finding of the newest schema is about a value that this release takes.
+func (r Release) StillTakes(policy object.Document, found finding.Finding) bool {
+	value, _ := found.Path.Get(policy)
+	return !r.has(dropsOldPurgeModes) && slices.Equal(found.Path, purgeModePath) && formerPurgeModes[text(value)] != ""
 }
 
-func (a *admission) checkField(field fieldOverrider, at object.Path) {
-	if (len(field.JSON) > 0) == (len(field.YAML) > 0) {
-		a.refuse(at, "a fieldOverrider must have either json or yaml, and not both")
-	}
-	a.checkPointer(at.Child("fieldPath"), field.FieldPath)
-	for format, patches := range map[string][]subPatch{"json": field.JSON, "yaml": field.YAML} {
-		for i, patch := range patches {
-			entry := at.Child(format).Item(i)
-			a.checkPointer(entry.Child("subPath"), patch.SubPath)
+// tooNew returns what the object uses of later releases.
+func (r Release) tooNew(obj *object.Object) (found []finding.Finding) {
+	for _, added := range Additions {
+		if r.has(added.Since) || !added.isFor(obj.Ref) {
+			continue
+		}
+		add := func(rule *finding.Rule, at object.Path, what string) {
+			found = append(found, rule.At(at, "%s is new in Karmada %s, and the control plane runs %s", what, added.Since, r))
+		}
+		object.Walk(obj.Content, func(path object.Path, value any) {
 			switch {
-			case patch.Operator == Remove && patch.Value != nil:
-				a.refuse(entry.Child("value"), "remove takes no value")
-			case (patch.Operator == Add || patch.Operator == Replace) && patch.Value == nil:
-				a.refuse(entry, "%s needs a value", patch.Operator)
+			case path.Pattern() != added.Field:
+			case added.Field == "":
+				add(finding.UnknownKind, object.NewPath("kind"), added.Kind)
+			case added.Value == "":
+				add(finding.UnknownField, slices.Clone(path), path.Name())
+			case added.Value == value:
+				add(finding.UnsupportedValue, slices.Clone(path), finding.Quote(value))
+			}
+		})
+	}
+	return found
+}
+
+// validate gives a policy the defaults of its CRD and of Karmada's mutating webhook, and then asks Karmada's rules.
+func (r Release) validate(obj *object.Object) (field.ErrorList, error) {
+	written, namespace := fields(obj.Content, "spec"), policyRef(obj).Namespace
+	inNamespace := func(selectors []policyv1alpha1.ResourceSelector) {
+		for i := range selectors {
+			if selectors[i].Namespace == "" {
+				selectors[i].Namespace = namespace
 			}
 		}
 	}
+	if IsOverridePolicy(obj.Ref) {
+		var spec policyv1alpha1.OverrideSpec
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(written, &spec)
+		if inNamespace(spec.ResourceSelectors); IsRewritten(obj.Ref) {
+			dropIfEmpty(&spec.OverrideRules)
+		}
+		return validation.ValidateOverrideSpec(&spec, namespace), err
+	}
+	var spec policyv1alpha1.PropagationSpec
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(written, &spec)
+	inNamespace(spec.ResourceSelectors)
+	spec.PropagateDeps = spec.PropagateDeps || helper.ContainsServiceImport(spec.ResourceSelectors)
+	defaultPlacement(&spec.Placement)
+	if spec.Failover != nil && spec.Failover.Application != nil {
+		defaultFailover(spec.Failover.Application)
+	}
+	return validation.ValidatePropagationSpec(spec, namespace), err
 }
 
-func (a *admission) checkAffinities() {
-	placement := a.spec.Placement
-	if placement.ClusterAffinity != nil && isStored(a, placement.ClusterAffinities) {
-		a.refuse(placementPath.Child("clusterAffinities"), "clusterAffinities cannot stand beside clusterAffinity")
+func defaultPlacement(placement *policyv1alpha1.Placement) {
+	if scheduling := placement.ReplicaScheduling; scheduling != nil && scheduling.ReplicaSchedulingType == "" {
+		scheduling.ReplicaSchedulingType = policyv1alpha1.ReplicaSchedulingTypeDivided
 	}
-	for _, target := range a.affinities {
-		if target.places {
-			a.checkFieldSelector(target)
-		}
-	}
-	if len(placement.ClusterAffinities) == 0 {
-		return
-	}
-	var terms []*boundAffinity
-	for _, group := range a.propagation.terms {
-		term := group[0]
-		a.checkAffinityName(term, terms)
-		terms = append(terms, term)
-		for i, overflow := range group[1:] {
-			a.checkAffinityName(overflow, group[:i+1])
-		}
-		if at := term.at.Child("overflowAffinities"); isStored(a, term.Overflow) {
-			if !placement.ReplicaScheduling.byCapacity() {
-				a.refuse(at, "overflowAffinities need replicas divided by dynamicWeight, or Aggregated")
-			}
-			if term.LabelSelector == nil && term.FieldSelector == nil && len(term.ClusterNames)+len(term.Exclude) == 0 {
-				a.refuse(at, "overflowAffinities need a term that picks members of its own")
-			}
-		}
+	helper.SetDefaultSpreadConstraints(placement.SpreadConstraints)
+	helper.SetReplicaDivisionPreferenceWeighted(placement)
+	dropIfEmpty(&placement.ClusterAffinities)
+	for i := range placement.ClusterAffinities {
+		dropIfEmpty(&placement.ClusterAffinities[i].OverflowAffinities)
 	}
 }
 
-func (a *admission) checkAffinityName(term *boundAffinity, earlier []*boundAffinity) {
-	if term.Name == "" {
-		return // the schema requires it
+func defaultFailover(application *policyv1alpha1.ApplicationFailoverBehavior) {
+	if application.DecisionConditions.TolerationSeconds == nil {
+		application.DecisionConditions.TolerationSeconds = new(int32(300))
 	}
-	at := term.at.Child("affinityName")
-	a.checkKey(at, "affinity name", term.Name)
-	if slices.ContainsFunc(earlier, func(other *boundAffinity) bool { return other.Name == term.Name }) {
-		a.refuse(at, "the affinity name %s is used twice", finding.Quote(term.Name))
+	if mode := string(application.PurgeMode); mode == "" {
+		application.PurgeMode = policyv1alpha1.PurgeModeGracefully
+	} else if formerPurgeModes[mode] != "" {
+		application.PurgeMode = policyv1alpha1.PurgeMode(formerPurgeModes[mode])
+	}
+	helper.SetDefaultGracePeriodSeconds(application)
+}
+
+// dropIfEmpty does to a list what rewriting a policy does.
+func dropIfEmpty[T any](list *[]T) {
+	if len(*list) == 0 {
+		*list = nil
 	}
 }
 
-func (a *admission) checkPlacement() {
-	for i, toleration := range a.spec.Placement.ClusterTolerations {
-		if toleration.Operator == corev1.TolerationOpLt || toleration.Operator == corev1.TolerationOpGt {
-			a.refuse(placementPath.Child("clusterTolerations").Item(i).Child("operator"),
-				"operator must be Exists or Equal, but it is %q", toleration.Operator)
-		}
-	}
-	previous := ""
-	for _, side := range []string{"affinity", "antiAffinity"} {
-		at := placementPath.Child("workloadAffinity", side, "groupByLabelKey")
-		if key := text(a.written(at)); a.written(at.Parent()) != nil {
-			a.checkKey(at, "label key", key)
-			if key != "" && key == previous {
-				a.refuse(at, "affinity and antiAffinity cannot group by the same label")
-			}
-			previous = key
-		}
-	}
-	at := specPath.Child("suspension")
-	if suspension := a.written(at); object.Field[bool](suspension, "dispatching") &&
-		len(items(suspension, "dispatchingOnClusters", "clusterNames")) > 0 {
-		a.refuse(at, "dispatching: true cannot stand beside dispatchingOnClusters")
-	}
-}
-
-func (a *admission) checkSpread() {
-	list, seen := placementPath.Child("spreadConstraints"), map[string]bool{}
-	for i, constraint := range a.spec.Placement.SpreadConstraints {
-		switch at, field := list.Item(i), constraint.field(); {
-		case constraint.Field != "" && constraint.Label != "":
-			a.refuse(at, "spreadByLabel cannot stand beside spreadByField")
-		case constraint.MinGroups < 0 || constraint.MaxGroups < 0:
-			a.refuse(at, "minGroups and maxGroups must not be negative")
-		case constraint.MaxGroups > 0 && constraint.MaxGroups < constraint.MinGroups:
-			a.refuse(at.Child("maxGroups"), "maxGroups (%d) is less than minGroups (%d)", constraint.MaxGroups,
-				constraint.MinGroups)
-		case seen[field]:
-			a.refuse(at, "there is already a constraint that spreads by %s", field)
-		}
-		if field := constraint.field(); field != "" {
-			seen[field] = true
-		}
-	}
-	if len(seen) > 0 && !seen[clusterField] {
-		a.refuse(list, "spreading by a field needs a constraint that spreads by cluster too")
-		a.hint("add one with spreadByField: cluster and a maxGroups")
-	}
-}
-
-func (a *admission) checkFailover() {
-	for _, scope := range []string{"application", "cluster"} {
-		rules := specPath.Child("failover", scope, "statePreservation", "rules")
-		for i, rule := range items(a.written(rules)) {
-			a.checkKey(rules.Item(i).Child("aliasLabelName"), "label key", text(rule, "aliasLabelName"))
-		}
-	}
-	at := specPath.Child("failover", "application")
-	application := fields(a.written(at))
-	if application == nil {
-		return
-	}
-	if !a.spec.PropagateDeps {
-		a.refuse(at, "application failover needs propagateDeps: true")
-	}
-	if object.Field[int64](application, "decisionConditions", "tolerationSeconds") < 0 {
-		a.refuse(at.Child("decisionConditions", "tolerationSeconds"), "tolerationSeconds must not be negative")
-	}
-	if grace, isSet := application["gracePeriodSeconds"].(int64); isSet {
-		if mode := text(application, "purgeMode"); mode != "" && mode != "Gracefully" {
-			a.refuse(at.Child("gracePeriodSeconds"), "gracePeriodSeconds needs purgeMode: Gracefully")
-		} else if grace <= 0 {
-			a.refuse(at.Child("gracePeriodSeconds"), "gracePeriodSeconds must be greater than 0")
-		}
-	}
+// pathOf reads the path of one of Karmada's errors, in which no key holds a dot.
+func pathOf(policy object.Document, refusal *field.Error) object.Path {
+	isSeparator := func(c rune) bool { return c == '.' || c == '[' || c == ']' }
+	return object.PathIn(policy, strings.FieldsFunc(refusal.Field, isSeparator))
 }

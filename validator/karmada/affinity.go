@@ -29,10 +29,12 @@ type boundAffinity struct {
 	*affinity
 	at object.Path
 	// places is set for a placement's affinity.
-	places    bool
-	labels    labels.Requirements
-	malformed error
-	members   MemberSet
+	places bool
+	// needsEveryZone is set for a release in which an In test takes only members that have no other zone.
+	needsEveryZone bool
+	labels         labels.Requirements
+	malformed      error
+	members        MemberSet
 }
 
 func newAffinity(written *affinity, at object.Path) *boundAffinity {
@@ -80,6 +82,9 @@ func (a *boundAffinity) matches(m *Member) bool {
 	for _, test := range a.fieldTests() {
 		values, known := m.properties[test.Key]
 		passes := passesFieldTest(test, values)
+		if a.needsEveryZone && test.Key == zoneField && test.Operator == corev1.NodeSelectorOpIn {
+			passes = passes && !slices.ContainsFunc(values, func(zone string) bool { return !slices.Contains(test.Values, zone) })
+		}
 		if inferred && !known {
 			passes = a.places
 		}
@@ -125,8 +130,12 @@ func (f *Fleet) affinityNotes(a *boundAffinity) (found []finding.Finding) {
 		}
 	}
 	if len(found) == 0 && a.members == NoMembers {
-		found = append(found, finding.UnmatchedMember.At(a.at, "%s matches no member", a.at.Name()).
-			WithHint("compare it with the labels, provider, region and zones of the Clusters"))
+		hint := "compare it with the labels, provider, region and zones of the Clusters"
+		lenient := *a
+		if lenient.needsEveryZone = false; f.Where(lenient.matches) != NoMembers {
+			hint = "list every zone of the member: before Karmada " + matchesAnyZone.String() + ", In takes no other"
+		}
+		found = append(found, finding.UnmatchedMember.At(a.at, "%s matches no member", a.at.Name()).WithHint("%s", hint))
 	}
 	if a.ClusterNames != nil && len(a.ClusterNames) == 0 && a.members == f.all {
 		found = append(found,

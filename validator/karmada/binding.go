@@ -7,13 +7,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
+func isDivided(binding object.Document) bool {
+	return text(binding, "spec", "placement", "replicaScheduling", "replicaSchedulingType") == "Divided"
+}
+
 // bound reads the shares of a template from its binding on a live control plane.
-func (f *Fleet) bound(binding, doc object.Document) []share {
+func (f *Fleet) bound(binding object.Document, placed *placement) []share {
 	scheduled, replicas := f.listedIn(items(binding, "spec", "clusters"))
 	shares := []share{{members: scheduled}}
-	if _, isWorkload := replicasOf(doc); isWorkload {
-		divided := text(binding, "spec", "placement", "replicaScheduling", "replicaSchedulingType") == "Divided"
-		shares = f.sharesOf(scheduled, replicas, divided, doc)
+	if placed.isWorkload {
+		shares = f.sharesOf(scheduled, replicas, isDivided(binding), placed.doc)
 	}
 	var required MemberSet
 	for _, parent := range items(binding, "spec", "requiredBy") {
@@ -25,7 +28,7 @@ func (f *Fleet) bound(binding, doc object.Document) []share {
 
 // Bound returns the members that a binding, which may be nil, sends its template to.
 func (f *Fleet) Bound(binding object.Document) MemberSet {
-	return (&placement{shares: f.bound(binding, nil)}).members()
+	return (&placement{shares: f.bound(binding, &placement{})}).members()
 }
 
 // listedIn reads a binding's list of clusters: the members, and the replicas by member index.

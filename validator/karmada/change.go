@@ -20,7 +20,15 @@ func (f *Fleet) Without(policy *object.Object) *Fleet {
 func (f *Fleet) Claims(t Template) bool { return f.claimant(t.Ref(), t.content(), nil) != nil }
 
 // MayOverride reports whether any override policy selects the object, given the right labels.
+// For a ref with no name, that may be any of its kind.
 func (f *Fleet) MayOverride(ref object.Ref) bool {
+	if ref.Name == "" {
+		for key := range f.overrides {
+			if key.Kind == ref.Kind {
+				return true
+			}
+		}
+	}
 	return slices.ContainsFunc([]string{"", ref.Namespace}, func(namespace string) bool {
 		keys := keysFor(namespace, ref)
 		return slices.ContainsFunc(keys[:], func(key object.Ref) bool { return len(f.overrides[key]) > 0 })

@@ -18,7 +18,9 @@ type commandOverrider struct {
 func (o commandOverrider) apply(step *Step, before *Revision, r *run) effect {
 	doc, path := before.Content, containersPath(before.Content)
 	if path == nil {
-		return step.unreachable(doc, "use a plaintext overrider")
+		return step.unreachable(doc, r.stored, func(object.Path) string {
+			return "select the " + r.ref.Kind + " in a policy of its own, with a plaintext overrider"
+		})
 	}
 	mistyped := func(at object.Path, wanted string) effect {
 		value, _ := at.Get(doc)

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/karmada-io/karmada/pkg/util/imageparser"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -41,7 +44,7 @@ func (d Delivery) Predicted() object.Document { return d.template.withoutAllocat
 
 // Unchanged returns what Predicted would be with the template's own replicas and no override.
 func (d Delivery) Unchanged() object.Document {
-	return d.template.withoutAllocated(finished(d.template.content()))
+	return d.template.withoutAllocated((&Revision{Content: d.template.content()}).Sent())
 }
 
 // A run takes one template through the overrides.
@@ -52,6 +55,7 @@ type run struct {
 	ref      object.Ref
 	// stored is the template before any step.
 	stored object.Document
+	images memo.Map[string, *imageparser.Components]
 }
 
 // A branch is some members on their way through the overrides, with all steps so far in common.
@@ -66,23 +70,25 @@ type branch struct {
 // Deliver returns what the members get of the template, and notes on its placement.
 // The cost grows with the number of deliveries, not of members.
 func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, notes []Note) {
-	doc := t.content()
+	doc := t.asApplied()
 	r := &run{Options: options, fleet: f, template: t, ref: object.RefOf(doc)}
 	placed := f.place(t, doc, r.Survey)
-	if placed.policy != nil {
-		doc = claimed(doc, placed.policy.ref)
-	} else if !f.placed && !isNamespace(r.ref) {
-		doc = claimed(doc, object.Ref{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
+	if !f.placed && !isNamespace(r.ref) {
+		placed.doc = claimed(doc, object.Ref{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
 	}
+	doc = placed.doc
 	r.stored = doc
-	r.Survey.pass(f, r.ref, doc, placed.doubts)
 
 	clusterWide := r.rules("", doc)
 	for _, each := range placed.shares {
 		if each.members == NoMembers {
 			continue
 		}
-		for _, b := range r.tier(branch{members: each.members, last: &Revision{Content: each.revise(doc)}}, clusterWide) {
+		revised, isSent := f.revise(placed, each.counts)
+		if !isSent {
+			continue
+		}
+		for _, b := range r.tier(branch{members: each.members, last: &Revision{Content: revised}}, clusterWide) {
 			// Namespaced policies are matched against what the cluster-wide ones made.
 			var namespaced []*rule
 			if namespace := text(b.last.Content, "metadata", "namespace"); namespace != "" && b.failure == nil {
@@ -92,6 +98,10 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 				deliveries = append(deliveries, r.finish(done, placed.doubts))
 			}
 		}
+	}
+	r.Survey.pass(f, r.ref, placed)
+	if slices.ContainsFunc(placed.notes, func(note Note) bool { return note.Rule == finding.InterpreterFailed }) {
+		r.Survey.Excuse(f, t)
 	}
 	for i := range placed.notes {
 		placed.notes[i].Object = r.ref
@@ -174,16 +184,20 @@ func (r *run) finish(b branch, doubts []Note) Delivery {
 			d.Doubts = append(d.Doubts, doubt)
 		}
 	}
-	if b.failure == nil && b.last.patched && text(b.last.Content, "kind") == "Job" {
-		b.failure, b.mistyped = unprunable(b.last)
+	sent, err := finished(b.last.Content)
+	if b.failure == nil && err != nil && b.last.patched {
+		b.failure, b.mistyped = unprunable(b.last, err)
 	}
 	if b.failure != nil {
 		failure := r.about(b.failure, b.members)
+		if !r.fleet.release.has(failsPerMember) {
+			failure.Message += "; on Karmada " + r.fleet.release.String() + " that can hold up the other members too"
+		}
 		d.Failure, d.Mistyped = &failure, b.mistyped
 		return d
 	}
-	d.Content = b.last.Sent()
-	notes := r.surprises(b.last)
+	d.Content = sent
+	notes := r.surprises(b.last, sent)
 	for _, remark := range b.remarks {
 		notes = append(notes, remark(b.last.Content))
 	}

@@ -1,93 +1,103 @@
 package karmada
 
 import (
+	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fleetvet/fleetvet/validator/karmada/interpreter"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // MayHaveDependencies reports whether [Fleet.Dependencies] can return anything for such an object.
 func (f *Fleet) MayHaveDependencies(ref object.Ref) bool {
-	return f.dependencies && (isBuiltInWorkload(ref) || ref.Kind == "Ingress" || ref.Kind == "ServiceImport")
+	// A built-in kind may be written in another version than the one that Karmada sees.
+	return f.dependencies &&
+		(isBuiltInWorkload(ref) || ref.Kind == "Ingress" || f.interpreters.Answers(ref, interpreter.GetDependencies))
 }
 
-// PropagatesDependencies reports whether any policy sets propagateDeps.
-func (f *Fleet) PropagatesDependencies() bool { return f.dependencies }
-
-// Dependencies returns the objects that follow the template by propagateDeps, and the members
-// that they follow it to. Add those to each one's [Template.RequiredOn].
-func (f *Fleet) Dependencies(t Template) ([]object.Ref, MemberSet) {
-	parent := t.Ref()
-	placed := f.place(t, t.content(), nil)
-	if placed.policy == nil || !placed.policy.spec.PropagateDeps || t.ClusterScoped {
-		return nil, NoMembers
+// ParentWords returns some words of which the text of any object with dependencies holds one.
+// It returns none unless a policy sets propagateDeps.
+func (f *Fleet) ParentWords() []string {
+	if !f.dependencies {
+		return nil
 	}
-	found := &references{namespace: parent.Namespace}
-	switch {
-	case isBuiltInWorkload(parent):
-		pod, _ := podSpecPath(parent.Kind).Get(t.Stored)
-		found.inPod(pod)
-		found.inVolumes(items(pod, "volumes"), items(t.Stored, "spec", "volumeClaimTemplates"))
-	case parent.Kind == "Ingress" && parent.Group() == "networking.k8s.io":
-		for _, tls := range items(t.Stored, "spec", "tls") {
-			found.add("Secret", tls, "secretName")
-		}
-	case parent.Kind == "ServiceImport" && parent.Group() == "multicluster.x-k8s.io":
-		found.add("Service", "derived-"+parent.Name)
-	}
-	return found.objects, placed.members()
+	return append(f.interpreters.ScriptedWords(), "containers", "Ingress", "ServiceImport")
 }
 
-type references struct {
-	namespace string
-	objects   []object.Ref
+// Dependencies returns what follows the template by propagateDeps, and why anything does not.
+func (f *Fleet) Dependencies(t Template) (required Requirements, notes []Note) {
+	doc := t.content()
+	if policy := f.claimant(t.Ref(), doc, nil); policy == nil || !policy.spec.PropagateDeps || t.ClusterScoped {
+		return required, nil
+	}
+	placed := f.place(t, doc, nil)
+	members := placed.members()
+	if members == NoMembers {
+		return required, nil
+	}
+	dependencies, failure := f.interpreters.Dependencies(placed.doc)
+	if failure != nil {
+		return required, []Note{placed.unanswered(failure, interpreter.GetDependencies)}
+	}
+	for _, each := range dependencies {
+		like := object.Ref{APIVersion: each.APIVersion, Kind: each.Kind, Namespace: each.Namespace, Name: each.Name}
+		selector := labels.Everything()
+		if each.Name == "" {
+			selector, _ = metav1.LabelSelectorAsSelector(each.LabelSelector) // the interpreter has validated it
+		}
+		required.add(like, requirement{selector, members})
+	}
+	return required, nil
 }
 
-// add records the object whose name is under keys, if there is a name.
-func (r *references) add(kind string, root any, keys ...string) {
-	if name := text(root, keys...); name != "" {
-		r.objects = append(r.objects, object.Ref{APIVersion: "v1", Kind: kind, Namespace: r.namespace, Name: name})
+// Requirements hold the members that objects follow others to. The zero value holds none.
+type Requirements struct {
+	// wanted is keyed by kind, namespace and, unless a selector picks the objects, name; and then by that selector.
+	wanted map[object.Ref]map[string]requirement
+}
+
+type requirement struct {
+	selector labels.Selector
+	members  MemberSet
+}
+
+func (r *Requirements) add(like object.Ref, added requirement) {
+	if r.wanted == nil {
+		r.wanted = map[object.Ref]map[string]requirement{}
+	}
+	if r.wanted[like] == nil {
+		r.wanted[like] = map[string]requirement{}
+	}
+	key := added.selector.String()
+	r.wanted[like][key] = requirement{added.selector, added.members.Or(r.wanted[like][key].members)}
+}
+
+// Add takes in other requirements.
+func (r *Requirements) Add(other Requirements) {
+	for like, each := range other.wanted {
+		for _, added := range each {
+			r.add(like, added)
+		}
 	}
 }
 
-func (r *references) inPod(pod any) {
-	for _, container := range slices.Concat(items(pod, "initContainers"), items(pod, "containers"),
-		items(pod, "ephemeralContainers")) {
-		for _, variable := range items(container, "env") {
-			r.add("ConfigMap", variable, "valueFrom", "configMapKeyRef", "name")
-			r.add("Secret", variable, "valueFrom", "secretKeyRef", "name")
-		}
-		for _, source := range items(container, "envFrom") {
-			r.add("ConfigMap", source, "configMapRef", "name")
-			r.add("Secret", source, "secretRef", "name")
-		}
-	}
-	for _, secret := range items(pod, "imagePullSecrets") {
-		r.add("Secret", secret, "name")
-	}
-	if text(pod, "serviceAccountName") != "default" {
-		r.add("ServiceAccount", pod, "serviceAccountName")
-	}
+// Sought returns, in order, the objects that are required. One with no name stands for some of its kind and namespace.
+func (r Requirements) Sought() []object.Ref {
+	return slices.SortedFunc(maps.Keys(r.wanted), object.Ref.Compare)
 }
 
-func (r *references) inVolumes(volumes, claimTemplates []any) {
-	for _, volume := range volumes {
-		r.add("ConfigMap", volume, "configMap", "name")
-		r.add("Secret", volume, "secret", "secretName")
-		r.add("Secret", volume, "azureFile", "secretName")
-		r.add("Secret", volume, "csi", "nodePublishSecretRef", "name")
-		for _, driver := range []string{"cephfs", "cinder", "flexVolume", "rbd", "scaleIO", "iscsi", "storageos"} {
-			r.add("Secret", volume, driver, "secretRef", "name")
-		}
-		for _, source := range items(volume, "projected", "sources") {
-			r.add("ConfigMap", source, "configMap", "name")
-			r.add("Secret", source, "secret", "name")
-		}
-		claim := text(volume, "persistentVolumeClaim", "claimName")
-		if !slices.ContainsFunc(claimTemplates, func(template any) bool {
-			return text(template, "metadata", "name") == claim
-		}) {
-			r.add("PersistentVolumeClaim", claim)
+// On returns the members that the object of that name is required on, for its [Template.RequiredOn].
+// The document gives its labels, and may be nil.
+func (r Requirements) On(ref object.Ref, doc object.Document) (members MemberSet) {
+	for _, ref.Name = range []string{ref.Name, ""} {
+		for _, each := range r.wanted[ref] {
+			if each.selector.Matches(labelMap(fields(doc, "metadata", "labels"))) {
+				members = members.Or(each.members)
+			}
 		}
 	}
+	return members
 }

@@ -13,6 +13,11 @@ import (
 // flatMaps are the fields whose keys often hold a slash, and whose values are never maps.
 var flatMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests"}
 
+const useAdd = "use operator: add, which sets a field whether it exists or not"
+
+// SelectFewer is the hint for a step that fits some templates, where no edit of the step fits this one too.
+const SelectFewer = "select only the objects that have it"
+
 // diagnose says why the patch cannot be applied. json-patch's own errors can quote values, so none is used.
 // If the document is the text of a field, within is that field.
 func (p Patch) diagnose(t trail, stored object.Document, within object.Path) finding.Finding {
@@ -58,14 +63,14 @@ func (p Patch) diagnoseIndex(t trail, found finding.Finding) finding.Finding {
 		return found.WithHint("pick an item by its index, not its name: %s is at %d", finding.Quote(token), named)
 	case p.Operator == Add && len(t.rest) == 1:
 		return found.WithHint("use - to append, or an index from 0 to %d", len(list))
-	case token == "-":
+	case token == "-" && len(list) > 0:
 		return found.WithHint("use -1 for the last item: - only appends")
-	case len(list) == 0:
-		return found.WithHint("add an item first")
-	case len(list) == 1:
-		return found.WithHint("use index 0")
 	}
-	return found.WithHint("use an index from 0 to %d", len(list)-1)
+	// Another index would pass, and change an item that was not meant.
+	if index, err := strconv.Atoi(token); err == nil {
+		return found.WithHint("give the template the item that is meant at index %d, or "+SelectFewer, index)
+	}
+	return found.WithHint("pick an item by its index")
 }
 
 func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) finding.Finding {
@@ -81,28 +86,58 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 		return p.Renamed(found, depth, closest)
 	case closest != "" && (p.Operator != Add || !slices.Contains(flatMaps, key)):
 		return found.WithHint("did you mean %s?", finding.Quote(closest))
+	case len(t.rest) > 1 && (p.Operator != Add || len(t.rest) > 2 && !slices.Contains(flatMaps, key) && inObject):
+		if p.Operator == Add {
+			found = p.missingParent(t, found.Path)
+		}
+		return found.WithHint("give the template %s, or "+SelectFewer, p.needed(t))
 	case p.Operator == Replace:
-		return found.WithHint("use operator: add, which sets a field whether it exists or not")
+		return found.WithHint(useAdd)
 	case p.Operator == Remove:
-		return found.WithHint("select only the objects that have it, or add it just before the remove")
+		return found.WithHint(SelectFewer + ", or add it just before the remove")
 	case p.Operator != Add || len(t.rest) == 1:
 		return found
 	}
 
-	noun, empty := "map", "{}"
-	if t.missesList() {
-		noun, empty = "list", "[]"
-	}
+	noun, empty := t.missing()
 	if !inObject {
 		return found.WithHint("add the %s first, with the value %s", noun, empty)
 	}
-	found = finding.MissingParent.At(found.Path, "cannot add %s: the %s %s does not exist, and add does not create it",
-		p.Path, noun, found.Path)
+	found = p.missingParent(t, found.Path)
 	if slices.Contains(flatMaps, key) && len(t.rest) > 2 {
 		return p.Escaped(found, depth+1)
 	}
 	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first "+
 		"would wipe the %s wherever it exists", key, noun, empty, noun)
+}
+
+func (p Patch) missingParent(t trail, at object.Path) finding.Finding {
+	noun, _ := t.missing()
+	return finding.MissingParent.At(at, "cannot add %s: the %s %s does not exist, and add does not create it",
+		p.Path, noun, at)
+}
+
+// needed words the part of the path that must exist and does not: "env[1].value".
+func (p Patch) needed(t trail) string {
+	tokens := t.rest
+	if p.Operator == Add {
+		tokens = tokens[:len(tokens)-1]
+	}
+	path := object.NewPath(tokens...)
+	for i, token := range tokens {
+		if index, err := strconv.Atoi(token); err == nil && i > 0 {
+			path[i] = object.PathStep{Index: index, IsIndex: true}
+		}
+	}
+	return path.String()
+}
+
+// missing names what is missing at the end of the trail, and gives its empty value.
+func (t trail) missing() (noun, empty string) {
+	if t.missesList() {
+		return "list", "[]"
+	}
+	return "map", "{}"
 }
 
 // missesList reports whether what is missing at the end of the trail is meant to be a list.

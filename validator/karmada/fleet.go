@@ -1,5 +1,5 @@
-// Package karmada predicts what Karmada v1.19 sends to each member cluster. It takes Clusters,
-// policies and stored templates as plain data, and does no I/O.
+// Package karmada predicts what Karmada sends to each member cluster. It takes Clusters,
+// policies and stored templates as plain data, and does no I/O but to run Lua scripts in a child process.
 //
 // Build a [Fleet] once, then pass each template to [Fleet.Deliver], from any number of goroutines.
 // A [Survey] gathers what can be said only once every template has passed.
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada/interpreter"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -39,10 +40,13 @@ func isPropagationPolicy(ref object.Ref) bool {
 }
 
 // Shapes reports whether the object is among those that a fleet is built from.
-func Shapes(ref object.Ref) bool { return IsCluster(ref) || IsPolicy(ref) || isInterpreter(ref) }
+func Shapes(ref object.Ref) bool {
+	return IsCluster(ref) || IsPolicy(ref) || interpreter.Configures(ref)
+}
 
 // A Fleet is a set of members with the policies that serve them. It is immutable.
 type Fleet struct {
+	release Release
 	members []*Member
 	all     MemberSet
 	// inferred is set when no Cluster is known, and the members come from the policies.
@@ -50,7 +54,7 @@ type Fleet struct {
 	standIns MemberSet
 
 	policies     map[object.Ref]*Policy
-	interpreters []*object.Object
+	interpreters *interpreter.Set
 	// placed is set when the input says where templates go, even if by a policy that is refused.
 	placed       bool
 	dependencies bool
@@ -61,22 +65,24 @@ type Fleet struct {
 // New builds the fleet that the objects describe, and ignores those that do not shape one. Of two
 // objects with the same name the later counts. The refused policies, which the control plane
 // would not store, have no effect, except that a refused propagation policy places nothing.
-func New(objects, refused []*object.Object) *Fleet {
-	f := &Fleet{policies: map[object.Ref]*Policy{}}
+func New(release Release, objects, refused []*object.Object) *Fleet {
+	f := &Fleet{release: release, policies: map[object.Ref]*Policy{}}
 	f.placed = slices.ContainsFunc(refused, func(policy *object.Object) bool { return isPropagationPolicy(policy.Ref) })
 	members := map[string]*Member{}
+	var configs []*object.Object
 	for _, obj := range objects {
 		switch {
 		case IsCluster(obj.Ref):
 			members[obj.Ref.Name] = newMember(obj)
-		case isInterpreter(obj.Ref):
-			f.interpreters = append(f.interpreters, obj)
+		case interpreter.Configures(obj.Ref):
+			configs = append(configs, obj)
 		case IsPolicy(obj.Ref):
 			if policy, err := parsePolicy(obj); err == nil {
 				f.policies[policy.ref] = policy
 			}
 		}
 	}
+	f.interpreters = interpreter.New(configs, release.interpreterOptions())
 	if f.inferred = len(members) == 0; f.inferred {
 		members = inferMembers(f.Policies())
 	}
@@ -141,6 +147,12 @@ type Note struct {
 	// Step is the one that Override names, if any.
 	Step    *Step
 	Members []*Member
+	// IsUnchecked says that this is no finding: its Message tells why the deliveries cannot be predicted.
+	IsUnchecked bool
+	// AwaitsMore says that an object which is yet to be applied may well do away with the finding.
+	AwaitsMore bool
+	// IfHinted is what would be sent if the step were edited as the hint says, where the members may refuse that.
+	IfHinted object.Document
 }
 
 // listed words up to a handful of names: "a, b and c".

@@ -4,12 +4,10 @@ import (
 	// A digest parses only if its hash is linked in.
 	_ "crypto/sha256"
 	_ "crypto/sha512"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/distribution/reference"
+	"github.com/karmada-io/karmada/pkg/util/imageparser"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -24,15 +22,6 @@ type imageOverrider struct {
 	Value     string   `json:"value"`
 }
 
-var (
-	legalTag = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("^(?:" + reference.TagRegexp.String() + ")$")
-	})
-	legalDigest = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("^(?:" + reference.DigestRegexp.String() + ")$")
-	})
-)
-
 func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 	doc := before.Content
 	var images []object.Path
@@ -43,10 +32,14 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 			return effect{failure: step.Note(step.At.Child("predicate", "path"), *failure)}
 		}
 		images = append(images, path)
-	case containers == nil && text(doc, "kind") == "CronJob":
-		return step.unreachable(doc, "give it predicate: {path: /spec/jobTemplate/spec/template/spec/containers/0/image}")
 	case containers == nil:
-		return step.unreachable(doc, "give it a predicate with the path of the image")
+		return step.unreachable(doc, r.stored, func(containers object.Path) string {
+			if containers == nil {
+				return "give it a predicate with the path of the image"
+			}
+			return "select the " + r.ref.Kind + " in a policy of its own, and give the overrider predicate: {path: " +
+				Pointer(containers.Item(0).Child("image").Keys()) + "}"
+		})
 	default:
 		if before.patched || !isBuiltInWorkload(r.ref) {
 			if err := decodeWorkload(doc); err != nil {
@@ -61,16 +54,20 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 	}
 
 	var did effect
+	var left []string
 	for _, path := range images {
 		value, _ := path.Get(doc)
-		old, err := parseImage(text(value))
+		old, err := r.parseImage(text(value))
 		if err != nil {
 			found := finding.OverrideFailed.At(path, "imageOverrider cannot parse the image, which is %s",
 				finding.Describe(r.stored, path, value))
 			return effect{failure: step.Note(step.At, found.
 				WithHint("give the container a valid image first, or set it with a plaintext overrider"))}
 		}
-		result, loss := o.change(old)
+		result, loss := o.change(*old, text(value))
+		if o.Predicate == nil && o.Component == "Registry" && result.Hostname() != old.Hostname() {
+			left = append(left, old.Hostname())
+		}
 		if loss != nil && !finding.IsSecret(r.stored, path) {
 			loss.Path = path
 			did.remarks = append(did.remarks, loss.remark(step))
@@ -79,6 +76,9 @@ func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
 			doc = path.Set(doc, result.String())
 			did.content, did.wrote = doc, path
 		}
+	}
+	if left != nil {
+		did.remarks = append(did.remarks, o.initImagesLeftOn(left, step, doc, r)...)
 	}
 	switch {
 	case len(images) == 0:
@@ -128,42 +128,36 @@ func isLiteral(pointer string, t trail) bool {
 	return slices.Equal(tokens, object.PointerKeys(pointer))
 }
 
-// An image is a reference in the three parts that an overrider can change.
-type image struct {
-	registry, repository string
-	// version is the tag or the digest. Where there are both, Karmada forgets the digest.
-	version      string
-	forgotDigest bool
+// parseImage parses an image once for all the rules that meet it. The result must not be modified.
+func (r *run) parseImage(image string) (*imageparser.Components, error) {
+	return r.images.Try(image, func() (*imageparser.Components, error) { return imageparser.Parse(image) })
 }
 
-func parseImage(written string) (image, error) {
-	if _, err := reference.Parse(written); err != nil {
-		return image{}, err
+// initImagesLeftOn returns a remark for each init container that stays behind, given the registries that the
+// containers have left.
+func (o imageOverrider) initImagesLeftOn(left []string, step *Step, doc object.Document, r *run) (
+	remarks []func(object.Document) *Note,
+) {
+	path := containersPath(doc).Parent().Child("initContainers")
+	containers, _ := path.Get(doc)
+	for i, container := range items(containers) {
+		written := text(container, "image")
+		parsed, err := r.parseImage(written)
+		// A replace is meant for every registry, and an add or a remove only for those that it has met.
+		if err != nil || parsed.Hostname() == o.Value || o.Operator != Replace && !slices.Contains(left, parsed.Hostname()) {
+			continue
+		}
+		at := path.Item(i).Child("image")
+		loss := imageLoss{
+			finding.InitImageKept.At(at, "the init container %s stays on its old registry: imageOverrider changes only "+
+				"containers", finding.Quote(text(container, "name"))).
+				WithHint("in a policy that selects only objects with init containers, repeat the overrider with "+
+					"predicate: {path: %s}", Pointer(at.Keys())),
+			func(final string) bool { return final == written },
+		}
+		remarks = append(remarks, loss.remark(step))
 	}
-	name, digest, _ := strings.Cut(written, "@")
-	parsed := image{repository: name, version: digest}
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		parsed = image{repository: name[:colon], version: name[colon+1:], forgotDigest: digest != ""}
-	}
-	if host, rest, found := strings.Cut(parsed.repository, "/"); found &&
-		(strings.ContainsAny(host, ".:") || host == "localhost") {
-		parsed.registry, parsed.repository = host, rest
-	}
-	return parsed, nil
-}
-
-func (i image) String() string {
-	name := i.repository
-	if i.registry != "" {
-		name = i.registry + "/" + name
-	}
-	switch {
-	case strings.Contains(i.version, ":"):
-		return name + "@" + i.version
-	case i.version != "":
-		return name + ":" + i.version
-	}
-	return name
+	return remarks
 }
 
 // An imageLoss is a surprise in what an overrider made of an image.
@@ -182,49 +176,50 @@ func (l *imageLoss) remark(step *Step) func(object.Document) *Note {
 	}
 }
 
-func (o imageOverrider) change(old image) (image, *imageLoss) {
-	result := old
-	component := &result.version
+// change returns what the overrider makes of an image, which is given both parsed and as it is written.
+func (o imageOverrider) change(image imageparser.Components, written string) (imageparser.Components, *imageLoss) {
+	get, set := image.TagOrDigest, image.SetTagOrDigest
 	switch o.Component {
 	case "Registry":
-		component = &result.registry
+		get, set = image.Hostname, image.SetHostname
 	case "Repository":
-		component = &result.repository
+		get, set = image.Repository, image.SetRepository
 	}
+	var wanted string
 	switch o.Operator {
 	case Add:
-		*component += o.Value
+		wanted = get() + o.Value
 	case Replace:
-		*component = o.Value
-	case Remove:
-		*component = ""
+		wanted = o.Value
+	}
+	if set(wanted); o.Component == "Tag" && o.Operator == Remove {
+		image.RemoveTagOrDigest()
 	}
 
-	if o.Component == "Tag" {
-		if o.Operator == Remove || legalTag().MatchString(result.version) || legalDigest().MatchString(result.version) {
-			return result, nil
-		}
-		return old, &imageLoss{
+	switch result := image.String(); {
+	case o.Component == "Tag" && o.Operator != Remove && (get() != wanted || wanted == ""):
+		return image, &imageLoss{
 			finding.IdleOverride.At(nil, "the override has no effect: %s is neither a tag nor a digest",
-				finding.Quote(result.version)).
+				finding.Quote(wanted)).
 				WithHint("use only letters, digits, _, . and - in a tag, or sha256:… alone"),
 			func(string) bool { return true },
 		}
-	}
-	if old.forgotDigest {
-		return result, &imageLoss{
+	case o.Component == "Tag":
+	case strings.Contains(written, "@") && image.Digest() == "":
+		return image, &imageLoss{
 			finding.OverrideLoses.At(nil, "imageOverrider drops the digest of an image that has both a tag and a digest").
 				WithHint("write the image with its digest alone, or set the whole image with a plaintext overrider"),
 			func(final string) bool {
-				return !strings.Contains(final, "@") && strings.HasSuffix(final, ":"+old.version)
+				return !strings.Contains(final, "@") && strings.HasSuffix(final, ":"+image.Tag())
 			},
 		}
-	}
-	if _, err := reference.Parse(result.String()); err != nil {
-		return result, &imageLoss{
-			finding.OverrideLoses.At(nil, "imageOverrider makes %s, which no node can pull", finding.Quote(result.String())),
-			func(final string) bool { return final == result.String() },
+	default:
+		if _, err := imageparser.Parse(result); err != nil {
+			return image, &imageLoss{
+				finding.OverrideLoses.At(nil, "imageOverrider makes %s, which no node can pull", finding.Quote(result)),
+				func(final string) bool { return final == result },
+			}
 		}
 	}
-	return result, nil
+	return image, nil
 }

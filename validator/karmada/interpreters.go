@@ -1,73 +1,103 @@
 package karmada
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
+	"github.com/karmada-io/karmada/pkg/util"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada/interpreter"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// The kinds whose replicas and dependencies Karmada reads with scripts that it bundles, by apiVersion.
-var (
-	bundledReplicas = map[string][]string{
-		"apps.kruise.io/v1alpha1":  {"BroadcastJob", "CloneSet", "SidecarSet", "UnitedDeployment"},
-		"apps.kruise.io/v1beta1":   {"StatefulSet"},
-		"argoproj.io/v1alpha1":     {"Workflow"},
-		"flink.apache.org/v1beta1": {"FlinkDeployment"},
-		"kubeflow.org/v1":          {"Notebook"},
-		"ray.io/v1":                {"RayService"},
-	}
-	bundledDependencies = map[string][]string{
-		"apps.kruise.io/v1alpha1": {"AdvancedCronJob", "BroadcastJob", "CloneSet", "DaemonSet", "SidecarSet",
-			"UnitedDeployment"},
-		"apps.kruise.io/v1beta1":           {"StatefulSet"},
-		"argoproj.io/v1alpha1":             {"Workflow"},
-		"helm.toolkit.fluxcd.io/v2beta1":   {"HelmRelease"},
-		"kubeflow.org/v1":                  {"PyTorchJob", "TFJob"},
-		"kustomize.toolkit.fluxcd.io/v1":   {"Kustomization"},
-		"ray.io/v1":                        {"RayJob", "RayService"},
-		"source.toolkit.fluxcd.io/v1":      {"GitRepository"},
-		"source.toolkit.fluxcd.io/v1beta2": {"Bucket", "HelmChart", "HelmRepository", "OCIRepository"},
-	}
-)
-
-func isInterpreter(ref object.Ref) bool {
-	return ref.APIVersion == configAPI &&
-		(ref.Kind == "ResourceInterpreterCustomization" || ref.Kind == "ResourceInterpreterWebhookConfiguration")
+var interpreterTasks = map[interpreter.Operation]string{
+	interpreter.GetReplicas:     "read its replicas",
+	interpreter.ReviseReplica:   "set its replicas",
+	interpreter.GetDependencies: "list its dependencies",
+	interpreter.Retain:          "tell what to retain of the member's object",
 }
 
-// interpreted says which resource interpreter can change what members get of this kind, or returns "".
-func (f *Fleet) interpreted(ref object.Ref, p *propagation) string {
-	scripts, hooks := []string{"replicaResource", "replicaRevision"}, []string{"InterpretReplica", "ReviseReplica"}
-	if p.PropagateDeps {
-		scripts, hooks = append(scripts, "dependencyInterpretation"), append(hooks, "InterpretDependency")
-	}
-	for _, interpreter := range f.interpreters {
-		spec := fields(interpreter.Content, "spec")
-		scripted := text(spec, "target", "apiVersion") == ref.APIVersion && text(spec, "target", "kind") == ref.Kind &&
-			slices.ContainsFunc(scripts, func(script string) bool { return fields(spec, "customizations", script) != nil })
-		if scripted || slices.ContainsFunc(items(interpreter.Content, "webhooks"), func(webhook any) bool {
-			return hooksInto(webhook, ref, hooks)
-		}) {
-			return interpreter.Ref.String() + " decides the replicas or dependencies of each " + ref.Kind
-		}
-	}
-	if p.Placement.ReplicaScheduling.divides() && slices.Contains(bundledReplicas[ref.APIVersion], ref.Kind) ||
-		p.PropagateDeps && slices.Contains(bundledDependencies[ref.APIVersion], ref.Kind) {
-		return "a script that comes with Karmada decides the replicas or dependencies of each " + ref.Kind
-	}
-	return ""
+var interpreterLosses = map[interpreter.Operation]string{
+	interpreter.GetReplicas:     "Karmada sends it nowhere",
+	interpreter.ReviseReplica:   "Karmada does not send it",
+	interpreter.GetDependencies: "none of them follows it",
+	interpreter.Retain:          "Karmada cannot update it",
 }
 
-func hooksInto(webhook any, ref object.Ref, operations []string) bool {
-	version := ref.APIVersion[strings.LastIndex(ref.APIVersion, "/")+1:]
-	return slices.ContainsFunc(items(webhook, "rules"), func(rule any) bool {
-		covers := func(key string, wanted ...string) bool {
-			return slices.ContainsFunc(texts(rule, key), func(value string) bool {
-				return value == "*" || slices.Contains(wanted, value)
-			})
+// unanswered words an interpreter's failure on doc. It is at the script, or else at the template.
+func unanswered(failure *interpreter.Failure, operation interpreter.Operation, doc object.Document) Note {
+	who, reason := "Karmada's interpreter", failure.Reason
+	if failure.Source != nil {
+		who = failure.Source.Ref.String()
+	}
+	note := Note{Policy: failure.Source, At: failure.At}
+	if note.IsUnchecked = failure.IsUnknown; failure.IsUnknown {
+		note.Finding = finding.InterpreterFailed.At(nil, "%s was to %s, but %s", who, interpreterTasks[operation], reason)
+	} else {
+		if finding.IsSecret(doc, nil) {
+			reason = "its error is hidden, since it may quote a secret"
 		}
-		return covers("operations", operations...) && covers("apiGroups", ref.Group()) && covers("apiVersions", version) &&
-			covers("kinds", ref.Kind)
-	})
+		note.Finding = finding.InterpreterFailed.At(nil, "%s cannot %s, so %s: %s", who, interpreterTasks[operation],
+			interpreterLosses[operation], reason)
+	}
+	if note.Object = object.RefOf(doc); operation == interpreter.GetDependencies {
+		note.Severity = finding.Warning // the template itself is delivered
+	}
+	return note
+}
+
+// unanswered is a doubt about the policy where a webhook has the answer, since that holds for the whole kind.
+func (p *placement) unanswered(failure *interpreter.Failure, operation interpreter.Operation) Note {
+	if !failure.IsWebhook() {
+		return unanswered(failure, operation, p.doc)
+	}
+	found := finding.Unpredictable.At(placementPath,
+		"%s decides the replicas or dependencies of each %s, so the deliveries are checked without its changes",
+		failure.Source.Ref, text(p.doc, "kind"))
+	if p.policy == nil {
+		return Note{Finding: found}
+	}
+	return p.policy.note(found)
+}
+
+// interpretedBy records a failure to read or set the replicas, and reports whether Karmada may still deliver.
+func (p *placement) interpretedBy(failure *interpreter.Failure, operation interpreter.Operation) (goesOn bool) {
+	if failure == nil {
+		return true
+	}
+	note := p.unanswered(failure, operation)
+	notes := &p.notes
+	if failure.IsWebhook() {
+		notes = &p.doubts
+	}
+	if !slices.ContainsFunc(*notes, func(other Note) bool { return other.Message == note.Message }) {
+		*notes = append(*notes, note)
+	}
+	return failure.IsUnknown
+}
+
+// Retain returns what Karmada puts to a member that has the object already: a delivery's Content with what is kept of
+// observed, the member's object. That is its resourceVersion, finalizers and owners, the labels and annotations that
+// its managed-labels and managed-annotations do not list, and what the kind's native code or Lua script retains.
+//
+// If the interpreter gives no answer, the note says why, and the object lacks its part. Unless the note IsUnchecked,
+// Karmada sends no update. Neither document is modified.
+func (f *Fleet) Retain(desired, observed object.Document) (object.Document, *Note) {
+	put, held := &unstructured.Unstructured{Object: maps.Clone(desired)}, &unstructured.Unstructured{Object: observed}
+	ownMap(put.Object, "metadata")
+	put.SetResourceVersion(held.GetResourceVersion())
+	put.SetFinalizers(held.GetFinalizers())
+	put.SetOwnerReferences(held.GetOwnerReferences())
+	util.RetainAnnotations(put, held)
+	util.RetainLabels(put, held)
+	retained, failure := f.interpreters.Retained(put.Object, observed)
+	if failure == nil {
+		return retained, nil
+	}
+	if finding.IsSecret(observed, nil) {
+		return retained, new(unanswered(failure, interpreter.Retain, observed))
+	}
+	return retained, new(unanswered(failure, interpreter.Retain, desired))
 }

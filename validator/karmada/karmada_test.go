@@ -63,7 +63,7 @@ func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
 			overrideRules: [{targetCluster: {clusterNames: [m01]},
 				overriders: {plaintext: [{operator: replace, path: /spec/replicas, value: %d}]}}]}`, replicas))
 	}
-	before, web := New(append(clusters(t, 2), scale(1)), nil), Template{Stored: parse(t, webDeployment)}
+	before, web := New(Newest, append(clusters(t, 2), scale(1)), nil), Template{Stored: parse(t, webDeployment)}
 	after := before.With(scale(9))
 	if got := replicasByMember(before, web) + ", " + replicasByMember(after, web); got != "m00=6 m01=1, m00=6 m01=9" {
 		t.Errorf("before and after: %s", got)
@@ -77,7 +77,7 @@ func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
 func TestBindingDecidesThePlacement(t *testing.T) {
 	binding := parse(t, `spec: {clusters: [{name: m02, replicas: 4}, {name: m00, replicas: 2}, {name: gone, replicas: 1}],
 		requiredBy: [{clusters: [{name: m03}]}]}`)
-	got := replicasByMember(New(clusters(t, 4), nil), Template{Stored: parse(t, webDeployment), Binding: binding})
+	got := replicasByMember(New(Newest, clusters(t, 4), nil), Template{Stored: parse(t, webDeployment), Binding: binding})
 	if got != "m00=2 m02=4 m03=6" {
 		t.Errorf("got %s", got)
 	}
@@ -89,7 +89,7 @@ func TestAClaimOutlastsABetterPolicy(t *testing.T) {
 			resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}],
 			placement: {clusterAffinity: {clusterNames: [%s]}}}`, priority, member))
 	}
-	f, fresh := New(append(clusters(t, 2), place("first", "m00", 0), place("better", "m01", 5)), nil), parse(t,
+	f, fresh := New(Newest, append(clusters(t, 2), place("first", "m00", 0), place("better", "m01", 5)), nil), parse(t,
 		webDeployment)
 	taken := claimed(fresh, place("first", "m00", 0).Ref)
 	if got := replicasByMember(f, Template{Stored: fresh}) + " " +
@@ -114,12 +114,12 @@ func TestGroupingChangesNoDelivery(t *testing.T) {
 				fmt.Sprintf("{targetCluster: %s, overriders: {plaintext: [{operator: %s, value: %d}]}}", target, operation, i))
 		}
 		policy := policyOf(t, "OverridePolicy", "random", "{overrideRules: ["+strings.Join(rules, ", ")+"]}")
-		f, served := New(append(slices.Clip(members), policy), nil), 0
+		f, served := New(Newest, append(slices.Clip(members), policy), nil), 0
 		deliveries, _ := f.Deliver(web, Options{})
 		for _, delivery := range deliveries {
 			for member := range f.In(delivery.Members) {
 				served++
-				alone, _ := New([]*object.Object{member.Cluster, policy}, nil).Deliver(web, Options{})
+				alone, _ := New(Newest, []*object.Object{member.Cluster, policy}, nil).Deliver(web, Options{})
 				if !reflect.DeepEqual(alone[0].Content, delivery.Content) {
 					t.Fatalf("%s under %s:\nalone   %v\ngrouped %v", member.Name, rules, alone[0].Content, delivery.Content)
 				}
@@ -202,7 +202,7 @@ func FuzzOverridePath(f *testing.F) {
 			rules := []any{object.Document{"overriders": object.Document{kind: []any{overrider}}}, later}
 			policy := object.New(specPath.Child("overrideRules").Set(policyOf(t, "OverridePolicy", "fuzz", "{}").Content, rules))
 			for _, createParents := range []bool{false, true} {
-				if deliveries, _ := New([]*object.Object{policy}, nil).Deliver(Template{Stored: template},
+				if deliveries, _ := New(Newest, []*object.Object{policy}, nil).Deliver(Template{Stored: template},
 					Options{CreateMissingParents: createParents}); len(deliveries) != 1 {
 					t.Errorf("%s %+v: %d deliveries", kind, patch, len(deliveries))
 				}

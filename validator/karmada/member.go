@@ -17,6 +17,12 @@ const (
 	clusterField  = "cluster"
 )
 
+// formerTolerations are what older releases add to every propagation policy.
+var formerTolerations = []corev1.Toleration{
+	{Key: "cluster.karmada.io/not-ready", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	{Key: "cluster.karmada.io/unreachable", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+}
+
 // A Member is one cluster of a fleet.
 type Member struct {
 	Name string

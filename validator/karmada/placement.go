@@ -51,19 +51,28 @@ func (p *Policy) newPropagation() *propagation {
 
 func (p *propagation) bind(f *Fleet) {
 	p.eligible = f.Where(func(m *Member) bool {
-		return m.Cluster == nil || !m.deleted &&
+		return m.Cluster == nil || (!m.deleted || !f.release.has(skipsDeletedMembers)) &&
 			!slices.ContainsFunc(p.Placement.SpreadConstraints, func(c spreadConstraint) bool {
 				return c.Field != "" && c.Field != clusterField && len(m.properties[c.Field]) == 0
 			})
 	})
-	p.untolerated = f.Where(func(m *Member) bool { return !m.toleratedBy(p.Placement.ClusterTolerations) })
+	tolerations := p.Placement.ClusterTolerations
+	if !f.release.has(addsNoTolerations) {
+		tolerations = slices.Concat(tolerations, formerTolerations)
+	}
+	p.untolerated = f.Where(func(m *Member) bool { return !m.toleratedBy(tolerations) })
 }
 
 // A placement is where one template goes.
 type placement struct {
 	// policy is the one that claims the template, if any does.
 	policy *Policy
+	// doc is the template with that claim.
+	doc    object.Document
 	shares []share
+	// total counts the replicas, if isMeasured says that no interpreter has failed to.
+	total                  int64
+	isMeasured, isWorkload bool
 	// notes are about the template, and doubts about the policy, whatever template it places.
 	notes, doubts []Note
 }
@@ -81,19 +90,29 @@ func (f *Fleet) Placed(t Template) MemberSet { return f.place(t, t.content(), ni
 func (f *Fleet) place(t Template, doc object.Document, survey *Survey) *placement {
 	ref := object.RefOf(doc)
 	placed := &placement{policy: f.claimant(ref, doc, survey)}
-	switch reason := neverPropagated(ref, doc); {
+	reason := neverPropagated(ref, doc)
+	placed.doc = doc
+	if placed.policy != nil && (reason == "" || t.Binding != nil) {
+		placed.doc = claimed(doc, placed.policy.ref)
+	}
+	switch {
 	case t.Binding != nil:
-		placed.shares = f.bound(t.Binding, doc)
+		if len(items(t.Binding, "spec", "clusters")) > 0 && !f.measure(placed) {
+			break
+		}
+		if placed.shares = f.bound(t.Binding, placed); isDivided(t.Binding) {
+			f.warnIfUndivided(placed)
+		}
 	case reason != "":
 		if placed.policy != nil && !isKarmadas(ref) {
 			placed.notes = append(placed.notes,
 				Note{Finding: finding.NotPlaced.At(nil, "%s selects it, but %s", placed.policy.ref, reason)})
 		}
-		if placed = (&placement{notes: placed.notes}); !isNamespace(ref) {
+		if placed = (&placement{doc: doc, notes: placed.notes}); !isNamespace(ref) {
 			return placed
 		}
 	case placed.policy != nil:
-		f.schedule(placed, t, doc)
+		f.schedule(placed, t)
 	case !f.placed && !isNamespace(ref):
 		placed.shares = []share{{members: f.all.Minus(t.Lacking)}}
 		placed.passOver(f, ref, t.Lacking)
@@ -161,17 +180,21 @@ func (f *Fleet) claimant(ref object.Ref, doc object.Document, survey *Survey) *P
 	}).policy
 }
 
-func (f *Fleet) schedule(placed *placement, t Template, doc object.Document) {
-	policy, ref := placed.policy, object.RefOf(doc)
+func (f *Fleet) schedule(placed *placement, t Template) {
+	policy, ref := placed.policy, object.RefOf(placed.doc)
 	for i, name := range policy.spec.DependentOverrides {
 		wanted := policy.ref
 		wanted.Kind, wanted.Name = strings.Replace(wanted.Kind, "Propagation", "Override", 1), name
 		if f.policies[wanted] == nil {
 			placed.refuse(specPath.Child("dependentOverrides").Item(i), "it waits for "+wanted.String()+", which is missing")
+			placed.notes[len(placed.notes)-1].AwaitsMore = true
 			return
 		}
 	}
-	chosen, lacking, obstacle := f.choose(placed, t, doc)
+	if !f.measure(placed) {
+		return
+	}
+	chosen, lacking, obstacle := f.choose(placed, t)
 	placed.passOver(f, ref, lacking)
 	if chosen == NoMembers {
 		if lacking == NoMembers {
@@ -182,24 +205,22 @@ func (f *Fleet) schedule(placed *placement, t Template, doc object.Document) {
 	if name := policy.spec.SchedulerName; name != "" && name != "default-scheduler" {
 		placed.doubt(specPath.Child("schedulerName"), "another scheduler decides the placement")
 	}
-	placed.shares = f.divide(placed, chosen, doc)
-	if why := f.interpreted(ref, policy.propagation); why != "" {
-		placed.doubts = append(placed.doubts,
-			policy.note(finding.Unpredictable.At(placementPath, "%s, so the deliveries are checked without its changes", why)))
+	if placed.shares = f.divide(placed, chosen); policy.spec.Placement.ReplicaScheduling.divides() {
+		f.warnIfUndivided(placed)
 	}
 }
 
 // choose returns the members that the scheduler takes or may take, and those that it passes over
 // only for lack of the API. If it takes none, obstacle says why.
-func (f *Fleet) choose(
-	placed *placement, t Template, doc object.Document,
-) (chosen, lacking MemberSet, obstacle string) {
+func (f *Fleet) choose(placed *placement, t Template) (chosen, lacking MemberSet, obstacle string) {
 	p := placed.policy.propagation
-	_, isWorkload := replicasOf(doc)
-	byCapacity := isWorkload && p.Placement.ReplicaScheduling.byCapacity()
+	byCapacity := placed.isWorkload && p.Placement.ReplicaScheduling.byCapacity()
 	// A member that has the template already is not asked for its taints or its APIs.
 	holding, _ := f.listedIn(items(t.Outdated, "spec", "clusters"))
-	unserved := t.Lacking.Minus(holding)
+	unserved := t.Lacking
+	if f.release.has(keepsUnservedMembers) {
+		unserved = unserved.Minus(holding)
+	}
 	for _, term := range p.terms {
 		wanted := term[0].members
 		if byCapacity {
@@ -235,10 +256,7 @@ func (f *Fleet) choose(
 // spread says why the candidates cannot meet the spread constraints, or returns "".
 func (f *Fleet) spread(placed *placement, candidates MemberSet) (obstacle string) {
 	constraints := placed.policy.spec.Placement.SpreadConstraints
-	scheduling := placed.policy.spec.Placement.ReplicaScheduling
-	byStaticWeight := scheduling.divides() && !scheduling.byCapacity() &&
-		(scheduling.Weights == nil || len(scheduling.Weights.Static) > 0)
-	if len(constraints) == 0 || byStaticWeight {
+	if len(constraints) == 0 || placed.policy.spec.Placement.ReplicaScheduling.byStaticWeight() {
 		return ""
 	}
 	by := map[string]spreadConstraint{}

@@ -32,7 +32,7 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 	}
 	deleted := object.New(metadataPath.Child("deletionTimestamp").Set(to("a").Content, "2026-01-01T00:00:00Z"))
 	everywhere := placing("ClusterPropagationPolicy", "all", "")
-	lackingAll := New(members, nil).all
+	lackingAll := New(Newest, members, nil).all
 
 	for name, test := range map[string]struct {
 		policies []*object.Object
@@ -55,23 +55,9 @@ func TestPlacementByStateThatFilesRarelyHave(t *testing.T) {
 				metadata: {name: shop, labels: {resourcetemplate.karmada.io/claimed-by: other}}}`),
 		}, "a b c tainted"},
 	} {
-		f := New(slices.Concat(members, test.policies), nil)
+		f := New(Newest, slices.Concat(members, test.policies), nil)
 		if got := strings.Join(f.names(f.Placed(test.template)), " "); got != test.want {
 			t.Errorf("%s: placed on %q, want %q", name, got, test.want)
-		}
-	}
-}
-
-func TestBundledInterpretersGoByVersion(t *testing.T) {
-	dividing := &propagation{policySpec: &policySpec{PropagateDeps: true,
-		Placement: placementSpec{ReplicaScheduling: &replicaScheduling{}}}}
-	for ref, want := range map[object.Ref]bool{
-		{APIVersion: "flink.apache.org/v1beta1", Kind: "FlinkDeployment"}:   true,
-		{APIVersion: "helm.toolkit.fluxcd.io/v2beta1", Kind: "HelmRelease"}: true,
-		{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"}:      false,
-	} {
-		if why := New(nil, nil).interpreted(ref, dividing); (why != "") != want {
-			t.Errorf("%s %s: %q", ref.APIVersion, ref.Kind, why)
 		}
 	}
 }

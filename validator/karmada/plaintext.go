@@ -20,9 +20,18 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 	t := follow(doc, p.Tokens())
 	after, err := p.applyAlong(t, doc)
 	if err != nil {
-		return effect{failure: step.Note(step.At.Child("path"), p.diagnose(t, r.stored, nil))}
+		failure := step.Note(step.At.Child("path"), p.diagnose(t, r.stored, nil))
+		if failure.Hint == useAdd {
+			added, _ := Patch{Add, p.Path, p.Value}.applyAlong(t, doc)
+			failure.IfHinted = (&Revision{Content: added}).Sent()
+		}
+		return effect{failure: failure}
 	}
 	did := effect{content: after}
+	if r.template.IsFromFile && r.template.Way == "" && !r.CreateMissingParents && slices.Equal(t.path, annotationsPath) &&
+		len(fields(t.node)) == 0 && before.Keeps(annotationsPath) {
+		did.remarks = append(did.remarks, always(step.Note(step.At.Child("path"), p.needsClientAnnotations())))
+	}
 	if len(t.rest) == 0 {
 		return did
 	}
@@ -43,6 +52,13 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 		did.remarks = append(did.remarks, r.wiped(step, did.wrote, old))
 	}
 	return did
+}
+
+func (p Patch) needsClientAnnotations() finding.Finding {
+	found := finding.MissingParent.At(annotationsPath, "add %s works under kubectl apply and Helm, which annotate the "+
+		"object, and fails under create or server-side apply, which leave it no map", p.Path)
+	found.Severity = finding.Warning
+	return found.WithHint("use an annotationsOverrider, which creates the map, or name the way with --apply")
 }
 
 // withParents creates the missing maps, and empty lists, on the way to the last token.

@@ -102,6 +102,7 @@ func (p *Policy) addRule(written ruleSpec, at object.Path) {
 // bind works out, once, which members each part of the policy is about.
 func (p *Policy) bind(f *Fleet) {
 	for _, a := range p.affinities {
+		a.needsEveryZone = !f.release.has(matchesAnyZone)
 		a.members = f.Where(a.matches)
 	}
 	if p.propagation != nil {
@@ -145,6 +146,16 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 				finding.UnmatchedSelector.At(s.At.Child("labelSelector"), "Karmada ignores a labelSelector beside a name").
 					WithHint("keep one of the two"))
 		}
+		if !p.Reaches(s) && !f.release.has(checksSelectorNamespace) {
+			found = append(found, finding.UnmatchedSelector.At(s.At.Child("namespace"),
+				"the selector can match nothing: a policy in %s acts only there", finding.Quote(p.ref.Namespace)).
+				WithHint("move the policy to %s, or make it a Cluster%s", finding.Quote(s.Namespace), p.ref.Kind))
+		}
+	}
+	if placement := p.spec.Placement; len(placement.SpreadConstraints) > 0 && placement.ReplicaScheduling.byStaticWeight() {
+		found = append(found, finding.IgnoredSpread.At(placementPath.Child("spreadConstraints"),
+			"Karmada ignores minGroups and maxGroups where it divides replicas by static or equal weights").
+			WithHint("pick the members with clusterAffinity and remove spreadConstraints, or divide by dynamicWeight"))
 	}
 	topLevel := specPath.Child("overriders")
 	switch {

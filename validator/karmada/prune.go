@@ -1,40 +1,65 @@
 package karmada
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/karmada-io/karmada/pkg/resourceinterpreter/default/native/prune"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-var prunedMetadata = []string{
-	"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation", "managedFields",
-	"resourceVersion", "selfLink", "uid", "ownerReferences", "finalizers",
+// pruned returns the object less what Karmada removes from a Work. With an error, only some of that is gone.
+func pruned(overridden object.Document) (doc object.Document, err error) {
+	// Karmada prunes in place, so it gets a copy of each map that it may write.
+	doc = maps.Clone(overridden)
+	ownMap(ownMap(doc, "metadata"), "annotations")
+	switch spec := fields(doc, "spec"); text(doc, "kind") {
+	case "Service":
+		ownMap(doc, "spec")
+	case "Job":
+		if spec != nil {
+			doc["spec"] = runtime.DeepCopyJSON(spec)
+		}
+	}
+	defer func() {
+		if cause := recover(); cause != nil { // as for a ServiceAccount's secret with no name
+			err = fmt.Errorf("it panics: %v", cause)
+		}
+	}()
+	err = prune.RemoveIrrelevantFields(&unstructured.Unstructured{Object: doc}, prune.RemoveJobTTLSeconds)
+	if doc["data"] == nil && text(doc, "kind") == "Secret" {
+		delete(doc, "data") // a token's is set to null
+	}
+	return doc, err
+}
+
+// ownMap replaces the map at a key by a copy, and returns that.
+func ownMap(parent object.Document, key string) object.Document {
+	own := maps.Clone(fields(parent, key))
+	if own != nil {
+		parent[key] = own
+	}
+	return own
 }
 
 // finished returns the overridden object as Karmada sends it, less Karmada's own labels and annotations.
-func finished(overridden object.Document) object.Document {
-	doc := maps.Clone(overridden)
-	delete(doc, "status")
-	if metadata := maps.Clone(fields(doc, "metadata")); metadata != nil {
-		for _, key := range prunedMetadata {
+func finished(overridden object.Document) (object.Document, error) {
+	doc, err := pruned(overridden)
+	metadata := fields(doc, "metadata")
+	for _, key := range []string{"labels", "annotations"} {
+		if entries := unmarked(metadata[key]); len(entries) > 0 {
+			metadata[key] = entries
+		} else {
 			delete(metadata, key)
 		}
-		for _, key := range []string{"labels", "annotations"} {
-			if entries := unmarked(metadata[key]); len(entries) > 0 {
-				metadata[key] = entries
-			} else {
-				delete(metadata, key)
-			}
-		}
-		doc["metadata"] = metadata
 	}
-	for _, path := range prunedOfKind(doc) {
-		doc = path.Delete(doc)
-	}
-	return doc
+	return doc, err
 }
 
 // unmarked returns labels or annotations as they are once Karmada has added its own, without those.
@@ -56,78 +81,46 @@ func isText(value any) bool {
 	return isString || value == nil
 }
 
-// prunedOfKind lists what Karmada removes from this kind in particular, in an order fit for deleting.
-func prunedOfKind(doc object.Document) (paths []object.Path) {
-	under := func(parent object.Path, keys ...string) {
-		for _, key := range keys {
-			paths = append(paths, parent.Child(key))
-		}
-	}
-	switch text(doc, "kind") {
-	case "Deployment":
-		under(annotationsPath, "deployment.kubernetes.io/revision", "deployment.kubernetes.io/revision-history")
-	case "PersistentVolumeClaim":
-		under(annotationsPath, "volume.kubernetes.io/selected-node")
-	case "Job":
-		under(specPath, "ttlSecondsAfterFinished")
-		if !object.Field[bool](doc, "spec", "manualSelector") {
-			under(jobSelectorPath, jobUIDLabels...)
-			under(podLabelsPath, slices.Concat(jobUIDLabels, jobNameLabels)...)
-		}
-	case "Service":
-		if address, isSet := fields(doc, "spec")["clusterIP"].(string); isSet && address != "None" {
-			under(specPath, "clusterIP", "clusterIPs")
-		}
-	case "Secret":
-		if text(doc, "type") == "kubernetes.io/service-account-token" {
-			under(nil, "data")
-			under(annotationsPath, "kubernetes.io/service-account.uid")
-		}
-	case "ServiceAccount":
-		for i, secret := range slices.Backward(items(doc, "secrets")) {
-			if strings.HasPrefix(text(secret, "name"), text(doc, "metadata", "name")+"-token-") {
-				paths = append(paths, object.NewPath("secrets").Item(i))
-			}
-		}
-	}
-	return paths
-}
-
-// unprunable returns the failure, if any, that Karmada meets as it reads an overridden Job in order to prune it.
-func unprunable(job *Revision) (failure *Note, mistyped bool) {
-	if err := decodeWorkload(job.Content); err != nil {
-		return job.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden Job: %v", err)), true
-	}
-	if object.Field[bool](job.Content, "spec", "manualSelector") {
-		return nil, false
-	}
+// unprunable blames the step that keeps Karmada from pruning the object.
+func unprunable(last *Revision, err error) (failure *Note, mistyped bool) {
 	for _, labels := range []object.Path{jobSelectorPath, podLabelsPath} {
-		entries, _ := labels.Get(job.Content)
+		entries, _ := labels.Get(last.Content)
 		paths := []object.Path{labels}
 		for _, key := range slices.Sorted(maps.Keys(fields(entries))) {
 			paths = append(paths, labels.Child(key))
 		}
 		for _, path := range paths {
-			if value, exists := path.Get(job.Content); exists && value == nil {
+			if value, exists := path.Get(last.Content); exists && value == nil {
 				found := finding.OverrideFailed.At(path, "Karmada cannot read the overridden Job: %s is null", path)
-				return job.lastWrite(path).Blame(found.WithHint("give it a value, or use operator: remove")), false
+				return last.lastWrite(path).Blame(found.WithHint("give it a value, or use operator: remove")), false
 			}
 		}
 	}
-	return nil, false
+	for last.Previous.Step != nil {
+		if _, earlier := pruned(last.Previous.Content); earlier == nil {
+			break
+		}
+		last = last.Previous
+	}
+	kind := text(last.Content, "kind")
+	return last.Blame(finding.OverrideFailed.At(nil, "Karmada cannot read the overridden %s: %v", kind, err)), true
 }
 
 // prunedAbove returns the field that Karmada removes from doc and that holds path, if there is one.
 func prunedAbove(doc object.Document, path object.Path) (object.Path, bool) {
-	switch {
-	case len(path) > 0 && path[0].Key == "status":
-		return path[:1], true
-	case len(path) > 1 && path[0].Key == "metadata" && slices.Contains(prunedMetadata, path[1].Key):
-		return path[:2], true
-	}
-	for _, pruned := range prunedOfKind(doc) {
-		if path.Within(pruned) {
-			return pruned, true
+	kept, _ := pruned(doc)
+	for depth := 1; depth <= len(path); depth++ {
+		above := path[:depth]
+		value, exists := above.Get(doc)
+		if !exists {
+			break
+		}
+		list, _ := above.Parent().Get(doc)
+		if left, _ := above.Parent().Get(kept); len(items(left)) != len(items(list)) { // the other items have moved up
+			return above, !slices.ContainsFunc(items(left), func(item any) bool { return reflect.DeepEqual(item, value) })
+		}
+		if _, isKept := above.Get(kept); !isKept {
+			return above, true
 		}
 	}
 	return nil, false

@@ -1,10 +1,10 @@
 package karmada
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada/interpreter"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -22,71 +22,72 @@ type counts struct {
 	replicas, completions int64
 }
 
-func (c counts) revise(doc object.Document) object.Document {
+// revise returns the template with a share's counts, or false if Karmada fails to make that.
+func (f *Fleet) revise(placed *placement, c counts) (object.Document, bool) {
 	if !c.revised {
-		return doc
+		return placed.doc, true
 	}
-	revisions := map[string]int64{"replicas": c.replicas}
-	if text(doc, "kind") == "Job" {
-		revisions = map[string]int64{"parallelism": c.replicas, "completions": c.completions}
+	doc, failure := f.interpreters.WithReplicas(placed.doc, c.replicas)
+	if written, isSet := fields(doc, "spec")["completions"].(int64); isSet && text(doc, "kind") == "Job" &&
+		written != c.completions {
+		doc = specPath.Child("completions").Set(doc, c.completions)
 	}
-	for key, count := range revisions {
-		if written, isSet := fields(doc, "spec")[key].(int64); isSet && written != count {
-			doc = specPath.Child(key).Set(doc, count)
-		}
-	}
-	return doc
+	return doc, placed.interpretedBy(failure, interpreter.ReviseReplica)
 }
 
-// replicasOf returns the number of replicas that Karmada schedules, and whether it schedules any by number.
-func replicasOf(doc object.Document) (total int64, isWorkload bool) {
-	spec := fields(doc, "spec")
-	switch text(doc, "apiVersion") + " " + text(doc, "kind") {
-	case "v1 Pod":
-		return 1, true
-	case "apps/v1 Deployment", "apps/v1 ReplicaSet", "apps/v1 StatefulSet":
-		total = object.Field[int64](spec, "replicas")
-	case "batch/v1 Job":
-		total = object.Field[int64](spec, "parallelism")
-		if completions, isSet := spec["completions"].(int64); isSet {
-			total = min(total, completions)
-		}
-	default:
-		return 0, false
-	}
-	return total, total > 0 || makesDemands(fields(spec, "template", "spec"))
+// measure finds the number of replicas that Karmada schedules, and whether it schedules any by number.
+// It reports false if Karmada fails to.
+func (f *Fleet) measure(placed *placement) bool {
+	total, makesDemands, failure := f.interpreters.Replicas(placed.doc)
+	placed.total, placed.isMeasured = total, failure == nil
+	placed.isWorkload = total > 0 || makesDemands && f.release.has(withholdsEmptyWorkloads)
+	return placed.interpretedBy(failure, interpreter.GetReplicas)
 }
 
-// makesDemands reports whether a stored pod, whose quantities are canonical, asks anything of its node.
-func makesDemands(pod object.Document) bool {
-	return len(fields(pod, "nodeSelector")) > 0 || len(items(pod, "tolerations")) > 0 ||
-		fields(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") != nil ||
-		slices.ContainsFunc(slices.Concat(items(pod, "containers"), items(pod, "initContainers")), func(container any) bool {
-			// A limit stands in for a request that is left out.
-			amounts := object.Document{}
-			maps.Copy(amounts, fields(container, "resources", "limits"))
-			maps.Copy(amounts, fields(container, "resources", "requests"))
-			return slices.ContainsFunc(slices.Collect(maps.Values(amounts)), func(amount any) bool { return amount != "0" })
-		})
+// warnIfUndivided is for a template whose replicas are to be divided, though no interpreter can read or set them.
+func (f *Fleet) warnIfUndivided(placed *placement) {
+	ref, members := object.RefOf(placed.doc), placed.members()
+	total, what := placed.total, "set"
+	switch {
+	case !placed.isMeasured, members == NoMembers, members.Len() == 1 && members.And(f.standIns) == NoMembers:
+		return
+	case !f.interpreters.Answers(ref, interpreter.GetReplicas):
+		total, what = object.Field[int64](placed.doc, "spec", "replicas"), "read"
+	case f.interpreters.Answers(ref, interpreter.ReviseReplica), total == 1: // such as a Pod, which goes to one member
+		return
+	}
+	if total <= 0 {
+		return
+	}
+	found := finding.UndividedReplicas.At(nil,
+		"the replicas are not divided: Karmada has no interpreter to %s those of a %s, so each member gets all %d",
+		what, ref.Kind, total).
+		WithHint("add a ResourceInterpreterCustomization for %s %s, with replicaResource and replicaRevision",
+			ref.APIVersion, ref.Kind)
+	note := Note{Finding: found, Members: slices.Collect(f.In(members))}
+	if placed.policy != nil {
+		note.Policy, note.At = placed.policy.Object, schedulingPath
+	}
+	placed.notes = append(placed.notes, note)
 }
 
 // divide shares the template's replicas among the chosen members.
-func (f *Fleet) divide(placed *placement, chosen MemberSet, doc object.Document) []share {
-	p := placed.policy.propagation
+func (f *Fleet) divide(placed *placement, chosen MemberSet) []share {
+	p, doc, total := placed.policy.propagation, placed.doc, placed.total
 	scheduling := p.Placement.ReplicaScheduling
-	total, isWorkload := replicasOf(doc)
 	switch {
-	case !isWorkload:
+	case !placed.isWorkload:
 		return []share{{members: chosen}}
 	case total <= 0:
 		placed.refuse(placementPath, "Karmada sends a workload only where it has replicas, and it has none")
 		return nil
 	case !scheduling.divides():
-		return []share{{chosen, counts{true, total, object.Field[int64](doc, "spec", "completions")}}}
+		completions := object.Field[int64](doc, "spec", "completions")
+		return []share{{chosen, counts{f.release.has(revisesDuplicated), total, completions}}}
 	case scheduling.byCapacity():
 		placed.doubt(schedulingPath, "the replicas are divided by the members' free capacity")
 		return []share{{members: chosen}}
-	case f.inferred && !p.namesEveryMember():
+	case f.inferred && !p.namesEveryMember(chosen):
 		placed.doubt(schedulingPath, "how the replicas are divided depends on the Clusters, which are not in the input")
 		return []share{{members: chosen}}
 	case len(placed.doubts) > 0:
@@ -106,8 +107,11 @@ func (f *Fleet) divide(placed *placement, chosen MemberSet, doc object.Document)
 	}
 	replicas, tied := f.apportion(total, weights)
 	if tied != NoMembers {
-		placed.doubt(schedulingPath,
-			"the last replicas go to one or another of "+listed(f.names(tied))+", by the template's UID")
+		how := ", by the template's UID"
+		if !f.release.has(dividesByWebster) {
+			how = ", at random"
+		}
+		placed.doubt(schedulingPath, "the last replicas go to one or another of "+listed(f.names(tied))+how)
 		placed.doubts[len(placed.doubts)-1].Members = slices.Collect(f.In(tied))
 	}
 	certain := f.Where(func(m *Member) bool { return replicas[m.Index] > 0 }).Minus(tied)
@@ -115,10 +119,13 @@ func (f *Fleet) divide(placed *placement, chosen MemberSet, doc object.Document)
 }
 
 // namesEveryMember reports whether the policy picks and weighs members by name alone.
-func (p *propagation) namesEveryMember() bool {
+// A list of weights names them as well as an affinity does, since a member with no weight gets nothing.
+func (p *propagation) namesEveryMember(chosen MemberSet) bool {
 	only := p.terms[0][0]
-	return len(p.terms) == 1 && len(only.ClusterNames) > 0 && !only.selectsByProperty() &&
-		!slices.ContainsFunc(p.weights, (*boundAffinity).selectsByProperty)
+	isOpen := func(a *boundAffinity) bool { return len(a.ClusterNames) == 0 }
+	weighsAny := slices.ContainsFunc(p.weights, func(a *boundAffinity) bool { return a.members.And(chosen) != NoMembers })
+	return len(p.terms) == 1 && (!isOpen(only) || weighsAny && !slices.ContainsFunc(p.weights, isOpen)) &&
+		!only.selectsByProperty() && !slices.ContainsFunc(p.weights, (*boundAffinity).selectsByProperty)
 }
 
 // sharesOf groups the members that get the same counts. A divided Job's completions follow its replicas.
@@ -129,7 +136,7 @@ func (f *Fleet) sharesOf(members MemberSet, replicas []int64, divided bool, doc 
 		completions, _ = f.apportion(total, replicas)
 	}
 	for member := range f.In(members) {
-		own := counts{true, replicas[member.Index], completions[member.Index]}
+		own := counts{divided || f.release.has(revisesDuplicated), replicas[member.Index], completions[member.Index]}
 		if !slices.ContainsFunc(shares, func(s share) bool { return s.counts == own }) {
 			shares = append(shares, share{counts: own, members: members.And(f.Where(func(m *Member) bool {
 				return replicas[m.Index] == own.replicas && completions[m.Index] == own.completions
@@ -137,41 +144,4 @@ func (f *Fleet) sharesOf(members MemberSet, replicas []int64, divided bool, doc 
 		}
 	}
 	return shares
-}
-
-// apportion divides total by Webster's method. Karmada settles a tie by name, in a direction
-// that no file shows: this goes by ascending name, and returns the members for which that matters.
-func (f *Fleet) apportion(total int64, weights []int64) (seats []int64, tied MemberSet) {
-	seats = webster(total, weights)
-	reversed := slices.Clone(weights)
-	slices.Reverse(reversed)
-	other := webster(total, reversed)
-	return seats, f.Where(func(m *Member) bool { return seats[m.Index] != other[len(other)-1-m.Index] })
-}
-
-func webster(total int64, weights []int64) []int64 {
-	seats, sum := make([]int64, len(weights)), 0.0
-	for _, weight := range weights {
-		sum += float64(weight)
-	}
-	if sum == 0 {
-		return seats
-	}
-	// Nobody ends up with less than this, so a huge total takes no longer than a small one.
-	left := total
-	for i, weight := range weights {
-		seats[i] = max(int64(float64(weight)/sum*float64(total-int64(len(weights))))-1, 0)
-		left -= seats[i]
-	}
-	claim := func(i int) float64 { return float64(weights[i]) / float64(2*seats[i]+1) }
-	for range min(left, int64(4*len(weights))) {
-		best := 0
-		for i := range weights {
-			if cmp.Or(cmp.Compare(claim(i), claim(best)), cmp.Compare(seats[best], seats[i])) > 0 {
-				best = i
-			}
-		}
-		seats[best]++
-	}
-	return seats
 }

@@ -19,7 +19,10 @@ type Revision struct {
 }
 
 // Sent returns what members would get if no further step ran.
-func (r *Revision) Sent() object.Document { return finished(r.Content) }
+func (r *Revision) Sent() object.Document {
+	sent, _ := finished(r.Content) // a later step may mend what cannot be pruned
+	return sent
+}
 
 // Blame returns the finding as a note on the line of the policy that made this revision.
 // A fix that the finding has for the object is turned into one for the policy.

@@ -106,3 +106,8 @@ func (r *replicaScheduling) divides() bool { return r != nil && r.Type != "Dupli
 func (r *replicaScheduling) byCapacity() bool {
 	return r.divides() && (r.Preference == "Aggregated" || r.Weights != nil && r.Weights.Dynamic != "")
 }
+
+// byStaticWeight reports whether replicas are divided by a list of weights, or evenly for lack of one.
+func (r *replicaScheduling) byStaticWeight() bool {
+	return r.divides() && !r.byCapacity() && (r.Weights == nil || len(r.Weights.Static) > 0)
+}

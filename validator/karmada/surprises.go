@@ -9,9 +9,12 @@ import (
 )
 
 // surprises reports what Karmada undoes or loses after the last override.
-func (r *run) surprises(last *Revision) (notes []*Note) {
+func (r *run) surprises(last *Revision, sent object.Document) (notes []*Note) {
 	for revision := last; revision.Step != nil; revision = revision.Previous {
-		if _, kept := revision.Wrote.Get(last.Content); !kept || revision.Step.Patch == nil {
+		if _, isSent := revision.Wrote.Get(sent); isSent || revision.Step.Patch == nil {
+			continue
+		}
+		if _, isLeft := revision.Wrote.Get(last.Content); !isLeft {
 			continue
 		}
 		if pruned, isPruned := prunedAbove(last.Content, revision.Wrote); isPruned {

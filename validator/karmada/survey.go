@@ -59,18 +59,27 @@ func (s *Survey) idle(step part, note Note) {
 	}
 }
 
+// unplacedPart stands for the templates that a policy selects and that go nowhere.
+func unplacedPart(p *Policy) part { return part{p.Object, -1} }
+
 // pass records a template, and the override policies that select it, whether it is placed or not.
-func (s *Survey) pass(f *Fleet, ref object.Ref, doc object.Document, doubts []Note) {
+func (s *Survey) pass(f *Fleet, ref object.Ref, placed *placement) {
 	if s == nil {
 		return
 	}
 	if ref.Namespace != "" {
-		f.overrides.matching(ref.Namespace, doc, s)
+		f.overrides.matching(ref.Namespace, placed.doc, s)
+	}
+	if placed.members() == NoMembers {
+		for _, m := range append(f.overrides.matching("", placed.doc, nil),
+			f.overrides.matching(ref.Namespace, placed.doc, nil)...) {
+			s.use(unplacedPart(m.policy))
+		}
 	}
 	s.Mention(ref)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, note := range doubts {
+	for _, note := range placed.doubts {
 		if s.doubts == nil {
 			s.doubts = map[doubt]Note{}
 		}
@@ -93,6 +102,9 @@ func (s *Survey) Mention(template object.Ref) {
 // Excuse records a template that cannot be delivered for faults of its own, so that
 // the policies that select it are not said to be idle.
 func (s *Survey) Excuse(f *Fleet, t Template) {
+	if s == nil {
+		return
+	}
 	doc := t.content()
 	for _, namespace := range []string{"", t.Ref().Namespace} {
 		f.propagation.matching(namespace, doc, s)
@@ -122,9 +134,12 @@ func (s *Survey) Notes(p *Policy) (notes []Note) {
 	}
 	for _, r := range p.rules {
 		if !s.isUsed(r.part) && s.Selected(p) && r.target.members != NoMembers && len(r.steps) > 0 {
-			notes = append(notes, p.note(finding.IdleOverride.At(r.at,
+			note := p.note(finding.IdleOverride.At(r.at,
 				"the rule never runs: nothing that the policy selects goes to a member that it targets").
-				WithHint("compare its targetCluster with the placement of the propagation policy")))
+				WithHint("compare its targetCluster with the placement of the propagation policy"))
+			note.AwaitsMore = len(p.Selectors) == 0 || s.isUsed(unplacedPart(p)) ||
+				slices.ContainsFunc(p.Selectors, func(each *Selector) bool { return each.Name == "" || !s.Matched(each) })
+			notes = append(notes, note)
 		}
 		for _, step := range r.steps {
 			if note, idled := s.idled[step.part]; idled && !s.isUsed(step.part) {
@@ -142,7 +157,7 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	case selector.malformed != nil:
 		return []Note{p.note(finding.UnmatchedSelector.At(selector.At.Child("labelSelector"),
 			"the label selector is malformed, so it matches nothing: %v", selector.malformed))}
-	case len(s.templates) == 0:
+	case len(s.templates) == 0, isAlwaysThere(selector.Wanted()):
 		return nil
 	}
 	wanted := selector.Wanted()
@@ -176,5 +191,9 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	case selector.specificity() == byKind && s.Selected(p):
 		found.Severity = finding.Info // one of several kinds, listed in case there are any
 	}
-	return []Note{p.note(found)}
+	note := p.note(found)
+	if note.AwaitsMore = found.Hint == ""; note.AwaitsMore && p.Object.Source != nil && isOftenGenerated(wanted) {
+		return nil
+	}
+	return []Note{note}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // A Template is an object on the control plane that Karmada may send to members.
@@ -18,6 +19,10 @@ type Template struct {
 	// Written is what the user wrote, which tells their values from defaults. Nil if unknown.
 	Written       object.Document
 	ClusterScoped bool
+	// Way, for a template from a file, is how it gets to the control plane. Empty stands for any.
+	Way scope.Way
+	// IsFromFile says that Stored lacks what the client adds as it applies the template.
+	IsFromFile bool
 	// Lacking holds the members that do not serve the template's apiVersion and kind.
 	Lacking MemberSet
 	// RequiredOn holds the members that get the template as a dependency: see [Fleet.Dependencies].
@@ -48,8 +53,7 @@ var (
 	podLabelsPath   = specPath.Child("template", "metadata", "labels")
 	jobSelectorPath = specPath.Child("selector", "matchLabels")
 
-	jobUIDLabels  = []string{"controller-uid", "batch.kubernetes.io/controller-uid"}
-	jobNameLabels = []string{"job-name", "batch.kubernetes.io/job-name"}
+	jobUIDLabels = []string{"controller-uid", "batch.kubernetes.io/controller-uid"}
 )
 
 // content returns the stored template in the namespace that it ends up in.
@@ -62,6 +66,24 @@ func (t Template) content() object.Document {
 	default:
 		return path.Set(t.Stored, namespace)
 	}
+}
+
+// asApplied returns the content with the maps that its client's own labels and annotations bring along.
+// Where the way is not known it has annotations, since kubectl apply and Helm both add some.
+func (t Template) asApplied() object.Document {
+	doc := t.content()
+	if !t.IsFromFile || t.Way == scope.Create || t.Way == scope.ServerSide {
+		return doc
+	}
+	for _, path := range []object.Path{annotationsPath, labelsPath} {
+		if entries, _ := path.Get(doc); entries == nil {
+			doc = path.Set(doc, object.Document{})
+		}
+		if t.Way != scope.Helm3 && t.Way != scope.Helm4 {
+			break
+		}
+	}
+	return doc
 }
 
 // withoutAllocated returns a delivery's content less the stand-ins that no override has replaced.

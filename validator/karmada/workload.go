@@ -1,6 +1,7 @@
 package karmada
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -34,21 +35,57 @@ func containersPath(doc object.Document) object.Path {
 	return nil
 }
 
-// unreachable is the effect of an image, command or args overrider on a kind that it does not know.
-// A CronJob has containers that were surely meant; other kinds may be in a wide selection by the way.
-func (s *Step) unreachable(doc object.Document, hint string) effect {
-	kind := text(doc, "kind")
-	note := s.Note(s.At, finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind).
-		WithHint("%s", hint))
-	if kind == "CronJob" {
-		return effect{remarks: []func(object.Document) *Note{func(final object.Document) *Note {
-			if !isSame(podSpecPath(kind).Child("containers"), doc, final) {
-				return nil // another step sees to them
-			}
-			return note
-		}}}
+// unreachable is the effect of an image, command or args overrider on a kind that it does not know. Containers in
+// such an object were surely meant; one with none may be in a wide selection by the way. The hint is told which it is.
+func (s *Step) unreachable(doc, stored object.Document, hint func(containers object.Path) string) effect {
+	containers := findContainers(specPath, doc["spec"])
+	note := s.Note(s.At, s.passesOver(text(doc, "kind")).WithHint("%s", hint(containers)))
+	if containers == nil {
+		return effect{idle: note}
 	}
-	return effect{idle: note}
+	return effect{remarks: []func(object.Document) *Note{func(final object.Document) *Note {
+		if !isSame(containers, stored, final) {
+			return nil // another step sees to them
+		}
+		return note
+	}}}
+}
+
+func (s *Step) passesOver(kind string) finding.Finding {
+	return finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind)
+}
+
+// findContainers returns the first list of containers with images below a value, or nil.
+func findContainers(path object.Path, value any) object.Path {
+	if list := items(value, "containers"); len(list) > 0 && text(list[0], "image") != "" {
+		return path.Child("containers")
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields(value))) {
+		if child := fields(value, key); child != nil {
+			if found := findContainers(path.Child(key), child); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// PassesOver returns the notes on the policy's image overriders that do not know a kind, which has containers.
+func (p *Policy) PassesOver(kind string) (notes []Note) {
+	if containersPath(object.Document{"kind": kind}) != nil {
+		return nil
+	}
+	for _, r := range p.rules {
+		for _, step := range r.steps {
+			if image, isImage := step.overrider.(imageOverrider); isImage && image.Predicate == nil {
+				found := step.passesOver(kind).WithHint("select it in a policy of its own, and give the overrider a " +
+					"predicate with the path of the image")
+				found.Object = p.Object.Ref
+				notes = append(notes, *step.Note(step.At, found))
+			}
+		}
+	}
+	return notes
 }
 
 // decodeWorkload decodes doc into the built-in type of its kind's name, as Karmada does.

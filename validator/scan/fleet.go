@@ -24,7 +24,9 @@ func (s *scan) controlPlane(ctx context.Context, connection *cluster.Connection)
 	}
 	cache := &fleet.SchemaCache{Releases: s.Releases}
 	live.ReadMembers(ctx, cache, "")
-	plane, report := cache.ControlPlane(ctx, s.validator, karmada.New(live.Objects, nil), own, nil)
+	release, report := fleet.ReleaseOf(ctx, connection, karmada.Release(s.Releases.Karmada))
+	report.AddTo(s.to)
+	plane, report := cache.ControlPlane(ctx, s.validator, karmada.New(release, live.Objects, nil), own, nil)
 	report.Add(live.Unread(func(string) bool { return true }))
 	report.AddTo(s.to)
 

@@ -43,6 +43,8 @@ type Releases struct {
 	Chosen []schemas.Release
 	// Source is the release that files run on today, and ControlPlane that of Karmada's API server. Either may be zero.
 	Source, ControlPlane schemas.Release
+	// Karmada is the minor version of Karmada itself, or zero.
+	Karmada int
 }
 
 // Targets returns the targets of a cluster, whose own schemas may be nil: each release

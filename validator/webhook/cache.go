@@ -44,6 +44,7 @@ type controlPlaneCache struct {
 	ready atomic.Bool
 
 	live        atomic.Pointer[cluster.Connection]
+	release     atomic.Int64
 	kindsMoved  atomic.Bool
 	membersRead atomic.Bool
 	templates   templateInformers
@@ -63,7 +64,7 @@ type schemaVersions struct {
 }
 
 func newCache(options Options, metrics *metrics) *controlPlaneCache {
-	cache := &fleet.SchemaCache{Releases: scope.Releases{Store: options.Store}}
+	cache := &fleet.SchemaCache{Releases: scope.Releases{Store: options.Store, Karmada: options.Karmada}}
 	return &controlPlaneCache{controlPlane: options.ControlPlane, schemas: cache, metrics: metrics, log: options.Log}
 }
 
@@ -129,6 +130,10 @@ func (c *controlPlaneCache) readControlPlane(ctx context.Context) (succeeded boo
 		}
 	}
 	if err == nil {
+		release, doubts := fleet.ReleaseOf(ctx, live, karmada.Release(c.schemas.Releases.Karmada))
+		if c.release.Swap(int64(release)) != int64(release) {
+			c.log.Info("predicting for Karmada", "release", release.String(), "certain", doubts.Skipped == nil)
+		}
 		c.live.Store(live)
 	} else if ctx.Err() == nil {
 		c.log.Warn("cannot read the control plane", "error", err)
@@ -205,8 +210,9 @@ func (c *controlPlaneCache) current() *fleet.ControlPlane {
 		offline, cancel := context.WithCancel(c.lifetime)
 		cancel() // a review waits for no download: readMember makes those
 		// A validator remembers every kind that it has met, so it goes with the schemas.
-		own := scope.Target{Schemas: now.controlPlane.Schemas}
-		c.plane, _ = c.schemas.ControlPlane(offline, &validator.Validator{}, karmada.New(objects, nil), own, nil)
+		own, release := scope.Target{Schemas: now.controlPlane.Schemas}, karmada.Release(c.release.Load())
+		c.plane, _ = c.schemas.ControlPlane(offline, &validator.Validator{}, karmada.New(release, objects, nil), own, nil)
+		c.plane.IsBeingApplied = true
 		c.builtFrom = now
 	}
 	return c.plane

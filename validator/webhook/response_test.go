@@ -91,7 +91,7 @@ func TestVerdicts(t *testing.T) {
 		"before its template, a sound override": {"", override("edit", web, annotate), nil},
 		"and a map at env":                      {"", override("edit", web, envMap), []string{`^denied: ` + mapAtEnv}},
 		"before any placement, a map at env": {deployment("web", ""), override("edit", web, envMap),
-			[]string{`^denied: ` + mapAtEnv, `the rule never runs`}},
+			[]string{`^denied: ` + mapAtEnv}},
 
 		"a repair": {placedWeb + override("edit", web, envMap), override("edit", web, envList), nil},
 		"a change of metadata": {
@@ -176,8 +176,15 @@ func TestVerdicts(t *testing.T) {
 		},
 		"and named when no selector does": {propagation(secrets+","+web, "ap") + deployment("web", ""),
 			override("edit", "", envList), []string{unwatched + "$"}},
-		"a kind that is not served": {"", override("edit", "{apiVersion: none.example/v1, kind: Widget}", envList),
+		"a kind that is not served": {"", override("edit", "{apiVersion: apps/v1, kind: Widget}", envList),
 			[]string{`^warned: .*the selector can match nothing`}},
+
+		// What comes only from the order of a first install is not told.
+		"before its CRD":         {"", override("edit", "{apiVersion: none.example/v1, kind: Widget}", envList), nil},
+		"after another template": {placedWeb, override("edit", strings.Replace(web, "web", "payments", 1), envList), nil},
+		"before the placement":   {deployment("web", ""), override("edit", web, envList), nil},
+		"a placement before the override that it waits for": {deployment("web", ""),
+			strings.Replace(propagation(deployments, "ap"), "placement:", "dependentOverrides: [edit], placement:", 1), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

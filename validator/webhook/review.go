@@ -124,7 +124,9 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 	for i := range r.remarks {
 		r.remarks[i].quotes = policiesBehind(ctx, plane, r.remarks[i], t, nil)
 	}
-	return r, r.addDependencies(ctx, plane, lister, requiredBy(plane, t))
+	required, lost := requiredBy(plane, t)
+	r.add(lost...)
+	return r, r.addDependencies(ctx, plane, lister, required)
 }
 
 // recoverAsError turns a panic into an error that tells where it was, but none of its values. Defer it.

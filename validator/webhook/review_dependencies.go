@@ -3,47 +3,45 @@ package webhook
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// requirements holds, for each object that follows some templates by propagateDeps, the members that it
-// follows them to.
-type requirements map[object.Ref]karmada.MemberSet
-
-// requiredBy returns those dependencies of a template on which an override may run.
-func requiredBy(plane *fleet.ControlPlane, parent fleet.ResourceTemplate) requirements {
+// requiredBy returns the dependencies of a template, and why any will not follow it.
+func requiredBy(plane *fleet.ControlPlane, parent fleet.ResourceTemplate) (karmada.Requirements, []remark) {
 	if !plane.MayHaveDependencies(parent.Ref()) {
-		return nil
+		return karmada.Requirements{}, nil
 	}
-	dependencies, members := plane.Dependencies(parent)
-	required := requirements{}
-	for _, ref := range dependencies {
-		if plane.MayOverride(ref) {
-			required[ref] = members
-		}
-	}
-	return required
+	required, report := plane.Dependencies(parent)
+	return required, remarksOf(report, parent.Ref())
 }
 
-// addDependencies adds what the members that do not have a dependency yet would make of it.
+// addDependencies adds what the members that do not have a dependency yet would make of it, if an override
+// may run on it.
 func (r *review) addDependencies(ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister,
-	required requirements,
+	required karmada.Requirements,
 ) error {
-	for _, ref := range slices.SortedFunc(maps.Keys(required), object.Ref.Compare) {
-		members := required[ref].Minus(plane.Bound(lister.Binding(ref)))
-		if members == karmada.NoMembers || ctx.Err() != nil {
+	for _, like := range required.Sought() {
+		missingOn := func(ref object.Ref, outline object.Document) karmada.MemberSet {
+			if !plane.MayOverride(ref) {
+				return karmada.NoMembers
+			}
+			return required.On(ref, outline).Minus(plane.Bound(lister.Binding(ref)))
+		}
+		if like.Name != "" && missingOn(like, nil) == karmada.NoMembers || !plane.MayOverride(like) || ctx.Err() != nil {
 			continue
 		}
-		stored, err := lister.Templates(ctx, ref)
+		stored, err := lister.Templates(ctx, like)
 		if err != nil {
-			r.add(remark{unchecked: fmt.Sprintf("the %s objects that propagateDeps takes along, since %v", ref.Kind, err)})
+			r.add(remark{unchecked: fmt.Sprintf("the %s objects that propagateDeps takes along, since %v", like.Kind, err)})
 		}
 		for _, packed := range stored {
+			ref, members := packed.Ref, missingOn(packed.Ref, packed.Outline)
+			if members == karmada.NoMembers {
+				continue
+			}
 			t, err := packed.Unpack()
 			if err != nil {
 				return err

@@ -32,7 +32,7 @@ type policyReview struct {
 	// unknown holds the kinds whose templates are not known, and tried those on which the policy has run.
 	unknown, tried map[schema.GroupVersionKind]bool
 	// required holds what a propagation policy takes along with its templates.
-	required requirements
+	required karmada.Requirements
 }
 
 // reviewPolicy says what a policy does to the stored templates in place of old, which is nil if there is none.
@@ -41,7 +41,7 @@ func reviewPolicy(
 	ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister, policy, old *object.Object,
 ) (*review, error) {
 	r := &policyReview{
-		review: newReview(plane), isOverride: karmada.IsOverridePolicy(policy.Ref), required: requirements{},
+		review: newReview(plane), isOverride: karmada.IsOverridePolicy(policy.Ref),
 		Change: fleet.Change{Before: plane.Without(policy), After: plane.With(policy), Lister: lister,
 			Tally: &fleet.Tally{}},
 		unknown: map[schema.GroupVersionKind]bool{}, tried: map[schema.GroupVersionKind]bool{},
@@ -104,12 +104,12 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 	}) {
 		r.tried[template.Ref.GroupVersionKind()] = true
 	}
-	if !r.isOverride {
-		for ref, members := range requiredBy(r.After, effect.Template) {
-			r.required[ref] = r.required[ref].Or(members)
-		}
-	}
 	remarks := remarksOf(fleet.Report{Findings: effect.New, Gaps: effect.Gaps}, template.Ref)
+	if !r.isOverride {
+		required, lost := requiredBy(r.After, effect.Template)
+		r.required.Add(required)
+		remarks = append(remarks, lost...)
+	}
 	for _, found := range effect.Old {
 		remarks = append(remarks, remark{Finding: found, isOld: true})
 	}

@@ -74,7 +74,7 @@ func (r *review) findAlone(ctx context.Context, policy *object.Object) {
 		return
 	}
 	catalog := []scope.Target{{Schemas: schemas.Catalog(schemas.Newest)}}
-	bare := fleet.New(&validator.Validator{}, karmada.New([]*object.Object{policy}, nil), catalog[0],
+	bare := fleet.New(&validator.Validator{}, karmada.New(karmada.Newest, []*object.Object{policy}, nil), catalog[0],
 		func(*karmada.Member) []scope.Target { return catalog })
 	alone := finding.Merge(bare.CheckPolicy(ctx, bare.Policy(policy), &fleet.Tally{}).Findings)
 	for i, said := range r.remarks {

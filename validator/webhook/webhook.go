@@ -28,6 +28,8 @@ const longestTimeout = 30 * time.Second
 type Options struct {
 	ControlPlane *cluster.Cluster
 	Store        *schemas.Store
+	// Karmada is the minor version of Karmada, or zero to read it from the control plane.
+	Karmada int
 	// CertFile and KeyFile are read again when they change, as is ClientCAFile.
 	CertFile, KeyFile string
 	// ClientCAFile, if set, limits /validate to clients with a certificate that it signed. Without it,
