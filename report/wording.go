@@ -24,6 +24,11 @@ func details(found finding.Finding) []string {
 	if override := found.Override; override != nil {
 		add("by", override.Policy().String())
 	}
+	if related := found.Related; related != nil && related.Location != nil {
+		add("see", related.Location.String()+" "+related.Message)
+	} else if related != nil {
+		add("see", related.Message)
+	}
 	add("from", origin(found.Origin))
 	add("on", targets(found.Targets))
 	add("when", map[finding.Onset]string{

@@ -38,7 +38,7 @@ and what each member would get is checked too.`,
   fleetvet check -t 1.29,1.34 -o json deploy.yaml
   fleetvet check --base origin/main --only-new .
   fleetvet check --context prod manifests/
-  helm template shop ./chart | fleetvet check -`,
+  fleetvet check -f prod.yaml charts/shop`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
 	o.config.register(cmd)
@@ -141,6 +141,11 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 		return nil, finding.Result{}, err
 	}
 	defer o.input.remote.reportMissing(o.streams)
+	if reading.Helm, err = o.input.helm.read(o.in); err != nil {
+		return nil, finding.Result{}, err
+	}
+	// The values of a chart's tests are for no live cluster, and are not what would be applied.
+	reading.Helm.OnlyDefaults = options.Live != nil || options.Render != nil && reading.Only == ""
 	input, err := o.input.open(paths, reading)
 	if err != nil {
 		return nil, finding.Result{}, err

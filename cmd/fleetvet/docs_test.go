@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
@@ -82,6 +83,12 @@ func TestDocsRules(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, finding.ExampleBaseName), []byte(rule.ExampleBase), 0o600))
 		if rule.ExampleKustomization != "" {
 			must(t, os.WriteFile(filepath.Join(folder, "kustomization.yaml"), []byte(rule.ExampleKustomization), 0o600))
+		}
+		if rule.ExampleTemplate != "" {
+			must(t, os.CopyFS(folder, fstest.MapFS{
+				"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")},
+				"templates/web.yaml": {Data: []byte(rule.ExampleTemplate)},
+			}))
 		}
 		cmd := exec.Command(binary, append(strings.Fields(exampleCommand(rule))[1:], "-o", "json")...)
 		cmd.Dir = folder

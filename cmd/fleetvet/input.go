@@ -14,12 +14,14 @@ import (
 type inputFlags struct {
 	ignoredPaths []string
 	remote       remoteFlags
+	helm         helmFlags
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.ignoredPaths, "ignored-path-patterns", "i", nil,
 		"leave out files and folders whose path matches this `regexp`; repeatable, or a list with commas")
 	f.remote.register(cmd)
+	f.helm.register(cmd)
 	cmd.Args = func(_ *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return errors.New(`name the files or folders to read, "." for this one, or "-" for standard input`)

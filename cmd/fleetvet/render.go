@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 type renderOptions struct {
@@ -30,16 +31,18 @@ type renderOptions struct {
 func newRenderCommand(std streams) *cobra.Command {
 	o := &renderOptions{checkOptions: checkOptions{streams: std, output: outputFlags{format: "table"}}}
 	cmd := &cobra.Command{
-		Use:   "render --member NAME PATH...",
-		Short: "Print what Karmada delivers to one member",
-		Long: `Render prints each object that Karmada would send to a member, with the control plane's defaults
-and the member's overrides, whether the member would accept it or not. Karmada's own labels and
-annotations are left out. Findings go to standard error and set the exit code.`,
-		Example: `  fleetvet render --member edge-1 fleet/
+		Use:   "render PATH...",
+		Short: "Print what would be applied, or what Karmada delivers to one member",
+		Long: `Render prints each object that would be applied, with charts rendered and overlays built, whether the
+cluster would accept it or not. With --member, it prints what Karmada would send there, with the control plane's
+defaults and the member's overrides, and without Karmada's own labels and annotations.
+Findings go to standard error and set the exit code.`,
+		Example: `  fleetvet render -t 1.34 -f prod.yaml charts/shop
+  fleetvet render --member edge-1 fleet/
   fleetvet render --member edge-1 --diff fleet/`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
-	o.Encode = o.encode
+	o.Encode, o.EncodeApplied = o.encode, o.encodeApplied
 	flags := cmd.Flags()
 	flags.StringVar(&o.Member, "member", "", "the `name` of the member cluster")
 	flags.StringVarP(&o.format, "output", "o", "yaml", "`format`: yaml, or json for one List")
@@ -58,8 +61,8 @@ annotations are left out. Findings go to standard error and set the exit code.`,
 
 func (o *renderOptions) run(ctx context.Context, paths []string) error {
 	switch {
-	case o.Member == "":
-		return errors.New("name the member to render for with --member")
+	case o.Member == "" && (o.diff || o.CreateMissingParents):
+		return errors.New("--diff and --create-missing-parents are for a member: name it with --member")
 	case o.format != "yaml" && o.format != "json":
 		return fmt.Errorf("-o %s: use yaml or json", o.format)
 	case o.diff && o.format == "json":
@@ -99,6 +102,24 @@ func (o *renderOptions) write(texts []string) error {
 	encoder := json.NewEncoder(o.out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(object.Document{"apiVersion": "v1", "kind": "List", "items": items})
+}
+
+// encodeApplied gives one object as a JSON item, or as a YAML document that says where it is from.
+func (o *renderOptions) encodeApplied(obj *object.Object, scope string, releases []string) (string, error) {
+	doc := obj.Content
+	if !o.showSecrets {
+		doc = source.Shown(obj, finding.Mask(doc, doc))
+	}
+	if o.format == "json" {
+		item, err := json.Marshal(doc)
+		return string(item), err
+	}
+	comment := "# " + obj.File() + ", for " + scope
+	if releases != nil {
+		comment += " on " + strings.Join(releases, ", ")
+	}
+	text, err := yaml.Marshal(doc)
+	return "---\n" + report.Plain(comment) + "\n" + string(text), err
 }
 
 // encode gives one delivery as a JSON item, a diff or a YAML document.

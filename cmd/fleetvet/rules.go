@@ -44,17 +44,19 @@ func exampleCommand(rule *finding.Rule) string {
 	if rule.ExampleBase != "" {
 		words = append(words, "--base", finding.ExampleBaseName)
 	}
-	if rule.ExampleKustomization != "" {
+	if rule.ExampleKustomization+rule.ExampleTemplate != "" {
 		return strings.Join(append(words, "."), " ")
 	}
 	return strings.Join(append(words, rule.ExampleName()), " ")
 }
 
-// exampleText shows a rule's example, after its base or its kustomization if it has one.
+// exampleText shows a rule's example, after its base, kustomization or template if it has one.
 func exampleText(rule *finding.Rule) string {
 	name, text := finding.ExampleBaseName, rule.ExampleBase
 	if rule.ExampleKustomization != "" {
 		name, text = "kustomization.yaml", rule.ExampleKustomization
+	} else if rule.ExampleTemplate != "" {
+		name, text = "templates/web.yaml", rule.ExampleTemplate
 	}
 	if text == "" {
 		return strings.TrimSpace(rule.Example)

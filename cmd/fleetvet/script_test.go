@@ -94,21 +94,20 @@ func want(ts *testscript.TestScript, _ bool, args []string) {
 	_ = ts.Exec("fleetvet", append([]string{"check", "-o", "json"}, args...)...) // the report tells
 	var report jsonReport
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
-	file := args[len(args)-1]
 	var faults []string
 	unmatched := report.Findings
-	for i, line := range strings.Split(ts.ReadFile(file), "\n") {
+	for at, line := range wantingLines(ts, args) {
 		_, comment, _ := strings.Cut(line, "# ")
 		for _, wanted := range wantComment.FindAllStringSubmatch(comment, -1) {
 			match := -1
 			for k, found := range unmatched {
-				if found.Location.File == file && found.Location.Line == i+1 && found.Rule == wanted[1] &&
+				if found.Location.File == at.file && found.Location.Line == at.line && found.Rule == wanted[1] &&
 					regexp.MustCompile(wanted[2]).MatchString(found.Message+" ("+found.Hint+")") {
 					match = k
 				}
 			}
 			if match < 0 {
-				faults = append(faults, fmt.Sprintf("%s:%d: missing: %s", file, i+1, wanted[0]))
+				faults = append(faults, fmt.Sprintf("%s:%d: missing: %s", at.file, at.line, wanted[0]))
 			} else {
 				unmatched = slices.Delete(unmatched, match, match+1)
 			}
@@ -124,4 +123,28 @@ func want(ts *testscript.TestScript, _ bool, args []string) {
 	if faults != nil {
 		ts.Fatalf("%s", strings.Join(faults, "\n"))
 	}
+}
+
+type lineOfFile struct {
+	file string
+	line int
+}
+
+// wantingLines returns those of the last argument, or of the files below it, and those of the values given with -f.
+func wantingLines(ts *testscript.TestScript, args []string) map[lineOfFile]string {
+	lines := map[lineOfFile]string{}
+	for i, arg := range args {
+		if i < len(args)-1 && (i == 0 || args[i-1] != "-f") {
+			continue
+		}
+		ts.Check(filepath.Walk(ts.MkAbs(arg), func(path string, info os.FileInfo, err error) error {
+			if below, _ := filepath.Rel(ts.MkAbs(arg), path); err == nil && info.Mode().IsRegular() {
+				for k, line := range strings.Split(ts.ReadFile(path), "\n") {
+					lines[lineOfFile{filepath.Join(arg, below), k + 1}] = line
+				}
+			}
+			return err
+		}))
+	}
+	return lines
 }

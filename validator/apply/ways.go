@@ -45,6 +45,8 @@ func isArgoHook(doc object.Document) bool { return annotation(doc, "argocd.argop
 func waysOf(way scope.Way, doc object.Document) []scope.Way {
 	switch {
 	case way == scope.Helm3 || way == scope.Helm4:
+	case way == scope.Helm:
+		return []scope.Way{scope.Helm3, scope.Helm4}
 	case hasSyncOption(doc, "Replace=true"), isArgoHook(doc) && !hasName(doc):
 		way = replace
 	case hasSyncOption(doc, "ServerSideApply=true"):
@@ -123,7 +125,7 @@ func (r Request) isValidatedByClient() bool {
 
 // Drops reports whether a finding is about a field that a way lets the server drop, where others have it refused.
 func Drops(way scope.Way, release schemas.Release, found finding.Finding) bool {
-	return way == scope.Helm3 && release >= firstStrict &&
+	return (way == scope.Helm3 || way == scope.Helm) && release >= firstStrict &&
 		(found.Rule == finding.UnknownField || found.Rule == finding.RemovedField)
 }
 

@@ -88,6 +88,9 @@ func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, is
 	for _, old := range own {
 		old.isKept.Store(true)
 	}
+	// A chart may have another form for each target.
+	release := source.ScopeFor(obj, &in.Scope).Targets[0].Schemas.Release
+	own = slices.DeleteFunc(own, func(old *baseObject) bool { return !source.GoesTo(old.Object, old.group.Name, release) })
 	switch {
 	case isUnchanged:
 		return obj, nil
@@ -116,6 +119,21 @@ func (r *run) movedHere(ctx context.Context, in *groupScope, obj *object.Object,
 
 // oldOf returns the object that another is applied over, or nil, and why that is not known if it is not.
 func (r *run) oldOf(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) (
+	*object.Object, finding.Gaps,
+) {
+	old, gaps := r.namesakeOf(ctx, in, obj, isUnchanged)
+	switch isRandom := source.HasRandomName(obj); {
+	case isRandom && !r.Diff:
+		return nil, gaps
+	case isRandom && in.Current != nil, old != nil && source.IsNeverUpdated(obj):
+		return obj, gaps
+	case old != nil && old.Source == nil:
+		return source.WithSameDraw(old, obj), gaps
+	}
+	return old, gaps
+}
+
+func (r *run) namesakeOf(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) (
 	old *object.Object, gaps finding.Gaps,
 ) {
 	var err error
@@ -145,7 +163,8 @@ func (r *run) removed() iter.Seq[*baseObject] {
 		for _, objects := range r.base.changed {
 			for _, old := range objects {
 				in := r.byName[old.group.Name]
-				if !old.isKept.Load() && (in == nil || r.input.Failed(in.group) == nil) && !yield(old) {
+				stays := old.isKept.Load() || source.IsNeverUpdated(old.Object)
+				if !stays && (in == nil || r.input.Failed(in.group) == nil) && !yield(old) {
 					return
 				}
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/references"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
 // Settings say what a cluster serves, and how objects get there.
@@ -38,7 +39,7 @@ type Options struct {
 	Base *source.Input
 	// Diff lists what changes, beside Base or Live, in place of checking it.
 	Diff bool
-	// Render, if set, limits the run to the deliveries to one member.
+	// Render, if set, gathers what is applied. With a member, it limits the run to the deliveries to that.
 	Render *Render
 }
 
@@ -53,6 +54,7 @@ type run struct {
 	byName   map[string]*groupScope
 	fallback *groupScope
 	base     *base
+	live     scope.Lister
 	fleets   fleets
 }
 
@@ -71,7 +73,13 @@ type groupScope struct {
 // plane and as delivered to its members. The error is for a run that cannot go on; all else goes to the collector.
 func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Options, to *finding.Collector) error {
 	r := &run{Options: o, validator: v, input: input, to: to, scopes: map[*source.Group]*groupScope{}}
-	r.byName = map[string]*groupScope{}
+	if r.byName = map[string]*groupScope{}; o.Live != nil {
+		r.live = o.Live.Lister()
+	}
+	// Charts are rendered for their scopes, whose CRDs they may bring: first without those, then again if that matters.
+	if err := r.buildScopes(ctx, nil); err != nil {
+		return err
+	}
 	crds, fleetObjects, err := readDefinitions(ctx, input)
 	if err != nil {
 		return err
@@ -84,12 +92,12 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			return err
 		}
 	}
-	if !o.Diff {
+	if !o.Diff && (o.Render == nil || o.Render.Member != "") {
 		if err := r.buildFleets(ctx, fleetObjects); err != nil {
 			return err
 		}
 	}
-	if o.Render != nil && len(r.fleets.all) == 0 {
+	if o.Render.member() != "" && len(r.fleets.all) == 0 {
 		return nil // the control plane could not be read, as the report says
 	}
 
@@ -103,7 +111,10 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			if i == 0 {
 				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
 			}
-			seen.add(group, obj)
+			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) {
+				seen.add(group, obj)
+			}
+			r.Render.keepApplied(in, obj)
 			responses = append(responses, r.validate(ctx, in, obj, isUnchanged)...)
 			r.noteReferences(in, written, obj, responses)
 		}
@@ -131,12 +142,12 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 			r.compare(ctx, in, obj, old)
 		}
 		return []validator.Response{{Gaps: finding.Gaps{Incomplete: slices.Concat(gaps.Skipped, gaps.Incomplete)}}}
-	case in.fleet == nil && r.Render != nil:
+	case in.fleet == nil && r.Render.member() != "":
 		return nil
 	case in.fleet != nil && karmada.Shapes(obj.Ref), karmada.IsAdmitted(obj.Ref):
 		return r.admit(ctx, in, obj)
 	}
-	responses := r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj, Old: old})
+	responses := r.validator.Validate(ctx, source.ScopeFor(obj, &in.Scope), validator.Request{Object: obj, Old: old})
 	responses[0].Gaps = responses[0].Join(gaps)
 	if in.fleet != nil {
 		r.checkTemplate(ctx, in, obj, responses[0])
@@ -187,10 +198,6 @@ func keyOf(list []*object.Object) listKey {
 func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 	visible := r.input.Visible(ctx, crds)
 	var shared memo.Map[sharedKey, []scope.Target]
-	var live scope.Lister
-	if r.Live != nil {
-		live = r.Live.Lister()
-	}
 	unknown := &source.Group{}
 	for _, group := range append([]*source.Group{unknown}, r.input.Groups()...) {
 		in := &groupScope{group: group, settings: r.Settings}
@@ -213,7 +220,7 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 		}
 		in.Scope = scope.Scope{
 			Name: group.Name, Targets: targets, DefaultNamespace: in.settings.Namespace, Way: in.settings.Way,
-			Desired: r.input.Lister(group), Current: live,
+			Desired: r.input.Lister(group), Current: r.live,
 		}
 		if r.Base != nil {
 			in.Base = r.Base.Lister(group)
@@ -221,5 +228,17 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 		r.scopes[group], r.byName[group.Name] = in, in
 	}
 	r.fallback = r.scopes[unknown]
+	if r.input.RenderFor(ctx, r.renderTargets); r.Base != nil {
+		r.Base.RenderFor(ctx, r.renderTargets)
+	}
 	return nil
+}
+
+// renderTargets also takes a group of the base.
+func (r *run) renderTargets(group *source.Group) (targets []render.Target) {
+	in := cmp.Or(r.byName[group.Name], r.fallback)
+	for _, target := range in.Targets {
+		targets = append(targets, render.Target{Target: target, Namespace: in.DefaultNamespace, Way: in.Way, Live: in.Current})
+	}
+	return targets
 }

@@ -21,13 +21,13 @@ func (r *run) compare(ctx context.Context, in *groupScope, obj, old *object.Obje
 		r.addChange(in.group, obj.Ref, at, nil, obj.Content)
 	case old.Source == nil:
 		// Only a merge tells what becomes of the fields that the server and other clients have set.
-		if before, after, isMerged := r.merged(ctx, &in.Scope, validator.Request{Object: obj, Old: old}); isMerged {
+		if before, after, isMerged := r.merged(ctx, source.ScopeFor(obj, &in.Scope), validator.Request{Object: obj, Old: old}); isMerged {
 			r.addChange(in.group, obj.Ref, at, before, after)
 		} else {
 			r.to.Incomplete(obj.Ref.String(), "it cannot be compared with the live object: fleetvet check says why")
 		}
 	default:
-		empty := &scope.Scope{Targets: in.Targets, Way: scope.Create}
+		empty := &scope.Scope{Targets: source.ScopeFor(obj, &in.Scope).Targets, Way: scope.Create}
 		before, wasStored := r.storedForm(ctx, empty, old)
 		after, isStored := r.storedForm(ctx, empty, obj)
 		if !wasStored || !isStored {

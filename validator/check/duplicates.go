@@ -34,8 +34,9 @@ type occurrence struct {
 }
 
 func (d *duplicates) add(group *source.Group, obj *object.Object) {
-	if object.Field[string](obj.Content, "metadata", "name") == "" {
-		return // each generateName makes a new object
+	if object.Field[string](obj.Content, "metadata", "name") == "" || source.HasRandomName(obj) ||
+		obj.Unit != "" && object.IsHook(obj.Content) {
+		return // each is a new object
 	}
 	id := identity{group, obj.Ref.Key()}
 	key := [2]uint64{maphash.Comparable(identitySeeds[0], id), maphash.Comparable(identitySeeds[1], id)}

@@ -15,6 +15,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // fleets are the Karmada fleets that the input describes. Scopes that see the same Clusters and policies share one.
@@ -193,7 +194,7 @@ func (r *run) findDependencies(ctx context.Context) error {
 func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj *object.Object, response validator.Response) {
 	f := in.fleet
 	t, err := f.Store(obj, response)
-	t.IsFromFile, t.Way = true, in.Way
+	t.IsFromFile, t.Way = true, source.ScopeFor(obj, &in.Scope).Way
 	t.RequiredOn, t.CreateMissingParents = f.required.On(t.Ref(), t.Stored), r.Render.createsMissingParents()
 	if live := r.fleets.live; live != nil {
 		r.fleets.replaced.Store(t.Ref().Key(), true)

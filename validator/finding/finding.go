@@ -32,14 +32,18 @@ type Finding struct {
 	Path object.Path `json:"path,omitempty"`
 	// Location is the line to edit: in the policy when an override is to blame. Nil for live objects.
 	Location *object.Location `json:"location,omitempty"`
-	Targets  []TargetRef      `json:"targets,omitempty"`
-	Override *Override        `json:"override,omitempty"`
+	// Related is the other place that has a part in it: a chart's template, or the value that goes into one.
+	Related  *Related    `json:"related,omitempty"`
+	Targets  []TargetRef `json:"targets,omitempty"`
+	Override *Override   `json:"override,omitempty"`
 	// Origin is set when a scan found this in a record of what was applied, not in the stored object.
 	Origin *Origin `json:"origin,omitempty"`
 	// Onset is set when the release that the object runs on today is known and differs from the target.
 	Onset Onset `json:"onset,omitempty"`
 	// Unit is the Kustomize overlay that built the object whose line this is, if any.
 	Unit string `json:"-"`
+	// IsInChart says that Location is in a chart, or in the values for one.
+	IsInChart bool `json:"-"`
 	// HasIgnoreComment says that a comment at Location asks not to see it.
 	HasIgnoreComment bool `json:"-"`
 	// Detail is the server's own text, if the finding is one of its field errors. It is never shown: it may quote a
@@ -59,6 +63,12 @@ type Finding struct {
 
 	// wanted and actual are the two halves of a message that ButIs has made.
 	wanted, actual string
+}
+
+// A Related place says what it does, as in "sets image.tag". Its location may be nil.
+type Related struct {
+	Location *object.Location `json:"location,omitempty"`
+	Message  string           `json:"message"`
 }
 
 // A TargetRef is a cluster that a finding holds for. Cluster is empty for a bare release.

@@ -58,6 +58,29 @@ func (r Redactor) Redact(found Finding) Finding {
 	return found
 }
 
+// Hide takes texts that are secret elsewhere out of a finding.
+func Hide(found Finding, texts []string) Finding {
+	if len(texts) > 0 {
+		replacer := replacerOf(slices.Clone(texts))
+		found.Message, found.Hint = replacer.Replace(found.Message), replacer.Replace(found.Hint)
+	}
+	return found
+}
+
+// HideIn takes such texts out of the values of a document.
+func HideIn(doc object.Document, texts []string) object.Document {
+	if len(texts) == 0 {
+		return doc
+	}
+	replacer, shown := replacerOf(slices.Clone(texts)), doc
+	object.Walk(doc, func(path object.Path, value any) {
+		if text := object.Field[string](value); replacer.Replace(text) != text {
+			shown = path.Set(shown, replacer.Replace(text))
+		}
+	})
+	return shown
+}
+
 // replacerOf hides each text in every form in which a message may have it.
 func replacerOf(texts []string) *strings.Replacer {
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })

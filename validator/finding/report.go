@@ -31,5 +31,13 @@ func (f Finding) At(obj *object.Object, path object.Path) Finding {
 		f.Location, f.SourcePath, f.Unit = &location, sourcePath, obj.Unit
 		f.HasIgnoreComment = obj.Source.Ignores(f.Rule.ID, path)
 	}
+	if amender, is := obj.Source.(Amender); is {
+		return amender.Amend(f, path)
+	}
 	return f
+}
+
+// An Amender is a Source that has more to say of a finding than where its path is written.
+type Amender interface {
+	Amend(found Finding, path object.Path) Finding
 }

@@ -26,6 +26,8 @@ type Rule struct {
 	ExampleFile string
 	// ExampleKustomization, if set, is a kustomization beside Example. The command is then given their folder.
 	ExampleKustomization string
+	// ExampleTemplate, if set, is the one template of a chart whose values are Example.
+	ExampleTemplate string
 }
 
 var rules []*Rule

@@ -26,7 +26,7 @@ func migrations(now *state) (changes []change) {
 	hints := map[object.Location]string{}
 	var versions []string
 	for _, found := range now.result.Findings {
-		if isOldAPI(found) && found.Location != nil {
+		if isOldAPI(found) && found.Location != nil && !found.IsInChart {
 			hints[*found.Location], versions = found.Hint, append(versions, found.Object.APIVersion)
 		}
 	}

@@ -40,6 +40,9 @@ func (a *attempt) leftAlone(last *state) []remark {
 			continue
 		}
 		text := c.subject + ": " + found.Message + "; only you can tell what is meant"
+		if found.IsInChart {
+			text = c.subject + ": " + found.Message + "; fix leaves a chart's templates and values alone"
+		}
 		if found.Hint != "" {
 			text += " (" + found.Hint + ")"
 		}

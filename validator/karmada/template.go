@@ -79,7 +79,7 @@ func (t Template) asApplied() object.Document {
 		if entries, _ := path.Get(doc); entries == nil {
 			doc = path.Set(doc, object.Document{})
 		}
-		if t.Way != scope.Helm3 && t.Way != scope.Helm4 {
+		if t.Way != scope.Helm3 && t.Way != scope.Helm4 && t.Way != scope.Helm {
 			break
 		}
 	}

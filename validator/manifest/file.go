@@ -29,8 +29,6 @@ type File struct {
 
 	size int64
 	open func() (io.ReadCloser, error)
-	// piped is set for text that has no lines on disk to point at.
-	piped bool
 	// documents is the file after its first reading, if there was room.
 	documents atomic.Pointer[[]document]
 	isBroken  atomic.Bool
@@ -59,16 +57,14 @@ func FileOf(obj *object.Object) *File {
 	return nil
 }
 
-// textFile is a file on disk whose text is at hand.
+// textFile is a file whose text is at hand.
 func textFile(path string, text []byte) *File {
-	f := pipedFile(path, bytes.NewReader(text), int64(len(text)))
-	f.piped = false
-	return f
+	return pipedFile(path, bytes.NewReader(text), int64(len(text)))
 }
 
 func pipedFile(name string, text io.ReaderAt, size int64) *File {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(text, 0, size)), nil }
-	return &File{Name: name, size: size, open: open, IsNamed: true, piped: true}
+	return &File{Name: name, size: size, open: open, IsNamed: true}
 }
 
 // Spool takes in a stream that can be read only once.

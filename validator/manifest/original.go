@@ -138,6 +138,9 @@ func (o *Original) CheckLimits(parsesStrings bool) error {
 	return nil
 }
 
+// IsBroken reports whether some document cannot be decoded.
+func (o *Original) IsBroken() bool { return len(o.broken()) > 0 }
+
 // ReportSyntax reports the documents that cannot be decoded.
 func (o *Original) ReportSyntax(to *finding.Collector) {
 	for doc, err := range o.broken() {

@@ -2,7 +2,6 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -40,10 +39,10 @@ func NewReader(to *finding.Collector, visit func(*object.Object)) *Reader {
 }
 
 // Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
-// Findings go to the collector, which may be nil, under name or the name in a "# Source:" comment.
+// Findings go to the collector, which may be nil, under name.
 func Parse(name string, text []byte, to *finding.Collector) (objects []*object.Object) {
 	r := NewReader(to, func(obj *object.Object) { objects = append(objects, obj) })
-	f := pipedFile(name, bytes.NewReader(text), int64(len(text)))
+	f := textFile(name, text)
 	r.failed(f, f.split(r.read))
 	r.ReportNonObjects(context.Background(), f, func(task func()) { task() })
 	return objects
@@ -145,7 +144,7 @@ func (r *Reader) refuse(source *textSource, err error) {
 // reportAt adds a finding whose location no path leads to.
 func (r *Reader) reportAt(source *textSource, location object.Location, found finding.Finding) {
 	found.Location, found.HasIgnoreComment = &location, source.Ignores(found.Rule.ID, found.Path)
-	r.to.Add(found)
+	r.to.Add(source.Amend(found, nil))
 }
 
 // object visits value, or each item of it. list is the List that holds it, if any.

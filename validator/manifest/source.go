@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -48,6 +49,11 @@ func (s *textSource) Trace(path object.Path) (object.Location, object.Path) {
 	}
 	line, column, _ := firstContent(s.doc.text)
 	return s.doc.place(line, column), nil
+}
+
+func (s *textSource) Amend(found finding.Finding, _ object.Path) finding.Finding {
+	found.Related = s.doc.related()
+	return found
 }
 
 func (s *textSource) Literal(path object.Path) (string, bool) {

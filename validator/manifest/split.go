@@ -7,13 +7,14 @@ import (
 	"io"
 	"strings"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A document is the text of one YAML document, JSON value or item of a large List. It is never modified.
 type document struct {
 	file *File
-	// at is where text begins. It names the template, for what Helm rendered.
+	// at is where text begins.
 	at     object.Location
 	text   []byte
 	isJSON bool
@@ -169,9 +170,6 @@ func (s *yamlSplitter) flush() {
 		// kubectl ends the last line too, which a block scalar shows.
 		doc.text = append(doc.text, '\n')
 	}
-	if doc.file.piped {
-		doc.nameAfterTemplate()
-	}
 	s.emit(doc)
 }
 
@@ -186,11 +184,12 @@ func (d *document) separatorAfterCR() int {
 	return bytes.Count(before, []byte("\r")) + bytes.Count(before, []byte("\n")) - bytes.Count(before, []byte("\r\n")) + 2
 }
 
-// nameAfterTemplate makes the lines of what Helm rendered count from its "# Source:" comment.
-func (d *document) nameAfterTemplate() {
-	if rest, found := bytes.CutPrefix(d.text, []byte("# Source: ")); found {
-		name, text, _ := bytes.Cut(rest, []byte("\n"))
-		d.text, d.at = text, object.Location{File: strings.TrimSpace(string(name)), Line: 1, Column: 1}
-		d.unread = max(d.unread-1, 0)
+// related names the template that Helm has rendered a document from, by its "# Source:" comment.
+func (d *document) related() *finding.Related {
+	rest, found := bytes.CutPrefix(d.text, []byte("# Source: "))
+	if !found {
+		return nil
 	}
+	name, _, _ := bytes.Cut(rest, []byte("\n"))
+	return &finding.Related{Message: "rendered from " + strings.TrimSpace(string(name)) + ": check the chart for its line"}
 }

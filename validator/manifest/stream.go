@@ -43,7 +43,6 @@ func (c *Cache) decode(doc *parsed) (err error) {
 	c.mu.RLock()
 	known := c.decoded[doc.at]
 	c.mu.RUnlock()
-	// The documents that Helm renders from one template all start at its first line.
 	if known != nil && bytes.Equal(known.text, doc.text) {
 		doc.value, doc.repeats = known.value, known.repeats
 		return nil

@@ -41,9 +41,11 @@ const (
 	ServerSide Way = "server-side"
 	Helm3      Way = "helm3"
 	Helm4      Way = "helm4"
+	// Helm is either of the two. Only a renderer says so.
+	Helm Way = "helm"
 )
 
-// Ways lists them all.
+// Ways lists those that a user can name.
 var Ways = []Way{Create, ClientSide, ServerSide, Helm3, Helm4}
 
 // Namespaced returns the object in the namespace that the scope puts it in, if that is not the one called default.

@@ -3,6 +3,8 @@ package source
 import (
 	"bytes"
 	"context"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"sort"
 	"sync"
@@ -78,18 +80,21 @@ func (in *Input) pairWith(head *Input) {
 		}
 	}
 	for _, u := range in.units {
-		twin, renderOwn := head.byUnit[u.Name], u.output
-		if twin == nil || !u.sharesGroups(twin.place) {
-			continue
+		if twin := head.byUnit[u.Name]; twin != nil && u.sharesGroups(twin.place) {
+			u.twin, twin.twin = twin, u
 		}
-		u.twin, twin.twin, u.digests, twin.digests = twin, u, digestsOf(u), digestsOf(twin)
-		u.output = sync.OnceValue(func() render.Output {
-			if output := twin.output(); output.Err == nil && !slices.ContainsFunc(output.Files, in.differs) {
-				return output
-			}
-			return renderOwn()
-		})
 	}
+}
+
+// differsIn reports whether the base may render something else than the input has.
+func (in *Input) differsIn(output render.Output) bool {
+	return slices.ContainsFunc(output.Files, in.differs) || slices.ContainsFunc(output.Folders, func(folder string) bool {
+		old, _ := in.tree.ReadDir(folder) // a folder that is new has a file that differs
+		return slices.ContainsFunc(old, func(entry fs.DirEntry) bool {
+			_, err := in.head.tree.Stat(filepath.Join(folder, entry.Name()))
+			return err != nil
+		})
+	})
 }
 
 func (p place) sharesGroups(other place) bool {

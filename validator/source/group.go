@@ -10,6 +10,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -72,7 +73,13 @@ func (in *Input) GroupsOf(obj *object.Object) []*Group {
 
 func (in *Input) placeOf(obj *object.Object) place {
 	if u := in.byUnit[obj.Unit]; u != nil {
-		return u.place
+		only := renderedAs(obj).Only
+		if only == nil {
+			return u.place
+		}
+		return place{u.folder, slices.DeleteFunc(slices.Clone(u.groups), func(group *Group) bool {
+			return !slices.ContainsFunc(only, func(to render.Destination) bool { return to.Group == group.Name })
+		})}
 	}
 	if f := in.byFile[manifest.FileOf(obj)]; f != nil {
 		return f.place
@@ -113,8 +120,12 @@ func (in *Input) group(walked func(realPath string) bool) {
 		}
 	}
 	for _, u := range in.units {
-		in.byUnit[u.Name], u.folder = u, in.tree.RealPath(u.Name)
-		g.add(&u.place, filepath.Join(u.folder, filepath.Base(u.File)), groupKey{unit: u.Name}, u.Name)
+		in.byUnit[u.Name], u.folder = u, in.tree.RealPath(cmp.Or(u.VariantOf, u.Name))
+		path := filepath.Join(u.folder, filepath.Base(u.File))
+		if u.VariantOf != "" {
+			path = "" // which no Cluster lists
+		}
+		g.add(&u.place, path, groupKey{unit: u.Name}, u.Name)
 		for _, group := range u.groups {
 			in.members[group.Name] = contents{units: append(in.members[group.Name].units, u)}
 		}

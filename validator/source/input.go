@@ -4,6 +4,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -18,7 +19,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
-	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -39,6 +40,7 @@ type Options struct {
 	Only string
 	// Fetcher finds remote charts and bases. Without one, all of them are missing.
 	Fetcher *fetch.Fetcher
+	Helm    helm.Options
 }
 
 // An Input is a set of files that can be read any number of times. It is safe for concurrent use.
@@ -48,6 +50,8 @@ type Input struct {
 	tree    tree.FS
 	// closer, if set, ends the git process behind the tree.
 	closer io.Closer
+	// charts has those that stand alone.
+	charts *helm.Renderer
 	contents
 	cache manifest.Cache
 	// kept holds the rendered objects given to Keep, by the *render.Object that they were decoded from.
@@ -82,14 +86,13 @@ type file struct {
 type unit struct {
 	render.Unit
 	place
+	renderer render.Renderer
+	// output is for all targets, and made holds what each of those has got.
 	output func() render.Output
+	made   []*render.Output
 	// twin and digests are like a file's twin and outline.
 	twin    *unit
 	digests func() map[manifest.Digest]bool
-}
-
-func (in *Input) renderers() []render.Renderer {
-	return []render.Renderer{kustomize.New(context.TODO(), in.tree, in.options.Fetcher)}
 }
 
 // Open finds the files under paths, and takes in standard input if one of them is "-".
@@ -110,6 +113,9 @@ func Open(paths []string, options Options) (*Input, error) {
 	in := &Input{paths: paths, options: options, tree: tree.Disk{Edited: options.Edited}}
 	if in.open(); options.Only != "" && in.only[0].folders == nil {
 		return nil, in.unknownGroup()
+	}
+	if in.charts.Len() == 0 && (options.Helm.Values != nil || options.Helm.ReleaseName != "") {
+		return nil, errors.New("--values, --set and --release-name are for a chart, and the input has none")
 	}
 	return in, nil
 }
@@ -150,6 +156,16 @@ func (in *Input) Keep(objects ...*object.Object) {
 type renderedSource struct {
 	object.Source
 	from *render.Object
+	// index is its place among them.
+	index int
+}
+
+// Amend passes on what the renderer's source has to add.
+func (s *renderedSource) Amend(found finding.Finding, path object.Path) finding.Finding {
+	if amender, is := s.Source.(finding.Amender); is {
+		return amender.Amend(found, path)
+	}
+	return found
 }
 
 // mostRenders bounds memory on a machine with many cores: a build of large CRDs takes hundreds of MiB.
@@ -183,7 +199,7 @@ func (in *Input) readUnit(u *unit, r *manifest.Reader, run func(func())) {
 				return
 			}
 			r.ReadRendered(u.Name, from.JSON, func(obj *object.Object) object.Source {
-				return &renderedSource{from.Source(obj), from}
+				return &renderedSource{from.Source(obj), from, i}
 			})
 		})
 	}

@@ -42,7 +42,7 @@ func TestWalk(t *testing.T) {
 	for range 2 {
 		sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, input.Each)),
 			"a/one.YAML:1:1", "named.txt:1:1", "broken.yaml:1:1 invalid-syntax",
-			"skipped chart: a Helm chart", "skipped tsconfig.json: not a Kubernetes",
+			"skipped chart: a library chart", "skipped tsconfig.json: not a Kubernetes",
 			"incomplete dangling.yaml: cannot be read")
 	}
 	_, err := Open([]string{"a/one.yml"}, Options{})
@@ -134,9 +134,9 @@ func TestKeptObjectsAreNotDecodedAgain(t *testing.T) {
 	first := mentioning(t, input, "kind")
 	input.Keep(first...)
 	second := mentioning(t, input, "kind")
-	sourcetest.Expect(t, sourcetest.Outcome(second, finding.Result{}), "base/a.yaml:1:1",
-		"chart/templates/all.yaml:1:1 ConfigMap one", "chart/templates/all.yaml:1:1 ConfigMap two", "prod/beside.yaml:1:1")
-	for _, i := range []int{0, 3} {
+	sourcetest.Expect(t, sourcetest.Outcome(second, finding.Result{}), "<stdin>:3:1 ConfigMap one",
+		"<stdin>:8:1 ConfigMap two", "base/a.yaml:1:1", "prod/beside.yaml:1:1")
+	for _, i := range []int{0, 2, 3} {
 		if first[i].Content["mark"] = true; second[i].Content["mark"] == nil {
 			t.Errorf("%s was decoded again", first[i].Source.Start())
 		}

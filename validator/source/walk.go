@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +12,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source/helm"
+	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -32,11 +32,17 @@ type walker struct {
 	named map[string]bool
 	// links wait until the rest is walked, so that a file goes by its own name where it has one.
 	links []string
+	// root is the user's path that is being walked.
+	root string
 }
 
 func (in *Input) open() {
-	in.kinds.indexes = map[schema.GroupKind]kindIndex{}
-	w := walker{Input: in, renderers: in.renderers(), seen: map[string]bool{}, named: map[string]bool{}}
+	w := walker{Input: in, seen: map[string]bool{}, named: map[string]bool{}}
+	charts := helm.NewCharts(in.tree, in.options.Fetcher)
+	if in.charts = helm.NewRenderer(charts, in.options.Helm, w.ignores); in.head != nil {
+		in.charts.RereadValues()
+	}
+	w.renderers = []render.Renderer{kustomize.New(context.TODO(), in.tree, in.options.Fetcher), in.charts}
 	for _, path := range in.paths {
 		w.add(path)
 	}
@@ -44,6 +50,7 @@ func (in *Input) open() {
 		w.addUnits(renderer)
 	}
 	in.group(func(folder string) bool { return w.seen[folder] })
+	in.RenderFor(context.Background(), defaultTargets)
 }
 
 func mustExist(paths []string) error {
@@ -63,7 +70,7 @@ func (w *walker) add(path string) {
 		}
 		return
 	}
-	w.named[w.tree.RealPath(path)] = true
+	w.named[w.tree.RealPath(path)], w.root = true, path
 	w.follow(filepath.Clean(path), true)
 	for len(w.links) > 0 {
 		link := w.links[0]
@@ -82,7 +89,7 @@ func (w *walker) addUnits(renderer render.Renderer) {
 	}
 	units, skipped := renderer.Units(func(path string) bool { return named[w.tree.RealPath(path)] })
 	for _, u := range units {
-		w.units = append(w.units, &unit{Unit: u, output: sync.OnceValue(func() render.Output { return renderer.Render(u) })})
+		w.units = append(w.units, &unit{Unit: u, renderer: renderer})
 	}
 	w.skipped = append(w.skipped, skipped...)
 	w.files = slices.DeleteFunc(w.files, func(f *file) bool {
@@ -112,6 +119,10 @@ func (w *walker) follow(path string, named bool) {
 		w.fail(path, err) // a dangling link may have led to a folder, whatever its name
 	case info.IsDir():
 		w.folder(path, w.tree.RealPath(path))
+	case info.Mode().IsRegular() && named && helm.IsArchive(path):
+		if w.first(w.tree.RealPath(path)) {
+			w.charts.Add(path, "")
+		}
 	case info.Mode().IsRegular() && (named || manifest.IsFileName(path)):
 		w.file(path, w.tree.RealPath(path), info.Size())
 	case named:
@@ -149,7 +160,7 @@ func (w *walker) folder(path, resolved string) {
 		w.fail(path, err)
 	}
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" }) {
-		w.skip(path, "a Helm chart: pipe `helm template` in")
+		w.charts.Add(path, w.root)
 		return
 	}
 	for _, entry := range entries {

@@ -178,7 +178,9 @@ func (r *Renderer) whyPatch(path, realPath string, isNamed bool) string {
 }
 
 // Render builds an overlay.
-func (r *Renderer) Render(unit render.Unit) render.Output { return r.outputOf(r.overlays[unit]) }
+func (r *Renderer) Render(_ context.Context, unit render.Unit, _ render.Target) render.Output {
+	return r.outputOf(r.overlays[unit])
+}
 
 func (r *Renderer) outputOf(o *overlay) render.Output {
 	built, faults := o.built()

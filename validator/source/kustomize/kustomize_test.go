@@ -15,6 +15,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 	"github.com/fleetvet/fleetvet/validator/testenv/sourcetest"
 )
@@ -24,7 +25,7 @@ func expectWhatKustomizePrints(t *testing.T) {
 	renderer := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}))
 	renderer.Claims("kustomization.yaml")
 	units, _ := renderer.Units(func(string) bool { return false })
-	got := renderer.Render(units[0])
+	got := renderer.Render(t.Context(), units[0], render.Target{})
 	want := sourcetest.Must(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "."))(t)
 	if got.Err != nil || want.Size() != len(got.Objects) {
 		t.Fatalf("%d objects, want %d: %v", len(got.Objects), want.Size(), got.Err)

@@ -2,12 +2,15 @@
 package render
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"context"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // A Renderer serves one input. It is offered each file, then asked for its units, then about the files that are left.
@@ -19,13 +22,28 @@ type Renderer interface {
 	// Takes reports whether a file is the tool's, and not to be applied as it is. A reason lists it as skipped.
 	Takes(path, realPath string, isNamed bool) (isTaken bool, reason string)
 	// Render is safe for concurrent use.
-	Render(Unit) Output
+	Render(context.Context, Unit, Target) Output
 }
 
 // A Unit is rendered and applied as a whole.
 type Unit struct {
 	// Name is its folder, and File what declares it.
 	Name, File string
+	// VariantOf is set for another form of the unit in that folder, such as a chart with the values of a test.
+	// A variant is named by its file, and shares a cluster with nothing else.
+	VariantOf string
+}
+
+// A Target is the cluster that a unit is rendered for, on one release.
+type Target struct {
+	scope.Target
+	// Namespace and Way are the scope's, and may be empty.
+	Namespace string
+	Way       scope.Way
+	// Live is nil without a live cluster.
+	Live scope.Lister
+	// IsUpgrade says that the base has the unit too.
+	IsUpgrade bool
 }
 
 // An Output is what became of a unit.
@@ -33,6 +51,10 @@ type Output struct {
 	Objects []Object
 	// Files are the paths of all that was read to render it.
 	Files []string
+	// Folders are those of which every file is read, so that a file less is a change too.
+	Folders []string
+	// Suits reports whether another target would get the same. It is nil if any would.
+	Suits func(Target) bool
 	// Prunes says that the unit's tool deletes an object once the unit no longer has it.
 	Prunes bool
 	// CreatedNamespaces are those that the unit's tool creates, though no object stands for them.
@@ -48,6 +70,22 @@ type Object struct {
 	JSON []byte
 	// Source tells where the values of the decoded object were written.
 	Source func(*object.Object) object.Source
+	// Way is how its tool applies it. Empty stands for the scope's.
+	Way scope.Way
+	// IsNeverUpdated says that its tool creates it if it is missing, and neither changes nor deletes it.
+	IsNeverUpdated bool
+	// Redrawn is JSON with other stand-ins for its random values, if it has any and there is an old object.
+	Redrawn []byte
+	// Hidden are texts that it may have from a Secret.
+	Hidden []string
+	// Only is not a renderer's to set. It lists the targets that get the object, unless all of its unit's do.
+	Only []Destination
+}
+
+// A Destination is a target of a group.
+type Destination struct {
+	Group   string
+	Release schemas.Release
 }
 
 // Decode returns the object with its Source.

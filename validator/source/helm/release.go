@@ -1,0 +1,186 @@
+// Package helm renders charts with Helm's own code, as each cluster would get them, and finds the line of the values
+// or of the template that brought each rendered value.
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+)
+
+// A Release is a chart with its values, as some tool installs it.
+type Release struct {
+	// Chart is the path of a folder or an archive, which may be in the cache.
+	Chart string
+	// Root is the folder that the chart may not read outside of, if it is in no git checkout and not in the cache.
+	// Empty stands for the chart's own.
+	Root string
+	// Name and Namespace are those of the chart and of the target, if empty.
+	Name, Namespace string
+	// Version, if set, replaces the chart's own.
+	Version string
+	// Values are laid over the chart's own, in order.
+	Values []Layer
+	// SkipsCRDs leaves out crds/, and SkipsSchema values.schema.json.
+	SkipsCRDs, SkipsSchema bool
+	// IsStored says that Helm installs the release, and keeps it in a Secret. Otherwise it is rendered as by
+	// helm template: it is never an upgrade, and lookup finds nothing.
+	IsStored bool
+	// StorageNamespace is where that Secret is, if not in Namespace.
+	StorageNamespace string
+	// UpdatesCRDs says that an upgrade of a stored release applies crds/ too, which Helm by itself does not.
+	UpdatesCRDs bool
+	// Way is how the objects are applied. Empty stands for the target's or, for a stored release, either Helm.
+	Way scope.Way
+
+	// Unit is the name of the unit that the release is part of.
+	Unit string
+	// At is where the release is declared. It stands in for the lines of a chart that is packaged or downloaded.
+	At object.Location
+	// isAlone says that nobody has given values, or said that the chart is installed without any.
+	isAlone bool
+}
+
+// A rendering is a release on one target. It is not modified once it is made.
+type rendering struct {
+	Release
+	charts *Charts
+	chart  *chart
+	target render.Target
+	job    worker.Job
+	result *worker.Result
+	// run does a variant of the job.
+	run func(worker.Job) *worker.Result
+	// trace is made when the first finding needs a line.
+	trace   func() *trace
+	objects []*renderedObject
+	// secrets are the texts that messages must not quote.
+	secrets func() []string
+}
+
+// Render returns the objects of a release. It is safe for concurrent use.
+func (c *Charts) Render(ctx context.Context, release Release, target render.Target) render.Output {
+	r := &rendering{Release: release, charts: c, chart: c.open(ctx, release.Chart, release.Root, nil), target: target}
+	r.Name = cmp.Or(r.Name, r.chart.releaseName())
+	r.Namespace = cmp.Or(r.Namespace, target.Namespace, "default")
+	if r.Way = cmp.Or(r.Way, target.Way); r.Way == "" && r.IsStored {
+		r.Way = scope.Helm
+	}
+	r.run = func(job worker.Job) *worker.Result {
+		return r.chart.Render(ctx, job, func(query worker.Query) ([]byte, error) { return r.lookup(ctx, query, job.Draw) })
+	}
+	r.trace, r.secrets = sync.OnceValue(r.makeTrace), sync.OnceValue(r.findSecrets)
+	r.render(ctx)
+
+	output := render.Output{
+		Files: slices.Clone(r.chart.files), Folders: r.chart.folders, Prunes: r.IsStored, Suits: r.suits, Report: r.report,
+		Objects: r.makeObjects(), Err: r.err(),
+	}
+	for _, layer := range r.Values {
+		if layer.File != "" {
+			output.Files = append(output.Files, layer.File)
+		}
+	}
+	return output
+}
+
+func (r *rendering) render(ctx context.Context) {
+	r.result = &worker.Result{}
+	if r.chart.Failure != nil {
+		r.result.Failures = []worker.Failure{*r.chart.Failure}
+	}
+	if r.chart.Failure != nil || r.chart.IsLibrary || r.hasBrokenLayer() {
+		return
+	}
+	r.job = worker.Job{
+		Name: r.Name, Namespace: r.Namespace, Version: r.Version, Revision: r.revision(ctx),
+		KubeVersion: r.target.Schemas.Release.String(), APIs: r.charts.apisOf(r.target.Schemas),
+		IsHelm3: r.Way == scope.Helm3, WithCRDs: !r.SkipsCRDs, IsStored: r.IsStored, SkipsSchema: r.SkipsSchema,
+		HasCluster: r.IsStored && r.target.Live != nil,
+	}
+	for _, layer := range r.Values {
+		if !layer.IsUnknown {
+			r.job.Values = append(r.job.Values, layer.forWorker())
+		}
+	}
+	r.result = r.run(r.job)
+	// On an upgrade, many charts insist on the password that lookup would find in a cluster.
+	if failures := r.result.Failures; r.job.Revision > 1 && failures != nil && failures[0].Cause == worker.NotLookedUp {
+		r.job.Revision = 1
+		r.result = r.run(r.job)
+	}
+}
+
+func (r *rendering) err() error {
+	switch missing := r.missing(); {
+	case len(missing) > 0:
+		return errors.New("its dependency " + missing[0].Name + " is missing")
+	case r.result.Failures != nil:
+		return errors.New(r.result.Failures[0].Message)
+	case r.hasBrokenLayer():
+		return errors.New("its values cannot be read")
+	case slices.ContainsFunc(r.result.Manifests, func(m worker.Manifest) bool { return r.charts.parse(m).isBroken }):
+		return errors.New("some of what it renders is no Kubernetes object")
+	}
+	return nil
+}
+
+// missing returns the dependencies that could not be had, unless the values turn them off.
+func (r *rendering) missing() []missingDependency {
+	return slices.DeleteFunc(slices.Clone(r.chart.missing), func(d missingDependency) bool {
+		return r.result.Charts != nil && !slices.Contains(r.result.Absent, cmp.Or(d.Alias, d.Name))
+	})
+}
+
+// isInDoubt reports whether the real release has values or templates that this one lacks.
+func (r *rendering) isInDoubt() bool {
+	return len(r.missing()) > 0 || slices.ContainsFunc(r.Values, func(layer Layer) bool { return layer.IsUnknown })
+}
+
+// suits reports whether another target would give the templates the same answers. The kinds that they
+// define themselves make no difference: Helm installs those after it has rendered them.
+func (r *rendering) suits(other render.Target) bool {
+	if other.Schemas.Release != r.target.Schemas.Release || other.Cluster != r.target.Cluster ||
+		other.Namespace != r.target.Namespace || other.Way != r.target.Way || other.IsUpgrade != r.target.IsUpgrade {
+		return false
+	}
+	apis := r.charts.apisOf(other.Schemas)
+	if r.result.Asked["*"] && !slices.Equal(apis, r.job.APIs) {
+		return false
+	}
+	for api, was := range r.result.Asked {
+		if _, is := slices.BinarySearch(apis, api); is && !was && !r.defines(api) {
+			return false
+		} else if _, had := slices.BinarySearch(r.job.APIs, api); had && !is {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(r.objects, func(obj *renderedObject) bool {
+		return r.needsNamespace(obj.ref, other.Schemas) != r.needsNamespace(obj.ref, r.target.Schemas)
+	})
+}
+
+func (r *rendering) defines(api string) bool {
+	return slices.ContainsFunc(r.objects, func(obj *renderedObject) bool { return slices.Contains(obj.apis, api) })
+}
+
+// apisOf lists what a cluster serves, as .Capabilities does.
+func (c *Charts) apisOf(set *schemas.Set) []string {
+	return c.apis.Get(set, func() (apis []string) {
+		for kind := range set.Kinds() {
+			if kind.Served() {
+				apis = append(apis, kind.APIVersion, kind.APIVersion+"/"+kind.Kind)
+			}
+		}
+		slices.Sort(apis)
+		return slices.Compact(apis)
+	})
+}

@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	release "helm.sh/helm/v4/pkg/release/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// excessSize returns the size of a release as Helm stores it, or 0 if that fits in a Secret.
+func excessSize(c *chart.Chart, given map[string]any, texts map[string]string) int {
+	raw := 0
+	for _, file := range c.Raw {
+		raw += len(file.Data)
+	}
+	var manifest strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if text := strings.TrimSpace(texts[name]); text != "" && !strings.HasSuffix(name, "NOTES.txt") {
+			manifest.WriteString("---\n# Source: " + name + "\n" + text + "\n")
+		}
+	}
+	if values, _ := json.Marshal(given); 2*raw+manifest.Len()+len(values) < corev1.MaxSecretSize*3/4 {
+		return 0 // even if nothing could be compressed
+	}
+	record, _ := json.Marshal(release.Release{Chart: c, Config: given, Manifest: manifest.String()}) // all are JSON
+	size := 0
+	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} { // Helm's level is slow, and does no worse
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, level)
+		_, _ = packer.Write(record) // memory cannot fail to be written
+		_ = packer.Close()
+		if size = base64.StdEncoding.EncodedLen(packed.Len()); size <= corev1.MaxSecretSize {
+			return 0
+		}
+	}
+	return size
+}
