@@ -158,7 +158,7 @@ func nonZero(counts map[string]int, labels ...string) (text string) {
 
 // countOf gives "2 errors" or "2 skipped".
 func countOf(n int, label string) string {
-	if label == "info" || label == "incomplete" || strings.HasSuffix(label, "ed") {
+	if label == "info" || label == "incomplete" || label == "in the base too" || strings.HasSuffix(label, "ed") {
 		return fmt.Sprint(n, " ", label)
 	}
 	return finding.Count(n, label)

@@ -20,8 +20,11 @@ func (r *run) noteReferences(in *groupScope, written, obj *object.Object, respon
 	}
 	reread := source.Reread(written)
 	input := references.Input{
-		Object: obj, Reread: func() *object.Object { return in.Namespaced(reread()) },
+		Object: obj, Reread: reread,
 		IsUnchanged: r.base != nil && obj.Ref.Kind == "Service" && r.input.IsUnchanged(written),
+	}
+	if obj != written {
+		input.Reread = func() *object.Object { return in.Namespaced(reread()) }
 	}
 	if in.fleet != nil {
 		input.Uncertain = in.fleet.Overridden(obj)

@@ -60,8 +60,8 @@ func (x *Index) Check(ctx context.Context, o Options) {
 		used:   map[address]bool{}, made: map[address]bool{}, loose: map[address]looseness{}, unnamed: map[string]bool{},
 	}
 	for _, e := range x.removed {
-		if e.stem != e.name { // without its generator, a reference is left with the name as it is written
-			c.gone[address{e.kind, e.namespace, e.stem}] = []*entry{e}
+		if e.stem() != e.name { // without its generator, a reference is left with the name as it is written
+			c.gone[address{e.kind, e.namespace, e.stem()}] = []*entry{e}
 		}
 	}
 	// One that has moved to another scope may well be there still.
@@ -107,8 +107,8 @@ func (c *checker) note(e *entry) {
 		c.made[at] = true
 		bears(at)
 	}
-	if e.stem != e.name { // a reference that has missed it is Kustomize's to report
-		c.loose[address{kind: e.kind, name: e.stem}] |= anywhere
+	if e.stem() != e.name { // a reference that has missed it is Kustomize's to report
+		c.loose[address{kind: e.kind, name: e.stem()}] |= anywhere
 	}
 }
 

@@ -28,7 +28,8 @@ func madeFor(obj *object.Object) (made []address) {
 	case "Certificate":
 		add(secret, object.Field[string](doc, "spec", "secretName"))
 	case service:
-		add(secret, object.Field[string](doc, "metadata", "annotations", "service.beta.openshift.io/serving-cert-secret-name"))
+		const servingCertificate = "service.beta.openshift.io/serving-cert-secret-name"
+		add(secret, object.Field[string](doc, "metadata", "annotations", servingCertificate))
 	case "Ingress":
 		if isMarked(doc["metadata"], "cert-manager.io/", "tls-acme") {
 			for _, tls := range object.Field[[]any](doc, "spec", "tls") {

@@ -14,15 +14,23 @@ const (
 	autoscaler   = "HorizontalPodAutoscaler"
 )
 
-// A reference asks for an object and, if either is set, for one of its keys or ports.
+// A reference asks for an object or, right after one that does, for one of its keys or ports.
 type reference struct {
 	address
-	key  string
-	port intstr.IntOrString
+	// key is that of a ConfigMap or Secret, or the name of a port.
+	key    string
+	number int32
 	// isOptional marks one that only shows the object to be in use.
 	isOptional bool
-	// isPart marks one at the field of the key or port. Another, at the name, comes before it.
-	isPart bool
+}
+
+func (r reference) isPart() bool { return r.key != "" || r.number != 0 }
+
+func (r reference) port() intstr.IntOrString {
+	if r.key != "" {
+		return intstr.FromString(r.key)
+	}
+	return intstr.FromInt32(r.number)
 }
 
 // A reader goes through the fields of an object that hold references. Its path is that of the node at hand.
@@ -98,13 +106,14 @@ func (r *reader) emit(found reference, field string) {
 }
 
 func (r *reader) key(node any, of reference) {
-	if of.key, of.isPart = object.Field[string](node, "key"), true; of.key != "" && isLiteral(of.key) {
+	if of.key = object.Field[string](node, "key"); of.key != "" && isLiteral(of.key) {
 		r.emit(of, "key")
 	}
 }
 
 func (r *reader) port(node any, field string, of reference) {
-	if of.port, of.isPart = portAt(node, field), true; of.port != (intstr.IntOrString{}) {
+	port := portAt(node, field)
+	if of.key, of.number = port.StrVal, port.IntVal; of.isPart() {
 		r.emit(of, field)
 	}
 }

@@ -52,18 +52,29 @@ type entry struct {
 	// namesNamespace is false if the object goes to whichever namespace it is applied to.
 	namesNamespace        bool
 	isCustom, isUnchanged bool
-	// stem is the name without the hash that a Kustomize generator adds.
-	stem       string
-	references []reference
+	// isGenerated says that the name may end in the hash of a Kustomize generator.
+	isGenerated bool
 	// keys are those of a ConfigMap or Secret, in order. isOpen says that it may get more.
-	keys    []string
-	isOpen  bool
-	service *serviceFacts
-	pods    *podFacts
+	isOpen     bool
+	keys       []string
+	references []reference
+	service    *serviceFacts
+	pods       *podFacts
 	// makes holds the objects that a controller makes for this one.
 	makes  []address
 	reread func() *object.Object
 }
+
+// stem returns the name without a generator's hash.
+func (e *entry) stem() string {
+	if e.isGenerated {
+		return object.WithoutHash(e.name)
+	}
+	return e.name
+}
+
+// scratch saves growing each object's references, and keeping the room that is left over.
+var scratch = sync.Pool{New: func() any { return new([]reference) }}
 
 // Add notes an object of the input.
 func (x *Index) Add(in Input) {
@@ -71,10 +82,13 @@ func (x *Index) Add(in Input) {
 	if e == nil {
 		return
 	}
+	found := scratch.Get().(*[]reference)
 	eachReference(in.Object, func(r reference, path object.Path) {
 		r.isOptional = r.isOptional || uncertainFields(in.Uncertain).touch(path)
-		e.references = append(e.references, r)
+		*found = append(*found, r)
 	})
+	e.references, *found = append(e.references, *found...), (*found)[:0]
+	scratch.Put(found)
 	if e.isUnchanged = in.IsUnchanged; e.references != nil || e.service != nil || e.pods != nil || e.isCustom {
 		if e.reread = in.Reread; e.reread == nil {
 			obj := in.Object
@@ -105,7 +119,7 @@ func newEntry(obj *object.Object, uncertain uncertainFields) *entry {
 	ref := obj.Ref
 	e := entry{
 		address:        address{ref.Kind, namespaceOf(ref), ref.Name},
-		namesNamespace: ref.Namespace != "", stem: ref.Name, makes: madeFor(obj),
+		namesNamespace: ref.Namespace != "", makes: madeFor(obj),
 	}
 	switch {
 	case !isBuiltIn(ref.Group()):
@@ -115,9 +129,7 @@ func newEntry(obj *object.Object, uncertain uncertainFields) *entry {
 		}
 	case ref.Kind == configMap || ref.Kind == secret:
 		e.keys, e.isOpen = keysOf(obj, uncertain)
-		if obj.Unit != "" {
-			e.stem = object.WithoutHash(ref.Name)
-		}
+		e.isGenerated = obj.Unit != ""
 	case ref.Kind == service:
 		e.service = readService(obj, uncertain)
 	case object.PodSpecPath(ref.Kind) != nil:

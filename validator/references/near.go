@@ -7,55 +7,96 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-// shortestTypo is the length below which names that are a letter apart are more likely two names.
-const shortestTypo = 4
+const (
+	// shortestTypo is the length below which names that are a letter apart are more likely two names.
+	shortestTypo = 4
+	// fewNames is how many are quicker to go through than to index.
+	fewNames = 64
+)
 
 // nearNames finds the object that a name was meant for, in a time that does not depend on how many there are.
-// Each map holds at most two objects for a key, which is enough to tell that there is no single answer.
 type nearNames struct {
-	byName, byPart map[string][]*entry
-	// byShortened holds each name whole, and without each of its letters. Names a typo apart share one of those.
-	byShortened map[string][]*entry
+	few []*entry
+	// byVariant holds many instead. Two near names share a variant, and a few objects for each are enough to tell
+	// that there is no single answer.
+	byVariant map[variant][]*entry
+}
+
+// A variant is a name, a part of one, or one without a letter.
+type variant struct {
+	text   string
+	isPart bool
 }
 
 func newNearNames(entries []*entry) nearNames {
-	n := nearNames{map[string][]*entry{}, map[string][]*entry{}, map[string][]*entry{}}
-	for _, e := range entries {
-		add := func(to map[string][]*entry, keys ...string) {
-			for _, key := range keys {
-				if len(to[key]) < 2 && !slices.Contains(to[key], e) {
-					to[key] = append(to[key], e)
-				}
-			}
+	if len(entries) <= fewNames {
+		return nearNames{few: entries}
+	}
+	n := nearNames{byVariant: map[variant][]*entry{}}
+	add := func(v variant, e *entry) {
+		const most = 12 // more than a series has of names that differ in one digit
+		if known := n.byVariant[v]; len(known) < most && !slices.Contains(known, e) {
+			n.byVariant[v] = append(known, e)
 		}
-		add(n.byName, e.stem)
-		add(n.byPart, partsOf(e.stem)...)
-		add(n.byShortened, shortened(e.stem)...)
+	}
+	for _, e := range entries {
+		for _, text := range shortened(e.stem()) {
+			add(variant{text: text}, e)
+		}
+		for _, part := range partsOf(e.stem()) {
+			add(variant{part, true}, e)
+		}
 	}
 	return n
 }
 
+func (n nearNames) candidates(name string) []*entry {
+	if n.byVariant == nil {
+		return n.few
+	}
+	found := slices.Clone(n.byVariant[variant{name, true}])
+	for _, text := range append(shortened(name), partsOf(name)...) {
+		found = append(found, n.byVariant[variant{text: text}]...)
+	}
+	return found
+}
+
 // meant returns the one object whose name is a typo away or, if there is none, differs by a prefix or a suffix.
 func (n nearNames) meant(name string) *entry {
-	var near []*entry
-	for _, key := range shortened(name) {
-		for _, e := range n.byShortened[key] {
-			if finding.IsTypo(name, e.stem) && withoutDigits(name) != withoutDigits(e.stem) {
-				near = append(near, e)
+	candidates := n.candidates(name)
+	for _, isNear := range []func(a, b string) bool{isTypo, differsByWords} {
+		var meant *entry
+		for _, e := range candidates {
+			if e != meant && isNear(name, e.stem()) {
+				if meant != nil {
+					return nil
+				}
+				meant = e
 			}
 		}
-	}
-	if near == nil {
-		near = slices.Clone(n.byPart[name])
-		for _, part := range partsOf(name) {
-			near = append(near, n.byName[part]...)
+		if meant != nil {
+			return meant
 		}
 	}
-	if near = slices.Compact(near); len(near) != 1 {
-		return nil
-	}
-	return near[0]
+	return nil
 }
+
+func isTypo(a, b string) bool {
+	shorter, longer := min(len(a), len(b)), max(len(a), len(b))
+	return shorter >= shortestTypo && longer <= min(shorter+1, longestName) && finding.IsTypo(a, b) &&
+		withoutDigits(a) != withoutDigits(b)
+}
+
+// differsByWords reports whether one name is among the parts of the other.
+func differsByWords(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return len(a) < len(b) && (strings.HasPrefix(b, a) && isSeparator(b[len(a)]) ||
+		strings.HasSuffix(b, a) && isSeparator(b[len(b)-len(a)-1]))
+}
+
+func isSeparator(c byte) bool { return c == '-' || c == '.' }
 
 // longestName is the most that a server takes.
 const longestName = 253
@@ -63,19 +104,17 @@ const longestName = 253
 // partsOf returns what is left of a name without some of its first words, or some of its last.
 func partsOf(name string) (parts []string) {
 	for i := 1; i < len(name)-1 && len(name) <= longestName; i++ {
-		if name[i] == '-' || name[i] == '.' {
+		if isSeparator(name[i]) {
 			parts = append(parts, name[:i], name[i+1:])
 		}
 	}
 	return parts
 }
 
+// shortened returns a name whole, and without each of its letters.
 func shortened(name string) []string {
-	if len(name) < shortestTypo || len(name) > longestName {
-		return nil
-	}
 	names := []string{name}
-	for i := range len(name) {
+	for i := 0; i < len(name) && len(name) <= longestName; i++ {
 		names = append(names, name[:i]+name[i+1:])
 	}
 	return names

@@ -21,7 +21,7 @@ func (c *checker) checkReferences(e *entry) {
 		if parts == nil {
 			parts = map[address][]reference{}
 			for _, r := range e.references {
-				if r.isPart && !r.isOptional {
+				if r.isPart() && !r.isOptional {
 					parts[r.address] = append(parts[r.address], r)
 				}
 			}
@@ -33,7 +33,7 @@ func (c *checker) checkReferences(e *entry) {
 		var found finding.Finding
 		switch _, isKnown := broken[r]; {
 		case isKnown || r.isOptional || c.isProvided(r.address):
-		case r.isPart:
+		case r.isPart():
 			found = c.checkPart(r)
 		case c.objects[r.address] == nil && r.address != last:
 			found, last = c.checkAbsent(r.address, e, partsAskedOf), r.address
@@ -64,7 +64,7 @@ func (c *checker) checkReferences(e *entry) {
 // has reports whether an object has, or may have, the key or port that a reference asks for.
 func (e *entry) has(r reference) bool {
 	if e.service != nil {
-		return e.service.hasPort(r.port)
+		return e.service.hasPort(r.port())
 	}
 	_, hasKey := slices.BinarySearch(e.keys, r.key)
 	return hasKey || e.isOpen
@@ -86,7 +86,7 @@ func (c *checker) checkPart(r reference) (none finding.Finding) {
 	}
 	subject += r.kind + " " + finding.Quote(r.name)
 	if r.kind == service {
-		return missingPort(subject, r.port, copies)
+		return missingPort(subject, r.port(), copies)
 	}
 	if c.hearsay().ofJobs[r.name] || c.keepsKey(r) {
 		return none
@@ -175,7 +175,7 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 	}
 	var meant *entry
 	if near := c.unused()[address{kind: at.kind, namespace: at.namespace}]; near != nil {
-		if meant = near().meant(at.name); meant != nil && !c.fits(meant, parts(at)) {
+		if meant = near().meant(at.name); meant != nil && !c.fits(meant, at, parts(at)) {
 			meant = nil
 		}
 	}
@@ -190,21 +190,23 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 			at.namespace).WithHint("add it to the input, or create it first")
 	case meant != nil:
 		found = finding.MissingObject.At(nil, "the input has no %s, but has %s, which nothing uses", subject,
-			finding.Quote(meant.stem))
+			finding.Quote(meant.stem()))
 	}
 	if found.Rule == nil || c.hearsay().mayMake(at) {
 		return none
 	}
 	if meant != nil {
-		found = found.WithHint("did you mean %s?", finding.Quote(meant.stem))
+		found = found.WithHint("did you mean %s?", finding.Quote(meant.stem()))
 	}
 	return found
 }
 
-// fits reports whether an object that no reference names is free to be the one that was meant.
-func (c *checker) fits(e *entry, parts []reference) bool {
+// fits reports whether an object that no reference names is free to be the one that was meant. A mention in a
+// command or a custom resource may be a use, or just the same word: it outweighs anything but a typo.
+func (c *checker) fits(e *entry, wanted address, parts []reference) bool {
+	mayBeMentioned := e.kind == secret || e.kind == configMap || e.kind == claim
 	return !slices.ContainsFunc(parts, func(r reference) bool { return !e.has(r) }) &&
-		(e.kind != secret && e.kind != configMap && e.kind != claim || !c.hearsay().mentioned[e.name])
+		(!mayBeMentioned || isTypo(wanted.name, e.stem()) || !c.hearsay().mentioned[e.name])
 }
 
 // ofOtherKind returns an unused object that has the very name, and is of a kind that is easily mistaken for it.
@@ -221,7 +223,7 @@ func (c *checker) ofOtherKind(at address, from *entry, parts func(address) []ref
 	for _, kind := range kinds {
 		other := address{kind, at.namespace, at.name}
 		if copies := c.objects[other]; copies != nil && (from.kind == autoscaler || !c.used[other]) &&
-			slices.ContainsFunc(copies, func(e *entry) bool { return c.fits(e, parts(at)) }) {
+			slices.ContainsFunc(copies, func(e *entry) bool { return c.fits(e, at, parts(at)) }) {
 			return copies[0]
 		}
 	}

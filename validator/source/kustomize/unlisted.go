@@ -19,13 +19,18 @@ var (
 	// Kubebuilder writes for administrators to hand out.
 	notToApply = regexp.MustCompile(
 		`(?i)(^|[-_.])(examples?|samples?|template|tmpl|tpl|dist)[-_.]|_(admin|editor|viewer)_role\.`)
+	folderOfSamples = regexp.MustCompile(`^(ex|s)amples$`)
+	fileWord        = regexp.MustCompile(`[\pL\pN_.-]*[\pL\pN]`)
+	// byHand matches an opening comment that says how the file is applied instead.
+	byHand = regexp.MustCompile(`(?i)\A(\s*(#.*|---)\s*\n)*\s*#.*(manually|by hand|kubectl (apply|create))`)
 	// toolGroups are those of files that configure a tool, and look like manifests.
 	toolGroups = []string{"", "kustomize.config.k8s.io", "config.kubernetes.io", "kpt.dev", "skaffold", "kind.x-k8s.io"}
 )
 
 // noteUnlisted takes a file that no kustomization uses.
 func (r *Renderer) noteUnlisted(path, realPath string) {
-	if len(r.claimed) == 0 || r.neighbours.inputs.at(realPath) || notToApply.MatchString(filepath.Base(path)) {
+	if len(r.claimed) == 0 || r.neighbours.inputs.at(realPath) || notToApply.MatchString(filepath.Base(path)) ||
+		folderOfSamples.MatchString(filepath.Base(filepath.Dir(realPath))) {
 		return
 	}
 	if file, found := r.library.kustomizationIn(filepath.Dir(realPath)); found {
@@ -37,24 +42,18 @@ func (r *Renderer) noteUnlisted(path, realPath string) {
 
 // unlistedManifests returns a finding for each manifest beside k that it does not so much as mention.
 func (k *kustomization) unlistedManifests() (findings []finding.Finding) {
-	if k.faults != nil && k.spec.Resources == nil { // it may not have been understood
+	if k.unlisted == nil || k.faults != nil && k.spec.Resources == nil { // or it has not been understood
 		return nil
 	}
-	texts := [][]byte{k.text}
-	for _, name := range slices.Concat(k.spec.Generators, k.spec.Transformers) { // a plugin may read files
-		if p := k.partNamed(name); p != nil {
-			texts = append(texts, p.text)
-		}
-	}
+	mentions := k.mentionedNames()
 	for _, path := range k.unlisted {
 		name := filepath.Base(path)
-		mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(name))
-		if slices.ContainsFunc(texts, mention.Match) {
+		if words := fileWord.FindAllString(name, -1); words == nil || mentions[words[len(words)-1]] {
 			continue
 		}
 		p, err := k.library.read(path)
-		if err != nil {
-			continue // reading it as a plain file says why
+		if err != nil || byHand.Match(p.text) { // reading it as a plain file tells of the error
+			continue
 		}
 		for _, each := range p.Values() {
 			obj := object.New(object.Field[object.Document](each.Content))
@@ -68,6 +67,23 @@ func (k *kustomization) unlistedManifests() (findings []finding.Finding) {
 		}
 	}
 	return findings
+}
+
+// mentionedNames returns the words of the kustomization, comments included, and of its plugins, which may read files.
+func (k *kustomization) mentionedNames() map[string]bool {
+	parts := []*part{k.part}
+	for _, name := range slices.Concat(k.spec.Generators, k.spec.Transformers) {
+		if p := k.partNamed(name); p != nil {
+			parts = append(parts, p)
+		}
+	}
+	words := map[string]bool{}
+	for _, p := range parts {
+		for _, word := range fileWord.FindAll(p.text, -1) {
+			words[string(word)] = true
+		}
+	}
+	return words
 }
 
 // isLikelyMeant reports whether an object beside k looks as if k should list it.
