@@ -14,7 +14,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/references"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -66,7 +65,7 @@ type groupScope struct {
 	crds     []*object.Object
 	// fleet is nil unless the scope is a Karmada control plane.
 	fleet      *fleetState
-	references references.Index
+	references scopeReferences
 }
 
 // Run checks every object of the input on its clusters or, where the input describes a Karmada fleet, on its control

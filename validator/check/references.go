@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
@@ -10,8 +11,19 @@ import (
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/references"
+	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 )
+
+// scopeReferences is what a scope keeps for its clashes and references. Its zero value is ready.
+type scopeReferences struct {
+	// common has the objects that all targets get, and varying those that a chart renders only for some.
+	common  references.Index
+	mu      sync.Mutex
+	varying []references.Input
+	// removed and replaced are objects of the base.
+	removed, replaced []*object.Object
+}
 
 // noteReferences takes an object as it is written, as it goes to a scope, and what the scope has answered.
 func (r *run) noteReferences(in *groupScope, written, obj *object.Object, responses []validator.Response) {
@@ -40,7 +52,13 @@ func (r *run) noteReferences(in *groupScope, written, obj *object.Object, respon
 			}
 		}
 	}
-	in.references.Add(input)
+	if len(source.ScopeFor(obj, &in.Scope).Targets) == len(in.Targets) {
+		in.references.common.Add(input)
+		return
+	}
+	in.references.mu.Lock()
+	defer in.references.mu.Unlock()
+	in.references.varying = append(in.references.varying, input)
 }
 
 // misreadField returns the field that, going by a finding, does not say what its author meant.
@@ -61,40 +79,68 @@ func (r *run) checkReferences(ctx context.Context) {
 	}
 	for _, group := range r.input.Groups() {
 		in := r.scopes[group]
-		in.references.Check(ctx, references.Options{
-			Live: in.Current, IsPartial: r.input.Failed(group) != nil,
-			IsControlPlane: r.Live != nil && fleet.IsControlPlane(r.Live),
-			Report: func(obj *object.Object, findings ...finding.Finding) {
-				for i := range findings {
-					for _, target := range in.Targets {
-						findings[i].Targets = append(findings[i].Targets, target.Ref())
-					}
-				}
-				r.to.Report(obj, findings...)
-			},
-			Unread: func(kind string, err error) {
-				const what = "references and clashes that depend on the live objects: "
-				if errors.Is(err, cluster.ErrForbidden) {
-					r.to.Skip(in.Name+": "+kind, what+"they may not be read")
-				} else {
-					r.to.Incomplete(in.Name+": "+kind, what+err.Error())
-				}
-			},
-		})
+		if in.references.varying == nil {
+			r.checkReferencesOn(ctx, in, in.Targets)
+			continue
+		}
+		for _, target := range in.Targets {
+			r.checkReferencesOn(ctx, in, []scope.Target{target})
+		}
 	}
+}
+
+// checkReferencesOn takes targets that get the same objects.
+func (r *run) checkReferencesOn(ctx context.Context, in *groupScope, targets []scope.Target) {
+	index := in.references.common.Clone()
+	goesThere := func(obj *object.Object) bool { return source.GoesTo(obj, in.Name, targets[0].Schemas.Release) }
+	for _, input := range in.references.varying {
+		if goesThere(input.Object) {
+			index.Add(input)
+		}
+	}
+	for _, old := range in.references.removed {
+		if goesThere(old) {
+			index.AddRemoved(old)
+		}
+	}
+	for _, old := range in.references.replaced {
+		if goesThere(old) {
+			index.AddReplaced(old)
+		}
+	}
+	index.Check(ctx, references.Options{
+		Live: in.Current, IsPartial: r.input.Failed(in.group) != nil,
+		IsControlPlane: r.Live != nil && fleet.IsControlPlane(r.Live),
+		Report: func(obj *object.Object, findings ...finding.Finding) {
+			for i := range findings {
+				for _, target := range targets {
+					findings[i].Targets = append(findings[i].Targets, target.Ref())
+				}
+			}
+			r.to.Report(obj, findings...)
+		},
+		Unread: func(kind string, err error) {
+			const what = "references and clashes that depend on the live objects: "
+			if errors.Is(err, cluster.ErrForbidden) {
+				r.to.Skip(in.Name+": "+kind, what+"they may not be read")
+			} else {
+				r.to.Incomplete(in.Name+": "+kind, what+err.Error())
+			}
+		},
+	})
 }
 
 // noteChanges gives each scope the objects of the base that the change removes or edits.
 func (r *run) noteChanges() {
 	for old := range r.removed() {
 		if in := r.byName[old.group.Name]; in != nil && !isMarkedToKeep(old.Content) {
-			in.references.AddRemoved(in.Namespaced(old.Object))
+			in.references.removed = append(in.references.removed, in.Namespaced(old.Object))
 		}
 	}
 	for _, objects := range r.base.changed {
 		for _, old := range objects {
 			if in := r.byName[old.group.Name]; in != nil && old.isKept.Load() {
-				in.references.AddReplaced(in.Namespaced(old.Object))
+				in.references.replaced = append(in.references.replaced, in.Namespaced(old.Object))
 			}
 		}
 	}

@@ -100,6 +100,11 @@ func (x *Index) Add(in Input) {
 	x.entries = append(x.entries, e)
 }
 
+// Clone returns an index of the objects so far, to which others can be added.
+func (x *Index) Clone() *Index {
+	return &Index{entries: slices.Clone(x.entries), removed: slices.Clone(x.removed), replaced: slices.Clone(x.replaced)}
+}
+
 // AddRemoved notes an object that the change takes out of the scope.
 func (x *Index) AddRemoved(obj *object.Object) {
 	if e := newEntry(obj, nil); e != nil {

@@ -11,10 +11,12 @@ func Reread(obj *object.Object) func() *object.Object {
 	if !isRendered {
 		return manifest.Reread(obj)
 	}
-	unit, from := obj.Unit, source.from
+	unit, from, index := obj.Unit, source.from, source.index
 	return func() (again *object.Object) {
 		manifest.NewReader(nil, func(obj *object.Object) { again = obj }).
-			ReadRendered(unit, from.JSON, func(obj *object.Object) object.Source { return from.Source(obj) })
+			ReadRendered(unit, from.JSON, func(obj *object.Object) object.Source {
+				return &renderedSource{from.Source(obj), from, index}
+			})
 		return again
 	}
 }
