@@ -140,6 +140,7 @@ func (r *run) newFleet(
 	cache = cmp.Or(cache, &fleet.SchemaCache{Releases: releases})
 	plane, report := cache.ControlPlane(ctx, r.validator, karmada.New(r.releaseIn(in), admitted, refused), own, in.crds)
 	report.AddTo(r.to)
+	r.to.Add(plane.Conflicts()...)
 	state := &fleetState{ControlPlane: plane}
 	if r.Render != nil {
 		state.ControlPlane = plane.FocusedOn(r.Render.Member)
@@ -156,7 +157,8 @@ func (r *run) releaseIn(in *groupScope) karmada.Release {
 
 // admit returns what a control plane says of a Cluster, policy or interpreter.
 func (r *run) admit(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
-	return r.fleets.admitted.Get(admissionKey{obj.Position(), in.Targets[0], r.releaseIn(in)}, func() []validator.Response {
+	key := admissionKey{obj.Position(), in.Targets[0], r.releaseIn(in)}
+	return r.fleets.admitted.Get(key, func() []validator.Response {
 		webhook := fleet.Admission(ctx, r.validator, r.releaseIn(in), in.Targets[0].Schemas, obj.Ref)
 		return r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj, Webhook: webhook})
 	})

@@ -58,7 +58,8 @@ func (p *ControlPlane) hasPodTemplate(ref object.Ref) bool {
 		return ref.GroupKind() == schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}
 	}
 	if spec := root.Field("spec"); spec != nil {
-		return spec.Properties["template"] != nil && spec.Properties["replicas"] != nil || spec.Properties["jobTemplate"] != nil
+		has := func(key string) bool { return spec.Properties[key] != nil }
+		return has("template") && has("replicas") || has("jobTemplate")
 	}
 	return false
 }

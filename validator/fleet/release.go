@@ -25,7 +25,9 @@ var bindingsCRD = object.Ref{
 
 // ReleaseOf returns the chosen release of Karmada, or for zero that of a running control plane. Karmada publishes
 // no version there, so this goes by what its API has. The report says if that leaves a doubt.
-func ReleaseOf(ctx context.Context, plane *cluster.Connection, chosen karmada.Release) (_ karmada.Release, report Report) {
+func ReleaseOf(ctx context.Context, plane *cluster.Connection, chosen karmada.Release) (
+	_ karmada.Release, report Report,
+) {
 	if chosen != 0 {
 		return chosen, report
 	}

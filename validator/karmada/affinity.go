@@ -83,7 +83,8 @@ func (a *boundAffinity) matches(m *Member) bool {
 		values, known := m.properties[test.Key]
 		passes := passesFieldTest(test, values)
 		if a.needsEveryZone && test.Key == zoneField && test.Operator == corev1.NodeSelectorOpIn {
-			passes = passes && !slices.ContainsFunc(values, func(zone string) bool { return !slices.Contains(test.Values, zone) })
+			isUnlisted := func(zone string) bool { return !slices.Contains(test.Values, zone) }
+			passes = passes && !slices.ContainsFunc(values, isUnlisted)
 		}
 		if inferred && !known {
 			passes = a.places

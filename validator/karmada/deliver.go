@@ -196,7 +196,7 @@ func (r *run) finish(b branch, doubts []Note) Delivery {
 		d.Failure, d.Mistyped = &failure, b.mistyped
 		return d
 	}
-	d.Content = sent
+	d.Content = r.withoutNulled(sent, b.last.Content)
 	notes := r.surprises(b.last, sent)
 	for _, remark := range b.remarks {
 		notes = append(notes, remark(b.last.Content))

@@ -30,7 +30,7 @@ func isAlwaysThere(wanted object.Ref) bool {
 	return false
 }
 
-// isOftenGenerated reports whether controllers make such objects as a rule, so that files are not expected to hold them.
+// isOftenGenerated reports whether controllers make such objects as a rule, so that files need not hold them.
 func isOftenGenerated(wanted object.Ref) bool {
 	switch wanted.APIVersion + " " + wanted.Kind {
 	case "v1 Secret", "v1 Endpoints", "discovery.k8s.io/v1 EndpointSlice", "apps/v1 ControllerRevision":

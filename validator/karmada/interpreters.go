@@ -78,6 +78,16 @@ func (p *placement) interpretedBy(failure *interpreter.Failure, operation interp
 	return failure.IsUnknown
 }
 
+// Conflicts returns the refusals of the customizations that do the job of an earlier one.
+func (f *Fleet) Conflicts() (findings []finding.Finding) {
+	for _, conflict := range f.interpreters.Conflicts {
+		found := finding.PolicyRefused.At(conflict.At, "%s", conflict.Reason).WithHint("keep one of the two")
+		found.Object = conflict.Source.Ref
+		findings = append(findings, found.At(conflict.Source, conflict.At))
+	}
+	return findings
+}
+
 // Retain returns what Karmada puts to a member that has the object already: a delivery's Content with what is kept of
 // observed, the member's object. That is its resourceVersion, finalizers and owners, the labels and annotations that
 // its managed-labels and managed-annotations do not list, and what the kind's native code or Lua script retains.

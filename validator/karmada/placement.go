@@ -97,7 +97,7 @@ func (f *Fleet) place(t Template, doc object.Document, survey *Survey) *placemen
 	}
 	switch {
 	case t.Binding != nil:
-		if len(items(t.Binding, "spec", "clusters")) > 0 && !f.measure(placed) {
+		if (placed.policy != nil || len(items(t.Binding, "spec", "clusters")) > 0) && !f.measure(placed) {
 			break
 		}
 		if placed.shares = f.bound(t.Binding, placed); isDivided(t.Binding) {

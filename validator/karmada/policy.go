@@ -152,7 +152,7 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 				WithHint("move the policy to %s, or make it a Cluster%s", finding.Quote(s.Namespace), p.ref.Kind))
 		}
 	}
-	if placement := p.spec.Placement; len(placement.SpreadConstraints) > 0 && placement.ReplicaScheduling.byStaticWeight() {
+	if len(p.spec.Placement.SpreadConstraints) > 0 && p.spec.Placement.ReplicaScheduling.byStaticWeight() {
 		found = append(found, finding.IgnoredSpread.At(placementPath.Child("spreadConstraints"),
 			"Karmada ignores minGroups and maxGroups where it divides replicas by static or equal weights").
 			WithHint("pick the members with clusterAffinity and remove spreadConstraints, or divide by dynamicWeight"))

@@ -36,6 +36,8 @@ const (
 	keepsUnservedMembers Release = 15
 	// checksStatePreservation refuses an illegal aliasLabelName.
 	checksStatePreservation Release = 15
+	// readsNullAsEmpty takes a null label or annotation for "", and no longer loses the whole map over it.
+	readsNullAsEmpty Release = 15
 	// dividesByWebster no longer rounds shares down and gives the rest to the heaviest members.
 	dividesByWebster Release = 16
 	// withholdsEmptyWorkloads sends nowhere a workload that has no replicas, if its pods make demands.

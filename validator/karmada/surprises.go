@@ -49,7 +49,12 @@ func (r *run) wipedEntries(last *Revision, path object.Path) (notes []*Note) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		cause := last.lastChange(path.Child(key))
-		if isText(entries[key]) || cause.Step == nil {
+		if entries[key] == nil && !r.fleet.release.has(readsNullAsEmpty) {
+			cause = last.lastWrite(path.Child(key))
+		} else if isText(entries[key]) {
+			continue
+		}
+		if cause.Step == nil {
 			continue
 		}
 		found := wiped(path.Child(key), "a string", entries[key])
@@ -60,4 +65,17 @@ func (r *run) wipedEntries(last *Revision, path object.Path) (notes []*Note) {
 		notes = append(notes, cause.Blame(found))
 	}
 	return notes
+}
+
+// withoutNulled returns what is sent less the labels or annotations that an older release loses over a null.
+func (r *run) withoutNulled(sent, overridden object.Document) object.Document {
+	if r.fleet.release.has(readsNullAsEmpty) {
+		return sent
+	}
+	for _, path := range []object.Path{labelsPath, annotationsPath} {
+		if entries, _ := path.Get(overridden); slices.Contains(slices.Collect(maps.Values(fields(entries))), nil) {
+			sent = path.Delete(sent)
+		}
+	}
+	return sent
 }

@@ -178,6 +178,7 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 			namespaces = append(namespaces, ref.Namespace)
 		}
 	}
+	isMistake := len(versions)+len(namespaces) > 0
 	switch {
 	case len(versions) > 0:
 		found.Path = selector.At.Child("apiVersion")
@@ -188,12 +189,19 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 	case selector.specificity() == byName:
 		found.Path = selector.At.Child("name")
 		found = didYouMean(found, wanted.Name, names)
+		isMistake = slices.ContainsFunc(names, func(name string) bool { return isTypoNotSibling(wanted.Name, name) })
 	case selector.specificity() == byKind && s.Selected(p):
 		found.Severity = finding.Info // one of several kinds, listed in case there are any
 	}
 	note := p.note(found)
-	if note.AwaitsMore = found.Hint == ""; note.AwaitsMore && p.Object.Source != nil && isOftenGenerated(wanted) {
+	if note.AwaitsMore = !isMistake; note.AwaitsMore && p.Object.Source != nil && isOftenGenerated(wanted) {
 		return nil
 	}
 	return []Note{note}
+}
+
+// isTypoNotSibling tells "wab" for "web" from "web-2" beside "web-1".
+func isTypoNotSibling(wanted, name string) bool {
+	const digits = "0123456789"
+	return finding.IsTypo(wanted, name) && strings.TrimRight(wanted, digits) != strings.TrimRight(name, digits)
 }

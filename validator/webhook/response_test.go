@@ -181,7 +181,7 @@ func TestVerdicts(t *testing.T) {
 
 		// What comes only from the order of a first install is not told.
 		"before its CRD":         {"", override("edit", "{apiVersion: none.example/v1, kind: Widget}", envList), nil},
-		"after another template": {placedWeb, override("edit", strings.Replace(web, "web", "payments", 1), envList), nil},
+		"after another template": {placedWeb, override("edit", strings.Replace(web, "web", "web2", 1), envList), nil},
 		"before the placement":   {deployment("web", ""), override("edit", web, envList), nil},
 		"a placement before the override that it waits for": {deployment("web", ""),
 			strings.Replace(propagation(deployments, "ap"), "placement:", "dependentOverrides: [edit], placement:", 1), nil},

@@ -40,7 +40,8 @@ func ControlPlane(t testing.TB, file string) (*fleet.ControlPlane, fleet.Templat
 		}
 	}
 	cache := &fleet.SchemaCache{Releases: scope.Releases{Store: &schemas.Store{}}}
-	plane, _ := cache.ControlPlane(t.Context(), &validator.Validator{}, karmada.New(karmada.Newest, objects, nil), own, nil)
+	plane, _ := cache.ControlPlane(t.Context(), &validator.Validator{}, karmada.New(karmada.Newest, objects, nil),
+		own, nil)
 	return plane, templates
 }
 

@@ -5,7 +5,6 @@ package interpreter
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,6 +82,9 @@ type Options struct {
 // A Set holds the interpreters of one control plane. It loads and starts nothing until it is asked,
 // modifies no document, and is safe for concurrent use.
 type Set struct {
+	// Conflicts are the scripts for which Karmada refuses a customization, since another does their job.
+	Conflicts []*Failure
+
 	options Options
 	configs []*object.Object
 	hooks   memo.Map[question, hook]
@@ -102,14 +104,18 @@ type hook struct {
 
 var nativeCode = sync.OnceValue(native.NewDefaultInterpreter)
 
-// New takes the objects of which [Configures] holds. Of two with the same name the later counts.
+// New takes, in the order of their creation, the objects of which [Configures] holds. Of two with the same name
+// the later counts.
 func New(configs []*object.Object, options Options) *Set {
-	byName := map[object.Ref]*object.Object{}
+	latest := map[object.Ref]*object.Object{}
 	for _, config := range configs {
-		byName[config.Ref] = config
+		latest[config.Ref] = config
 	}
-	inOrder := func(a, b *object.Object) int { return a.Ref.Compare(b.Ref) }
-	return &Set{options: options, configs: slices.SortedFunc(maps.Values(byName), inOrder)}
+	s := &Set{options: options}
+	s.configs, s.Conflicts = admit(slices.DeleteFunc(slices.Clone(configs), func(config *object.Object) bool {
+		return latest[config.Ref] != config
+	}))
+	return s
 }
 
 func (s *Set) hookFor(ref object.Ref, operation Operation) hook {
@@ -128,12 +134,12 @@ func (s *Set) hookFor(ref object.Ref, operation Operation) hook {
 	})
 }
 
-// scriptsIn returns every script for dependencies, and for another operation the first.
+// scriptsIn returns one script at most, but for dependencies.
 func scriptsIn(configs []*object.Object, asked question) (scripts []*script) {
 	at := customizationsPath.Child(scriptKeys[asked.operation], "luaScript")
 	for _, config := range configs {
 		text := object.Field[string](config.Content, at.Keys()...)
-		if text != "" && targetOf(config) == asked.kind && (scripts == nil || asked.operation == GetDependencies) {
+		if text != "" && targetOf(config) == asked.kind {
 			scripts = append(scripts, &script{text: text, source: config, at: at})
 		}
 	}
@@ -266,26 +272,10 @@ func changedTo(changed *wrapped, err error) (answer, error) {
 func recovering(work func() (answer, error)) (got answer, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = errors.New(fmt.Sprint("it panics: ", cause))
+			err = fmt.Errorf("it panics: %v", cause)
 		}
 	}()
 	return work()
-}
-
-// SyntaxErrors returns the scripts for which Karmada's admission refuses a customization.
-func SyntaxErrors(customization *object.Object) (failures []*Failure) {
-	written, _ := customizationsPath.Get(customization.Content)
-	for _, key := range slices.Sorted(maps.Keys(object.Field[object.Document](written))) {
-		at := customizationsPath.Child(key, "luaScript")
-		each := &script{text: object.Field[string](written, key, "luaScript"), source: customization, at: at}
-		if strings.TrimSpace(each.text) == "" {
-			continue
-		}
-		if _, failure := each.run(call{}); failure != nil && !failure.IsUnknown {
-			failures = append(failures, failure)
-		}
-	}
-	return failures
 }
 
 // firstLine leaves out the stack trace that follows a script's error.

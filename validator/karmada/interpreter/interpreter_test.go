@@ -16,7 +16,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-var widget = object.Document{"apiVersion": "example.com/v1", "kind": "Widget", "spec": object.Document{"size": int64(3)}}
+var widget = object.Document{"apiVersion": "example.com/v1", "kind": "Widget",
+	"spec": object.Document{"size": int64(3)}}
 
 func counting(body string) *Set {
 	return New([]*object.Object{object.New(object.Document{

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,12 +21,12 @@ import (
 const (
 	// timeLimit backs up Karmada's own timeout of one second.
 	timeLimit   = 3 * time.Second
-	memoryLimit = 256 << 20
+	memoryLimit = 128 << 20
 	// answerLimit is twice what an API server takes in one request.
 	answerLimit = 6 << 20
 	// startLimit is for a worker to start on a busy machine.
 	startLimit  = 30 * time.Second
-	mostWorkers = 4
+	mostWorkers = 2
 
 	workerVariable = "FLEETVET_LUA_WORKER"
 )
@@ -64,8 +63,8 @@ type script struct {
 }
 
 func (s *script) run(c call) (answer, *Failure) {
-	w := <-workers()
-	defer func() { workers() <- w }()
+	w := takeWorker()
+	defer w.release()
 	if failure := s.stopped.Load(); failure != nil {
 		return answer{}, failure
 	}
@@ -88,13 +87,23 @@ type worker struct {
 	answers *bufio.Reader
 }
 
-var workers = sync.OnceValue(func() chan *worker {
-	idle := make(chan *worker, mostWorkers)
-	for range mostWorkers {
-		idle <- &worker{}
+var busyWorkers, idleWorkers = make(chan struct{}, mostWorkers), make(chan *worker, mostWorkers)
+
+// takeWorker makes a new one only if all others are busy.
+func takeWorker() *worker {
+	busyWorkers <- struct{}{}
+	select {
+	case w := <-idleWorkers:
+		return w
+	default:
+		return &worker{}
 	}
-	return idle
-})
+}
+
+func (w *worker) release() {
+	idleWorkers <- w
+	<-busyWorkers
+}
 
 func (w *worker) start() error {
 	program, err := os.Executable()

@@ -74,6 +74,8 @@ func (c call) run() (got answer, err error) {
 	}
 	defer state.Close()
 	if c.HasWholeStringLibrary {
+		// A library that is loaded already would be left as it is.
+		state.SetField(state.GetField(state.Get(lua.RegistryIndex), "_LOADED"), lua.StringLibName, lua.LNil)
 		lua.OpenString(state)
 	}
 	vm.Pool.Put(state)
