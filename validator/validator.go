@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/apiserver/admission"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -41,6 +42,8 @@ type Response struct {
 	finding.Gaps
 	// Outcome is nil if the kind's strategy was not run.
 	Outcome *apiserver.Outcome
+	// Charges are what the object and its pods take of quotas, for an [admission.Ledger] to add up.
+	Charges []admission.Charge
 }
 
 // A Validator remembers each kind's compiled rules. Its zero value is ready, and it is safe for concurrent use.
@@ -57,6 +60,7 @@ type Validator struct {
 	base         memo.Map[baseKind, *apiserver.Strategy]
 	deprecations memo.Map[kindOnRelease, []finding.Finding]
 	definitions  definitions
+	admission    admission.Chain
 }
 
 // Validate returns the response of each of the scope's targets, and does the work that they have in common once.
@@ -69,7 +73,7 @@ func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Reque
 		if response.Target = target; len(response.Findings) > 0 {
 			response = shared.reconsider(response)
 		}
-		if response = shared.applied(target.Schemas, response); len(response.Findings) > 0 {
+		if response = shared.admitted(target, shared.applied(target.Schemas, response)); len(response.Findings) > 0 {
 			shared.label(response)
 		}
 		responses[i] = response
@@ -159,8 +163,8 @@ func (v *validation) reconsider(response Response) Response {
 // label gives each finding its object, its target and its onset there.
 func (v *validation) label(response Response) {
 	var today []finding.Finding
-	if response.Target.Today != nil {
-		today = v.applied(response.Target.Today, v.on(response.Target.Today)).Findings
+	if set := response.Target.Today; set != nil {
+		today = v.admitted(scope.Target{Schemas: set, Rules: response.Target.Rules}, v.applied(set, v.on(set))).Findings
 	}
 	for i := range response.Findings {
 		found := &response.Findings[i]

@@ -172,7 +172,7 @@ func (c gate) enter(s *skew, steps pattern, since int) {
 func withoutNullItems(stored site, written object.Document) object.Document {
 	var kept []any
 	for i, item := range object.Field[[]any](stored.value) {
-		if sent, _ := stored.path.Item(i).Get(written); sent != nil {
+		if sent, wasSent := stored.path.Item(i).Get(written); sent != nil || !wasSent {
 			kept = append(kept, item)
 		}
 	}

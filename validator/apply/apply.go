@@ -85,7 +85,7 @@ type check struct {
 func (c *check) run() (_ []finding.Finding, err error) {
 	defer apiserver.Survive(&err)
 	ways := waysOf(c.Scope.Way, c.Object.Content)
-	if isReplaced(c.Object.Content) || c.Old != nil && !hasName(c.Object.Content) {
+	if IsReplaced(c.Object.Content) || c.Old != nil && !hasName(c.Object.Content) {
 		c.Old = nil
 	}
 	isNew := c.Old == nil

@@ -59,8 +59,8 @@ func waysOf(way scope.Way, doc object.Document) []scope.Way {
 	return []scope.Way{way}
 }
 
-// isReplaced reports whether an object is marked to be deleted and made anew, or never to be updated.
-func isReplaced(doc object.Document) bool {
+// IsReplaced reports whether an object is marked to be deleted and made anew, or never to be updated.
+func IsReplaced(doc object.Document) bool {
 	flux := func(key string) string {
 		key = "kustomize.toolkit.fluxcd.io/" + key
 		return strings.ToLower(annotation(doc, key) + " " + object.Field[string](doc, "metadata", "labels", key))

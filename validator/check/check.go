@@ -55,6 +55,7 @@ type run struct {
 	base     *base
 	live     scope.Lister
 	fleets   fleets
+	quotas   quotas
 }
 
 // A groupScope is the scope of one group of the input.
@@ -79,7 +80,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	if err := r.buildScopes(ctx, nil); err != nil {
 		return err
 	}
-	crds, fleetObjects, err := readDefinitions(ctx, input)
+	crds, fleetObjects, rules, err := readDefinitions(ctx, input)
 	if err != nil {
 		return err
 	}
@@ -91,6 +92,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			return err
 		}
 	}
+	r.prepareAdmission(ctx, rules)
 	if !o.Diff && (o.Render == nil || o.Render.Member != "") {
 		if err := r.buildFleets(ctx, fleetObjects); err != nil {
 			return err
@@ -98,6 +100,10 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	}
 	if o.Render.member() != "" && len(r.fleets.all) == 0 {
 		return nil // the control plane could not be read, as the report says
+	}
+
+	for _, in := range r.scopes {
+		in.IsControlPlane = in.fleet != nil
 	}
 
 	var seen duplicates
@@ -120,6 +126,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		validator.Report(to, written, responses)
 	})
 	if err == nil {
+		r.checkQuotas(ctx)
 		r.checkReferences(ctx)
 	}
 	if seen.report(to); r.base != nil {
@@ -148,7 +155,7 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	}
 	responses := r.validator.Validate(ctx, source.ScopeFor(obj, &in.Scope), validator.Request{Object: obj, Old: old})
 	responses[0].Gaps = responses[0].Join(gaps)
-	if in.fleet != nil {
+	if r.noteCharges(ctx, in, obj, old, responses); in.fleet != nil {
 		r.checkTemplate(ctx, in, obj, responses[0])
 	} else if obj.Ref.Group() == schemas.MultiClusterGroup {
 		r.outsideKarmada(obj.Ref, responses)
@@ -157,22 +164,26 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 }
 
 // readDefinitions returns, in order, the objects that bear on others, and so are read first.
-func readDefinitions(ctx context.Context, input *source.Input) (crds, fleetObjects []*object.Object, err error) {
+func readDefinitions(ctx context.Context, input *source.Input) (crds, fleetObjects, rules []*object.Object, err error) {
 	var mu sync.Mutex
-	err = input.Mentioning(ctx, []string{"CustomResourceDefinition", "karmada.io"}, func(obj *object.Object) {
+	words := append([]string{"CustomResourceDefinition", "karmada.io"}, admissionWords...)
+	err = input.Mentioning(ctx, words, func(obj *object.Object) {
 		mu.Lock()
 		defer mu.Unlock()
 		if schemas.IsCRD(obj.Content) {
 			crds = append(crds, obj)
 		} else if karmada.Shapes(obj.Ref) {
 			fleetObjects = append(fleetObjects, obj)
+		} else if isAdmissionRule(obj) {
+			rules = append(rules, obj)
 		}
 	})
 	inOrder := func(a, b *object.Object) int { return a.Position().Compare(b.Position()) }
 	slices.SortFunc(crds, inOrder)
 	slices.SortFunc(fleetObjects, inOrder)
-	input.Keep(slices.Concat(crds, fleetObjects)...)
-	return crds, fleetObjects, err
+	slices.SortFunc(rules, inOrder)
+	input.Keep(slices.Concat(crds, fleetObjects, rules)...)
+	return crds, fleetObjects, rules, err
 }
 
 // A sharedKey is the same for scopes that have the same targets.

@@ -12,12 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 const longestStatus = 64 << 10
 
 // ErrForbidden is wrapped by the error for something that the user may not read.
-var ErrForbidden = errors.New("forbidden")
+var ErrForbidden = scope.ErrForbidden
 
 // A statusError is an answer other than 200.
 type statusError struct {

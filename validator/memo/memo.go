@@ -28,3 +28,15 @@ func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
 	m.mu.Unlock()
 	return value()
 }
+
+// A Value is computed once, however many goroutines ask. Its zero value is ready.
+type Value[V any] struct {
+	once  sync.Once
+	value V
+}
+
+// Get returns the value, from compute if it is the first to ask.
+func (v *Value[V]) Get(compute func() V) V {
+	v.once.Do(func() { v.value = compute() })
+	return v.value
+}

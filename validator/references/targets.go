@@ -181,10 +181,10 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 	}
 	var found finding.Finding
 	switch {
+	case (isRemoved || live.isMissing) && at.kind == account && from.pods != nil:
+		return none // admission refuses the pods
 	case isRemoved:
 		found = finding.MissingObject.At(nil, "the change removes %s", subject).WithHint("keep it, or remove the reference")
-	case live.isMissing && at.kind == account && from.pods != nil:
-		return none // admission refuses the pods
 	case live.isMissing:
 		found = finding.MissingObject.At(nil, "%s is neither in the input nor in namespace %s of the cluster", subject,
 			at.namespace).WithHint("add it to the input, or create it first")

@@ -70,7 +70,11 @@ func (s *scan) cluster(ctx context.Context, live *cluster.Connection) error {
 func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []scope.Target,
 	each func(*object.Object),
 ) (isComplete bool) {
-	in, readiness := &scope.Scope{Name: live.Name, Targets: targets}, s.newReadiness(ctx, live)
+	in := &scope.Scope{
+		Name: live.Name, Targets: targets, Current: live.Lister(), IsControlPlane: fleet.IsControlPlane(live),
+		Cache: &scope.Cache{},
+	}
+	readiness := s.newReadiness(ctx, live)
 	var anyStored atomic.Bool
 	gaps := live.Walk(ctx, s.Filter, cluster.Visitor{
 		Stored: func(obj *object.Object) {

@@ -3,6 +3,8 @@ package scope
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -19,8 +21,38 @@ type Scope struct {
 	// Way is how objects whose source does not say are applied. Empty stands for any.
 	Way Way
 	// Desired is the input, Base the revision that it replaces, and Current a live cluster. Each is nil if not known.
+	// With neither of Desired and Current, nor a target's Rules, the scope is a bare server: it has no admission,
+	// and no controller makes pods there.
 	Desired, Base, Current Lister
+	// Nearby, if set, has the Namespaces and LimitRanges of other scopes that may be the same cluster.
+	Nearby Lister
+	// Rollout may be nil.
+	Rollout Rollout
+	// IsControlPlane says that it only holds objects for other clusters: it makes no pods, and keeps no quota.
+	IsControlPlane bool
+	// HasPlainAccounts promises that no ServiceAccount in Desired limits its pods' Secrets, which spares reading them.
+	HasPlainAccounts bool
+	// Cache, if set, keeps what is read from the Listers between requests. Copies of the scope share it.
+	Cache *Cache
 }
+
+// A Cache holds what checks have worked out of a scope. Its zero value is ready.
+type Cache struct{ values sync.Map }
+
+// Derived returns the value of key in a cache, which may be nil. Two callers may both compute it, but get the same.
+func Derived[K comparable, V any](cache *Cache, key K, compute func() V) V {
+	if cache == nil {
+		return compute()
+	}
+	value, isKnown := cache.values.Load(key)
+	if !isKnown {
+		value, _ = cache.values.LoadOrStore(key, compute())
+	}
+	return value.(V)
+}
+
+// ErrForbidden is wrapped by a Lister's error for something that the user may not read.
+var ErrForbidden = errors.New("forbidden")
 
 // A Lister gives the objects of a cluster. An object that is not there is nil, or missing from the list;
 // an error says that it is not known whether it is. It is safe for concurrent use.

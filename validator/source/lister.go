@@ -66,6 +66,21 @@ func (in *Input) ofKind(ctx context.Context, kind schema.GroupKind) (kindIndex, 
 	if err != nil {
 		return kindIndex{}, err
 	}
+	return in.index(kind, index), nil
+}
+
+// Index spares the Listers a reading for each of some kinds. objects has all that the input has of those.
+func (in *Input) Index(kinds []schema.GroupKind, objects []*object.Object) {
+	in.kinds.Lock()
+	defer in.kinds.Unlock()
+	for _, kind := range kinds {
+		in.index(kind, kindIndex{all: slices.DeleteFunc(slices.Clone(objects), func(obj *object.Object) bool {
+			return obj.Ref.GroupKind() != kind
+		})})
+	}
+}
+
+func (in *Input) index(kind schema.GroupKind, index kindIndex) kindIndex {
 	slices.SortFunc(index.all, func(a, b *object.Object) int {
 		return cmp.Or(cmp.Compare(a.Unit, b.Unit), a.Source.Start().Compare(b.Source.Start()), a.Ref.Compare(b.Ref))
 	})
@@ -86,5 +101,5 @@ func (in *Input) ofKind(ctx context.Context, kind schema.GroupKind) (kindIndex, 
 		slices.Reverse(list)
 	}
 	in.kinds.indexes[kind] = index
-	return index, nil
+	return index
 }

@@ -22,5 +22,5 @@ func (in *Input) Prunes(removed *object.Object) bool {
 	if u != nil && u.twin != nil {
 		u = u.twin
 	}
-	return u != nil && u.output().Prunes
+	return u != nil && u.output().Prunes && !IsNeverUpdated(removed)
 }

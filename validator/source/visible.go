@@ -54,7 +54,8 @@ type definition struct {
 	size  func() int
 }
 
-func (d *definition) isPolicy() bool { return d.key.Group == "policy.karmada.io" }
+// isPolicy reports whether it is a rule for other objects, as Karmada's policies, Namespaces and LimitRanges are.
+func (d *definition) isPolicy() bool { return d.key.Group == "policy.karmada.io" || d.key.Group == "" }
 
 // mayReach keeps what is in one Cluster from another.
 func (d *definition) mayReach(group *Group) bool {

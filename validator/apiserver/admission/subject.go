@@ -1,0 +1,275 @@
+package admission
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/apiserver"
+	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
+)
+
+// A subject is one object on its way through the plugins: that of the request, or one that a controller makes.
+type subject struct {
+	*check
+	kind     *schemas.Kind
+	strategy *apiserver.Strategy
+	// doc is what is sent, and obj what the plugins have made of it. encoded holds obj by apiVersion.
+	doc     object.Document
+	obj     runtime.Object
+	encoded map[string]object.Document
+	// isPrepared says that obj is the outcome's, and isChanged that a plugin may have made it invalid.
+	isPrepared, isChanged bool
+	// old is nil in a create.
+	old *subject
+	// parent and made are nil for the object of the request.
+	parent *subject
+	made   *controller.Child
+	// claims counts those that a StatefulSet has yet to make of one template.
+	claims int64
+
+	// doubt says when a refusal would come, if that is not for certain now. mender names what may change the object
+	// unseen, and defaulter what has given it resources.
+	doubt, mender, defaulter string
+	// unknown names the fields whose values are stand-ins, each with what is not in view.
+	unknown []unknownField
+}
+
+type unknownField struct {
+	path    object.Path
+	lacking string
+}
+
+func (s *subject) groupKind() schema.GroupKind {
+	return schema.GroupKind{Group: s.kind.Group(), Kind: s.kind.Kind}
+}
+
+func (s *subject) namespaceName() string {
+	if s.namespace == nil {
+		return ""
+	}
+	return s.namespace.name
+}
+
+// current returns the object as it stands.
+func (s *subject) current() (object.Document, error) { return s.in(s.kind.APIVersion) }
+
+func (s *subject) in(apiVersion string) (doc object.Document, err error) {
+	if doc = s.encoded[apiVersion]; doc != nil {
+		return doc, nil
+	}
+	if doc, err = s.strategy.Encode(s.obj, apiVersion, s.doc, s.release()); err == nil {
+		if s.encoded == nil {
+			s.encoded = map[string]object.Document{}
+		}
+		s.encoded[apiVersion] = doc
+	}
+	return doc, err
+}
+
+func (s *subject) attributes() admission.Attributes {
+	obj, name := s.obj, object.RefOf(s.doc).Name
+	if obj == nil {
+		obj = &unstructured.Unstructured{Object: s.doc}
+	} else if metadata, err := meta.Accessor(obj); err == nil {
+		name = metadata.GetName()
+	}
+	kind := s.kind.GroupVersionKind()
+	var old, options runtime.Object = nil, &metav1.CreateOptions{}
+	operation := admission.Create
+	if s.old != nil {
+		old, options, operation = s.old.obj, &metav1.UpdateOptions{}, admission.Update
+	} else if s.obj == nil && s.Old != nil {
+		operation = admission.Update
+	}
+	return admission.NewAttributesRecord(obj, old, kind, s.namespaceName(), name,
+		kind.GroupVersion().WithResource(s.kind.Resource), "", operation, options, false, &user.DefaultInfo{})
+}
+
+// oldSubject returns what the object replaces. The base's is as a create leaves it.
+func (s *subject) oldSubject() (old *subject, err error) {
+	old = &subject{check: s.check, kind: s.kind, strategy: s.strategy, doc: s.Old.Content}
+	if kind, _ := s.set.Lookup(s.Old.Ref.APIVersion, s.Old.Ref.Kind); kind != nil && s.Strategy(kind) != nil {
+		old.kind, old.strategy = kind, s.Strategy(kind)
+	}
+	if old.obj, err = old.strategy.Decode(old.doc, s.namespaceName()); err == nil && s.Old.Source != nil {
+		old.strategy.Prepare(old.obj)
+	}
+	return old, err
+}
+
+// written returns the field of the request's object that a field of this one comes from.
+func (s *subject) written(path object.Path) object.Path {
+	doc, _ := s.current() // without it, items keep their places
+	if s.parent == nil {
+		return byName(path, doc, s.Object.Content)
+	}
+	origin := s.made.Origin(path)
+	if origin == nil {
+		parent, _ := s.parent.current()
+		template, _ := s.made.Template.Get(parent)
+		origin = s.made.Template.Join(byName(path, doc, template))
+	}
+	return s.parent.written(origin)
+}
+
+// byName turns a path in one document into that in another, whose lists may have their named items in other places.
+// It ends at a list that lacks the item.
+func byName(path object.Path, from, to any) object.Path {
+	path = slices.Clone(path)
+	for i := range path {
+		from, _ = path[i : i+1].Get(from)
+		if name := object.Field[string](from, "name"); path[i].IsIndex && name != "" {
+			same, _ := path[i : i+1].Get(to)
+			if object.Field[string](same, "name") != name {
+				path[i].Index = slices.IndexFunc(object.Field[[]any](to), func(item any) bool {
+					return object.Field[string](item, "name") == name
+				})
+			}
+			if path[i].Index < 0 {
+				return path[:i]
+			}
+		}
+		to, _ = path[i : i+1].Get(to)
+	}
+	return path
+}
+
+// A refusal is a plugin's objection to the field at path of a subject.
+type refusal struct {
+	path          object.Path
+	message, hint string
+	// doubt is like a subject's.
+	doubt string
+	// isFinal says that no webhook or policy can mend it.
+	isFinal bool
+	// topic is a key. The refusal rests on all values below such a key, wherever it is.
+	topic string
+	// detail is the server's text, for a fault that validation found.
+	detail string
+}
+
+func (s *subject) refuse(r refusal) {
+	path := s.written(r.path)
+	if s.restsOnPlaceholder(path, r.topic) {
+		return
+	}
+	found := s.verdict(r.isFinal, r.doubt).at(path, r.message)
+	found.Hint, found.Detail = r.hint, r.detail
+	s.add(found)
+}
+
+func (s *subject) warn(r refusal) {
+	if path := s.written(r.path); !s.restsOnPlaceholder(path, r.topic) {
+		found := finding.AdmissionWarning.At(path, "the server warns of %s: %s", s.noun(), r.message)
+		found.Hint = r.hint
+		s.add(found)
+	}
+}
+
+// refuseInvalid reports an error of validation, unless the written object has one there, which the user ignores.
+func (s *subject) refuseInvalid(found finding.Finding) {
+	path := s.written(found.Path)
+	if slices.ContainsFunc(slices.Concat(s.Findings, s.added), func(other finding.Finding) bool {
+		return slices.Equal(other.Path, path) && (other.IsError() || other.Rule == finding.PodsRefused)
+	}) {
+		return
+	}
+	r := refusal{path: found.Path, message: found.Message, hint: found.Hint, detail: cmp.Or(found.Detail, found.Message)}
+	switch isResource := slices.Contains(found.Path.Keys(), "resources"); {
+	case isResource && s.defaulter != "":
+		r.hint = "set both the request and the limit: " + s.defaulter + " fills in what is left out"
+	case s.parent != nil && s.parent.kind.Kind == "StatefulSet" && slices.Equal(path, object.NewPath("metadata", "name")) &&
+		strings.Contains(found.Detail, "no more than"):
+		r.message = "its name has " + finding.Count(len(s.Object.Ref.Name), "character") + ", and their label " +
+			appsv1.StatefulSetRevisionLabel + ", which adds a hash of up to 10 to it, may have only 63"
+		r.hint = "shorten the name to 52 characters"
+		if s.Old != nil && object.Field[int64](s.Old.Content, "status", "replicas") > 0 {
+			r.doubt = "unless the hash is as short as today's"
+		}
+	}
+	s.refuse(r)
+}
+
+func (c *check) add(found finding.Finding) {
+	if !slices.ContainsFunc(c.added, func(other finding.Finding) bool { return finding.Compare(found, other) == 0 }) {
+		c.added = append(c.added, found)
+	}
+}
+
+// restsOnPlaceholder lists as skipped a value that a tool fills in later, at a written path or below a topic.
+func (c *check) restsOnPlaceholder(path object.Path, topic string) (rests bool) {
+	if c.Object.Source == nil {
+		return false
+	}
+	doc := c.Object.Content
+	object.Walk(doc, func(at object.Path, _ any) {
+		if (slices.Equal(at, path) || topic != "" && slices.Contains(at.Keys(), topic)) && placeholder.At(doc, at) {
+			rests, c.gaps = true, c.gaps.Join(placeholder.Gaps(c.Object, slices.Clone(at)))
+		}
+	})
+	return rests
+}
+
+func (c *check) note(gaps finding.Gaps) {
+	if gaps.Skipped != nil || gaps.Incomplete != nil {
+		c.gaps = c.gaps.Join(gaps)
+	}
+}
+
+func (c *check) skip(source, reason string) {
+	c.note(finding.Gaps{Skipped: []finding.Gap{{Source: source, Reason: reason}}})
+}
+
+var nouns = map[string]string{
+	"Pod": "its pods", "PersistentVolumeClaim": "its claims", "Job": "its Jobs", "ReplicaSet": "its ReplicaSets",
+}
+
+func (s *subject) noun() string {
+	if s.parent == nil {
+		return "it"
+	}
+	return nouns[s.kind.Kind]
+}
+
+// A verdict words the refusals of one subject.
+type verdict struct {
+	rule        *finding.Rule
+	noun, doubt string
+}
+
+func (s *subject) verdict(isFinal bool, doubt string) verdict {
+	v := verdict{finding.PodsRefused, s.noun(), cmp.Or(doubt, s.doubt)}
+	if s.parent == nil && s.groupKind() != podKind {
+		v.rule = finding.AdmissionRefused
+	}
+	if v.doubt == "" && !isFinal && s.mender != "" {
+		v.doubt = "unless " + s.mender + " mends this"
+	}
+	return v
+}
+
+func (v verdict) at(path object.Path, message string) finding.Finding {
+	switch {
+	case v.doubt != "":
+		found := v.rule.At(path, "%s would be refused %s: %s", v.noun, v.doubt, message)
+		found.Severity = finding.Warning
+		return found
+	case v.noun == "it":
+		return v.rule.At(path, "it is refused: %s", message)
+	}
+	return v.rule.At(path, "%s are refused: %s", v.noun, message)
+}

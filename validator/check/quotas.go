@@ -1,0 +1,121 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/apiserver/admission"
+	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/structure"
+)
+
+// quotas gathers what the input's objects take of quotas, to add that up once all are checked. Its zero value is ready.
+type quotas struct {
+	mu       sync.Mutex
+	accounts map[quotaAccount]map[object.Key][]admission.Entry
+}
+
+// A quotaAccount is one namespace on one target of a scope.
+type quotaAccount struct {
+	in        *groupScope
+	target    int
+	namespace string
+}
+
+// noteCharges leaves out what a refused object would take.
+func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.Object, responses []validator.Response) {
+	var before []validator.Response
+	for _, response := range responses {
+		if len(response.Charges) == 0 {
+			continue
+		}
+		i := slices.Index(in.Targets, response.Target)
+		entry := admission.Entry{Object: obj, Charges: response.Charges, IsLive: old != nil && old.Source == nil}
+		if old == obj {
+			entry.Before = response.Charges
+		} else if old != nil {
+			if before == nil {
+				before = r.asStored(ctx, in, old)
+			}
+			entry.Before = before[i].Charges
+		}
+		if r.validator.IsRefused(obj, response) {
+			entry.Charges = nil
+		}
+		r.quotas.add(quotaAccount{in, i, response.Charges[0].Quota.Namespace}, r.keyOf(in.group, obj), entry)
+	}
+}
+
+func (q *quotas) add(account quotaAccount, key object.Key, entry admission.Entry) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.accounts == nil {
+		q.accounts = map[quotaAccount]map[object.Key][]admission.Entry{}
+	}
+	if q.accounts[account] == nil {
+		q.accounts[account] = map[object.Key][]admission.Entry{}
+	}
+	q.accounts[account][key] = append(q.accounts[account][key], entry)
+}
+
+func (r *run) asStored(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
+	request := validator.Request{Object: obj, Options: structure.Options{FromServer: true}, Stored: true}
+	return r.validator.Validate(ctx, &in.Scope, request)
+}
+
+func (r *run) checkQuotas(ctx context.Context) {
+	for account, byKey := range r.quotas.accounts {
+		var ledger admission.Ledger
+		for _, entries := range byKey {
+			// Each generateName makes a new object. Of others with one name, the last is applied last.
+			if object.Field[string](entries[0].Object.Content, "metadata", "name") != "" {
+				entries = []admission.Entry{slices.MaxFunc(entries, func(a, b admission.Entry) int {
+					return a.Object.Position().Compare(b.Object.Position())
+				})}
+			}
+			ledger.Entries = append(ledger.Entries, entries...)
+		}
+		if account.in.Current != nil {
+			r.addLiveCharges(ctx, account, &ledger)
+		}
+		ledger.Check(func(obj *object.Object, found finding.Finding) {
+			found.Targets = []finding.TargetRef{account.in.Targets[account.target].Ref()}
+			r.to.Report(obj, found)
+		})
+	}
+}
+
+// lastingKinds are those whose live objects add up with the input's.
+var lastingKinds = []schema.GroupKind{
+	{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "ReplicaSet"},
+	{Kind: "ReplicationController"}, {Kind: "Pod"}, {Kind: "PersistentVolumeClaim"},
+}
+
+// addLiveCharges adds the live objects that the input does not replace. Those that cannot be read are left out,
+// since the quota's own figure has them too.
+func (r *run) addLiveCharges(ctx context.Context, account quotaAccount, ledger *admission.Ledger) {
+	in := account.in
+	for _, kind := range lastingKinds {
+		objects, _ := in.Current.List(ctx, kind, account.namespace)
+		for _, obj := range objects {
+			if r.quotas.accounts[account][obj.Ref.Key()] != nil || controller.IsOwned(obj.Content, "Deployment") ||
+				kind.Kind == "Pod" &&
+					controller.IsOwned(obj.Content, "ReplicaSet", "StatefulSet", "ReplicationController", "Job") {
+				continue
+			}
+			charges := r.asStored(ctx, in, obj)[account.target].Charges
+			if written, _ := in.Desired.Get(ctx, obj.Ref); written != nil || in.Rollout.Removal(ctx, obj.Ref) != scope.NotRemoved {
+				ledger.Entries = append(ledger.Entries, admission.Entry{Object: obj, Before: charges, IsLive: true})
+			} else {
+				ledger.Others = append(ledger.Others, charges...)
+			}
+		}
+	}
+}
