@@ -88,12 +88,11 @@ var (
 	ToleratedFault = register(Rule{
 		ID: "tolerated-fault", Severity: Warning,
 		Summary: "an older server stores what cannot work",
-		Explanation: "Later releases refuse it. This one fails only when a controller acts on it, as with a StatefulSet " +
-			"whose pods are invalid.",
-		Example: "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec:\n" +
-			"  selector: {matchLabels: {app: db}}\n  template:\n    metadata: {labels: {app: db}}\n    spec:\n" +
-			"      containers: [{name: DB, image: postgres}]\n",
-		ExampleFlags: []string{"-t", "1.29"},
+		Explanation: "Later releases refuse it. This one fails only when a controller acts on it, as with a selector " +
+			"whose value no label can have.",
+		Example: "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: db}\nspec:\n" +
+			"  selector:\n    matchExpressions: [{key: app, operator: In, values: [my db]}]\n",
+		ExampleFlags: []string{"-t", "1.25"},
 	})
 	NodePortRange = register(Rule{
 		ID: "node-port-range", Severity: Warning,
