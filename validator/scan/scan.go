@@ -70,18 +70,18 @@ func (s *scan) cluster(ctx context.Context, live *cluster.Connection) error {
 func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []scope.Target,
 	each func(*object.Object),
 ) (isComplete bool) {
-	in := &scope.Scope{
-		Name: live.Name, Targets: targets, Current: live.Lister(), IsControlPlane: fleet.IsControlPlane(live),
-		Cache: &scope.Cache{},
-	}
-	readiness := s.newReadiness(ctx, live)
+	in, readiness := &scope.Scope{Name: live.Name, Targets: targets}, s.newReadiness(ctx, live)
+	var pending workloads
+	makesPods := !fleet.IsControlPlane(live)
 	var anyStored atomic.Bool
 	gaps := live.Walk(ctx, s.Filter, cluster.Visitor{
 		Stored: func(obj *object.Object) {
 			anyStored.Store(true)
 			s.to.Check(finding.Checked{Object: obj.Ref, Cluster: live.Name})
 			request := storedRequest(obj)
-			validator.Report(s.to, obj, s.validator.Validate(ctx, in, request))
+			if !makesPods || !pending.keep(obj) {
+				validator.Report(s.to, obj, s.validator.Validate(ctx, in, request))
+			}
 			readiness.consider(ctx, request, nil)
 			each(obj)
 		},
@@ -98,6 +98,10 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 		},
 	})
 	s.to.AddGaps(gaps)
+	withRules := &scope.Scope{Name: live.Name, Targets: targets, Current: live.Lister(), Cache: &scope.Cache{}}
+	pending.each(ctx, func(obj *object.Object) {
+		validator.Report(s.to, obj, s.validator.Validate(ctx, withRules, storedRequest(obj)))
+	})
 	if isComplete = len(gaps.Incomplete) == 0; anyStored.Load() {
 		s.to.Upgrade(readiness.upgrade(isComplete && s.Filter.PicksAllIn("")))
 	}

@@ -100,9 +100,6 @@ var (
 
 func (c *check) run(doc object.Document) (err error) {
 	defer apiserver.Survive(&err)
-	if c.Stored && c.Scope.IsControlPlane {
-		return nil
-	}
 	if c.Kind.Namespaced {
 		c.namespace = c.namespaceNamed(c.ctx, cmp.Or(c.Object.Ref.Namespace, c.Scope.DefaultNamespace, "default"))
 	}
