@@ -42,6 +42,11 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 	}
 	from, to := lineAt(m.Text, s.at)
 	pieces := r.trace().pieces[traceKey{m.Origin, m.Text}]
+	if s.rule == finding.InvalidSyntax && from < to {
+		from = causeOfSyntax(pieces, m.Text, from)
+		line, _, _ := strings.Cut(m.Text[from:], "\n")
+		to = from + len(line)
+	}
 	spans := slices.DeleteFunc(spansOf(pieces, from, to), func(each span) bool {
 		return each.text == "" && each.reads == nil
 	})
@@ -59,6 +64,12 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 	b.isText = !s.isAbsent && !object.IsCollection(s.value) &&
 		!slices.ContainsFunc(spans, func(each span) bool { return each.isAction })
 	best := r.likeliest(spans, s)
+	if action, isMoved := misplacedAction(pieces, from); isMoved && (s.isKey || s.rule == finding.InvalidSyntax) {
+		if b.template = action; best != nil {
+			b.value = best.setting
+		}
+		return b
+	}
 	if best == nil {
 		if last := spans[max(len(spans)-1, 0):]; !object.IsCollection(s.value) && len(last) > 0 &&
 			(last[0].Origin != b.template.Origin || last[0].Line != b.template.Line) && isOdd(last[0].text) {
@@ -67,7 +78,7 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 		return b
 	}
 	b.template, b.value = best.span.Position, best.setting
-	b.isValue = !isTemplatesFault(best, spans, s) && !(best.span.isFirst && isMisplaced(m.Text, from))
+	b.isValue = !isTemplatesFault(best, spans, s)
 	return b
 }
 
@@ -76,16 +87,6 @@ func spansAfter(pieces []worker.Piece, text string, offset int) []span {
 	rest := strings.TrimLeft(text[offset:], " \t\r\n")
 	line, _, _ := strings.Cut(rest, "\n")
 	return spansOf(pieces, len(text)-len(rest), len(text)-len(rest)+len(line))
-}
-
-// isMisplaced reports whether a line is meant to be within the key above it, and is not indented to be.
-func isMisplaced(text string, offset int) bool {
-	start := strings.LastIndexByte(text[:offset], '\n') + 1
-	above := strings.TrimRight(text[:start], " \t\r\n")
-	above = above[strings.LastIndexByte(above, '\n')+1:]
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
-	return strings.HasSuffix(above, ":") && indent(text[start:]) <= indent(above) &&
-		!strings.HasPrefix(text[start+indent(text[start:]):], "-")
 }
 
 // A match is a value that may have become a suspect.
@@ -164,8 +165,9 @@ func explain(root any, printed string, s suspect) (below object.Path, strength i
 			own = isPart
 		case len(path) == 0 && !object.IsCollection(value) && value != nil:
 			own = wasRead
-		case len(path) == 0 && object.IsCollection(value) && (strings.HasPrefix(printed, "map[") || printed == text):
-			own = isPart
+		case len(path) == 0 && object.IsCollection(value) && printed != "" &&
+			(printed == fmt.Sprint(value) || s.rule == finding.InvalidSyntax):
+			own = isEqual
 		}
 		if own > strength {
 			below, strength = slices.Clone(path), own
@@ -210,7 +212,7 @@ func isTemplatesFault(m *match, spans []span, s suspect) bool {
 		return m.rank == 0 && reflect.TypeOf(m.value) != reflect.TypeOf(s.value)
 	case m.strength == isPart && !isOdd(fmt.Sprint(m.value)):
 		text, isText := s.value.(string)
-		return isText && isOdd(text) || s.rule == finding.InvalidSyntax
+		return isText && isOdd(text) || s.rule == finding.InvalidSyntax && len(spans) > 1
 	}
 	return false
 }

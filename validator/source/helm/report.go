@@ -138,8 +138,8 @@ func (r *rendering) reportFaults(to *finding.Collector, m worker.Manifest) {
 		to.Incomplete(file.File, gap.Reason)
 	}
 	for _, found := range faults.Findings {
-		s := suspect{at: *found.Location, path: found.Path, isKey: found.Rule == finding.RepeatedKey, rule: found.Rule}
-		if s.isKey { // whose message has a line of the output
+		s := suspect{at: *found.Location, path: found.Path, isKey: len(found.Path) > 0, rule: found.Rule}
+		if found.Rule == finding.RepeatedKey { // whose message has a line of the output
 			found.Message = finding.Quote(found.Path.Last().Key) + " is printed twice, so its first value is lost"
 		}
 		to.Add(r.place(found, r.blame(m, s)))

@@ -11,7 +11,6 @@ import (
 
 // A trace tells which part of which template has printed each stretch of a release.
 type trace struct {
-	// pieces is by the text that they add up to.
 	pieces map[traceKey][]worker.Piece
 	values object.Document
 }
@@ -43,8 +42,6 @@ type span struct {
 	isAction bool
 	// reads are the values that may be in it.
 	reads []object.Path
-	// isFirst says that it is on the first line of what the action has printed.
-	isFirst bool
 }
 
 // spansOf cuts the text between two offsets, which are on one line, by the pieces that it is from.
@@ -61,35 +58,33 @@ func spansOf(pieces []worker.Piece, from, to int) (spans []span) {
 			at := advance(object.Location{Line: piece.Line, Column: piece.Column}, piece.Text[:low])
 			piece.Line, piece.Column = at.Line, at.Column
 			spans = append(spans, span{Position: piece.Position, text: piece.Text[low:high]})
-		} else if inner := includedSpans(piece, low, high); inner != nil {
-			spans = append(spans, inner...)
+		} else if inner, shift, found := included(piece, low); found {
+			spans = append(spans, spansOf(inner, max(low+shift, 0), high+shift)...)
 		} else {
-			isFirst := !strings.Contains(strings.TrimLeft(piece.Text[:low], " \n"), "\n")
-			spans = append(spans, span{piece.Position, piece.Text[low:high], true, worker.ReadsOf(piece), isFirst})
+			spans = append(spans, span{piece.Position, piece.Text[low:high], true, worker.ReadsOf(piece)})
 		}
 	}
 	return spans
 }
 
-// includedSpans looks for a stretch of an action's output in what it has included, which it may have indented or quoted.
-func includedSpans(piece worker.Piece, low, high int) []span {
-	lineStart := strings.LastIndexByte(piece.Text[:low], '\n') + 1
+// included looks for a line of an action's output in what it has included, which it may have indented or quoted.
+// It returns those pieces, and what to add to an offset in the line to get that in their text.
+func included(piece worker.Piece, offset int) (_ []worker.Piece, shift int, found bool) {
+	lineStart := strings.LastIndexByte(piece.Text[:offset], '\n') + 1
 	line, _, _ := strings.Cut(piece.Text[lineStart:], "\n")
 	core := strings.Trim(line, " \t\r\"'")
-	if core == "" {
-		return nil
+	if core == "" || piece.Calls == nil {
+		return nil, 0, false
 	}
-	coreStart := lineStart + strings.Index(line, core)
 	earlier := len(linesLike(piece.Text[:lineStart], core))
 	for _, pieces := range piece.Calls {
 		starts := linesLike(worker.TextOf(pieces), core)
 		if earlier < len(starts) {
-			start := starts[earlier]
-			return spansOf(pieces, start+max(low-coreStart, 0), start+min(high-coreStart, len(core)))
+			return pieces, starts[earlier] - lineStart - strings.Index(line, core), true
 		}
 		earlier -= len(starts)
 	}
-	return nil
+	return nil, 0, false
 }
 
 // linesLike returns the offset of core in each line that has nothing else but spaces and quotes.
@@ -110,6 +105,6 @@ func lineAt(text string, at object.Location) (from, to int) {
 		from += strings.IndexByte(text[from:], '\n') + 1
 	}
 	line, _, _ := strings.Cut(text[from:], "\n")
-	indent := len(line) - len(strings.TrimLeft(line, " \t"))
-	return from + min(max(at.Column-1, indent), len(line)), from + len(strings.TrimRight(line, "\r"))
+	line = strings.TrimRight(line, "\r")
+	return from + min(max(at.Column-1, indentOf(line)), len(line)), from + len(line)
 }

@@ -159,7 +159,8 @@ func holdsAny(values any, path object.Path, texts map[string]bool) (holds bool) 
 // hideDerived hides each word that is not known to be harmless: a template may have cut or changed a secret.
 func hideDerived(message, open string) string {
 	const goWords = "hidden error calling wrong type for value; expected string; interface can't evaluate field range " +
-		"iterate over pointer evaluating invalid float64 int64 bool incompatible types comparison parsing syntax"
+		"iterate over pointer evaluating invalid float64 int64 bool incompatible types comparison parsing syntax " +
+		"template associated with gotpl include executing"
 	return word.ReplaceAllStringFunc(message, func(text string) string {
 		if strings.Contains(goWords, text) || strings.Contains(open, text) {
 			return text

@@ -1,0 +1,2 @@
+app: web
+level: info
