@@ -54,13 +54,13 @@ func WithSameDraw(live, obj *object.Object) *object.Object {
 var (
 	lastWord  = regexp.MustCompile(`[\w+/=]*$`)
 	firstWord = regexp.MustCompile(`^[\w+/=]*`)
-	pemHeader = regexp.MustCompile(`-----(BEGIN|END) [A-Z ]+-----`)
+	pemBlock  = regexp.MustCompile(`-----BEGIN [A-Z ]+-----[^-]*-----END [A-Z ]+-----`)
 )
 
 // mayBeDraw reports whether a text starts and ends with the words that two draws have in common.
 func mayBeDraw(text, first, second string) bool {
-	text, first = pemHeader.ReplaceAllString(text, ""), pemHeader.ReplaceAllString(first, "")
-	second = pemHeader.ReplaceAllString(second, "")
+	text, first = pemBlock.ReplaceAllString(text, ""), pemBlock.ReplaceAllString(first, "")
+	second = pemBlock.ReplaceAllString(second, "")
 	head, tail, shortest := 0, 0, min(len(first), len(second))
 	for head < shortest && first[head] == second[head] {
 		head++
