@@ -15,25 +15,32 @@ import (
 // compare records how an object differs from its old one, which may be nil.
 func (r *run) compare(ctx context.Context, in *groupScope, obj, old *object.Object) {
 	at := new(obj.Source.Start())
+	own := source.ScopeFor(obj, &in.Scope)
+	add := func(before, after object.Document) {
+		if old != nil {
+			before = source.Shown(old, source.Shown(obj, before))
+		}
+		r.addChange(in.group, obj.Ref, at, before, source.Shown(obj, after))
+	}
 	switch {
 	case old == obj:
 	case old == nil:
-		r.addChange(in.group, obj.Ref, at, nil, obj.Content)
+		add(nil, obj.Content)
 	case old.Source == nil:
 		// Only a merge tells what becomes of the fields that the server and other clients have set.
-		if before, after, isMerged := r.merged(ctx, source.ScopeFor(obj, &in.Scope), validator.Request{Object: obj, Old: old}); isMerged {
-			r.addChange(in.group, obj.Ref, at, before, after)
+		if before, after, isMerged := r.merged(ctx, own, validator.Request{Object: obj, Old: old}); isMerged {
+			add(before, after)
 		} else {
 			r.to.Incomplete(obj.Ref.String(), "it cannot be compared with the live object: fleetvet check says why")
 		}
 	default:
-		empty := &scope.Scope{Targets: source.ScopeFor(obj, &in.Scope).Targets, Way: scope.Create}
+		empty := &scope.Scope{Targets: own.Targets, Way: scope.Create}
 		before, wasStored := r.storedForm(ctx, empty, old)
 		after, isStored := r.storedForm(ctx, empty, obj)
 		if !wasStored || !isStored {
 			before, after = old.Content, obj.Content
 		}
-		r.addChange(in.group, obj.Ref, at, before, after)
+		add(before, after)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source"
 )
 
 // losses says what goes with each kind that holds data.
@@ -54,7 +55,7 @@ func (r *run) reportRemoved() {
 			r.to.Add(found)
 		}
 		if r.Diff {
-			r.addChange(old.group, obj.Ref, nil, obj.Content, nil)
+			r.addChange(old.group, obj.Ref, nil, source.Shown(obj, obj.Content), nil)
 		}
 	}
 }

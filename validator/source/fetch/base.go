@@ -31,7 +31,7 @@ func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
 		return filepath.Join(local, below), nil
 	}
 	if fileURL.MatchString(address) && !strings.Contains(address, ".git/") && !strings.Contains(address, "?ref=") {
-		return f.file(ctx, address)
+		return f.File(ctx, address)
 	}
 	repository, folder, err := parseBase(address)
 	if err != nil {
@@ -41,7 +41,11 @@ func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
 	return filepath.Join(root, folder), err
 }
 
-func (f *Fetcher) file(ctx context.Context, address string) (string, error) {
+// File returns the path of what a URL holds.
+func (f *Fetcher) File(ctx context.Context, address string) (string, error) {
+	if local, below, found := f.standInFor(address); found {
+		return filepath.Join(local, below), nil
+	}
 	steps := strings.Split(Shown(address), "/")
 	into := func(ctx context.Context, folder string) (digest, name string, err error) {
 		content, err := read(ctx, account{}, address)

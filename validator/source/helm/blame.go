@@ -40,11 +40,11 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 	if m.IsCRD {
 		return blame{template: worker.Position{Origin: m.Origin, Line: s.at.Line, Column: s.at.Column}, isText: true}
 	}
-	from, to := lineAt(m.Text, s.at)
-	pieces := r.trace().pieces[traceKey{m.Origin, m.Text}]
+	near := r.trace().excerpt(m, s.at, 0)
+	text, pieces, from, to := near.text, near.pieces, near.from, near.to
 	if s.rule == finding.InvalidSyntax && from < to {
-		from = causeOfSyntax(pieces, m.Text, from)
-		line, _, _ := strings.Cut(m.Text[from:], "\n")
+		from = causeOfSyntax(pieces, text, from)
+		line, _, _ := strings.Cut(text[from:], "\n")
 		to = from + len(line)
 	}
 	spans := slices.DeleteFunc(spansOf(pieces, from, to), func(each span) bool {
@@ -53,13 +53,13 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 	if len(spans) == 0 {
 		return blame{template: worker.Position{Origin: m.Origin}}
 	}
-	b := blame{template: spans[0].Position, line: strings.TrimSpace(m.Text[from:to])}
+	b := blame{template: spans[0].Position, line: strings.TrimSpace(text[from:to])}
 	switch {
 	case s.isKey:
-		spans = spansOf(pieces, from, from+max(strings.IndexByte(m.Text[from:to], ':'), 1))
+		spans = spansOf(pieces, from, from+max(strings.IndexByte(text[from:to], ':'), 1))
 		spans = slices.DeleteFunc(spans, func(each span) bool { return each.text == "" })
 	case object.IsCollection(s.value) && !s.isAbsent && strings.HasSuffix(b.line, ":") && !spans[0].isAction:
-		spans = append(spans, spansAfter(pieces, m.Text, to)...)
+		spans = append(spans, spansAfter(pieces, text, to)...)
 	}
 	b.isText = !s.isAbsent && !object.IsCollection(s.value) &&
 		!slices.ContainsFunc(spans, func(each span) bool { return each.isAction })
@@ -203,6 +203,8 @@ func isSame(a, b any) bool {
 		a != nil && b != nil && !object.IsCollection(a) && !object.IsCollection(b) && fmt.Sprint(a) == fmt.Sprint(b)
 }
 
+var spoilsYAML = regexp.MustCompile(`: |:$|[\n"'\\]|^[-*&!|>%@\[{\x60]`)
+
 // isTemplatesFault reports whether the template has spoilt a value of the chart's own, or added the odd part.
 func isTemplatesFault(m *match, spans []span, s suspect) bool {
 	switch {
@@ -210,9 +212,11 @@ func isTemplatesFault(m *match, spans []span, s suspect) bool {
 		return m.rank == 0 || len(m.span.reads) > 1 || len(spans) > 2
 	case s.rule == finding.WrongType && m.strength >= isEqual:
 		return m.rank == 0 && reflect.TypeOf(m.value) != reflect.TypeOf(s.value)
+	case s.rule == finding.InvalidSyntax:
+		return !object.IsCollection(m.value) && !spoilsYAML.MatchString(fmt.Sprint(m.value))
 	case m.strength == isPart && !isOdd(fmt.Sprint(m.value)):
 		text, isText := s.value.(string)
-		return isText && isOdd(text) || s.rule == finding.InvalidSyntax && len(spans) > 1
+		return isText && isOdd(text)
 	}
 	return false
 }

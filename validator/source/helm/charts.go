@@ -29,6 +29,7 @@ type Charts struct {
 
 	opened    memo.Map[string, *chart]
 	originals memo.Map[worker.Origin, *manifest.Original]
+	defaults  memo.Map[worker.Origin, []Layer]
 	manifests memo.Map[manifestKey, *parsedManifest]
 	apis      memo.Map[*schemas.Set, []string]
 }
@@ -59,6 +60,13 @@ type part struct {
 
 // hasLines reports whether the user can edit the part's files.
 func (p part) hasLines() bool { return p.Files != nil && p.Archive == nil && !p.isRemote }
+
+func (p part) file(name string) (text []byte, has bool) {
+	if p.Files != nil {
+		text, has = p.Loose[name]
+	}
+	return text, has
+}
 
 type missingDependency struct {
 	worker.Dependency
@@ -189,7 +197,7 @@ func (r *rendering) original(file worker.Origin) *manifest.Original {
 // that brings its chart in, and inner says where in the chart it is.
 func (r *rendering) locate(at worker.Position) (location object.Location, inner string) {
 	p := r.chart.parts[at.Path]
-	if p.hasLines() {
+	if _, has := p.file(at.Name); has && p.hasLines() {
 		return object.Location{File: filepath.Join(at.Path, at.Name), Line: max(at.Line, 1), Column: max(at.Column, 1)}, ""
 	}
 	if inner = at.Name; at.Line > 0 {
@@ -199,7 +207,11 @@ func (r *rendering) locate(at worker.Position) (location object.Location, inner 
 		p = r.chart.parts[p.parent]
 	}
 	if p.parent == "" {
-		return cmp.Or(r.At, object.Location{File: r.Chart, Line: 1, Column: 1}), inner
+		top := object.Location{File: r.Chart, Line: 1, Column: 1}
+		if r.chart.root != nil && r.chart.root.Loose[chartutil.ChartfileName] != nil {
+			top.File = filepath.Join(r.Chart, chartutil.ChartfileName)
+		}
+		return cmp.Or(r.At, top), inner
 	}
 	return r.declarationOf(p), inner
 }

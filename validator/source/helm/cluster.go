@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
 )
@@ -38,9 +39,16 @@ func (r *rendering) revision(ctx context.Context) int {
 	return last + 1
 }
 
-// lookup answers a template from the cluster.
+// lookup answers a template from the cluster, and a schema from the cache.
 func (r *rendering) lookup(ctx context.Context, query worker.Query, draw int) ([]byte, error) {
-	ref := object.Ref(query)
+	if query.URL != "" {
+		path, err := r.charts.fetcher.File(ctx, query.URL)
+		if err != nil {
+			return nil, err
+		}
+		return r.charts.files.ReadFile(path, manifest.MaxObjectSize)
+	}
+	ref := query.Ref
 	if ref.Name != "" {
 		found, err := r.target.Live.Get(ctx, ref)
 		if found == nil {

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"encoding/base64"
 	"regexp"
 	"slices"
@@ -20,7 +21,7 @@ func (r *rendering) reportFloats(to *finding.Collector) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(float.Printed))
 		for _, obj := range r.objects {
 			for _, form := range []string{float.Printed, encoded} {
-				if !obj.manifest.IsCRD && strings.Contains(string(obj.json), form) {
+				if !obj.manifest.IsCRD && bytes.Contains(obj.json, []byte(form)) {
 					obj.reportFloat(to, float, form)
 				}
 			}
@@ -51,8 +52,8 @@ func (o *renderedObject) reportFloat(to *finding.Collector, float worker.Float, 
 			slices.ContainsFunc(path, func(step object.PathStep) bool { return slices.Contains(quantities, step.Key) }) {
 			return
 		}
-		start, _ := lineAt(o.manifest.Text, obj.Source.Locate(path))
-		at, isPrinted := o.printerOf(float.Path, form, start, start+2*len(text)+len(path.Last().Key)+80)
+		length := 2 * len(text) // with its indentation
+		at, isPrinted := o.trace().excerpt(o.manifest, obj.Source.Locate(path), length).printerOf(float.Path, form, length)
 		if !isPrinted {
 			return
 		}
@@ -70,10 +71,9 @@ func (o *renderedObject) reportFloat(to *finding.Collector, float worker.Float, 
 	})
 }
 
-// printerOf finds the action that has printed a value, in that form, between two offsets of the manifest.
-func (o *renderedObject) printerOf(value object.Path, form string, from, to int) (worker.Position, bool) {
-	text := o.manifest.Text[:min(to, len(o.manifest.Text))]
-	pieces := o.trace().pieces[traceKey{o.manifest.Origin, o.manifest.Text}]
+// printerOf finds the action that has printed a value, in that form, on the line or within length of it.
+func (e excerpt) printerOf(value object.Path, form string, length int) (worker.Position, bool) {
+	text, pieces, from := e.text[:min(e.to+length, len(e.text))], e.pieces, e.from
 	for i := strings.Index(text[from:], form); i >= 0; i = strings.Index(text[from:], form) {
 		for _, each := range spansOf(pieces, from+i, from+i+len(form)) {
 			// One with an exponent is too rare to be there by chance, and may have come through tpl.

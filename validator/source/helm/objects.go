@@ -58,10 +58,11 @@ func (r *rendering) makeObjects() (objects []render.Object) {
 		job.Draw = 1
 		others = r.objectsOf(r.run(job))
 	}
+	hidden := r.secretValues()
 	for i, obj := range r.objects {
 		made := render.Object{
 			JSON: obj.applied(), Source: func(*object.Object) object.Source { return obj }, Way: r.Way,
-			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored && !r.UpdatesCRDs, Hidden: r.secretValues(),
+			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored && !r.UpdatesCRDs, Hidden: hidden,
 		}
 		if len(others) == len(r.objects) && others[i].parsedObject != obj.parsedObject {
 			made.Redrawn = others[i].applied()

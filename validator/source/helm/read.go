@@ -131,9 +131,9 @@ func (r *reader) entry(files *worker.Files, inner string, entry fs.DirEntry, lin
 		}
 		linked = append(slices.Clip(linked), r.RealPath(name))
 	}
-	switch isSubchart := path.Dir(inner) == "charts" && path.Ext(inner) != ".prov"; {
-	case isSubchart && (strings.IndexAny(entry.Name(), "_.") == 0 || !info.IsDir() && path.Ext(inner) != ".tgz"):
-	case isSubchart:
+	switch {
+	case path.Dir(inner) == "charts" && strings.IndexAny(entry.Name(), "_.") == 0:
+	case path.Dir(inner) == "charts" && (info.IsDir() || path.Ext(inner) == ".tgz"):
 		sub, err := r.read(name, files.Path)
 		if err == nil && (sub.Archive != nil || len(sub.Loose)+len(sub.Subcharts) > 0) {
 			files.Subcharts = append(files.Subcharts, sub)

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -111,5 +112,12 @@ func (r *Renderer) Render(ctx context.Context, unit render.Unit, target render.T
 	}
 	release.isAlone = !slices.ContainsFunc(release.Values, func(layer Layer) bool { return len(layer.Values) > 0 })
 	release.IsStored = slices.Contains([]scope.Way{"", scope.Helm3, scope.Helm4}, target.Way)
-	return r.charts.Render(ctx, release, target)
+	output := r.charts.Render(ctx, release, target)
+	output.Objects = slices.DeleteFunc(output.Objects, func(obj render.Object) bool {
+		return r.ignores(obj.Source(nil).Start().File)
+	})
+	if release.IsStored { // nothing says that --create-namespace is not given
+		output.CreatedNamespaces = []string{cmp.Or(target.Namespace, "default")}
+	}
+	return output
 }

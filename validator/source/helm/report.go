@@ -58,7 +58,11 @@ func (r *rendering) name() string {
 
 // atChart puts a finding at a key of Chart.yaml.
 func (r *rendering) atChart(found finding.Finding, key string) finding.Finding {
-	at := worker.Position{Origin: worker.Origin{Path: r.chart.root.Path, Name: chartutil.ChartfileName}}
+	return r.atKey(found, r.chart.root.Path, key)
+}
+
+func (r *rendering) atKey(found finding.Finding, chart, key string) finding.Finding {
+	at := worker.Position{Origin: worker.Origin{Path: chart, Name: chartutil.ChartfileName}}
 	b := blame{template: at, isText: true}
 	var source object.Source
 	for _, doc := range valuesOf(r.original(at.Origin)) {
@@ -85,7 +89,7 @@ func (r *rendering) reportLayer(to *finding.Collector, layer Layer) {
 func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure) {
 	location, inner := r.locate(failure.At)
 	where := ""
-	if failure.At.Name != "" {
+	if failure.At.Line > 0 {
 		where = " (" + cmp.Or(inner, fmt.Sprintf("%s:%d", location.File, location.Line)) + ")"
 	}
 	found := finding.ChartFailed.At(nil, "%s", failure.Message)
@@ -93,8 +97,8 @@ func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure)
 	switch cause := failure.Cause; {
 	case cause == worker.Unknown:
 		to.Incomplete(r.name(), failure.Message)
-	case cause == worker.Incompatible:
-		to.Add(r.atChart(found, "kubeVersion"))
+	case failure.Key != "":
+		to.Add(r.atKey(found, failure.At.Path, failure.Key))
 	case cause == worker.NotLookedUp && r.IsStored:
 		to.Incomplete(r.unit(), "it needs values, or what lookup finds with --context: "+failure.Message+where)
 	case r.chart.Failure != nil && r.hasSyntaxError(failure.At.Origin):

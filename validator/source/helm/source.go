@@ -15,9 +15,11 @@ func (o *renderedObject) Start() object.Location {
 	at := worker.Position{Origin: o.manifest.Origin}
 	text, offset := o.chart.parts[at.Path].Loose[at.Name], 0
 	for range o.ordinal + 1 {
-		if i := bytes.Index(text[offset:], []byte("\nkind: "+o.ref.Kind)); i >= 0 {
-			offset += i + 1
+		i := bytes.Index(text[offset:], []byte("\nkind: "+o.ref.Kind))
+		if i < 0 {
+			break
 		}
+		offset += i + 1
 	}
 	if offset > 0 {
 		at.Line = bytes.Count(text[:offset], []byte("\n")) + 1

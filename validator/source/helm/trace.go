@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
@@ -11,8 +12,8 @@ import (
 
 // A trace tells which part of which template has printed each stretch of a release.
 type trace struct {
-	pieces map[traceKey][]worker.Piece
-	values object.Document
+	manifests map[traceKey]*tracedManifest
+	values    object.Document
 }
 
 type traceKey struct {
@@ -27,12 +28,54 @@ func (r *rendering) makeTrace() *trace {
 		job.IsTraced = true
 		result = r.run(job)
 	}
-	t := &trace{pieces: map[traceKey][]worker.Piece{}}
+	t := &trace{manifests: map[traceKey]*tracedManifest{}}
 	_ = json.Unmarshal(result.Values, &t.values) // without a trace, a finding is at the top of its template
 	for _, m := range result.Manifests {
-		t.pieces[traceKey{m.Origin, m.Text}] = m.Pieces
+		traced := &tracedManifest{Manifest: m, lineStarts: []int{0}, starts: []int{0}}
+		for line := range strings.Lines(m.Text) {
+			traced.lineStarts = append(traced.lineStarts, traced.lineStarts[len(traced.lineStarts)-1]+len(line))
+		}
+		for i, piece := range m.Pieces {
+			traced.starts = append(traced.starts, traced.starts[i]+len(piece.Text))
+		}
+		if traced.starts[len(m.Pieces)] == len(m.Text) {
+			t.manifests[traceKey{m.Origin, m.Text}] = traced
+		}
 	}
 	return t
+}
+
+type tracedManifest struct {
+	worker.Manifest
+	// lineStarts and starts hold the offset of each line and of each piece, and that of the end.
+	lineStarts, starts []int
+}
+
+// An excerpt is the part of a manifest around one line, so that the cost of a finding does not grow with the whole.
+type excerpt struct {
+	text   string
+	pieces []worker.Piece
+	// from and to are the offsets of the location, and of the end of its line.
+	from, to int
+}
+
+// excerpt returns one with no pieces if the manifest could not be traced. It goes on for at least length bytes.
+func (t *trace) excerpt(m worker.Manifest, at object.Location, length int) excerpt {
+	const margin = 2048
+	traced := t.manifests[traceKey{m.Origin, m.Text}]
+	if traced == nil {
+		return excerpt{}
+	}
+	start := traced.lineStarts[max(min(at.Line, len(traced.lineStarts)-1)-1, 0)]
+	line, _, _ := strings.Cut(m.Text[start:], "\n")
+	line = strings.TrimRight(line, "\r")
+	first := max(sort.SearchInts(traced.starts, start-margin)-1, 0)
+	last := min(sort.SearchInts(traced.starts, start+len(line)+length+margin), len(traced.Pieces))
+	start -= traced.starts[first]
+	return excerpt{
+		m.Text[traced.starts[first]:traced.starts[last]], traced.Pieces[first:last],
+		start + min(max(at.Column-1, indentOf(line)), len(line)), start + len(line),
+	}
 }
 
 // A span is a stretch of one line of the output, with the innermost piece that has printed it.
@@ -97,14 +140,4 @@ func linesLike(text, core string) (offsets []int) {
 		offset += len(line)
 	}
 	return offsets
-}
-
-// lineAt returns the offsets of a location in a text, and of the end of its line.
-func lineAt(text string, at object.Location) (from, to int) {
-	for range at.Line - 1 {
-		from += strings.IndexByte(text[from:], '\n') + 1
-	}
-	line, _, _ := strings.Cut(text[from:], "\n")
-	line = strings.TrimRight(line, "\r")
-	return from + min(max(at.Column-1, indentOf(line)), len(line)), from + len(line)
 }

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/strvals"
 
@@ -34,9 +36,10 @@ type Layer struct {
 
 	set      string
 	isString bool
-	// original and text are those of File, and err is why that is of no use.
+	// original, text and nodes are those of File, and err is why that is of no use.
 	original *manifest.Original
 	text     []byte
+	nodes    func() []manifest.Text
 	err      error
 }
 
@@ -87,10 +90,12 @@ func ParseValues(path string, text []byte) []Layer {
 	text = decoded(text)
 	file := manifest.NewOriginal(path, text)
 	layers := []Layer{{File: path, original: file}} // it counts as read, though it may be empty
+	nodes := sync.OnceValue(func() []manifest.Text { return manifest.Texts(path, text) })
 	for _, doc := range file.Values() {
 		values, isMap := doc.Content.(object.Document)
 		layer := Written(values, doc.Source, nil)
-		if layer.File, layer.original, layer.text = path, file, text; doc.Content == nil && file.IsBroken() {
+		layer.File, layer.original, layer.text, layer.nodes = path, file, text, nodes
+		if doc.Content == nil && file.IsBroken() {
 			layer.err = errSyntax
 		} else if doc.Content != nil && !isMap {
 			layer.err = errNoMap
@@ -161,10 +166,8 @@ func (r *rendering) settingOf(name object.Path) *setting {
 			if !path.Within(sub.Prefix) {
 				continue
 			}
-			for _, doc := range slices.Backward(valuesOf(r.original(sub.Values))) {
-				if _, has := path[len(sub.Prefix):].Get(doc.Content); has {
-					layer := Written(object.Field[object.Document](doc.Content), doc.Source, nil)
-					layer.text = r.chart.parts[sub.Values.Path].Loose[sub.Values.Name]
+			for _, layer := range slices.Backward(r.defaultsOf(sub)) {
+				if _, has := path[len(sub.Prefix):].Get(layer.Values); has && layer.At != nil {
 					return &setting{layer, 0, path[len(sub.Prefix):], name}
 				}
 			}
@@ -173,12 +176,25 @@ func (r *rendering) settingOf(name object.Path) *setting {
 	return nil
 }
 
+func (r *rendering) defaultsOf(sub worker.Subchart) []Layer {
+	p := r.chart.parts[sub.Values.Path]
+	if !p.hasLines() {
+		return nil
+	}
+	return r.charts.defaults.Get(sub.Values, func() []Layer {
+		return ParseValues(filepath.Join(p.Path, sub.Values.Name), p.Loose[sub.Values.Name])
+	})
+}
+
 // lineOf moves a location at a block of text to the line of it that is given.
 func (s *setting) lineOf(at object.Location, line string) object.Location {
 	value, _ := s.path.Get(s.Values)
 	length := strings.Count(object.Field[string](value), "\n")
+	if length == 0 || line == "" {
+		return at
+	}
 	lines := strings.Split(string(s.text), "\n")
-	for i := at.Line; i < min(len(lines), at.Line+length+1) && line != "" && length > 0; i++ {
+	for i := at.Line; i < min(len(lines), at.Line+length+1); i++ {
 		if strings.TrimSpace(lines[i]) == line {
 			return object.Location{File: at.File, Line: i + 1, Column: strings.Index(lines[i], line) + 1}
 		}
@@ -191,7 +207,7 @@ func (s *setting) isShared() bool {
 	if !bytes.Contains(s.text, []byte("&")) {
 		return false
 	}
-	return slices.ContainsFunc(manifest.Texts(s.File, s.text), func(doc manifest.Text) (isShared bool) {
+	return slices.ContainsFunc(s.nodes(), func(doc manifest.Text) (isShared bool) {
 		value, _ := s.path.Get(doc.Value)
 		object.Walk(value, func(below object.Path, _ any) {
 			isShared = isShared || value != nil && slices.ContainsFunc(manifest.Trail(doc.Root, s.path.Join(below)),

@@ -64,7 +64,9 @@ func (r *rendering) explain(err error) Failure {
 	}
 	failure.Message = strings.Join(strings.Fields(failure.Message), " ")
 	if r.tracer != nil {
-		r.tracer.place(&failure)
+		if r.tracer.place(&failure); failure.Value == nil && strings.Contains(text, "error calling tpl") {
+			r.tracer.blameEmbedded(&failure, text)
+		}
 		return failure
 	}
 	job := r.Job

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,10 +62,15 @@ func (l *loaded) add(files *Files) (c *chart.Chart) {
 	return c
 }
 
+var metadataField = regexp.MustCompile(`chart\.metadata\.(\w+)`)
+
 func loadFailure(files *Files, err error) *Failure {
 	failure := &Failure{Message: err.Error(), At: Position{Origin: Origin{files.Path, chartutil.ChartfileName}}}
 	if name, found := strings.CutPrefix(failure.Message, "cannot load "); found {
 		failure.At.Name, _, _ = strings.Cut(name, ":")
+	}
+	if match := metadataField.FindStringSubmatch(failure.Message); match != nil {
+		failure.Key = match[1]
 	}
 	if strings.Contains(failure.Message, "values.yaml: ") { // the parser may quote it
 		failure.Message = "values.yaml is not a map in YAML"

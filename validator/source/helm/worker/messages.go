@@ -129,6 +129,8 @@ type Failure struct {
 	Cause   Cause
 	Message string
 	At      Position
+	// Key is the one in Chart.yaml that is at fault, if any.
+	Key string
 	// IsSyntax says that a template cannot be parsed.
 	IsSyntax bool
 	// Value is the one at fault, and Reads are those that the failing action has used.
@@ -154,8 +156,11 @@ const (
 	Unknown
 )
 
-// A Query is a template's call of lookup.
-type Query struct{ APIVersion, Kind, Namespace, Name string }
+// A Query is a template's call of lookup, or else asks for the schema at a URL.
+type Query struct {
+	object.Ref
+	URL string
+}
 
 // A request asks for a summary, unless it has a job.
 type request struct {

@@ -44,7 +44,7 @@ func (c *Chart) Summarize(ctx context.Context) Summary {
 	return *got.Summary
 }
 
-// Render does a job. lookup is called only if that has a cluster.
+// Render does a job. lookup is asked about objects only if that has a cluster.
 func (c *Chart) Render(ctx context.Context, job Job, lookup Lookup) *Result {
 	got, err := c.ask(ctx, &job, lookup)
 	if err != nil {

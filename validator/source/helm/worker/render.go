@@ -133,21 +133,21 @@ func (r *rendering) execute(top common.Values) {
 		r.Failures = []Failure{r.explain(err)}
 		return
 	}
+	var size outputSize
 	for _, crd := range r.chart.CRDObjects() {
 		if r.WithCRDs {
+			size.add(string(crd.File.Data))
 			r.Manifests = append(r.Manifests, Manifest{Origin: r.origins[crd.File], Text: string(crd.File.Data), IsCRD: true})
 		}
 	}
-	size := 0
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if size += len(texts[name]); !strings.HasSuffix(name, "NOTES.txt") && strings.TrimSpace(texts[name]) != "" {
+		if size.add(texts[name]); !strings.HasSuffix(name, "NOTES.txt") && strings.TrimSpace(texts[name]) != "" {
 			r.Manifests = append(r.Manifests,
 				Manifest{Origin: r.origins[r.templates[name]], Text: texts[name], Pieces: r.tracer.piecesOf(name)})
 		}
 	}
-	if size > outputLimit {
-		message := fmt.Sprintf("it renders over the limit of %d MiB", outputLimit>>20)
-		r.Manifests, r.Failures = nil, []Failure{{Cause: Unknown, Message: message}}
+	if excess := size.excess(); excess != "" {
+		r.Manifests, r.Failures = nil, []Failure{{Cause: Unknown, Message: "it renders over the limit of " + excess}}
 	} else if r.IsStored && !r.IsTraced {
 		r.StoredSize = excessSize(r.chart, r.given, texts)
 	}
@@ -159,7 +159,7 @@ func (r *rendering) lookup(apiVersion, kind, namespace, name string) (found map[
 		return map[string]any{}, nil
 	}
 	r.IsRandom = r.IsRandom || kind == "Secret" // whose values are stand-ins
-	found, r.lookupError = r.ask(Query{apiVersion, kind, namespace, name})
+	found, r.lookupError = r.ask(Query{Ref: object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}})
 	return found, r.lookupError
 }
 
@@ -210,7 +210,7 @@ func (r *rendering) kubeVersion() common.KubeVersion {
 		}
 	}
 	r.Failures = append(r.Failures, Failure{
-		Cause: Incompatible, At: Position{Origin: r.fileOf(r.chart, chartutil.ChartfileName)},
+		Cause: Incompatible, Key: "kubeVersion", At: Position{Origin: r.fileOf(r.chart, chartutil.ChartfileName)},
 		Message: fmt.Sprintf("the chart needs Kubernetes %s, so Helm refuses to install it on %s", wanted, r.KubeVersion),
 	})
 	return common.KubeVersion{}

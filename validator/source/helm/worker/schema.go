@@ -21,7 +21,8 @@ import (
 type valuesSchema struct {
 	*jsonschema.Schema
 	err error
-	// outside is what it refers to, and cannot have.
+	ask func(Query) (map[string]any, error)
+	// outside says what it refers to and cannot have, and why.
 	outside string
 }
 
@@ -30,13 +31,19 @@ func (s *valuesSchema) Load(address string) (any, error) {
 	if strings.HasPrefix(address, "urn:") {
 		return true, nil
 	}
-	s.outside = address
-	return nil, errors.ErrUnsupported
+	doc, err := map[string]any(nil), errors.New("only what it names by HTTP is read")
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		doc, err = s.ask(Query{URL: address})
+	}
+	if err != nil {
+		s.outside = address + ", and " + err.Error()
+	}
+	return doc, err
 }
 
-func compile(text []byte) *valuesSchema {
+func (r *rendering) compile(text []byte) *valuesSchema {
 	const address = "file:///" + chartutil.SchemafileName
-	s, compiler := &valuesSchema{}, jsonschema.NewCompiler()
+	s, compiler := &valuesSchema{ask: r.ask}, jsonschema.NewCompiler()
 	compiler.UseLoader(s)
 	var doc any
 	if doc, s.err = jsonschema.UnmarshalJSON(bytes.NewReader(text)); s.err == nil {
@@ -55,7 +62,7 @@ func (r *rendering) checkSchemas(c *chart.Chart, prefix object.Path) {
 	}
 	if c.Schema != nil {
 		if r.schemas[c.Raw[0]] == nil {
-			r.schemas[c.Raw[0]] = compile(c.Schema)
+			r.schemas[c.Raw[0]] = r.compile(c.Schema)
 		}
 		at := Position{Origin: r.fileOf(c, chartutil.SchemafileName)}
 		switch s := r.schemas[c.Raw[0]]; {

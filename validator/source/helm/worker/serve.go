@@ -25,7 +25,6 @@ const (
 	briefLimit  = 300 * time.Millisecond
 	memoryLimit = 600 << 20
 	stackLimit  = 128 << 20
-	outputLimit = 32 << 20
 
 	exitTime   = 71
 	exitMemory = 72

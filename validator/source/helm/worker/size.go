@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,34 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
 )
+
+// The limits on a release's output, which the parent has to parse and check.
+const (
+	mostBytes   = 32 << 20
+	mostEntries = 1_000_000
+	mostObjects = 20_000
+)
+
+type outputSize struct{ bytes, entries, objects int }
+
+func (s *outputSize) add(text string) {
+	s.bytes += len(text)
+	s.entries += strings.Count(text, "\n") + strings.Count(text, ",")
+	s.objects += strings.Count(text, "\n---")
+}
+
+// excess names the limit that is passed, if one is.
+func (s *outputSize) excess() string {
+	switch {
+	case s.bytes > mostBytes:
+		return fmt.Sprintf("%d MiB", mostBytes>>20)
+	case s.entries > mostEntries:
+		return fmt.Sprintf("%d lines or items", mostEntries)
+	case s.objects > mostObjects:
+		return fmt.Sprintf("%d documents", mostObjects)
+	}
+	return ""
+}
 
 // excessSize returns the size of a release as Helm stores it, or 0 if that fits in a Secret.
 func excessSize(c *chart.Chart, given map[string]any, texts map[string]string) int {

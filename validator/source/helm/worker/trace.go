@@ -214,8 +214,8 @@ func (t *tracer) noteBlindLookup() {
 	}
 }
 
-var wrongType = regexp.MustCompile(`wrong type|can't evaluate|can't iterate|incompatible types|invalid type|cannot |` +
-	`can't index|interface conversion|error calling (tpl|len)`)
+var wrongType = regexp.MustCompile(`wrong type|can't (evaluate|iterate|index)|incompatible types|invalid type|` +
+	`interface conversion|error calling len|[Cc]annot (find|push|prepend|concat|uniq|compact)`)
 
 // place moves a failure to the innermost action, and finds the value that is to blame, if one is.
 func (t *tracer) place(failure *Failure) {
@@ -240,6 +240,32 @@ func (t *tracer) place(failure *Failure) {
 		}
 	}
 }
+
+// blameEmbedded finds the value that tpl has failed on, by the text that the error quotes.
+func (t *tracer) blameEmbedded(failure *Failure, quoting string) {
+	var reads []object.Path
+	for _, c := range t.stack {
+		reads = append(reads, c.action.Reads...)
+	}
+	quoting = strings.ReplaceAll(quoting, `\"`, `"`)
+	for _, read := range slices.Backward(reads) {
+		root, _ := read.Get(t.values)
+		object.Walk(root, func(below object.Path, value any) {
+			for _, action := range embeddedAction.FindAllString(object.Field[string](value), -1) {
+				expression := failingExpression.FindStringSubmatch(failure.Message)
+				if failure.Value == nil && strings.Contains(quoting, action) &&
+					(expression == nil || strings.HasPrefix(expression[1], "tpl") || strings.Contains(action, expression[1])) {
+					failure.Value = read.Join(below)
+				}
+			}
+		})
+	}
+}
+
+var (
+	embeddedAction    = regexp.MustCompile(`\{\{[^}\n]*`)
+	failingExpression = regexp.MustCompile(`^at <(.*?)>: `)
+)
 
 // isTypo reports whether the values lack a key, but have one that is nearly it.
 func (t *tracer) isTypo(path object.Path) bool {
