@@ -30,9 +30,10 @@ type parsedManifest struct {
 }
 
 type parsedObject struct {
-	ref    object.Ref
-	json   []byte
-	isHook bool
+	ref  object.Ref
+	json []byte
+	// mayIgnore says that its text may have a comment that ignores a rule.
+	isHook, mayIgnore bool
 	// apis are those that a CRD defines.
 	apis []string
 	// again decodes the object once more, with its lines in the manifest.
@@ -44,6 +45,8 @@ func (c *Charts) parse(m worker.Manifest) *parsedManifest {
 		p := &parsedManifest{}
 		var faults finding.Collector
 		for start, text := range documentsOf(m) {
+			mayIgnore := strings.Contains(text, "fleetvet:ignore")
+			again := sync.OnceValue(func() []*object.Object { return manifest.ParseRendered(start, text, nil) })
 			for i, obj := range manifest.ParseRendered(start, text, &faults) {
 				if hook := object.Field[any](obj.Content, "metadata", "annotations", object.HelmHook); hook != nil &&
 					!m.IsCRD && isUnknownHook(text) {
@@ -51,8 +54,9 @@ func (c *Charts) parse(m worker.Manifest) *parsedManifest {
 					continue
 				}
 				made := &parsedObject{ref: obj.Ref, isHook: object.IsHook(obj.Content), apis: apisDefinedBy(obj.Content)}
+				made.mayIgnore = mayIgnore
 				made.json, _ = json.Marshal(obj.Content) // a document holds only what JSON can
-				made.again = sync.OnceValue(func() *object.Object { return manifest.ParseRendered(start, text, nil)[i] })
+				made.again = func() *object.Object { return again()[i] }
 				p.objects = append(p.objects, made)
 			}
 		}

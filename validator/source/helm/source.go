@@ -45,7 +45,7 @@ func (o *renderedObject) Literal(path object.Path) (string, bool) {
 
 // Ignores heeds the comments that the template has printed.
 func (o *renderedObject) Ignores(rule string, path object.Path) bool {
-	return strings.Contains(o.manifest.Text, "fleetvet:ignore") && o.again().Source.Ignores(rule, path)
+	return o.mayIgnore && o.again().Source.Ignores(rule, path)
 }
 
 // Amend puts a finding at the value or the template that is to blame, and names the other.

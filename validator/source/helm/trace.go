@@ -12,13 +12,8 @@ import (
 
 // A trace tells which part of which template has printed each stretch of a release.
 type trace struct {
-	manifests map[traceKey]*tracedManifest
+	manifests map[string]*tracedManifest
 	values    object.Document
-}
-
-type traceKey struct {
-	worker.Origin
-	text string
 }
 
 func (r *rendering) makeTrace() *trace {
@@ -28,7 +23,7 @@ func (r *rendering) makeTrace() *trace {
 		job.IsTraced = true
 		result = r.run(job)
 	}
-	t := &trace{manifests: map[traceKey]*tracedManifest{}}
+	t := &trace{manifests: map[string]*tracedManifest{}}
 	_ = json.Unmarshal(result.Values, &t.values) // without a trace, a finding is at the top of its template
 	for _, m := range result.Manifests {
 		traced := &tracedManifest{Manifest: m, lineStarts: []int{0}, starts: []int{0}}
@@ -39,7 +34,7 @@ func (r *rendering) makeTrace() *trace {
 			traced.starts = append(traced.starts, traced.starts[i]+len(piece.Text))
 		}
 		if traced.starts[len(m.Pieces)] == len(m.Text) {
-			t.manifests[traceKey{m.Origin, m.Text}] = traced
+			t.manifests[m.Template] = traced
 		}
 	}
 	return t
@@ -62,8 +57,8 @@ type excerpt struct {
 // excerpt returns one with no pieces if the manifest could not be traced. It goes on for at least length bytes.
 func (t *trace) excerpt(m worker.Manifest, at object.Location, length int) excerpt {
 	const margin = 2048
-	traced := t.manifests[traceKey{m.Origin, m.Text}]
-	if traced == nil {
+	traced := t.manifests[m.Template]
+	if traced == nil || len(traced.Text) != len(m.Text) {
 		return excerpt{}
 	}
 	start := traced.lineStarts[max(min(at.Line, len(traced.lineStarts)-1)-1, 0)]

@@ -89,8 +89,10 @@ type Position struct {
 // A Manifest is the output of one template, or a file of crds/.
 type Manifest struct {
 	Origin
-	Text  string
-	IsCRD bool
+	// Template is Helm's name for it, which tells the aliases of a subchart apart.
+	Template string
+	Text     string
+	IsCRD    bool
 	// Pieces add up to Text, if the job is traced.
 	Pieces []Piece
 }

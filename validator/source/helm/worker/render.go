@@ -143,7 +143,7 @@ func (r *rendering) execute(top common.Values) {
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if size.add(texts[name]); !strings.HasSuffix(name, "NOTES.txt") && strings.TrimSpace(texts[name]) != "" {
 			r.Manifests = append(r.Manifests,
-				Manifest{Origin: r.origins[r.templates[name]], Text: texts[name], Pieces: r.tracer.piecesOf(name)})
+				Manifest{r.origins[r.templates[name]], name, texts[name], false, r.tracer.piecesOf(name)})
 		}
 	}
 	if excess := size.excess(); excess != "" {

@@ -19,7 +19,7 @@ import (
 const (
 	mostBytes   = 32 << 20
 	mostEntries = 1_000_000
-	mostObjects = 20_000
+	mostObjects = 10_000
 )
 
 type outputSize struct{ bytes, entries, objects int }
