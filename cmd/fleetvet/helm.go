@@ -22,7 +22,8 @@ func (f *helmFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVarP(&f.files, "values", "f", nil,
 		"a values `file` for the input's charts, in place of those in their ci/; repeatable")
 	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "a `key=value` for the input's charts, as in Helm; repeatable")
-	cmd.Flags().StringVar(&f.options.ReleaseName, "release-name", "", "the `name` of each chart's release (default: the chart's)")
+	cmd.Flags().StringVar(&f.options.ReleaseName, "release-name", "",
+		"the `name` of each chart's release (default: the chart's)")
 }
 
 // read reads the files once, since one may be a pipe.

@@ -248,7 +248,9 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 func (r *run) renderTargets(group *source.Group) (targets []render.Target) {
 	in := cmp.Or(r.byName[group.Name], r.fallback)
 	for _, target := range in.Targets {
-		targets = append(targets, render.Target{Target: target, Namespace: in.DefaultNamespace, Way: in.Way, Live: in.Current})
+		targets = append(targets, render.Target{
+			Target: target, Namespace: in.DefaultNamespace, Way: in.Way, Live: in.Current,
+		})
 	}
 	return targets
 }

@@ -77,7 +77,8 @@ func (e excerpt) printerOf(value object.Path, form string, length int) (worker.P
 	for i := strings.Index(text[from:], form); i >= 0; i = strings.Index(text[from:], form) {
 		for _, each := range spansOf(pieces, from+i, from+i+len(form)) {
 			// One with an exponent is too rare to be there by chance, and may have come through tpl.
-			if each.text == form && each.isAction && (strings.Contains(form, "e+") || slices.ContainsFunc(each.reads, value.Within)) {
+			isValue := strings.Contains(form, "e+") || slices.ContainsFunc(each.reads, value.Within)
+			if each.text == form && each.isAction && isValue {
 				return each.Position, true
 			}
 		}

@@ -38,7 +38,9 @@ func TestEveryLineExists(t *testing.T) {
 		}
 		return nil
 	})
-	slips := []string{"", " ", "  ", "\n", "\r", "\r\n", "\t", "-", "- ", ": ", "\"", "é", "\n---", "{{ .Values.image }}", "#"}
+	slips := []string{
+		"", " ", "  ", "\n", "\r", "\r\n", "\t", "-", "- ", ": ", "\"", "é", "\n---", "{{ .Values.image }}", "#",
+	}
 	random, traced := rand.New(rand.NewPCG(1, 1)), 0
 	for range 150 {
 		file := files[random.IntN(len(files))]

@@ -125,6 +125,8 @@ type analysis struct {
 	active   map[*parse.Tree]int
 	secrets  map[*parse.Tree]bool
 	inSecret bool
+	// starts analyse the templates that Helm executes.
+	starts []func()
 	// steps is what is left before it gives up.
 	steps int
 }
@@ -150,9 +152,8 @@ func (r *rendering) analyze() *read {
 		}
 		return embedded
 	}
-	var starts []func()
-	r.addChart(a, r.root, r.root.Name(), a.root, nil, &starts)
-	for _, start := range starts {
+	r.addChart(a, r.root, r.root.Name(), a.root, nil)
+	for _, start := range a.starts {
 		start()
 	}
 	if a.steps <= 0 {
@@ -162,7 +163,7 @@ func (r *rendering) analyze() *read {
 }
 
 // addChart returns the dot of a chart's templates, and adds a start for each of those.
-func (r *rendering) addChart(a *analysis, c *chart.Chart, name string, values *read, above []*read, starts *[]func()) term {
+func (r *rendering) addChart(a *analysis, c *chart.Chart, name string, values *read, above []*read) term {
 	own := term{reads: []*read{values}}
 	if above != nil {
 		own.fields = map[string]term{"global": {reads: above}}
@@ -177,10 +178,11 @@ func (r *rendering) addChart(a *analysis, c *chart.Chart, name string, values *r
 		a.root.isWhole = a.root.isWhole || parsed.trees == nil
 		hasSecret := bytes.Contains(file.Data, []byte("Secret")) && secretKind.Match(file.Data)
 		for defined, tree := range parsed.trees {
-			if a.secrets[tree] = hasSecret && (defined == bodyName || secretKind.MatchString(tree.Root.String())); defined == bodyName {
+			a.secrets[tree] = hasSecret && (defined == bodyName || secretKind.MatchString(tree.Root.String()))
+			if defined == bodyName {
 				defined = path.Join(name, file.Name)
 				if !strings.HasPrefix(path.Base(file.Name), "_") {
-					*starts = append(*starts, func() { a.call(tree, dot) })
+					a.starts = append(a.starts, func() { a.call(tree, dot) })
 				}
 			}
 			a.trees[defined] = append(a.trees[defined], tree)
@@ -195,7 +197,7 @@ func (r *rendering) addChart(a *analysis, c *chart.Chart, name string, values *r
 	}
 	for _, sub := range c.Dependencies() {
 		for _, alias := range namesOf(sub, c) {
-			subcharts[alias] = r.addChart(a, sub, path.Join(name, "charts", alias), values.child(alias), globals(), starts)
+			subcharts[alias] = r.addChart(a, sub, path.Join(name, "charts", alias), values.child(alias), globals())
 		}
 	}
 	return dot

@@ -71,7 +71,7 @@ func (r *rendering) explain(err error) Failure {
 	}
 	job := r.Job
 	job.IsTraced = true
-	if traced := r.loaded.render(job, r.ask); traced.Failures != nil && traced.Failures[0].At.Line > 0 {
+	if traced := r.render(job, r.ask); traced.Failures != nil && traced.Failures[0].At.Line > 0 {
 		again := traced.Failures[0]
 		failure.At, failure.Reads, failure.Value, r.Result.Values = again.At, again.Reads, again.Value, traced.Values
 		failure.Cause = again.Cause

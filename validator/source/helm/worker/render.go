@@ -137,7 +137,8 @@ func (r *rendering) execute(top common.Values) {
 	for _, crd := range r.chart.CRDObjects() {
 		if r.WithCRDs {
 			size.add(string(crd.File.Data))
-			r.Manifests = append(r.Manifests, Manifest{Origin: r.origins[crd.File], Text: string(crd.File.Data), IsCRD: true})
+			made := Manifest{Origin: r.origins[crd.File], Text: string(crd.File.Data), IsCRD: true}
+			r.Manifests = append(r.Manifests, made)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {

@@ -27,9 +27,10 @@ func (r *rendering) unread() (all []Unread) {
 			_, isSet := path.Parent().Child(key).Get(r.values)
 			return isSet || len(key) < 3 || !finding.IsTypo(path.Last().Key, key)
 		})
+		isSubcharts := slices.ContainsFunc(r.Charts[1:], func(sub Subchart) bool { return path.Within(sub.Prefix) })
 		if len(unset) > 0 {
 			all = append(all, Unread{path, unset[0]})
-		} else if len(path) > 1 && slices.ContainsFunc(r.Charts[1:], func(sub Subchart) bool { return path.Within(sub.Prefix) }) {
+		} else if len(path) > 1 && isSubcharts {
 			all = append(all, Unread{path, meant(root, path, known)})
 		}
 	})
