@@ -66,6 +66,9 @@ func clusterBlocks(result finding.Result) (blocks []block) {
 	for _, upgrade := range result.Upgrades {
 		add("Upgrades", code(upgradeLine(upgrade)))
 	}
+	for _, cluster := range result.Clusters {
+		add("Clusters", code(clusterLine(cluster)))
+	}
 	for _, member := range result.Members {
 		add("Members", fmt.Sprintf("%s: %s, %s, %s", code(targets([]finding.TargetRef{member.TargetRef})),
 			finding.Count(member.Deliveries, "object"), finding.Count(member.Errors, "error"),

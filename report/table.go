@@ -49,6 +49,9 @@ func writeTable(w io.Writer, result finding.Result, options Options) error {
 	for _, upgrade := range result.Upgrades {
 		t.print(t.lines(upgradeLine(upgrade), t.Width, ""))
 	}
+	for _, cluster := range result.Clusters {
+		t.print(t.lines(clusterLine(cluster), t.Width, ""))
+	}
 	t.print(t.lines(summary(result), t.Width, bold))
 	_, err := t.out.WriteTo(w)
 	return err

@@ -146,6 +146,12 @@ func summary(result finding.Result) string {
 	return objects + " checked: " + countOf(counts.Errors, "error") + ", " + countOf(counts.Warnings, "warning") + others
 }
 
+func clusterLine(c finding.ClusterSummary) string {
+	return fmt.Sprintf("%s: %d of %s checked, %s, %s", c.Cluster, c.Objects-c.Unchecked, finding.Count(c.Objects, "object"),
+		countOf(c.Errors, "error"), countOf(c.Warnings, "warning")) +
+		nonZero(map[string]int{"not rendered": c.Unrendered}, "not rendered")
+}
+
 // nonZero gives ", 2 errors, 1 skipped" for those of the labels that have a count.
 func nonZero(counts map[string]int, labels ...string) (text string) {
 	for _, label := range labels {

@@ -41,7 +41,7 @@ func (c creator) Create(doc object.Document) ([]finding.Finding, *apiserver.Outc
 
 func (c creator) Ignores(found finding.Finding) bool {
 	v := c.request.Validator
-	return apply.Drops(c.request.scope.Way, c.set.Release, found) || v.Ignores != nil && v.Ignores(c.request.Object, found)
+	return apply.Drops(c.request.scope, c.set.Release, found) || v.Ignores != nil && v.Ignores(c.request.Object, found)
 }
 
 type baseKind struct {

@@ -146,7 +146,7 @@ func (v *validation) reconsider(response Response) Response {
 		response = again.on(target.Schemas)
 		response.Target = target
 	}
-	if v.Object.Source == nil {
+	if v.Object.Source == nil || v.scope.HasNoPlaceholders {
 		return response
 	}
 	standing, unchecked := placeholder.Excuse(v.doc, response.Findings, func(doc object.Document) []finding.Finding {

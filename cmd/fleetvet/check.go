@@ -133,6 +133,9 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 	for _, entry := range o.config.clusters {
 		reading.Clusters = append(reading.Clusters, source.Cluster{Name: entry.name, Paths: entry.paths})
 	}
+	if chosen := options.Releases.Chosen; chosen != nil {
+		reading.Release = chosen[0]
+	}
 	if options.Live != nil {
 		reading.Live = options.Live.Name
 	}

@@ -33,8 +33,8 @@ func (c *config) readClusters(list *yaml.Node) error {
 		switch {
 		case err != nil:
 			return err
-		case cluster.name == "" || len(cluster.paths) == 0:
-			return c.errorAt(item, "a cluster needs a name and paths")
+		case cluster.name == "":
+			return c.errorAt(item, "a cluster needs a name")
 		case names[cluster.name]:
 			return c.errorAt(item, "two clusters are named %q", cluster.name)
 		}

@@ -37,7 +37,9 @@ func scriptParams(folder string) testscript.Params {
 			env.Setenv("FLEETVET_OPENAPI_URL", "http://127.0.0.1:1/{release}") // nothing listens there
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "want": want, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "want": want, "serve": serve, "edit": edit,
+		},
 	}
 }
 
@@ -53,6 +55,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// edit FILE OLD NEW replaces the first OLD in a file.
+func edit(ts *testscript.TestScript, _ bool, args []string) {
+	before, after, isThere := strings.Cut(ts.ReadFile(args[0]), args[1])
+	if !isThere {
+		ts.Fatalf("%s has no %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+args[2]+after), 0o600))
 }
 
 // serve DIR serves a folder on loopback, at $SERVER. Once it has been asked anything, requests.log exists.

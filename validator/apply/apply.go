@@ -44,8 +44,8 @@ func Check(ctx context.Context, r Request) ([]finding.Finding, finding.Gaps) {
 	}
 	r.Findings = slices.Clone(r.Findings)
 	for i, found := range r.Findings {
-		if Drops(r.Scope.Way, r.Schemas.Release, found) {
-			r.Findings[i].Severity, r.Findings[i].Message = finding.Warning, found.Message+"; with helm3 it is dropped"
+		if Drops(r.Scope, r.Schemas.Release, found) {
+			r.Findings[i].Severity, r.Findings[i].Message = finding.Warning, found.Message+"; with "+r.dropper()+" it is dropped"
 			if r.Scope.Way == scope.Helm {
 				r.Findings[i].Message += ", and helm4 refuses it"
 			}

@@ -16,7 +16,7 @@ import (
 
 // patch merges as kubectl or Helm 3 does. It returns no document if nothing reaches the server's validation.
 func (c *check) patch(way scope.Way, old *storedObject) (merged object.Document, _ []finding.Finding, _ error) {
-	if way == replace {
+	if way == scope.Replace {
 		return c.sent, nil, nil
 	}
 	// Clients add the namespace to both sides.

@@ -253,7 +253,7 @@ func (c *check) live(way scope.Way) (*storedObject, error) {
 		}
 	}
 	// Without its annotation, kubectl removes nothing. But unless it is known to be in use, that is not held against it.
-	if way == replace || way == scope.ClientSide && (old.lastApplied != nil || c.Scope.Way == way) {
+	if way == scope.Replace || way == scope.ClientSide && (old.lastApplied != nil || c.Scope.Way == way) {
 		return old, nil
 	}
 	return old, c.findApplier(old, way)

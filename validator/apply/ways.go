@@ -23,9 +23,6 @@ var (
 	managedPath     = metadataPath.Child("managedFields")
 )
 
-// replace is kubectl's replace or else create, which an object can ask of Argo CD.
-const replace scope.Way = "replace"
-
 func isServerSide(way scope.Way) bool { return way == scope.ServerSide || way == scope.Helm4 }
 
 func hasName(doc object.Document) bool { return object.Field[string](doc, "metadata", "name") != "" }
@@ -48,7 +45,7 @@ func waysOf(way scope.Way, doc object.Document) []scope.Way {
 	case way == scope.Helm:
 		return []scope.Way{scope.Helm3, scope.Helm4}
 	case hasSyncOption(doc, "Replace=true"), isArgoHook(doc) && !hasName(doc):
-		way = replace
+		way = scope.Replace
 	case hasSyncOption(doc, "ServerSideApply=true"):
 		way = scope.ServerSide
 	case way == "" && annotation(doc, "helm.sh/hook") != "":
@@ -79,7 +76,7 @@ func (c *check) limits(way scope.Way, isNew bool) (findings []finding.Finding) {
 	}
 	has := func(key string) bool { return isSet(object.Field[any](doc, "metadata", key)) }
 	// Under any other policy, Helm deletes a hook by the name that is written.
-	creates := way == scope.Create || way == replace ||
+	creates := way == scope.Create || way == scope.Replace ||
 		way == scope.Helm3 && annotation(doc, "helm.sh/hook-delete-policy") == "hook-failed"
 	if has("generateName") && !hasName(doc) && !creates {
 		refuse("generateName", "generateName stands in place of a name", "give it a name")
@@ -124,8 +121,9 @@ func (r Request) isValidatedByClient() bool {
 }
 
 // Drops reports whether a finding is about a field that a way lets the server drop, where others have it refused.
-func Drops(way scope.Way, release schemas.Release, found finding.Finding) bool {
-	return (way == scope.Helm3 || way == scope.Helm) && release >= firstStrict &&
+func Drops(in *scope.Scope, release schemas.Release, found finding.Finding) bool {
+	isHelm3 := (in.Way == scope.Helm3 || in.Way == scope.Helm) && release >= firstStrict
+	return (isHelm3 || in.IsUnvalidated && !isServerSide(in.Way)) &&
 		(found.Rule == finding.UnknownField || found.Rule == finding.RemovedField)
 }
 
@@ -159,4 +157,11 @@ func encode(doc object.Document) []byte {
 	}
 	text, _ := runtime.Encode(unstructured.UnstructuredJSONScheme, &unstructured.Unstructured{Object: doc})
 	return text // a document holds only what JSON can
+}
+
+func (r Request) dropper() string {
+	if r.Scope.IsUnvalidated {
+		return "Validate=false"
+	}
+	return string(scope.Helm3)
 }

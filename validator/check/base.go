@@ -105,7 +105,7 @@ func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, is
 func (r *run) movedHere(ctx context.Context, in *groupScope, obj *object.Object, others []*baseObject) []*baseObject {
 	gone := slices.DeleteFunc(slices.Clone(others), func(old *baseObject) bool {
 		from := r.byName[old.group.Name]
-		if areTwoClusters := old.group.IsCluster && in.group.IsCluster; areTwoClusters || from == nil {
+		if areTwoClusters := old.group.IsCluster && in.group.IsCluster || old.group.IsNamed() && in.group.IsNamed() && from != nil; areTwoClusters || from == nil {
 			return areTwoClusters
 		}
 		stays, err := from.Desired.Get(ctx, old.Ref)
@@ -123,7 +123,7 @@ func (r *run) oldOf(ctx context.Context, in *groupScope, obj *object.Object, isU
 ) {
 	old, gaps := r.namesakeOf(ctx, in, obj, isUnchanged)
 	switch isRandom := source.HasRandomName(obj); {
-	case isRandom && !r.Diff:
+	case (isRandom || source.IsReplaced(obj)) && !r.Diff:
 		return nil, gaps
 	case isRandom && in.Current != nil, old != nil && source.IsNeverUpdated(obj):
 		return obj, gaps

@@ -117,10 +117,12 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
 			}
 			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) {
-				seen.add(group, obj)
+				seen.add(group, obj, input.OwnerOf(obj))
 			}
 			r.Render.keepApplied(in, obj)
-			responses = append(responses, r.validate(ctx, in, obj, isUnchanged)...)
+			own := r.validate(ctx, in, obj, isUnchanged)
+			responses = append(responses, own...)
+			r.countIn(group, own)
 			r.noteReferences(in, written, obj, responses)
 		}
 		validator.Report(to, written, responses)
@@ -129,6 +131,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		r.checkQuotas(ctx)
 		r.checkReferences(ctx)
 	}
+	r.countUnrendered()
 	if seen.report(to); r.base != nil {
 		r.reportRemoved()
 	}
@@ -153,7 +156,9 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	case in.fleet != nil && karmada.Shapes(obj.Ref), karmada.IsAdmitted(obj.Ref):
 		return r.admit(ctx, in, obj)
 	}
-	responses := r.validator.Validate(ctx, source.ScopeFor(obj, &in.Scope), validator.Request{Object: obj, Old: old})
+	own := source.ScopeFor(obj, &in.Scope)
+	responses := r.validator.Validate(ctx, own, validator.Request{Object: obj, Old: old})
+	r.checkRevealed(ctx, own, obj, responses)
 	responses[0].Gaps = responses[0].Join(gaps)
 	if r.noteCharges(ctx, in, obj, old, responses); in.fleet != nil {
 		r.checkTemplate(ctx, in, obj, responses[0])
@@ -220,6 +225,8 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 			name, own = r.Live.Name, r.Live.Schemas
 		} else if group.IsCluster {
 			name, in.settings = group.Name, r.Clusters[group.Name]
+		} else if group.IsSynced {
+			name = group.Name
 		}
 		targets, err := shared.Try(sharedKey{name, keyOf(in.crds)}, func() ([]scope.Target, error) {
 			targets, err := in.settings.Releases.Targets(ctx, name, own)

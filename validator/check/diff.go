@@ -86,7 +86,7 @@ func (r *run) addChange(group *source.Group, ref object.Ref, at *object.Location
 	} else if after == nil {
 		change.Action = finding.Removed
 	}
-	if !group.IsCluster && r.Live == nil && len(r.input.Groups()) <= 1 && len(r.base.Groups()) <= 1 {
+	if !group.IsNamed() && r.Live == nil && len(r.input.Groups()) <= 1 && len(r.base.Groups()) <= 1 {
 		change.Cluster = ""
 	}
 	if differs {

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"unique"
 
@@ -31,17 +34,26 @@ type occurrence struct {
 	apiVersion       unique.Handle[string]
 	location         object.Location
 	hasIgnoreComment bool
+	// owner is nil unless a controller applies it.
+	owner *object.Ref
 }
 
-func (d *duplicates) add(group *source.Group, obj *object.Object) {
+func (d *duplicates) add(group *source.Group, obj *object.Object, owner object.Ref) {
 	if object.Field[string](obj.Content, "metadata", "name") == "" || source.HasRandomName(obj) ||
 		obj.Unit != "" && object.IsHook(obj.Content) {
 		return // each is a new object
 	}
 	id := identity{group, obj.Ref.Key()}
 	key := [2]uint64{maphash.Comparable(identitySeeds[0], id), maphash.Comparable(identitySeeds[1], id)}
+	hasIgnoreComment := obj.Source.Ignores(finding.DuplicateObject.ID, nil) ||
+		owner.Kind != "" && obj.Source.Ignores(finding.ContestedObject.ID, nil)
 	this := occurrence{
-		unique.Make(obj.Ref.APIVersion), obj.Source.Start(), obj.Source.Ignores(finding.DuplicateObject.ID, nil),
+		unique.Make(obj.Ref.APIVersion), obj.Source.Start(), hasIgnoreComment, nil,
+	}
+	if owner.Kind != "" {
+		if this.owner = new(owner); yields(obj) {
+			return
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -58,15 +70,27 @@ func (d *duplicates) add(group *source.Group, obj *object.Object) {
 	}
 }
 
+// yields reports whether a controller leaves an object to another that has it.
+func yields(obj *object.Object) bool {
+	policy := object.Field[string](obj.Content, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/ssa")
+	return source.IsNeverUpdated(obj) || strings.EqualFold(policy, "IfNotPresent") || strings.EqualFold(policy, "Ignore")
+}
+
 func (d *duplicates) report(to *finding.Collector) {
 	for id, copies := range d.repeated {
-		slices.SortFunc(copies, func(a, b occurrence) int { return a.location.Compare(b.location) })
+		slices.SortFunc(copies, func(a, b occurrence) int {
+			return cmp.Or(a.location.Compare(b.location), cmp.Compare(fmt.Sprint(a.owner), fmt.Sprint(b.owner)))
+		})
 		for _, later := range copies[1:] {
 			found := finding.DuplicateObject.At(nil, "the same object is also at %s", copies[0].location).
 				WithHint("rename or remove one: whichever is applied last replaces the other")
+			if first := copies[0].owner; first != nil && later.owner != nil && *first != *later.owner {
+				found = finding.ContestedObject.At(nil, "%s applies it, and so does %s", later.owner, first).
+					WithHint("leave it to one of them: each takes it from the other, and may prune it")
+			}
 			found.Object = object.Ref{APIVersion: later.apiVersion.Value(), Kind: id.Kind, Namespace: id.Namespace,
 				Name: id.Name}
-			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; id.group.IsCluster {
+			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; id.group.IsNamed() {
 				found.Targets = []finding.TargetRef{{Cluster: id.group.Name}}
 			}
 			to.Add(found)

@@ -49,7 +49,7 @@ func (r *run) reportRemoved() {
 		in := cmp.Or(r.byName[old.group.Name], r.fallback)
 		obj := in.Namespaced(old.Object)
 		if found, isLoss := lossOf(obj); isLoss {
-			if old.group.IsCluster || r.Live != nil {
+			if old.group.IsNamed() || r.Live != nil {
 				found.Targets = []finding.TargetRef{{Cluster: old.group.Name}}
 			}
 			r.to.Add(found)

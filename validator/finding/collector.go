@@ -22,6 +22,7 @@ type Collector struct {
 	findings, ignored         []Finding
 	skipped, incomplete       []Gap
 	deliveries                map[TargetRef]int
+	clusters                  map[string]ClusterSummary
 	upgrades                  []Upgrade
 	changes                   []Change
 }
@@ -137,6 +138,7 @@ func (c *Collector) Result() Result {
 		}
 	}
 	result.Summary.Errors, result.Summary.Warnings, result.Summary.Infos = total[Error], total[Warning], total[Info]
+	result.Clusters = c.summarizeClusters(result.Findings)
 	for _, member := range slices.SortedFunc(maps.Keys(c.deliveries), TargetRef.Compare) {
 		result.Members = append(result.Members,
 			MemberSummary{member, c.deliveries[member], byTarget[Error][member], byTarget[Warning][member]})

@@ -15,6 +15,8 @@ type Result struct {
 	Skipped []Gap `json:"skipped"`
 	// Incomplete is what should have been checked and could not be.
 	Incomplete []Gap `json:"incomplete"`
+	// Clusters are those of the settings file, of Flux and of Argo CD.
+	Clusters []ClusterSummary `json:"clusters,omitempty"`
 	// Members are the clusters of a Karmada fleet.
 	Members []MemberSummary `json:"members,omitempty"`
 	// Upgrades say, after a scan, how far each cluster can move.
@@ -72,6 +74,17 @@ func (g Gaps) Join(other Gaps) Gaps {
 
 func (g Gap) compare(other Gap) int {
 	return cmp.Or(cmp.Compare(g.Source, other.Source), cmp.Compare(g.Reason, other.Reason))
+}
+
+// A ClusterSummary sums up what one cluster gets. A finding counts for each cluster that it is on.
+type ClusterSummary struct {
+	Cluster   string `json:"cluster"`
+	Objects   int    `json:"objects"`
+	Unchecked int    `json:"unchecked"`
+	Errors    int    `json:"errors"`
+	Warnings  int    `json:"warnings"`
+	// Unrendered counts its units of which some objects are missing, and so not among Objects.
+	Unrendered int `json:"unrendered"`
 }
 
 // A MemberSummary sums up what one cluster of a fleet gets.

@@ -2,8 +2,10 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -137,4 +139,19 @@ func keyName(key any) (string, error) {
 		return yamlFloatNames.Replace(strconv.FormatFloat(key, 'g', -1, 32)), nil
 	}
 	return "", errKey
+}
+
+// ToJSON converts one YAML document, within the limits.
+func ToJSON(text []byte) ([]byte, error) {
+	value, _, err := (&parsed{document: document{text: text}}).decode()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
+}
+
+// AsUTF8 returns a file's text without its byte order mark, however it is saved.
+func AsUTF8(raw []byte) []byte {
+	text, _ := io.ReadAll(Decode(bytes.NewReader(raw))) // it replaces what it cannot decode
+	return text
 }

@@ -18,6 +18,8 @@ import (
 type Original struct {
 	// Values gives each document, and each item of its top-level lists that NewOriginal was given the keys of.
 	Values func() []Value
+	// Embedded finds, by its text, each string that may hold YAML, such as an inline patch, with its lines in the file.
+	Embedded func() map[string][]Value
 
 	file      *File
 	text      []byte
@@ -41,6 +43,7 @@ func NewOriginal(name string, text []byte, lists ...string) *Original {
 		return documents
 	})
 	o.Values = sync.OnceValue(func() []Value { return valuesIn(o.documents(), lists) })
+	o.Embedded = sync.OnceValue(o.findEmbedded)
 	o.byKind = sync.OnceValue(func() map[string][]*parsed { return byKindLine(o.documents()) })
 	o.broken = sync.OnceValue(func() map[*parsed]error {
 		errs := map[*parsed]error{}
@@ -97,10 +100,10 @@ func byKindLine(documents []*parsed) map[string][]*parsed {
 	return byKind
 }
 
-// Embedded finds, by its text, each string that may hold YAML, such as an inline patch, with its lines in the file.
-func (o *Original) Embedded() map[string][]Value {
+func (o *Original) findEmbedded() map[string][]Value {
 	embedded, lines := map[string][]Value{}, strings.Split(string(o.text), "\n")
-	for _, doc := range o.documents() {
+	for docs := slices.Clone(o.documents()); len(docs) > 0; docs = docs[1:] {
+		doc := docs[0]
 		findNode(doc.root(), false, func(node *yaml.Node, _ bool) bool {
 			if node.Kind != yaml.ScalarNode || !strings.ContainsAny(node.Value, "\n{[") {
 				return false
@@ -114,6 +117,9 @@ func (o *Original) Embedded() map[string][]Value {
 			}
 			inner := &parsed{document: document{file: o.file, at: at, text: []byte(text)}}
 			embedded[node.Value] = valuesIn([]*parsed{inner}, []string{"items"})
+			if node.Style&yaml.LiteralStyle != 0 && strings.Contains(text, ": |") { // a patch may add one
+				docs = append(docs, inner)
+			}
 			return false
 		})
 	}

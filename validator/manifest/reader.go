@@ -40,9 +40,19 @@ func NewReader(to *finding.Collector, visit func(*object.Object)) *Reader {
 
 // Parse returns, in order, the objects in text that is not a file, such as the manifest of a Helm release.
 // Findings go to the collector, which may be nil, under name.
-func Parse(name string, text []byte, to *finding.Collector) (objects []*object.Object) {
+func Parse(name string, text []byte, to *finding.Collector) []*object.Object {
+	return parse(textFile(name, text), to)
+}
+
+// ParseFile is Parse for a file that was found in a folder, and so may hold anything.
+func ParseFile(path string, text []byte, to *finding.Collector) []*object.Object {
+	f := textFile(path, text)
+	f.IsNamed = false
+	return parse(f, to)
+}
+
+func parse(f *File, to *finding.Collector) (objects []*object.Object) {
 	r := NewReader(to, func(obj *object.Object) { objects = append(objects, obj) })
-	f := textFile(name, text)
 	r.failed(f, f.split(r.read))
 	r.ReportNonObjects(context.Background(), f, func(task func()) { task() })
 	return objects

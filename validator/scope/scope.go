@@ -20,6 +20,9 @@ type Scope struct {
 	DefaultNamespace string
 	// Way is how objects whose source does not say are applied. Empty stands for any.
 	Way Way
+	// HasNoPlaceholders says that no tool fills in anything more. IsUnvalidated says that the way lets the server
+	// drop the fields that it does not know.
+	HasNoPlaceholders, IsUnvalidated bool
 	// Desired is the input, Base the revision that it replaces, and Current a live cluster. Each is nil if not known.
 	// With neither of Desired and Current, nor a target's Rules, the scope is a bare server: it has no admission,
 	// and no controller makes pods there.
@@ -75,6 +78,8 @@ const (
 	Helm4      Way = "helm4"
 	// Helm is either of the two. Only a renderer says so.
 	Helm Way = "helm"
+	// Replace is kubectl's replace or else create, which Argo CD can be asked for.
+	Replace Way = "replace"
 )
 
 // Ways lists those that a user can name.

@@ -26,9 +26,15 @@ type Group struct {
 	// Name is that of the Cluster, or else a path: for files named one by one, the first. No two groups share one.
 	Name      string
 	IsCluster bool
+	// IsSynced says that Flux or Argo CD keeps a cluster in step with it.
+	IsSynced bool
+	key      groupKey
 	// folders are the real paths of the folders that hold its files and units.
 	folders []string
 }
+
+// IsNamed reports whether the group stands for a whole cluster, whose name its findings carry.
+func (g *Group) IsNamed() bool { return g.IsCluster || g.IsSynced }
 
 // A place is where a file or a unit stands.
 type place struct {
@@ -95,37 +101,39 @@ type grouper struct {
 	names  map[string]bool
 	// implied holds the groups that no Cluster stands for, by what their members have in common.
 	implied map[groupKey]*Group
+	// named holds the Clusters by name. live is Options.Live, or empty while controllers are followed.
+	named map[string]*Group
+	live  string
 }
 
 // A groupKey is zero for the files that were named one by one.
-type groupKey struct{ unit, folder string }
+type groupKey struct{ unit, folder, destination string }
 
 // group fills in the input's grouping. walked says whether all files of a folder were read.
-func (in *Input) group(walked func(realPath string) bool) {
+func (in *Input) group(live string, walked func(realPath string) bool) {
 	in.byFile, in.byUnit = map[*manifest.File]*file{}, map[string]*unit{}
 	if in.members = map[string]contents{}; in.head != nil {
 		in.namedAs = in.head.namedAs // whichever of them a base lacks
 	}
-	g := grouper{in, map[string][]*Group{}, map[string]bool{}, map[groupKey]*Group{}}
+	g := grouper{in, map[string][]*Group{}, map[string]bool{}, map[groupKey]*Group{}, map[string]*Group{}, live}
 	clusters := in.options.Clusters
-	if g.isWhole() {
+	if g.isWhole(g.live) {
 		clusters, in.namedAs = nil, in.options.Live
 	}
 	for _, cluster := range clusters {
 		group := &Group{Name: cluster.Name, IsCluster: true}
-		g.names[group.Name] = true
+		g.names[group.Name], g.named[group.Name] = true, group
 		for _, path := range cluster.Paths {
 			path = in.tree.RealPath(path)
 			g.listed[path] = append(g.listed[path], group)
 		}
 	}
-	for _, u := range in.units {
-		in.byUnit[u.Name], u.folder = u, in.tree.RealPath(cmp.Or(u.VariantOf, u.Name))
-		path := filepath.Join(u.folder, filepath.Base(u.File))
-		if u.VariantOf != "" {
-			path = "" // which no Cluster lists
-		}
-		g.add(&u.place, path, groupKey{unit: u.Name}, u.Name)
+	// What a controller applies comes first, since it may have a better name for a group.
+	units := slices.Clone(in.units)
+	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, u := range units {
+		in.byUnit[u.Name] = u
+		g.addUnit(u)
 		for _, group := range u.groups {
 			in.members[group.Name] = contents{units: append(in.members[group.Name].units, u)}
 		}
@@ -161,14 +169,44 @@ func (in *Input) group(walked func(realPath string) bool) {
 	g.selectOnly()
 }
 
-// isWhole reports whether the input is all one group.
-func (g *grouper) isWhole() bool {
-	return g.options.Live != "" && (g.options.Only == "" || g.options.Only == g.options.Live)
+// isWhole reports whether the input is all one group, given a live cluster's name or none.
+func (in *Input) isWhole(live string) bool {
+	return live != "" && (in.options.Only == "" || in.options.Only == live)
+}
+
+func (u *unit) rank() int {
+	if u.goesTo != nil {
+		return 0
+	}
+	return 1
+}
+
+func (g *grouper) addUnit(u *unit) {
+	to := u.goesTo
+	if to == nil {
+		u.folder = g.tree.RealPath(cmp.Or(u.VariantOf, u.Name))
+		path := filepath.Join(u.folder, filepath.Base(u.File))
+		if u.VariantOf != "" {
+			path = "" // which no Cluster lists
+		}
+		g.add(&u.place, path, groupKey{unit: u.Name}, u.Name)
+		return
+	}
+	key := groupKey{destination: to.Name}
+	if u.folder = filepath.Dir(u.File); to.home != nil {
+		key = to.home.key
+	}
+	// An entry of the settings file with the cluster's name is that cluster.
+	if cluster := g.named[to.Name]; cluster != nil && (to.IsNamed || to.IsSynced) {
+		g.implied[groupKey{destination: to.Name}], key = cluster, groupKey{destination: to.Name}
+	}
+	g.add(&u.place, "", key, to.Name)
+	u.groups[0].IsSynced = u.groups[0].IsSynced || to.IsSynced || to.home == nil
 }
 
 // add puts a file or a unit in the Clusters that list one of its paths, or else in the group of its key.
 func (g *grouper) add(at *place, path string, key groupKey, name string, otherPaths ...string) {
-	if g.isWhole() {
+	if g.isWhole(g.live) {
 		key = groupKey{}
 	}
 	if at.groups = g.clustersOf(append(otherPaths, path)...); at.groups == nil {
@@ -180,7 +218,7 @@ func (g *grouper) add(at *place, path string, key groupKey, name string, otherPa
 			for g.names[name] { // plain files beside a kustomization, or a folder named like a Cluster
 				name += string(filepath.Separator)
 			}
-			g.implied[key], g.names[name] = &Group{Name: name}, true
+			g.implied[key], g.names[name] = &Group{Name: name, key: key}, true
 		}
 		at.groups = []*Group{g.implied[key]}
 	}
@@ -188,7 +226,9 @@ func (g *grouper) add(at *place, path string, key groupKey, name string, otherPa
 		if group.folders == nil {
 			g.groups = append(g.groups, group)
 		}
-		group.folders = append(group.folders, at.folder)
+		if last := len(group.folders) - 1; last < 0 || group.folders[last] != at.folder {
+			group.folders = append(group.folders, at.folder)
+		}
 	}
 }
 
@@ -214,15 +254,27 @@ func (g *grouper) selectOnly() {
 	for _, name := range []string{g.options.Only, filepath.Clean(g.options.Only)} {
 		i := slices.IndexFunc(g.groups, func(group *Group) bool { return group.Name == name })
 		if i < 0 {
+			i = g.syncedAs(name)
+		}
+		if i < 0 {
 			continue
 		}
 		only := g.groups[i]
 		isOthers := func(gap finding.Gap) bool { return !g.holds(only, gap.Source) }
-		g.only, g.selected = []*Group{only}, g.members[name]
+		g.only, g.selected = []*Group{only}, g.members[only.Name]
 		g.selected.skipped = slices.DeleteFunc(slices.Clone(g.skipped), isOthers)
 		g.selected.incomplete = slices.DeleteFunc(slices.Clone(g.incomplete), isOthers)
 		return
 	}
+}
+
+// syncedAs returns the index of the only cluster of Flux or Argo CD whose folder has a name, or -1.
+func (g *grouper) syncedAs(name string) int {
+	has := func(group *Group) bool { return group.IsSynced && filepath.Base(group.Name) == name }
+	if i := slices.IndexFunc(g.groups, has); i >= 0 && !slices.ContainsFunc(g.groups[i+1:], has) {
+		return i
+	}
+	return -1
 }
 
 // holds reports whether something at path would be in the group, had it been read.
@@ -231,7 +283,7 @@ func (g *grouper) holds(group *Group, path string) bool {
 	if clusters := g.clustersOf(filepath.Join(folder, filepath.Base(path))); clusters != nil || group.IsCluster {
 		return slices.Contains(clusters, group)
 	}
-	return g.isWhole() || slices.Contains(group.folders, folder)
+	return g.isWhole(g.live) || slices.Contains(group.folders, folder)
 }
 
 // within returns the files and units of some groups.
@@ -258,7 +310,7 @@ func (in *Input) unknownGroup() error {
 	var names []string
 	for _, isCluster := range []bool{true, false} {
 		for _, group := range in.groups {
-			if group.IsCluster == isCluster {
+			if group.IsNamed() == isCluster {
 				names = append(names, group.Name)
 			}
 		}

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -41,6 +41,8 @@ type Options struct {
 	// Fetcher finds remote charts and bases. Without one, all of them are missing.
 	Fetcher *fetch.Fetcher
 	Helm    helm.Options
+	// Release, if set, is what a chart is rendered for to see whether it has Flux or Argo CD apply more.
+	Release schemas.Release
 }
 
 // An Input is a set of files that can be read any number of times. It is safe for concurrent use.
@@ -86,7 +88,10 @@ type file struct {
 type unit struct {
 	render.Unit
 	place
-	renderer render.Renderer
+	render  func(context.Context, render.Target) render.Output
+	isChart bool
+	// goesTo is set for what a controller applies.
+	goesTo *placement
 	// output is for all targets, and made holds what each of those has got.
 	output func() render.Output
 	made   []*render.Output
@@ -219,10 +224,13 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 		r.ReportNonObjects(ctx, f.File, run)
 	}
 	for _, u := range part.units {
-		u.output().Report(r.To, func(kind schema.GroupKind) []*object.Object {
-			found, _ := in.ofKind(ctx, kind) // the caller sees the context's error too
-			return found.all
-		})
+		var clusters []finding.TargetRef
+		for _, group := range u.groups {
+			if group.IsNamed() {
+				clusters = append(clusters, finding.TargetRef{Cluster: group.Name})
+			}
+		}
+		r.To.On(clusters, u.Name, u.output().Report)
 	}
 }
 

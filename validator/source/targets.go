@@ -21,7 +21,7 @@ func (in *Input) RenderFor(ctx context.Context, targetsOf func(*Group) []render.
 	in.kinds.indexes = map[schema.GroupKind]kindIndex{}
 	for _, u := range in.units {
 		u.output = sync.OnceValue(func() render.Output {
-			if in.head != nil && u.twin != nil {
+			if in.head != nil && u.twin != nil && u.goesTo == nil { // a controller's depends on more than its files
 				if output := u.twin.output(); output.Err == nil && !in.differsIn(output) {
 					return output
 				}
@@ -32,9 +32,12 @@ func (in *Input) RenderFor(ctx context.Context, targetsOf func(*Group) []render.
 	}
 }
 
-// defaultTargets hold until RenderFor is called.
-func defaultTargets(*Group) []render.Target {
-	return []render.Target{{Target: scope.Target{Schemas: schemas.Catalog(schemas.Newest)}}}
+// targetOf returns what holds until RenderFor is called.
+func targetOf(release schemas.Release) render.Target {
+	if !release.InCatalog() {
+		release = schemas.Newest
+	}
+	return render.Target{Target: scope.Target{Schemas: schemas.Catalog(release)}}
 }
 
 func (u *unit) renderFor(ctx context.Context, targetsOf func(*Group) []render.Target, isUpgrade bool) render.Output {
@@ -45,7 +48,7 @@ func (u *unit) renderFor(ctx context.Context, targetsOf func(*Group) []render.Ta
 			target.IsUpgrade = isUpgrade
 			i := slices.IndexFunc(u.made, func(made *render.Output) bool { return made.Suits == nil || made.Suits(target) })
 			if i < 0 {
-				i, u.made = len(u.made), append(u.made, new(u.renderer.Render(ctx, u.Unit, target)))
+				i, u.made = len(u.made), append(u.made, new(u.render(ctx, target)))
 			}
 			if destinations[u.made[i]] == nil {
 				used = append(used, u.made[i])
@@ -88,9 +91,9 @@ func joined(outputs []*render.Output, destinations map[*render.Output][]render.D
 			all.Objects[i].Only = nil
 		}
 	}
-	all.Report = func(to *finding.Collector, input func(schema.GroupKind) []*object.Object) {
+	all.Report = func(to *finding.Collector) {
 		for _, output := range outputs {
-			output.Report(to, input)
+			output.Report(to)
 		}
 	}
 	return all
@@ -123,7 +126,7 @@ func ScopeFor(obj *object.Object, group *scope.Scope) *scope.Scope {
 		return !GoesTo(obj, group.Name, target.Schemas.Release)
 	})
 	if made.Way != "" {
-		own.Way = made.Way
+		own.Way, own.HasNoPlaceholders, own.IsUnvalidated = made.Way, made.HasNoPlaceholders, made.IsUnvalidated
 	}
 	return &own
 }
@@ -138,6 +141,18 @@ func OrderInUnit(obj *object.Object) int {
 
 // IsNeverUpdated reports whether an object's tool only ever creates it.
 func IsNeverUpdated(obj *object.Object) bool { return renderedAs(obj).IsNeverUpdated }
+
+// IsReplaced reports whether an object's tool deletes and creates it where an update is refused.
+func IsReplaced(obj *object.Object) bool { return renderedAs(obj).IsReplaced }
+
+// Revealed returns an object with the values of Secrets in place of its placeholders, or nil if it has no such.
+func Revealed(obj *object.Object) *object.Object {
+	text := renderedAs(obj).Revealed
+	if text == nil {
+		return nil
+	}
+	return render.Object{JSON: text, Source: func(*object.Object) object.Source { return obj.Source }}.Decode()
+}
 
 // Shown returns an object's content, or a variant of it, without the secret values that its renderer was given.
 func Shown(obj *object.Object, content object.Document) object.Document {

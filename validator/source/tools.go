@@ -24,3 +24,21 @@ func (in *Input) Prunes(removed *object.Object) bool {
 	}
 	return u != nil && u.output().Prunes && !IsNeverUpdated(removed)
 }
+
+// Unrendered counts the units of a group of which some objects are missing.
+func (in *Input) Unrendered(group *Group) (count int) {
+	for _, u := range in.members[group.Name].units {
+		if u.output().Err != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// OwnerOf returns the Flux or Argo CD object that applies an object, or a zero Ref.
+func (in *Input) OwnerOf(obj *object.Object) object.Ref {
+	if u := in.byUnit[obj.Unit]; u != nil && u.goesTo != nil {
+		return u.goesTo.owner
+	}
+	return object.Ref{}
+}

@@ -42,15 +42,23 @@ func (in *Input) open() {
 	if in.charts = helm.NewRenderer(charts, in.options.Helm, w.ignores); in.head != nil {
 		in.charts.RereadValues()
 	}
-	w.renderers = []render.Renderer{kustomize.New(context.TODO(), in.tree, in.options.Fetcher), in.charts}
+	ctx := context.Background() // a download has a time limit of its own
+	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher)
+	w.renderers = []render.Renderer{overlays, in.charts}
 	for _, path := range in.paths {
 		w.add(path)
 	}
 	for _, renderer := range w.renderers {
 		w.addUnits(renderer)
 	}
-	in.group(func(folder string) bool { return w.seen[folder] })
-	in.RenderFor(context.Background(), defaultTargets)
+	w.followControllers(ctx, overlays, charts)
+	w.regroup(in.options.Live)
+	in.RenderFor(ctx, func(*Group) []render.Target { return []render.Target{targetOf(in.options.Release)} })
+}
+
+func (w *walker) regroup(live string) {
+	w.grouping = grouping{}
+	w.group(live, func(folder string) bool { return w.seen[folder] })
 }
 
 func mustExist(paths []string) error {
@@ -89,7 +97,8 @@ func (w *walker) addUnits(renderer render.Renderer) {
 	}
 	units, skipped := renderer.Units(func(path string) bool { return named[w.tree.RealPath(path)] })
 	for _, u := range units {
-		w.units = append(w.units, &unit{Unit: u, renderer: renderer})
+		draw := func(ctx context.Context, target render.Target) render.Output { return renderer.Render(ctx, u, target) }
+		w.units = append(w.units, &unit{Unit: u, render: draw, isChart: renderer == w.charts})
 	}
 	w.skipped = append(w.skipped, skipped...)
 	w.files = slices.DeleteFunc(w.files, func(f *file) bool {

@@ -27,8 +27,8 @@ var (
 
 // Base returns the path of a file or folder that a kustomization names by its URL, or by a repository's address.
 func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
-	if local, below, found := f.standInFor(address); found {
-		return filepath.Join(local, below), nil
+	if local, isGiven := f.Local(address); isGiven {
+		return local, nil
 	}
 	if fileURL.MatchString(address) && !strings.Contains(address, ".git/") && !strings.Contains(address, "?ref=") {
 		return f.File(ctx, address)
@@ -41,10 +41,10 @@ func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
 	return filepath.Join(root, folder), err
 }
 
-// File returns the path of what a URL holds.
+// File returns the path of what is at a URL.
 func (f *Fetcher) File(ctx context.Context, address string) (string, error) {
-	if local, below, found := f.standInFor(address); found {
-		return filepath.Join(local, below), nil
+	if local, isGiven := f.Local(address); isGiven {
+		return local, nil
 	}
 	steps := strings.Split(Shown(address), "/")
 	into := func(ctx context.Context, folder string) (digest, name string, err error) {

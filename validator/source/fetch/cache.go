@@ -80,7 +80,7 @@ func (c cache) keep(key string, write func(folder string) (digest, path string, 
 
 // keepFile is a download's way to write one file.
 func keepFile(folder, name string, content []byte) (digest, path string, err error) {
-	return digestOf(content) + filepath.Ext(name), name, os.WriteFile(filepath.Join(folder, name), content, 0o600)
+	return digestOf(content) + "-" + name, name, os.WriteFile(filepath.Join(folder, name), content, 0o600)
 }
 
 // DownloadOf returns the folder of the download that a real path lies in, or "" if it is not in the cache.

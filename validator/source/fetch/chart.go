@@ -1,7 +1,9 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"os"
@@ -14,10 +16,26 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 )
 
-const chartFile = "chart.tgz"
-
 // A Chart is one as a dependency names it. Version may be a range, or empty for the newest.
-type Chart struct{ Repository, Name, Version string }
+type Chart struct {
+	Repository, Name, Version string
+	// IsTag says that Version is a registry's tag as it stands, which need not be a version.
+	IsTag bool
+}
+
+// A packed chart has the digest of its manifest, if it is from a registry.
+type packed struct {
+	archive []byte
+	digest  string
+}
+
+// DigestOf returns the digest that a chart has in its registry, or zeros if it did not come from one.
+func DigestOf(path string) string {
+	if name := strings.TrimSuffix(filepath.Base(path), ".tgz"); len(name) == 2*sha256.Size && isPinned(name) {
+		return name
+	}
+	return strings.Repeat("0", 2*sha256.Size)
+}
 
 func (c Chart) address() string { return strings.TrimSuffix(c.Repository, "/") + "/" + c.Name }
 
@@ -31,18 +49,18 @@ func (f *Fetcher) Chart(ctx context.Context, chart Chart) (string, error) {
 		if registry.IsOCI(chart.Repository) {
 			pull = fromRegistry
 		}
-		archive, err := pull(ctx, chart)
+		got, err := pull(ctx, chart)
 		if err != nil {
 			return "", "", err
 		}
-		return keepFile(folder, chartFile, archive)
+		return keepFile(folder, cmp.Or(got.digest, "chart")+".tgz", got.archive)
 	}
 	if strings.HasPrefix(chart.Repository, "@") || strings.HasPrefix(chart.Repository, "alias:") {
 		named, err := f.accountFor(chart.Repository)
 		if err != nil {
 			return "", err
 		}
-		return f.Chart(ctx, Chart{named.URL, chart.Name, chart.Version})
+		return f.Chart(ctx, Chart{Repository: named.URL, Name: chart.Name, Version: chart.Version})
 	}
 	return f.get(ctx, download{
 		key: "chart " + chart.address() + " " + chart.Version, isPinned: isPinned(chart.Version), into: into,
@@ -106,19 +124,19 @@ type indexEntry struct {
 	URLs            []string
 }
 
-func (f *Fetcher) fromRepository(ctx context.Context, chart Chart) ([]byte, error) {
+func (f *Fetcher) fromRepository(ctx context.Context, chart Chart) (packed, error) {
 	as, err := f.accountFor(chart.Repository)
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	base, err := url.Parse(as.URL)
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	address := base.JoinPath("index.yaml")
 	listed, err := f.indexes.Try(address.String(), func() (*index, error) { return readIndex(ctx, as, address) })
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	entries, versions := map[string]indexEntry{}, []string{}
 	for _, entry := range slices.Backward(listed.Entries[chart.Name]) {
@@ -128,7 +146,7 @@ func (f *Fetcher) fromRepository(ctx context.Context, chart Chart) ([]byte, erro
 	}
 	version, err := chart.pick(versions)
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	return entries[version].read(ctx, as, address)
 }
@@ -146,17 +164,17 @@ func readIndex(ctx context.Context, as account, address *url.URL) (*index, error
 }
 
 // read returns the archive, if it is the one that the index at an address has the digest of.
-func (e indexEntry) read(ctx context.Context, as account, index *url.URL) ([]byte, error) {
+func (e indexEntry) read(ctx context.Context, as account, index *url.URL) (packed, error) {
 	address, err := index.Parse(e.URLs[0])
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	if registry.IsOCI(e.URLs[0]) { // whose digests are those of manifests
 		return pullReference(ctx, strings.TrimPrefix(e.URLs[0], "oci://"), nil)
 	}
 	archive, err := read(ctx, as, address.String())
 	if wanted := strings.TrimPrefix(e.Digest, "sha256:"); err == nil && wanted != "" && wanted != digestOf(archive) {
-		return nil, fmt.Errorf("%s does not have the digest that its index gives", address)
+		return packed{}, fmt.Errorf("%s does not have the digest that its index gives", address)
 	}
-	return archive, err
+	return packed{archive: archive}, err
 }

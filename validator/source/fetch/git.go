@@ -21,7 +21,9 @@ import (
 type Repository struct {
 	URL string
 	// Ref is a branch, a tag or a commit. Empty stands for the default branch.
-	Ref          string
+	Ref string
+	// IsRange says that Ref stands for the newest tag in a range of versions.
+	IsRange      bool
 	NoSubmodules bool
 }
 
@@ -42,6 +44,11 @@ var (
 )
 
 func (r Repository) checkOut(ctx context.Context, folder string) (digest, path string, err error) {
+	if r.IsRange {
+		if r.Ref, err = r.newestTag(ctx, folder); err != nil {
+			return "", "", err
+		}
+	}
 	var commit string
 	steps := [][]string{
 		{"init", "--quiet", "--template="}, {"remote", "add", "--", "origin", r.URL},
@@ -66,6 +73,19 @@ func (r Repository) checkOut(ctx context.Context, folder string) (digest, path s
 	}
 	// Its settings hold the address, and with it perhaps a password.
 	return commit, ".", os.RemoveAll(filepath.Join(folder, ".git"))
+}
+
+func (r Repository) newestTag(ctx context.Context, folder string) (string, error) {
+	listing, err := runGit(ctx, folder, []string{"ls-remote", "--tags", "--refs", "--", r.URL})
+	if err != nil {
+		return "", err
+	}
+	var tags []string
+	for line := range strings.Lines(listing) {
+		_, tag, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
+		tags = append(tags, tag)
+	}
+	return Chart{Name: Shown(r.URL), Version: r.Ref}.pick(tags)
 }
 
 func runGit(ctx context.Context, folder string, args []string) (string, error) {

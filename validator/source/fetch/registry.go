@@ -12,14 +12,14 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 )
 
-func fromRegistry(ctx context.Context, chart Chart) ([]byte, error) {
+func fromRegistry(ctx context.Context, chart Chart) (packed, error) {
 	reference := strings.TrimPrefix(chart.address(), "oci://")
 	switch {
 	case strings.Contains(chart.Name, "@sha256:"):
 		return pullReference(ctx, reference, nil)
 	case strings.HasPrefix(chart.Version, "sha256:"):
 		return pullReference(ctx, reference+"@"+chart.Version, nil)
-	case isPinned(chart.Version):
+	case chart.IsTag || isPinned(chart.Version):
 		return pullReference(ctx, reference+":"+chart.Version, nil)
 	}
 	return pullReference(ctx, reference, chart.pick)
@@ -27,43 +27,43 @@ func fromRegistry(ctx context.Context, chart Chart) ([]byte, error) {
 
 // pullReference pulls a chart with the user's logins of Helm and Docker. pick, if set, chooses among its tags.
 // As Docker does, it takes plain HTTP only from a registry on this machine.
-func pullReference(ctx context.Context, reference string, pick func(tags []string) (string, error)) ([]byte, error) {
+func pullReference(ctx context.Context, reference string, pick func(tags []string) (string, error)) (packed, error) {
 	httpClient, err := newClient(ctx, account{})
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	options := []registry.ClientOption{
 		registry.ClientOptHTTPClient(httpClient), registry.ClientOptEnableCache(true),
 		registry.ClientOptCredentialsFile(os.Getenv("HELM_REGISTRY_CONFIG")),
 	}
-	archive, err := pull(reference, pick, options)
+	got, err := pull(reference, pick, options)
 	if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(reference) {
 		return pull(reference, pick, append(options, registry.ClientOptPlainHTTP()))
 	}
-	return archive, err
+	return got, err
 }
 
-func pull(reference string, pick func(tags []string) (string, error), options []registry.ClientOption) ([]byte, error) {
+func pull(reference string, pick func(tags []string) (string, error), options []registry.ClientOption) (packed, error) {
 	client, err := registry.NewClient(options...)
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
 	if pick != nil {
 		tags, err := client.Tags(reference)
 		if err != nil {
-			return nil, err
+			return packed{}, err
 		}
 		tag, err := pick(tags)
 		if err != nil {
-			return nil, err
+			return packed{}, err
 		}
 		reference += ":" + tag
 	}
 	pulled, err := client.Pull(reference)
 	if err != nil {
-		return nil, err
+		return packed{}, err
 	}
-	return pulled.Chart.Data, nil
+	return packed{pulled.Chart.Data, strings.TrimPrefix(pulled.Manifest.Digest, "sha256:")}, nil
 }
 
 func isLoopback(reference string) bool {

@@ -18,6 +18,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -164,10 +165,8 @@ func (c *Charts) rootOf(realPath, given string) string {
 	if download := c.fetcher.DownloadOf(realPath); download != "" {
 		return download
 	}
-	for folder := range tree.Up(realPath) {
-		if _, err := (tree.Disk{}).Stat(filepath.Join(folder, ".git")); err == nil {
-			return folder
-		}
+	if top := git.Top(realPath); top != "" {
+		return top
 	}
 	if given == "" {
 		return realPath
@@ -189,7 +188,7 @@ func (r *rendering) original(file worker.Origin) *manifest.Original {
 		return nil
 	}
 	return r.charts.originals.Get(file, func() *manifest.Original {
-		return manifest.NewOriginal(filepath.Join(file.Path, file.Name), decoded(p.Loose[file.Name]))
+		return manifest.NewOriginal(filepath.Join(file.Path, file.Name), manifest.AsUTF8(p.Loose[file.Name]))
 	})
 }
 

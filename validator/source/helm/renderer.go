@@ -49,7 +49,7 @@ func (r *Renderer) RereadValues() {
 			if info, err := r.charts.files.Stat(layer.File); err != nil || !info.Mode().IsRegular() {
 				layers = append(layers, layer)
 			} else if layer.At == nil { // which comes before the file's documents
-				layers = append(layers, readValues(r.charts.files, layer.File)...)
+				layers = append(layers, ReadValues(r.charts.files, layer.File)...)
 			}
 		}
 		return layers

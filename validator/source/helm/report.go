@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -16,7 +15,7 @@ import (
 )
 
 // report adds what is known of the release as a whole.
-func (r *rendering) report(to *finding.Collector, _ func(schema.GroupKind) []*object.Object) {
+func (r *rendering) report(to *finding.Collector) {
 	switch {
 	case r.chart.IsLibrary && r.At == (object.Location{}):
 		to.Skip(r.name(), "a library chart, which is checked where it is used")
@@ -103,7 +102,7 @@ func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure)
 		to.Incomplete(r.unit(), "it needs values, or what lookup finds with --context: "+failure.Message+where)
 	case r.chart.Failure != nil && r.hasSyntaxError(failure.At.Origin):
 		r.original(failure.At.Origin).ReportSyntax(to)
-	case r.chart.Failure == nil && r.isInDoubt() && !failure.IsSyntax:
+	case r.chart.Failure == nil && !failure.IsSyntax && (r.isInDoubt() || r.blameFor(failure).value.hasPlaceholder()):
 		to.Incomplete(r.unit(), "it does not render without what is missing: "+failure.Message+where)
 	case r.isAlone && (cause == worker.Needed || cause == worker.NotLookedUp):
 		to.Incomplete(r.unit(), "it needs values: "+failure.Message+where+"; give them with --values")

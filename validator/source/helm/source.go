@@ -88,7 +88,7 @@ func (r *rendering) place(found finding.Finding, b blame) finding.Finding {
 	default:
 		found.Related = r.whichValues()
 	}
-	if found.IsError() && !b.isCertain() && r.isInDoubt() {
+	if found.IsError() && (!b.isCertain() && r.isInDoubt() || b.value.hasPlaceholder()) {
 		found.Severity = finding.Warning
 		found.Hint = strings.TrimPrefix(found.Hint+"; values or a dependency that are missing here may mend it", "; ")
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -33,6 +33,8 @@ type Layer struct {
 	// IsUnknown stands for values that only the cluster has. The caller reports that gap. Here, no finding that
 	// they may mend is an error.
 	IsUnknown bool
+	// MayHavePlaceholders says that a tool fills in its ${…} before the chart gets them.
+	MayHavePlaceholders bool
 
 	set      string
 	isString bool
@@ -63,16 +65,25 @@ func Set(text string, isString bool) (Layer, error) {
 	return Layer{Values: values, Name: "--set", set: text, isString: isString}, nil
 }
 
+// Pinned returns the layer with all of its values at one place, for a text that the user cannot edit.
+func (l Layer) Pinned(at object.Source) Layer {
+	l.File, l.original, l.text = "", nil, nil
+	l.At = func(object.Path) (object.Source, object.Path) { return at, nil }
+	l.IsUnknown, l.err = l.err != nil, nil
+	return l
+}
+
 // ReadValues returns a layer for each document of a values file, unless that lies outside the repository of from.
 // root is like a Release's. A release reports what is wrong with the file.
 func (c *Charts) ReadValues(path, from, root string) []Layer {
 	if err := (&reader{FS: c.files, root: c.rootOf(c.files.RealPath(from), root)}).confine(path); err != nil {
 		return []Layer{{File: path, err: err}}
 	}
-	return readValues(c.files, path)
+	return ReadValues(c.files, path)
 }
 
-func readValues(files tree.FS, path string) []Layer {
+// ReadValues returns a layer for each document of a values file.
+func ReadValues(files tree.FS, path string) []Layer {
 	text, err := files.ReadFile(path, manifest.MaxObjectSize)
 	if err != nil {
 		return []Layer{{File: path, err: errors.New(manifest.Unreadable(err))}}
@@ -87,7 +98,7 @@ var (
 
 // ParseValues is ReadValues for a file that has been read.
 func ParseValues(path string, text []byte) []Layer {
-	text = decoded(text)
+	text = manifest.AsUTF8(text)
 	file := manifest.NewOriginal(path, text)
 	layers := []Layer{{File: path, original: file}} // it counts as read, though it may be empty
 	nodes := sync.OnceValue(func() []manifest.Text { return manifest.Texts(path, text) })
@@ -103,11 +114,6 @@ func ParseValues(path string, text []byte) []Layer {
 		layers = append(layers, layer)
 	}
 	return layers
-}
-
-func decoded(text []byte) []byte {
-	text, _ = io.ReadAll(manifest.Decode(bytes.NewReader(text))) // it replaces what it cannot decode
-	return text
 }
 
 func (l Layer) forWorker() worker.Values {
@@ -129,6 +135,11 @@ type setting struct {
 	rank int
 	// path leads to the value in the layer, and name in the release.
 	path, name object.Path
+}
+
+// hasPlaceholder reports whether the chart will get another value than this one.
+func (s *setting) hasPlaceholder() bool {
+	return s != nil && s.MayHavePlaceholders && placeholder.Below(s.Values, s.path)
 }
 
 func (s *setting) location() *object.Location {

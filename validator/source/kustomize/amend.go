@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -23,6 +25,8 @@ type Amendment struct {
 	Spec types.Kustomization
 	// By is where the settings are written, under the keys that a kustomization has for them.
 	By manifest.Value
+	// Original returns a file that those are written in.
+	Original func(path string) *manifest.Original
 	// MergesImages keeps those fields of an image's entry that the amendment does not set.
 	MergesImages bool
 	// ReadsAnyFolder lifts Kustomize's own rule that a kustomization's files are in or below its folder.
@@ -32,9 +36,26 @@ type Amendment struct {
 }
 
 // IsIn reports whether a folder has a kustomization.
-func IsIn(files tree.FS, folder string) bool {
-	_, found := (&library{FS: files}).kustomizationIn(folder)
-	return found
+func IsIn(files tree.FS, folder string) bool { return FileIn(files, folder) != folder }
+
+// FileIn returns a folder's kustomization, or else the folder.
+func FileIn(files tree.FS, folder string) string {
+	path, _ := (&library{FS: files}).kustomizationIn(folder)
+	return cmp.Or(path, folder)
+}
+
+// Mentioning returns the units that are made from some text that a test picks.
+func (r *Renderer) Mentioning(picks func([]byte) bool) map[render.Unit]bool {
+	var own memo.Map[*kustomization, bool]
+	units := map[render.Unit]bool{}
+	for unit, o := range r.overlays {
+		units[unit] = slices.ContainsFunc(o.chain, func(k *kustomization) bool {
+			return own.Get(k, func() bool {
+				return slices.ContainsFunc(k.resourceFiles(), func(p *part) bool { return picks(p.text) })
+			})
+		})
+	}
+	return units
 }
 
 // Build builds a folder as a controller does. It is safe for concurrent use.
@@ -49,11 +70,33 @@ func (r *Renderer) Build(files tree.FS, folder string, a Amendment) render.Outpu
 	return r.outputOf(r.use(k))
 }
 
-// Patch returns rendered objects as a post-renderer leaves them. Those that Kustomize cannot tell apart stay as they
-// are.
+// Patch returns rendered objects as a post-renderer leaves them.
 func (r *Renderer) Patch(objects []render.Object, a Amendment) render.Output {
+	k, untouched := r.patching(objects, a)
+	output := r.outputOf(r.use(k))
+	output.Objects, output.Files = append(output.Objects, untouched...), nil
+	if !slices.ContainsFunc(objects, func(obj render.Object) bool { return obj.Redrawn != nil }) {
+		return output
+	}
+	others := slices.Clone(objects)
+	for i, obj := range others {
+		if obj.Redrawn != nil {
+			others[i].JSON = obj.Redrawn
+		}
+	}
+	k, _ = r.patching(others, a)
+	redrawn, _ := newOverlay(k).built()
+	for i, each := range redrawn.objects {
+		if len(redrawn.objects)+len(untouched) == len(output.Objects) && output.Objects[i].Redrawn != nil {
+			output.Objects[i].Redrawn = each.text
+		}
+	}
+	return output
+}
+
+// patching returns an amendment that has the objects as its resources, but for those that Kustomize cannot tell apart.
+func (r *Renderer) patching(objects []render.Object, a Amendment) (_ *kustomization, untouched []render.Object) {
 	given, seen := map[string]render.Object{}, map[object.Key]bool{}
-	var untouched []render.Object
 	for _, each := range objects {
 		var doc object.Document
 		_ = json.Unmarshal(each.JSON, &doc) // what is no object has no name
@@ -66,9 +109,7 @@ func (r *Renderer) Patch(objects []render.Object, a Amendment) render.Output {
 	}
 	k := newLibrary(r.library.ctx, r.library.FS, nil).newAmendment(".", a)
 	k.rendered = given
-	output := r.outputOf(r.use(k))
-	output.Objects, output.Files = append(output.Objects, untouched...), nil
-	return output
+	return k, untouched
 }
 
 func (l *library) newAmendment(folder string, a Amendment) *kustomization {
@@ -94,10 +135,7 @@ func (k *kustomization) findPatches() map[string][]manifest.Value {
 	patches, by := map[string][]manifest.Value{}, k.amendment.By.Source
 	for i, patch := range k.spec.Patches {
 		at := object.NewPath("patches").Item(i).Child("patch")
-		if p, err := k.library.read(by.Locate(at).File); err == nil {
-			patches[patch.Patch] = p.Embedded()[patch.Patch]
-		}
-		if patches[patch.Patch] == nil {
+		if patches[patch.Patch] = k.amendment.Original(by.Locate(at).File).Embedded()[patch.Patch]; patches[patch.Patch] == nil {
 			for _, each := range manifest.NewOriginal("", []byte(patch.Patch)).Values() {
 				each.Source = render.Pinned(by, at)
 				patches[patch.Patch] = append(patches[patch.Patch], each)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -65,6 +66,9 @@ func (o *overlay) build() (built build, faults []error) {
 	return built, faults
 }
 
+// builds bounds memory on a machine with many cores: a build of large CRDs takes hundreds of MiB.
+var builds = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
+
 func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 	defer func() {
 		if recover() != nil {
@@ -73,6 +77,8 @@ func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 			err = files.explain(err)
 		}
 	}()
+	builds <- struct{}{}
+	defer func() { <-builds }()
 	defer o.holdSchema()()
 	options := krusty.MakeDefaultOptions() // which run no plugin but the built-in ones
 	options.LoadRestrictions = types.LoadRestrictionsNone

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -186,10 +185,11 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 	built, faults := o.built()
 	output := render.Output{Files: o.files(built), Err: errors.Join(faults...)}
 	for _, each := range built.objects {
-		source := func(obj *object.Object) object.Source { return o.sourceOf(each, obj) }
-		output.Objects = append(output.Objects, render.Object{JSON: each.text, Source: source})
+		made, _ := o.renderedAt(each.origin) // which keeps what its own renderer has said
+		made.JSON, made.Source = each.text, func(obj *object.Object) object.Source { return o.sourceOf(each, obj) }
+		output.Objects = append(output.Objects, made)
 	}
-	output.Report = func(to *finding.Collector, _ func(schema.GroupKind) []*object.Object) {
+	output.Report = func(to *finding.Collector) {
 		if o.reportFaults(to, faults); faults == nil {
 			o.reportMissedNames(to, built)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -125,6 +126,18 @@ func (s *overlaySource) Ignores(rule string, path object.Path) bool {
 	}
 	at, _ := s.find(path)
 	return at.Ignores(rule, at.path)
+}
+
+// Amend passes on what the source of a rendered object has to add.
+func (s *overlaySource) Amend(found finding.Finding, path object.Path) finding.Finding {
+	if s.from != nil {
+		return found
+	}
+	at, _ := s.find(path)
+	if amender, is := at.Source.(finding.Amender); is {
+		return amender.Amend(found, at.path)
+	}
+	return found
 }
 
 // find returns where the built value at path was written, and whether that very value stands there.

@@ -4,7 +4,6 @@ package render
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -61,8 +60,8 @@ type Output struct {
 	CreatedNamespaces []string
 	// Err says why objects are missing, if any are.
 	Err error
-	// Report adds the unit's findings and gaps. input lists the objects of a kind in the whole input.
-	Report func(to *finding.Collector, input func(schema.GroupKind) []*object.Object)
+	// Report adds the unit's findings and gaps.
+	Report func(to *finding.Collector)
 }
 
 // An Object is kept as JSON, which takes far less room than decoded values do.
@@ -74,6 +73,14 @@ type Object struct {
 	Way scope.Way
 	// IsNeverUpdated says that its tool creates it if it is missing, and neither changes nor deletes it.
 	IsNeverUpdated bool
+	// IsReplaced says that its tool deletes and creates it where an update is refused.
+	IsReplaced bool
+	// IsUnvalidated says that its tool has the server drop the fields that it does not know.
+	IsUnvalidated bool
+	// HasNoPlaceholders says that nothing more is filled in: a "${" in it is text.
+	HasNoPlaceholders bool
+	// Revealed is JSON with the values of Secrets in place of its placeholders, if it has such. It is never shown.
+	Revealed []byte
 	// Redrawn is JSON with other stand-ins for its random values, if it has any and there is an old object.
 	Redrawn []byte
 	// Hidden are texts that it may have from a Secret.

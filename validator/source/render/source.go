@@ -1,6 +1,9 @@
 package render
 
-import "github.com/fleetvet/fleetvet/validator/object"
+import (
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+)
 
 // Within returns the Source of what is written at path.
 func Within(source object.Source, path object.Path) object.Source { return within{source, path} }
@@ -80,4 +83,13 @@ func Redirected(source object.Source, instead func(file string) object.Source) o
 		}
 		return source, path
 	})
+}
+
+// Amend passes on what the Source of a value has to add.
+func (r routed) Amend(found finding.Finding, path object.Path) finding.Finding {
+	source, path := r(path)
+	if amender, is := source.(finding.Amender); is {
+		return amender.Amend(found, path)
+	}
+	return found
 }

@@ -1,0 +1,237 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	k8sjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
+	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+)
+
+type applicationSpec struct {
+	Project     string      `json:"project"`
+	Destination destination `json:"destination"`
+	SyncPolicy  struct {
+		Automated struct {
+			Prune bool `json:"prune"`
+		} `json:"automated"`
+		SyncOptions []string `json:"syncOptions"`
+	} `json:"syncPolicy"`
+}
+
+type sourceSpec struct {
+	RepoURL        string        `json:"repoURL"`
+	Path           string        `json:"path"`
+	Chart          string        `json:"chart"`
+	TargetRevision string        `json:"targetRevision"`
+	Ref            string        `json:"ref"`
+	Directory      directorySpec `json:"directory"`
+	Helm           helmSpec      `json:"helm"`
+	Kustomize      kustomizeSpec `json:"kustomize"`
+	Plugin         *struct {
+		Name string `json:"name"`
+	} `json:"plugin"`
+}
+
+// An application is one being followed.
+type application struct {
+	*gitops.Step
+	applicationSpec
+	// refs holds the sources that others take values from.
+	refs map[string]sourceSpec
+}
+
+// A source is one of an application's, at a path of it.
+type source struct {
+	*application
+	sourceSpec
+	at object.Path
+	// written is the source as a document. in and folder are set once it is found.
+	written object.Document
+	in      gitops.Folder
+	folder  string
+}
+
+func sourcesOf(obj *object.Object) (paths []object.Path) {
+	for i := range object.Field[[]any](obj.Content, "spec", "sources") {
+		paths = append(paths, specPath.Child("sources").Item(i))
+	}
+	for _, at := range []object.Path{specPath.Child("source"), specPath.Child("sourceHydrator", "drySource")} {
+		if value, _ := at.Get(obj.Content); paths == nil && value != nil {
+			paths = append(paths, at)
+		}
+	}
+	return paths
+}
+
+func applyApplication(s *gitops.Step) {
+	spec, ok := gitops.Decode[applicationSpec](s, s.Object.Content["spec"])
+	if !ok {
+		return
+	}
+	app := &application{s, spec, map[string]sourceSpec{}}
+	if s.Destination, s.Syncs = spec.Destination.cluster(s), true; s.Destination == "" {
+		s.HomeName = ownName
+	}
+	var sources []*source
+	for _, at := range sourcesOf(s.Object) {
+		written, _ := at.Get(s.Object.Content)
+		each := &source{application: app, at: at, written: object.Field[object.Document](written)}
+		if each.sourceSpec, ok = gitops.Decode[sourceSpec](s, written); !ok {
+			return
+		}
+		sources, app.refs["$"+each.Ref] = append(sources, each), each.sourceSpec
+	}
+	for _, each := range sources {
+		each.apply()
+	}
+}
+
+func (s *source) apply() {
+	switch {
+	case s.Plugin != nil:
+		s.Incomplete("fleetvet does not run the plugin " + finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for")))
+	case s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") && filepath.Join(".", s.Path) == "." && s.Ref == "":
+		s.applyRemoteChart()
+	case s.Path == "" && (s.Ref != "" || s.RepoURL == ""):
+	case !s.find():
+	case isSet(s.written["helm"]):
+		s.applyChart(s.folder)
+	case isSet(s.written["kustomize"]):
+		s.applyKustomization()
+	case isSet(s.written["directory"]):
+		s.applyDirectory()
+	case kustomize.IsIn(s.in.Files, s.folder):
+		s.applyKustomization()
+	case s.exists(filepath.Join(s.folder, "Chart.yaml")):
+		s.applyChart(s.folder)
+	default:
+		s.applyDirectory()
+	}
+}
+
+// isSet reports whether a tool's settings choose that tool. Argo CD drops those that are all empty.
+func isSet(settings any) (isSet bool) {
+	object.Walk(settings, func(_ object.Path, value any) {
+		isSet = isSet || !object.IsCollection(value) && value != nil && value != "" && value != false
+	})
+	return isSet
+}
+
+func (s *source) exists(path string) bool {
+	_, err := s.Files.Stat(path)
+	return err == nil
+}
+
+func (s *source) open(of sourceSpec, path string) (gitops.Folder, bool) {
+	remote := gitops.Remote{URL: of.RepoURL, Revision: of.TargetRevision}
+	if strings.HasPrefix(of.RepoURL, "oci://") {
+		remote.Fetch = func() (string, error) { return s.Fetcher.Artifact(s.Context, of.RepoURL, of.TargetRevision, false) }
+	}
+	remote.IsRange = strings.ContainsAny(of.TargetRevision, "*^~<>")
+	return s.Open(remote, path)
+}
+
+// find looks for the source's folder, and takes in the settings that are kept there.
+func (s *source) find() (ok bool) {
+	if filepath.IsAbs(s.Path) {
+		s.Fail(finding.SyncFailed.At(s.at.Child("path"), "Argo CD takes no absolute path").WithHint("drop the first /"))
+		return false
+	}
+	if s.in, ok = s.open(s.sourceSpec, s.Path); !ok {
+		return false
+	}
+	if s.folder, ok = s.Locate(s.in, s.Path, s.at.Child("path")); !ok {
+		return false
+	}
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.Object.Ref.Name + ".yaml"} {
+		path := filepath.Join(s.folder, name)
+		if !s.exists(path) || !s.in.Holds(path) {
+			continue
+		}
+		s.Take(path)
+		for _, overrides := range s.Original(path).Values() {
+			s.written = merged(s.written, overrides.Content)
+		}
+		spec, ok := gitops.Decode[sourceSpec](s.Step, s.written)
+		if s.Directory, s.Helm, s.Kustomize = spec.Directory, spec.Helm, spec.Kustomize; !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// merged lays a JSON merge patch over a document.
+func merged(doc object.Document, patch any) (result object.Document) {
+	before, _ := json.Marshal(doc) // both were decoded from JSON
+	change, _ := json.Marshal(patch)
+	if after, err := jsonpatch.MergePatch(before, change); err != nil || k8sjson.Unmarshal(after, &result) != nil {
+		return doc
+	}
+	return result
+}
+
+// anyCommit stands for the one that is synced.
+const anyCommit = "c0ffee0c0ffee0c0ffee0c0ffee0c0ffee0c0ffe"
+
+// expand fills in Argo CD's build environment.
+func (s *source) expand(text string) string {
+	return os.Expand(text, func(name string) string {
+		return map[string]string{
+			"$": "$", "ARGOCD_APP_NAME": s.Object.Ref.Name, "ARGOCD_APP_NAMESPACE": s.applicationSpec.Destination.Namespace,
+			"ARGOCD_APP_PROJECT_NAME": s.Project, "ARGOCD_APP_REVISION": anyCommit,
+			"ARGOCD_APP_REVISION_SHORT": anyCommit[:7], "ARGOCD_APP_REVISION_SHORT_8": anyCommit[:8],
+			"ARGOCD_APP_SOURCE_REPO_URL": s.RepoURL, "ARGOCD_APP_SOURCE_PATH": s.Path,
+			"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
+		}[name]
+	})
+}
+
+// synced returns an output as the application's sync applies it.
+func (a *application) synced(output render.Output) gitops.Part {
+	namespace := a.applicationSpec.Destination.Namespace
+	output.Prunes = a.SyncPolicy.Automated.Prune
+	if slices.Contains(a.SyncPolicy.SyncOptions, "CreateNamespace=true") && namespace != "" {
+		output.CreatedNamespaces = []string{namespace}
+	}
+	all := gitops.WithoutHooks(output.Objects, func(event string) bool {
+		return strings.HasPrefix(event, "test") || strings.HasSuffix(event, "-rollback")
+	})
+	output.Objects = nil
+	for _, obj := range all {
+		if metadata := gitops.HeaderOf(obj).Metadata; object.Field[string](metadata, "annotations", object.ArgoHook) != "Skip" {
+			output.Objects = append(output.Objects, a.withOptions(obj, metadata))
+		}
+	}
+	return a.Placed(output, gitops.Placement{
+		Namespace: namespace, At: specPath.Child("destination", "namespace"),
+		Advice: "set its namespace, or that of the Application's destination",
+	})
+}
+
+func (a *application) withOptions(obj render.Object, metadata object.Document) render.Object {
+	own := object.Field[string](metadata, "annotations", "argocd.argoproj.io/sync-options")
+	options := slices.Concat(a.SyncPolicy.SyncOptions, strings.Split(strings.ReplaceAll(own, " ", ""), ","))
+	has := func(option string) bool { return slices.Contains(options, option) }
+	switch obj.Way = scope.ClientSide; {
+	case metadata["name"] == nil && object.IsHook(object.Document{"metadata": metadata}): // Argo CD names it
+		obj.Way = scope.Replace
+	case has("Replace=true"):
+		obj.Way, obj.IsReplaced = scope.Replace, has("Force=true")
+	case has("ServerSideApply=true") && !strings.Contains(own, "ServerSideApply=false"):
+		obj.Way = scope.ServerSide
+	}
+	obj.IsUnvalidated = has("Validate=false")
+	return obj
+}

@@ -1,0 +1,93 @@
+package argocd
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/gobwas/glob"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+type directorySpec struct {
+	Recurse bool   `json:"recurse"`
+	Include string `json:"include"`
+	Exclude string `json:"exclude"`
+}
+
+func (d directorySpec) picks(name string) bool {
+	matches := func(pattern string) bool {
+		compiled, err := glob.Compile(pattern)
+		return err == nil && compiled.Match(filepath.ToSlash(name))
+	}
+	return (d.Include == "" || matches(d.Include)) && (d.Exclude == "" || !matches(d.Exclude))
+}
+
+func (s *source) applyDirectory() {
+	var output render.Output
+	faults := &finding.Collector{}
+	err := tree.Walk(s.Files, s.folder, func(path string, entry fs.DirEntry) bool {
+		name, _ := tree.Below(s.folder, path)
+		isJsonnet := filepath.Ext(path) == ".jsonnet"
+		switch {
+		case entry.IsDir() || !isJsonnet && !manifest.IsFileName(path) || !s.Directory.picks(name) || s.Ignores(path):
+		case !s.in.Holds(path):
+			s.Fail(finding.SyncFailed.At(s.at.Child("path"), "the link %s %s", finding.Quote(name), gitops.Outside))
+		case isJsonnet:
+			s.Incomplete("fleetvet does not run Jsonnet, which " + finding.Quote(name) + " is")
+		default:
+			output.Files, output.Objects = append(output.Files, path), append(output.Objects, s.read(path, faults)...)
+		}
+		return s.Directory.Recurse
+	})
+	if err != nil {
+		s.Fail(finding.SyncFailed.At(s.at.Child("path"), "the path %s is not a folder that can be read",
+			finding.Quote(s.Path)))
+		return
+	}
+	found := faults.Result()
+	if found.Summary.Errors+len(found.Incomplete) > 0 {
+		output.Err = errors.New("some of its files cannot be read")
+	}
+	if s.isDownloaded(s.folder) {
+		for i := range found.Findings {
+			found.Findings[i].Location, found.Findings[i].Fix = new(s.Object.Source.Locate(s.at.Child("path"))), nil
+		}
+		found.Skipped = nil
+	}
+	output.Report = func(to *finding.Collector) {
+		to.Add(found.Findings...)
+		to.AddGaps(finding.Gaps{Skipped: found.Skipped, Incomplete: found.Incomplete})
+	}
+	s.Add(s.synced(output))
+}
+
+func (s *source) isDownloaded(path string) bool { return s.Fetcher.DownloadOf(path) != "" }
+
+func (s *source) read(path string, faults *finding.Collector) (objects []render.Object) {
+	text, err := s.Files.ReadFile(path, manifest.MaxYAMLSize)
+	if err != nil {
+		faults.Incomplete(path, manifest.Unreadable(err))
+		return nil
+	}
+	if bytes.Contains(text, []byte("+argocd:skip-file-rendering")) {
+		return nil
+	}
+	for _, obj := range manifest.ParseFile(path, text, faults) {
+		lines := obj.Source
+		if s.isDownloaded(path) {
+			lines = render.Pinned(s.Object.Source, s.at.Child("path"))
+		}
+		text, _ := json.Marshal(obj.Content) // a document holds only what JSON can
+		objects = append(objects, render.Object{JSON: text, Source: func(*object.Object) object.Source { return lines }})
+	}
+	return objects
+}

@@ -1,0 +1,106 @@
+package argocd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/valyala/fasttemplate"
+
+	"github.com/fleetvet/fleetvet/validator/object"
+)
+
+// templates fills in the strings of one ApplicationSet. It is not safe for concurrent use.
+type templates struct {
+	spec   setSpec
+	parsed map[string]*template.Template
+	base   *template.Template
+	*budget
+}
+
+func newTemplates(spec setSpec) *templates {
+	return &templates{spec: spec, parsed: map[string]*template.Template{}, budget: newBudget()}
+}
+
+// fill fills in each string and key of a value, which the set has at a path.
+func (t *templates) fill(value any, parameters object.Document, at object.Path) (_ any, err error) {
+	switch value := value.(type) {
+	case string:
+		return t.fillText(value, parameters, at)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			if items[i], err = t.fill(item, parameters, at.Item(i)); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	case object.Document:
+		fields := object.Document{}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			filledKey, err := t.fillText(key, parameters, at.Child(key))
+			if err == nil {
+				fields[filledKey], err = t.fill(value[key], parameters, at.Child(key))
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return fields, nil
+	}
+	return value, nil
+}
+
+func (t *templates) fillText(text string, parameters object.Document, at object.Path) (string, error) {
+	if !strings.Contains(text, "{{") {
+		return text, nil
+	}
+	out := &limitedText{budget: t.budget}
+	var err error
+	if t.spec.GoTemplate {
+		err = t.execute(out, text, parameters)
+	} else {
+		_, err = fasttemplate.ExecuteFunc(text, "{{", "}}", out, func(w io.Writer, tag string) (int, error) {
+			if value, isSet := parameters[strings.TrimSpace(tag)].(string); isSet {
+				return io.WriteString(w, value)
+			}
+			return fmt.Fprintf(w, "{{%s}}", tag)
+		})
+	}
+	if errors.Is(err, errOverBudget) {
+		return "", errOverBudget
+	} else if err != nil {
+		return "", &mistake{at, "Argo CD cannot fill this in: " + templatePosition.ReplaceAllString(err.Error(), "")}
+	}
+	return out.String(), nil
+}
+
+var templatePosition = regexp.MustCompile(`^template: [^ ]* (executing "[^"]*" )?`)
+
+func (t *templates) execute(out io.Writer, text string, parameters object.Document) error {
+	if t.base == nil {
+		t.base = template.New("").Funcs(t.functions())
+		for _, option := range t.spec.GoTemplateOptions {
+			if value, _ := strings.CutPrefix(option, "missingkey="); slices.Contains([]string{"error", "zero"}, value) {
+				t.base.Option(option)
+			}
+		}
+	}
+	if t.parsed[text] == nil {
+		parsed, err := t.base.New(fmt.Sprint(len(t.parsed))).Parse(text)
+		if err != nil {
+			return err
+		}
+		for _, each := range parsed.Templates() {
+			t.meter(each.Tree)
+		}
+		t.parsed[text] = parsed
+	}
+	// A function such as set writes into its argument.
+	return t.parsed[text].Execute(out, merged(parameters, object.Document{}))
+}

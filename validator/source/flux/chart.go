@@ -1,0 +1,125 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
+	"github.com/fleetvet/fleetvet/validator/source/helm"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+type chartSpec struct {
+	Chart                    string    `json:"chart"`
+	Version                  string    `json:"version"`
+	SourceRef                reference `json:"sourceRef"`
+	ValuesFiles              []string  `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+}
+
+// findChart returns a release with all that its chart's source says. If it reports false, the step has to stop.
+func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.Release, ok bool) {
+	at, chart, owner := specPath.Child("chart", "spec"), spec.Chart.Spec, s.Object
+	if spec.ChartRef != nil {
+		key := spec.ChartRef.key(sourceGroup, s.Object)
+		if at = specPath.Child("chartRef"); key.Kind == "ExternalArtifact" {
+			return c.chartInFolder(s, chartSpec{Chart: ".", SourceRef: *spec.ChartRef}, owner, at)
+		}
+		if owner = findSource(s, key); owner == nil {
+			return release, false
+		} else if key.Kind == "OCIRepository" {
+			return chartInRegistry(s, owner)
+		}
+		if chart, ok = gitops.Decode[chartSpec](s, owner.Content["spec"]); !ok {
+			return release, false
+		}
+	}
+	if chart.SourceRef.Kind != "HelmRepository" {
+		return c.chartInFolder(s, chart, owner, at)
+	}
+	repository := findSource(s, chart.SourceRef.key(sourceGroup, owner))
+	if repository == nil {
+		return release, false
+	}
+	release.At = s.Object.Source.Locate(at.Child("chart"))
+	if release.Chart, ok = s.Download(fetch.Chart{
+		Repository: object.Field[string](repository.Content, "spec", "url"), Name: chart.Chart,
+		Version: strings.TrimPrefix(chart.Version, "*"),
+	}); !ok {
+		return release, false
+	}
+	for i, name := range chart.ValuesFiles {
+		layers, ok := s.ValuesInChart(release.Chart, name, at.Child("valuesFiles").Item(i), chart.IgnoreMissingValuesFiles)
+		if release.Values = append(release.Values, layers...); !ok {
+			return release, false
+		}
+	}
+	return release, true
+}
+
+// findSource returns nil if the step has to stop.
+func findSource(s *gitops.Step, key object.Key) *object.Object {
+	obj := s.FindAnywhere(key)
+	if obj == nil && !s.Wait() {
+		s.Incomplete(fmt.Sprintf("its %s %s is not in the input", key.Kind, finding.Quote(key.Name)))
+	}
+	return obj
+}
+
+func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Release, ok bool) {
+	spec, ok := gitops.Decode[sourceSpec](s, repository.Content["spec"])
+	if !ok {
+		return release, false
+	}
+	ref := spec.Ref
+	folder, name := path.Split(strings.TrimSuffix(spec.URL, "/"))
+	release.At = s.Object.Source.Locate(specPath.Child("chartRef"))
+	if release.Chart, ok = s.Download(fetch.Chart{
+		Repository: folder, Name: name, Version: cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"),
+		IsTag: ref.Digest+ref.SemVer == "",
+	}); !ok {
+		return release, false
+	}
+	// helm-controller adds the artifact's digest to the version, so that a new push of one tag is an upgrade.
+	if s.List(instanceKind, func(obj *object.Object) bool {
+		return strings.Contains(fmt.Sprint(obj.Content), "DisableChartDigestTracking=true")
+	}) == nil {
+		version, _, _ := strings.Cut(helm.VersionIn(s.Charts.Contents(s.Context, release.Chart, "")), "+")
+		release.Version = fmt.Sprintf("%s+%.12s", version, fetch.DigestOf(release.Chart))
+	}
+	return release, true
+}
+
+func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *object.Object, at object.Path) (
+	release helm.Release, ok bool,
+) {
+	from, ok := c.open(s, chart.SourceRef.key(sourceGroup, owner), chart.Chart)
+	if !ok {
+		return release, false
+	}
+	release.At, release.Root = s.Object.Source.Locate(at.Child("chart")), from.Root
+	if release.Chart, ok = from.locate(s, chart.Chart, at.Child("chart")); !ok {
+		return release, false
+	}
+	if _, isCopied := from.Files.(*tree.Copied); isCopied {
+		release.Chart = filepath.Dir(tree.Origin(from.Files, filepath.Join(release.Chart, "Chart.yaml")))
+		release.Root = s.Root()
+	}
+	for i, name := range chart.ValuesFiles {
+		if _, err := from.Files.Stat(filepath.Join(from.Root, name)); err != nil && chart.IgnoreMissingValuesFiles {
+			continue
+		}
+		file, ok := from.locate(s, name, at.Child("valuesFiles").Item(i))
+		if !ok {
+			return release, false
+		}
+		release.Values = append(release.Values, s.ReadValues(tree.Origin(from.Files, file), at.Child("valuesFiles").Item(i))...)
+	}
+	return release, true
+}

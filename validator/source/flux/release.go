@@ -1,0 +1,137 @@
+package flux
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
+	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+)
+
+type releaseSpec struct {
+	common
+	Chart struct {
+		Spec chartSpec `json:"spec"`
+	} `json:"chart"`
+	ChartRef         *reference      `json:"chartRef"`
+	ReleaseName      string          `json:"releaseName"`
+	StorageNamespace string          `json:"storageNamespace"`
+	ValuesFrom       []dataReference `json:"valuesFrom"`
+	Install          struct {
+		action
+		CreateNamespace bool  `json:"createNamespace"`
+		SkipCRDs        bool  `json:"skipCRDs"`
+		ServerSideApply *bool `json:"serverSideApply"`
+	} `json:"install"`
+	Upgrade struct {
+		action
+		ServerSideApply string `json:"serverSideApply"`
+	} `json:"upgrade"`
+	Test struct {
+		Enable bool `json:"enable"`
+	} `json:"test"`
+	PostRenderers []struct {
+		Kustomize struct {
+			Patches []types.Patch `json:"patches"`
+			Images  []types.Image `json:"images"`
+		} `json:"kustomize"`
+	} `json:"postRenderers"`
+}
+
+// An action is what an install and an upgrade both have.
+type action struct {
+	CRDs                    string `json:"crds"`
+	DisableHooks            bool   `json:"disableHooks"`
+	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+}
+
+func (c *Controller) applyRelease(s *gitops.Step) {
+	spec, ok := gitops.Decode[releaseSpec](s, s.Object.Content["spec"])
+	if !ok {
+		return
+	}
+	s.Destination = spec.destination()
+	values, ok := readValues(s, spec.ValuesFrom)
+	if !ok {
+		return
+	}
+	release, ok := c.findChart(s, spec)
+	if !ok {
+		return
+	}
+	own := s.Object.Ref
+	release.Name, release.Namespace = spec.name(own.Name), cmp.Or(spec.TargetNamespace, own.Namespace)
+	release.Values, release.Unit = append(release.Values, values...), own.String()
+	release.IsStored, release.StorageNamespace = true, cmp.Or(spec.StorageNamespace, own.Namespace)
+	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) && cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
+	release.UpdatesCRDs = spec.Upgrade.CRDs == "CreateReplace"
+	release.SkipsSchema = spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation
+	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
+		release := release
+		release.Way = spec.way(target.Way)
+		return spec.postRender(s, s.Charts.Render(ctx, release, target))
+	})
+}
+
+// name shortens a long one as helm-controller does.
+func (r releaseSpec) name(own string) string {
+	const longest, hashLength = 53, 12
+	name := cmp.Or(r.ReleaseName, strings.TrimPrefix(r.TargetNamespace+"-"+own, "-"))
+	if len(name) <= longest {
+		return name
+	}
+	return fmt.Sprintf("%s-%x", name[:longest-hashLength-1], sha256.Sum256([]byte(name)))[:longest]
+}
+
+// way takes what the user has said of all objects.
+func (r releaseSpec) way(given scope.Way) scope.Way {
+	onInstall, onUpgrade := r.Install.ServerSideApply, r.Upgrade.ServerSideApply
+	switch {
+	case onInstall != nil && *onInstall && onUpgrade != "disabled", onInstall == nil && onUpgrade == "enabled":
+		return scope.Helm4
+	case onInstall != nil && !*onInstall && onUpgrade != "enabled":
+		return scope.Helm3
+	case given == scope.Helm3 || given == scope.Helm4:
+		return given
+	}
+	return scope.Helm
+}
+
+func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Output {
+	output.Objects = gitops.WithoutHooks(output.Objects, func(event string) bool {
+		if strings.HasPrefix(event, "test") {
+			return !r.Test.Enable
+		}
+		return r.Install.DisableHooks && r.Upgrade.DisableHooks
+	})
+	for i, renderer := range r.PostRenderers {
+		if output.Err != nil {
+			break
+		}
+		report, patched := output.Report, s.Kustomize.Patch(output.Objects, kustomize.Amendment{
+			Spec: types.Kustomization{Patches: inline(slices.Clone(renderer.Kustomize.Patches)), Images: renderer.Kustomize.Images},
+			By:   s.Value(specPath.Child("postRenderers").Item(i).Child("kustomize")), Original: s.Original,
+		})
+		output.Objects, output.Err = patched.Objects, patched.Err
+		output.Report = func(to *finding.Collector) {
+			report(to)
+			patched.Report(to)
+		}
+	}
+	for i, obj := range output.Objects {
+		output.Objects[i] = r.marked(obj, s.Object)
+	}
+	if r.Install.CreateNamespace && r.TargetNamespace != "" {
+		output.CreatedNamespaces = []string{r.TargetNamespace}
+	}
+	return output
+}

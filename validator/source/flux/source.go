@@ -1,0 +1,184 @@
+package flux
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// A source is the files that source-controller serves for one of its objects.
+type source struct {
+	gitops.Folder
+	// excluded is nil if all files are served.
+	excluded gitignore.Matcher
+}
+
+type sourceSpec struct {
+	URL        string `json:"url"`
+	Endpoint   string `json:"endpoint"`
+	BucketName string `json:"bucketName"`
+	Ignore     string `json:"ignore"`
+	Ref        struct {
+		Branch string `json:"branch"`
+		Tag    string `json:"tag"`
+		SemVer string `json:"semver"`
+		Name   string `json:"name"`
+		Commit string `json:"commit"`
+		Digest string `json:"digest"`
+	} `json:"ref"`
+	Include []struct {
+		Repository reference `json:"repository"`
+		FromPath   string    `json:"fromPath"`
+		ToPath     string    `json:"toPath"`
+	} `json:"include"`
+}
+
+// open finds the source that the applier reads a path of. If it reports false, the step has to stop.
+func (c *Controller) open(s *gitops.Step, key object.Key, path string) (source, bool) {
+	if key.Kind == "ExternalArtifact" {
+		return c.openArtifact(s, key)
+	}
+	obj := s.FindAnywhere(key)
+	if obj == nil {
+		return c.openUndefined(s, key, path)
+	}
+	spec, ok := gitops.Decode[sourceSpec](s, obj.Content["spec"])
+	if !ok {
+		return source{}, false
+	}
+	from, ok := c.openRemote(s, key.Kind, spec, path)
+	if ok && spec.Include != nil {
+		return c.withIncludes(s, from, obj, spec)
+	}
+	return from, ok
+}
+
+func (c *Controller) openUndefined(s *gitops.Step, key object.Key, path string) (source, bool) {
+	if s.Wait() {
+		return source{}, false
+	}
+	for _, instance := range s.List(instanceKind, func(*object.Object) bool { return true }) {
+		sync, ok := gitops.Decode[syncSpec](s, object.Field[any](instance.Content, "spec", "sync"))
+		if ok && sync.Kind == key.Kind && cmp.Or(sync.Name, instance.Ref.Namespace) == key.Name {
+			return c.openSync(s, sync, path)
+		}
+	}
+	from, ok := c.openRemote(s, key.Kind, sourceSpec{}, path)
+	// The bootstrap's own is often put on the cluster by hand. Another may be defined out of view.
+	if key.Kind != "GitRepository" || key.Name != "flux-system" && (!s.SeesRepository || s.IsPartial) {
+		from.Doubt = fmt.Sprintf("its %s %s is not in the input", key.Kind, finding.Quote(key.Name))
+	}
+	return from, ok
+}
+
+func (c *Controller) openSync(s *gitops.Step, sync syncSpec, path string) (source, bool) {
+	spec := sourceSpec{URL: sync.URL}
+	spec.Ref.Tag = sync.Ref
+	return c.openRemote(s, sync.Kind, spec, path)
+}
+
+func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, path string) (source, bool) {
+	ref := spec.Ref
+	remote := gitops.Remote{URL: spec.URL, Revision: cmp.Or(ref.Commit, ref.Digest, ref.Name, ref.SemVer, ref.Tag, ref.Branch)}
+	switch kind {
+	case "OCIRepository":
+		version := cmp.Or(remote.Revision, "latest")
+		remote.Fetch = func() (string, error) {
+			return s.Fetcher.Artifact(s.Context, spec.URL, version, version == ref.SemVer)
+		}
+		if version == "latest" {
+			remote.Revision = ""
+		}
+	case "Bucket":
+		remote.URL = strings.Trim(spec.Endpoint+"/"+spec.BucketName, "/")
+		remote.Fetch = func() (string, error) {
+			return "", errors.New("fleetvet reads no bucket: give a local copy with --source")
+		}
+	default:
+		remote.IsRange = ref.SemVer != "" && remote.Revision == ref.SemVer
+	}
+	folder, ok := s.Open(remote, path)
+	if !ok {
+		return source{}, false
+	}
+	return source{folder, c.exclusions(folder, spec.Ignore)}, true
+}
+
+// An ignoreFile is a .sourceignore, and the folders that lead to it.
+type ignoreFile struct {
+	domain []string
+	text   []byte
+}
+
+// exclusions returns source-controller's rules. Any of the user's own take the place of most of its defaults.
+func (c *Controller) exclusions(in gitops.Folder, own string) gitignore.Matcher {
+	var patterns []gitignore.Pattern
+	for _, file := range c.ignoreFiles.Get(in.Root, func() []ignoreFile { return readIgnoreFiles(in) }) {
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(file.text), file.domain)...)
+	}
+	if patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(own), nil)...); patterns == nil {
+		return sourceignore.NewDefaultMatcher(nil, nil)
+	}
+	return sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+}
+
+func readIgnoreFiles(in gitops.Folder) (files []ignoreFile) {
+	_ = tree.Walk(in.Files, in.Root, func(path string, entry fs.DirEntry) bool { // what cannot be read excludes nothing
+		if entry.Name() == sourceignore.IgnoreFile {
+			text, _ := in.Files.ReadFile(path, manifest.MaxObjectSize)
+			files = append(files, ignoreFile{stepsTo(in, filepath.Dir(path)), manifest.AsUTF8(text)})
+		}
+		return entry.Name() != "node_modules"
+	})
+	slices.SortStableFunc(files, func(a, b ignoreFile) int { return len(a.domain) - len(b.domain) })
+	return files
+}
+
+func stepsTo(in gitops.Folder, path string) []string {
+	relative, isInside := tree.Below(in.Root, path)
+	if !isInside { // one of them is absolute
+		relative, _ = tree.Below(in.Files.RealPath(in.Root), in.Files.RealPath(path))
+	}
+	if relative == "." {
+		return nil
+	}
+	return strings.Split(relative, string(filepath.Separator))
+}
+
+// ignores is true only of files, since a later pattern can bring back what is in an excluded folder.
+func (from source) ignores(path string, isFolder bool) bool {
+	return from.excluded != nil && !isFolder && from.excluded.Match(stepsTo(from.Folder, path), false)
+}
+
+func (from source) refuses(path string) string {
+	if !from.Holds(path) {
+		return gitops.Outside
+	}
+	if info, err := from.Files.Stat(path); err == nil && from.ignores(path, info.IsDir()) {
+		return "is left out of what Flux gets, by .sourceignore, the source's ignore or Flux's own defaults"
+	}
+	return ""
+}
+
+// locate takes a path as Flux does, for which nothing is above the top.
+func (from source) locate(s *gitops.Step, written string, field object.Path) (string, bool) {
+	if !filepath.IsLocal(filepath.Join(".", written)) {
+		written = "." + path.Join("/", written)
+	}
+	return s.Locate(from.Folder, written, field)
+}

@@ -1,0 +1,125 @@
+package gitops
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/helm"
+	"github.com/fleetvet/fleetvet/validator/source/render"
+)
+
+// Download returns the path of a remote chart. If it reports false, the step has to stop.
+func (s *Step) Download(chart fetch.Chart) (string, bool) {
+	name := fetch.Shown(strings.TrimSuffix(chart.Repository, "/") + "/" + chart.Name)
+	if strings.Contains(name+chart.Version, "${") {
+		s.Incomplete("its chart's address or version has a variable whose value is not known")
+		return "", false
+	}
+	path, err := s.Fetcher.Chart(s.Context, chart)
+	if err != nil {
+		s.Incomplete(fmt.Sprintf("it needs the chart %s, and %v", strings.TrimSpace(name+" "+chart.Version), err))
+	}
+	return s.Fetcher.Named(path), err == nil
+}
+
+// AddRelease gives the step the unit that draw makes of a release.
+func (s *Step) AddRelease(release helm.Release, draw Renderer) {
+	s.Take(release.Chart)
+	hasAppliers := false
+	for _, layer := range release.Values {
+		text, _ := json.Marshal(layer.Values) // a document holds only what JSON can
+		if hasAppliers = hasAppliers || MayApply(text); layer.File != "" {
+			s.Take(layer.File)
+		}
+	}
+	s.Add(Part{
+		HasNoAppliers: !hasAppliers && !MayRenderAppliers(s.Context, s.Charts, release.Chart, release.Root),
+		Render:        draw,
+	})
+}
+
+// MayRenderAppliers goes by the text of a chart's templates.
+func MayRenderAppliers(ctx context.Context, charts *helm.Charts, path, root string) bool {
+	for name, text := range charts.Contents(ctx, path, root) {
+		if strings.Contains(name, "templates/") && MayApply(text) && !IsCRD(text) && applierKind.Match(text) {
+			return true
+		}
+	}
+	return false
+}
+
+var applierKind = regexp.MustCompile(
+	`(?m)^\s*(- )?kind: *["']?(Application(Set)?|HelmRelease|Kustomization|FluxInstance|ResourceSet|\{\{)`)
+
+// ReadValues returns the layers of a values file that the applier names at a field.
+func (s *Step) ReadValues(path string, field object.Path) []helm.Layer {
+	layers := helm.ReadValues(s.Files, path)
+	if s.Take(path); s.Fetcher.DownloadOf(path) != "" {
+		return s.pinned(layers, field)
+	}
+	return layers
+}
+
+// ValuesInChart is ReadValues for a file that comes with a chart. If it reports false, the step has to stop.
+func (s *Step) ValuesInChart(chart, name string, field object.Path, mayBeMissing bool) ([]helm.Layer, bool) {
+	contents := s.Charts.Contents(s.Context, chart, "")
+	text, isThere := contents[path.Clean(name)]
+	if !isThere && !mayBeMissing && len(contents) > 0 {
+		s.Fail(finding.SyncFailed.At(field, "the chart has no file %s", finding.Quote(name)))
+		return nil, false
+	}
+	return s.pinned(helm.ParseValues(name, text), field), true
+}
+
+func (s *Step) pinned(layers []helm.Layer, field object.Path) []helm.Layer {
+	for i, layer := range layers {
+		layers[i] = layer.Pinned(render.Pinned(s.Object.Source, field))
+	}
+	return layers
+}
+
+// WithoutHooks takes out the hooks that are only for some events, such as Helm's tests.
+func WithoutHooks(objects []render.Object, isLeftOut func(event string) bool) []render.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(obj render.Object) bool {
+		if !hasOneOf(obj.JSON, `"`+object.HelmHook+`"`) {
+			return false
+		}
+		events := object.Field[string](HeaderOf(obj).Metadata, "annotations", object.HelmHook)
+		return events != "" && !slices.ContainsFunc(strings.Split(events, ","), func(event string) bool {
+			return !isLeftOut(strings.TrimSpace(event))
+		})
+	})
+}
+
+// ValuesIn returns the layer of a string of values that an object has at a path. If it reports false, the step has
+// to stop, with a finding at field.
+func (s *Step) ValuesIn(text string, obj *object.Object, path, field object.Path) (helm.Layer, bool) {
+	file := manifest.NewOriginal("", []byte(text))
+	values := append(file.Values(), manifest.Value{})[0].Content
+	if _, isMap := values.(object.Document); file.IsBroken() || values != nil && !isMap {
+		s.Fail(finding.SyncFailed.At(field, "the values are not a map in YAML"))
+		return helm.Layer{}, false
+	}
+	lines := render.Pinned(obj.Source, path)
+	if embedded := s.Original(obj.Source.Locate(path).File).Embedded()[text]; len(embedded) > 0 {
+		lines = embedded[0].Source
+	}
+	return helm.Written(object.Field[object.Document](values), lines, nil), true
+}
+
+// Original returns a file's text for the sake of its lines. One that cannot be read is empty.
+func (t *Tools) Original(path string) *manifest.Original {
+	return t.originals.Get(path, func() *manifest.Original {
+		text, _ := t.Files.ReadFile(path, manifest.MaxObjectSize)
+		return manifest.NewOriginal(path, manifest.AsUTF8(text))
+	})
+}

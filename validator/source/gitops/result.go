@@ -1,0 +1,70 @@
+package gitops
+
+import (
+	"fmt"
+	"slices"
+)
+
+func (w *walk) result() Result {
+	w.nodes = slices.DeleteFunc(w.nodes, func(n *node) bool {
+		if n.step == nil && w.ctx.Err() == nil {
+			n.step = w.take(n, false, true)
+		}
+		return n.step == nil
+	})
+	w.review()
+	w.nameHomes()
+	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }}
+	names := map[string]int{}
+	for _, n := range w.nodes {
+		to := w.destinationOf(n)
+		to.IsSynced = to.IsSynced || n.step.Syncs
+		for i, part := range slices.Concat(n.step.parts, n.step.own()) {
+			name := fmt.Sprintf("%s on %s", n.obj.Ref, n.cluster.Name)
+			if names[name]++; i > 0 || names[name] > 1 {
+				name += fmt.Sprintf(" (%d)", names[name])
+			}
+			unit := Unit{Name: name, Applier: n.obj.Ref, Cluster: to, Root: n.root, Render: part.Render}
+			result.Units = append(result.Units, unit)
+		}
+	}
+	return result
+}
+
+func (w *walk) review() {
+	type reviewer struct {
+		cluster *Cluster
+		Controller
+	}
+	steps := map[reviewer][]*Step{}
+	for _, n := range w.nodes {
+		own := *n.step // which another cluster may share
+		own.findings, n.step = slices.Clip(own.findings), &own
+		by := reviewer{n.cluster, w.controllerOf(n.obj)}
+		steps[by] = append(steps[by], n.step)
+	}
+	for by, steps := range steps {
+		by.Review(w.inventories[by.cluster], steps)
+	}
+}
+
+// nameHomes gives each cluster the name that its first root suggests, unless another's suggests it too.
+func (w *walk) nameHomes() {
+	suggested, users := map[*Cluster]string{}, map[string]int{}
+	for _, n := range w.nodes {
+		if name := n.step.HomeName; name != "" && suggested[n.cluster] == "" && !n.cluster.IsNamed && !n.isPartial {
+			suggested[n.cluster] = name
+			users[name]++
+		}
+	}
+	for cluster, name := range suggested {
+		if users[name] == 1 && w.destinations[name] == nil {
+			cluster.Name = name
+		}
+	}
+}
+
+// AppliesItself reports whether a step's units hold the very file of its applier, as those of a bootstrap do.
+func (s *Step) AppliesItself() bool {
+	return slices.Contains(s.files, s.Files.RealPath(s.Object.File()))
+}
