@@ -67,6 +67,15 @@ func BenchmarkFiles(b *testing.B) {
 		fleetvet("check", file))
 }
 
+// BenchmarkAdmission has all objects in one file, where they share a cluster with the rules.
+func BenchmarkAdmission(b *testing.B) {
+	objects := workload(b, 10_000)
+	ruled := append(admissionRules(b, len(objects)/200), objects...)
+	withRules := fleetvet("check", writeFiles(b, ruled, len(ruled)))
+	m := sideBySide(b, 7, withRules, fleetvet("check", writeFiles(b, objects, len(objects))))
+	printCost("10,000 objects under Pod Security, limits, quotas and 20 policies", m[0], "no rules", m[1])
+}
+
 func BenchmarkFleet(b *testing.B) {
 	const members = 100
 	kubeconform, objects := newPeer(b), workload(b, 10_000)

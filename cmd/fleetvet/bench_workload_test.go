@@ -184,3 +184,26 @@ func structural(schema object.Document) object.Document {
 	}
 	return out
 }
+
+// admissionRules returns rules that the workload meets, for each of its namespaces.
+func admissionRules(b *testing.B, namespaces int) (rules []object.Document) {
+	text, err := os.ReadFile(filepath.Join(repository, "testdata", "bench", "admission.yaml"))
+	must(b, err)
+	for _, sample := range manifest.Parse("rules", text, nil) {
+		if sample.Ref.Kind == "ValidatingAdmissionPolicy" {
+			for n := range 4 {
+				name := fmt.Sprint(sample.Ref.Name, "-", n)
+				policy := object.NewPath("metadata", "name").Set(sample.Content, name)
+				rules = append(rules, object.NewPath("spec", "validations").Item(0).Child("message").Set(policy, name),
+					parsed(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+  metadata: {name: %s}, spec: {policyName: %[1]s, validationActions: [Deny]}}`, name))
+			}
+			continue
+		}
+		key := map[bool]string{true: "name", false: "namespace"}[sample.Ref.Kind == "Namespace"]
+		for n := range namespaces {
+			rules = append(rules, object.NewPath("metadata", key).Set(sample.Content, fmt.Sprint("team-", n)))
+		}
+	}
+	return rules
+}

@@ -53,6 +53,12 @@ func TestSnapshotOfAdmission(t *testing.T) {
 	if strings.Contains(pulled.stdout, "CANARY") || strings.Contains(pulled.stdout, "Q0FOQVJZ") {
 		t.Error("the snapshot holds what may be secret")
 	}
+	workloads := writeTemp(t, "web.yaml", liveFixture(t, "admission-snapshot", "$NS", namespace))
+	runLive(t, server.Kubeconfig, "check", "-o", "json", "--schema-location", writeTemp(t, "prod.json", pulled.stdout),
+		workloads).expect(1,
+		`^error admission-refused Deployment many spec.replicas .*too many replicas`,
+		`^error pods-refused Deployment large .*limits.cpu .*LimitRange recorded-limits: maximum cpu`,
+		`^skipped ValidatingAdmissionPolicy .*-secret: its param, Secret .* is not in view`)
 	runLive(t, server.As(t, namespace, "nobody").Kubeconfig, "schemas", "pull", "--context", "test", "--admission").
 		expectText(3, `limitranges cannot be listed`)
 }

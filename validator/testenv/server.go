@@ -27,6 +27,8 @@ type Options struct {
 	Context string
 	// Flags are further kube-apiserver flags.
 	Flags []string
+	// AllPlugins keeps ServiceAccount and Priority admission on. A pod then needs its account, which nothing makes.
+	AllPlugins bool
 }
 
 // A Server is a kube-apiserver with an etcd of its own. It enforces RBAC, allows privileged
@@ -131,11 +133,13 @@ func (s *Server) launch(ctx context.Context, options Options) error {
 		"--token-auth-file=" + tokens,
 		"--authorization-mode=RBAC",
 		"--allow-privileged",
-		"--disable-admission-plugins=ServiceAccount,Priority",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + s.Certificate.KeyFile,
 		"--service-account-signing-key-file=" + s.Certificate.KeyFile,
 	}, options.Flags)
+	if !options.AllPlugins {
+		flags = append(flags, "--disable-admission-plugins=ServiceAccount,Priority")
+	}
 	if options.Release < "1.24" {
 		flags = append(flags, "--insecure-port=0")
 	}
