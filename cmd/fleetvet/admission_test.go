@@ -81,8 +81,8 @@ func admissionCases(t *testing.T, random *rand.Rand, count int) (rules, workload
 	return rules, workloads
 }
 
-// dryRun returns the server's refusal of an object, or of anything that is made of it.
-func dryRun(t *testing.T, server *testenv.Server, doc object.Document) error {
+// refusalOf returns the server's refusal of an object, or of anything that is made of it.
+func refusalOf(t *testing.T, server *testenv.Server, doc object.Document) error {
 	obj := &unstructured.Unstructured{Object: doc}
 	endpoint, err := server.Resource(obj)
 	must(t, err)
@@ -91,7 +91,7 @@ func dryRun(t *testing.T, server *testenv.Server, doc object.Document) error {
 		return err
 	}
 	for _, child := range controller.Children(stored.Object, apiserver.Release) {
-		err = errors.Join(err, dryRun(t, server, child.Doc))
+		err = errors.Join(err, refusalOf(t, server, child.Doc))
 	}
 	return err
 }
@@ -122,14 +122,14 @@ func TestAdmissionAgreesWithAServer(t *testing.T) {
 	testenv.Eventually(t, func() error {
 		probe := object.Document{"apiVersion": "v1", "kind": "ConfigMap",
 			"metadata": object.Document{"name": "probe", "namespace": "ready"}}
-		if dryRun(t, server, probe) == nil {
+		if refusalOf(t, server, probe) == nil {
 			return errors.New("the last policies are not in effect")
 		}
 		return nil
 	})
 	refusals := map[string]error{}
 	for _, workload := range workloads {
-		if err := dryRun(t, server, workload); err != nil {
+		if err := refusalOf(t, server, workload); err != nil {
 			refusals[object.RefOf(workload).Namespace] = err
 		}
 	}

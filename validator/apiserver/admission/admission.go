@@ -279,6 +279,13 @@ func (s *subject) validate() error {
 			s.refuseInvalid(found)
 		}
 	}
+	if s.hasLongName() && !slices.ContainsFunc(s.added, func(found finding.Finding) bool {
+		return slices.Equal(found.Path, namePath)
+	}) {
+		r := s.longName()
+		r.doubt = "once a change gives the template a longer hash, as most do"
+		s.refuse(r)
+	}
 	return nil
 }
 

@@ -145,7 +145,9 @@ func (e *evaluation) readObject(path object.Path) error {
 	if s.parent == nil && !s.isMerged && slices.ContainsFunc(s.Outcome.Allocated(), path.Within) {
 		return e.lacks("an address or a port that the server picks")
 	}
-	e.lastRead = path
+	if !path.Last().IsIndex { // a loop takes the next item before it finds that it is done
+		e.lastRead = path
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -192,16 +193,27 @@ func (s *subject) refuseInvalid(found finding.Finding) {
 	switch isResource := slices.Contains(found.Path.Keys(), "resources"); {
 	case isResource && s.defaulter != "":
 		r.hint = "set both the request and the limit: " + s.defaulter + " fills in what is left out"
-	case s.parent != nil && s.parent.kind.Kind == "StatefulSet" && slices.Equal(path, object.NewPath("metadata", "name")) &&
-		strings.Contains(found.Detail, "no more than"):
-		r.message = "its name has " + finding.Count(len(s.Object.Ref.Name), "character") + ", and their label " +
-			appsv1.StatefulSetRevisionLabel + ", which adds a hash of up to 10 to it, may have only 63"
-		r.hint = "shorten the name to 52 characters"
-		if s.Old != nil && object.Field[int64](s.Old.Content, "status", "replicas") > 0 {
-			r.doubt = "unless the hash is as short as today's"
-		}
+	case s.hasLongName() && slices.Equal(path, namePath) && strings.Contains(found.Detail, "no more than"):
+		r = s.longName()
+		r.detail = found.Detail
 	}
 	s.refuse(r)
+}
+
+var namePath = object.NewPath("metadata", "name")
+
+// hasLongName reports whether the subject is the pod of a StatefulSet whose name leaves room for only a short hash.
+func (s *subject) hasLongName() bool {
+	return s.Kind.Kind == "StatefulSet" && s.groupKind() == podKind &&
+		len(s.Object.Ref.Name) > controller.LongestPlainName
+}
+
+func (s *subject) longName() refusal {
+	return refusal{
+		path: namePath, hint: fmt.Sprintf("shorten the name to %d characters", controller.LongestPlainName),
+		message: fmt.Sprintf("its name has %d characters, and their label %s, which adds a dash and a hash of up to 10, "+
+			"may have only 63", len(s.Object.Ref.Name), appsv1.StatefulSetRevisionLabel),
+	}
 }
 
 func (c *check) add(found finding.Finding) {

@@ -2,6 +2,7 @@
 package controller
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,11 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+	"k8s.io/kubernetes/pkg/controller/history"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// What a controller would make up is fixed here. A hash has ten characters more often than not.
+// What a controller would make up is fixed here.
 const (
 	standInHash    = "xxxxxxxxxx"
 	standInMinutes = "30000000"
@@ -184,14 +186,10 @@ func (p parent) daemonPod() []*Child {
 func (p parent) claimsAndPod() (children []*Child) {
 	ordinal := strconv.FormatInt(object.Field[int64](p.doc, "spec", "ordinals", "start"), 10)
 	pod, name := p.pod(), p.Name+"-"+ordinal
-	revision := object.Field[string](p.doc, "status", "updateRevision")
-	if revision == "" {
-		revision = p.Name + "-" + standInHash
-	}
 	pod.set(name, namePath, "metadata", "name")
 	pod.set(name, namePath, "spec", "hostname")
 	pod.set(name, namePath, "metadata", "labels", appsv1.StatefulSetPodNameLabel)
-	pod.set(revision, namePath, "metadata", "labels", appsv1.StatefulSetRevisionLabel)
+	pod.set(p.revision(), namePath, "metadata", "labels", appsv1.StatefulSetRevisionLabel)
 	pod.set(object.Field[string](p.doc, "spec", "serviceName"), object.NewPath("spec", "serviceName"), "spec", "subdomain")
 	if p.release >= firstWithIndexLabels {
 		pod.set(ordinal, nil, "metadata", "labels", appsv1.PodIndexLabel)
@@ -223,6 +221,23 @@ func (p parent) claimsAndPod() (children []*Child) {
 	}
 	pod.set(volumes, nil, "spec", "volumes")
 	return append(children, pod)
+}
+
+// firstWithoutNullTimes is the first release that leaves out a creationTimestamp that is not set.
+const firstWithoutNullTimes = 34
+
+// revision returns the name of a StatefulSet's newest one. Its length decides whether a long name fits in a label.
+func (p parent) revision() string {
+	if name := object.Field[string](p.doc, "status", "updateRevision"); name != "" {
+		return name
+	}
+	template := object.NewPath("$patch").Set(object.Field[object.Document](p.doc, "spec", "template"), "replace")
+	if p.release < firstWithoutNullTimes {
+		template = object.NewPath("metadata", "creationTimestamp").Set(template, nil)
+	}
+	patch, _ := json.Marshal(templatePath.Set(nil, template)) // a document holds only what JSON can
+	revision := &appsv1.ControllerRevision{Data: runtime.RawExtension{Raw: patch}}
+	return history.ControllerRevisionName(p.Name, history.HashControllerRevision(revision, new(int32(0))))
 }
 
 // ClaimNames returns the names that a StatefulSet's first claim has for each of some replicas.

@@ -70,8 +70,8 @@ func IsOwned(doc object.Document, kinds ...string) bool {
 	})
 }
 
-// longestPlainName leaves room, in a label's value, for whatever a controller adds to a name.
-const longestPlainName = content.LabelValueMaxLength - 1 - len(standInHash)
+// LongestPlainName leaves room, in a label's value, for whatever a controller adds to a name.
+const LongestPlainName = content.LabelValueMaxLength - 1 - len(standInHash)
 
 // IsPlain reports whether the validation of a faultless workload has covered all that its children's would.
 // It looks for what a controller adds, and for the rules and defaults that pods have and templates lack.
@@ -80,7 +80,7 @@ func IsPlain(doc object.Document) bool {
 	specPath := object.PodSpecPath(ref.Kind)
 	template, _ := specPath.Parent().Get(doc)
 	spec := object.Field[object.Document](template, "spec")
-	if len(ref.Name) > longestPlainName || object.Field[string](doc, "metadata", "name") == "" ||
+	if len(ref.Name) > LongestPlainName || object.Field[string](doc, "metadata", "name") == "" ||
 		strings.Contains(ref.Name, ".") || spec["hostNetwork"] == true || !hasPlainMetadata(template) ||
 		hasAny(spec, "nodeName", "resources") || mentions(spec["affinity"], "matchLabelKeys", "mismatchLabelKeys") ||
 		mentions(spec["topologySpreadConstraints"], "matchLabelKeys") {
