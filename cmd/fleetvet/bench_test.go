@@ -72,6 +72,7 @@ func BenchmarkAdmission(b *testing.B) {
 	objects := workload(b, 10_000)
 	ruled := append(admissionRules(b, len(objects)/200), objects...)
 	withRules := fleetvet("check", writeFiles(b, ruled, len(ruled)))
+	withRules.exit = 1
 	m := sideBySide(b, 7, withRules, fleetvet("check", writeFiles(b, objects, len(objects))))
 	printCost("10,000 objects under Pod Security, limits, quotas and 20 policies", m[0], "no rules", m[1])
 }

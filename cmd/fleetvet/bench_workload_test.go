@@ -185,7 +185,7 @@ func structural(schema object.Document) object.Document {
 	return out
 }
 
-// admissionRules returns rules that the workload meets, for each of its namespaces.
+// admissionRules returns rules for each of the workload's namespaces.
 func admissionRules(b *testing.B, namespaces int) (rules []object.Document) {
 	text, err := os.ReadFile(filepath.Join(repository, "testdata", "bench", "admission.yaml"))
 	must(b, err)

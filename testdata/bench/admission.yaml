@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: team
-  labels: {pod-security.kubernetes.io/enforce: baseline}
+  labels: {pod-security.kubernetes.io/enforce: baseline} # which the DaemonSets break
 ---
 apiVersion: v1
 kind: LimitRange

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -13,13 +14,14 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source"
 	"github.com/fleetvet/fleetvet/validator/structure"
 )
 
 // quotas gathers what the input's objects take of quotas, to add that up once all are checked. Its zero value is ready.
 type quotas struct {
 	mu       sync.Mutex
-	accounts map[quotaAccount]map[object.Key][]admission.Entry
+	accounts map[quotaAccount]map[object.Key]admission.Entry
 }
 
 // A quotaAccount is one namespace on one target of a scope.
@@ -37,7 +39,14 @@ func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.
 			continue
 		}
 		i := slices.Index(in.Targets, response.Target)
-		entry := admission.Entry{Object: obj, Charges: response.Charges, IsLive: old != nil && old.Source == nil}
+		reread, target := source.Reread(obj), response.Target.Ref()
+		entry := admission.Entry{
+			Position: obj.Position(), Charges: response.Charges, IsLive: old != nil && old.Source == nil,
+			Report: func(found finding.Finding) {
+				found.Targets = []finding.TargetRef{target}
+				r.to.Report(in.Namespaced(reread()), found)
+			},
+		}
 		if old == obj {
 			entry.Before = response.Charges
 		} else if old != nil {
@@ -49,20 +58,27 @@ func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.
 		if r.validator.IsRefused(obj, response) {
 			entry.Charges = nil
 		}
-		r.quotas.add(quotaAccount{in, i, response.Charges[0].Quota.Namespace}, r.keyOf(in.group, obj), entry)
+		key := r.keyOf(in.group, obj)
+		if object.Field[string](obj.Content, "metadata", "name") == "" {
+			key.Name += obj.Source.Start().String() // each generateName makes a new object
+		}
+		r.quotas.add(quotaAccount{in, i, response.Charges[0].Quota.Namespace}, key, entry)
 	}
 }
 
+// add keeps, of two objects with one key, the one that is applied last.
 func (q *quotas) add(account quotaAccount, key object.Key, entry admission.Entry) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.accounts == nil {
-		q.accounts = map[quotaAccount]map[object.Key][]admission.Entry{}
+		q.accounts = map[quotaAccount]map[object.Key]admission.Entry{}
 	}
 	if q.accounts[account] == nil {
-		q.accounts[account] = map[object.Key][]admission.Entry{}
+		q.accounts[account] = map[object.Key]admission.Entry{}
 	}
-	q.accounts[account][key] = append(q.accounts[account][key], entry)
+	if other, isRepeat := q.accounts[account][key]; !isRepeat || other.Position.Compare(entry.Position) < 0 {
+		q.accounts[account][key] = entry
+	}
 }
 
 func (r *run) asStored(ctx context.Context, in *groupScope, obj *object.Object) []validator.Response {
@@ -72,23 +88,11 @@ func (r *run) asStored(ctx context.Context, in *groupScope, obj *object.Object) 
 
 func (r *run) checkQuotas(ctx context.Context) {
 	for account, byKey := range r.quotas.accounts {
-		var ledger admission.Ledger
-		for _, entries := range byKey {
-			// Each generateName makes a new object. Of others with one name, the last is applied last.
-			if object.Field[string](entries[0].Object.Content, "metadata", "name") != "" {
-				entries = []admission.Entry{slices.MaxFunc(entries, func(a, b admission.Entry) int {
-					return a.Object.Position().Compare(b.Object.Position())
-				})}
-			}
-			ledger.Entries = append(ledger.Entries, entries...)
-		}
+		ledger := admission.Ledger{Entries: slices.Collect(maps.Values(byKey))}
 		if account.in.Current != nil {
 			r.addLiveCharges(ctx, account, &ledger)
 		}
-		ledger.Check(func(obj *object.Object, found finding.Finding) {
-			found.Targets = []finding.TargetRef{account.in.Targets[account.target].Ref()}
-			r.to.Report(obj, found)
-		})
+		ledger.Check()
 	}
 }
 
@@ -105,14 +109,16 @@ func (r *run) addLiveCharges(ctx context.Context, account quotaAccount, ledger *
 	for _, kind := range lastingKinds {
 		objects, _ := in.Current.List(ctx, kind, account.namespace)
 		for _, obj := range objects {
-			if r.quotas.accounts[account][obj.Ref.Key()] != nil || controller.IsOwned(obj.Content, "Deployment") ||
+			_, isReplaced := r.quotas.accounts[account][obj.Ref.Key()]
+			if isReplaced || controller.IsOwned(obj.Content, "Deployment") ||
 				kind.Kind == "Pod" &&
 					controller.IsOwned(obj.Content, "ReplicaSet", "StatefulSet", "ReplicationController", "Job") {
 				continue
 			}
 			charges := r.asStored(ctx, in, obj)[account.target].Charges
-			if written, _ := in.Desired.Get(ctx, obj.Ref); written != nil || in.Rollout.Removal(ctx, obj.Ref) != scope.NotRemoved {
-				ledger.Entries = append(ledger.Entries, admission.Entry{Object: obj, Before: charges, IsLive: true})
+			written, _ := in.Desired.Get(ctx, obj.Ref)
+			if written != nil || in.Rollout.Removal(ctx, obj.Ref) != scope.NotRemoved {
+				ledger.Entries = append(ledger.Entries, admission.Entry{Before: charges, IsLive: true})
 			} else {
 				ledger.Others = append(ledger.Others, charges...)
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
@@ -176,15 +177,18 @@ func (s *subject) admitWritten() (err error) {
 }
 
 func (s *subject) admitChildren() error {
-	stored, err := s.current()
-	if err != nil {
+	var err error
+	if s.parent != nil && s.kind.Kind == "ReplicaSet" && !s.isChanged {
+		// It has its Deployment's defaults, and the server adds nothing else.
+		s.stored = object.NewPath("metadata", "uid").Set(s.doc, object.Field[any](s.parent.stored, "metadata", "uid"))
+	} else if s.stored, err = s.current(); err != nil {
 		return err
 	}
 	doubt := s.doubt
 	if s.parent == nil {
 		doubt = s.whenPodsAreMade()
 	}
-	for _, made := range controller.Children(stored, s.release()) {
+	for _, made := range controller.Children(s.stored, s.release()) {
 		ref := object.RefOf(made.Doc)
 		child := &subject{check: s.check, doc: made.Doc, parent: s, made: made, doubt: doubt, mender: s.mender}
 		if child.kind, err = s.set.Lookup(ref.APIVersion, ref.Kind); child.kind == nil {
@@ -255,7 +259,8 @@ func (s *subject) validate() error {
 		}
 		isCovered = false
 	}
-	if isCovered && !s.isChanged || s.HasBlanks || s.old != nil {
+	if isCovered && !s.isChanged || s.HasBlanks || s.old != nil ||
+		isCovered && s.parent != nil && !s.isPatched && hasValidResources(s.obj.(*core.Pod)) {
 		return nil
 	}
 	doc, err := s.current()

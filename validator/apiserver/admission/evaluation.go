@@ -50,8 +50,8 @@ func (e *evaluation) Value(key any) any {
 	return e.Context.Value(key)
 }
 
-func (s *subject) newEvaluation(call invocation, isWatched bool) (e *evaluation, err error) {
-	e = &evaluation{Context: context.Background(), subject: s, invocation: call, isWatched: isWatched}
+func (s *subject) newEvaluation(call invocation) (e *evaluation, err error) {
+	e = &evaluation{Context: s.ctx, subject: s, invocation: call, isWatched: true}
 	apiVersion := call.kind.GroupVersion().String()
 	if e.doc, err = s.in(apiVersion); err != nil {
 		return nil, err
@@ -145,7 +145,8 @@ func (e *evaluation) readObject(path object.Path) error {
 	if s.parent == nil && !s.isMerged && slices.ContainsFunc(s.Outcome.Allocated(), path.Within) {
 		return e.lacks("an address or a port that the server picks")
 	}
-	if !path.Last().IsIndex { // a loop takes the next item before it finds that it is done
+	// A loop takes the next item before it finds that it is done. A key that is not there may be a Secret's value.
+	if _, isThere := path.Get(e.doc); !path.Last().IsIndex && (isThere || !e.mayQuoteSecret()) {
 		e.lastRead = path
 	}
 	return nil

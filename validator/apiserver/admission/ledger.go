@@ -13,7 +13,9 @@ import (
 
 // An Entry is what one object of the input takes of quotas, and what the object that it replaces took.
 type Entry struct {
-	Object *object.Object
+	Position object.Position
+	// Report takes a finding about the object.
+	Report func(finding.Finding)
 	// Charges is empty for an object that the change removes, and Before for a new one.
 	Charges, Before []Charge
 	// IsLive says that Before is that of a live object, and so is part of what the cluster says is in use.
@@ -35,8 +37,8 @@ type posting struct {
 }
 
 // Check reports the objects that do not fit. What is there already is served first, and the rest in the input's order.
-func (l Ledger) Check(report func(*object.Object, finding.Finding)) {
-	slices.SortFunc(l.Entries, func(a, b Entry) int { return a.Object.Position().Compare(b.Object.Position()) })
+func (l Ledger) Check() {
+	slices.SortFunc(l.Entries, func(a, b Entry) int { return a.Position.Compare(b.Position) })
 	postings := map[*Quota][]posting{}
 	for i := range l.Entries {
 		entry := &l.Entries[i]
@@ -48,7 +50,7 @@ func (l Ledger) Check(report func(*object.Object, finding.Finding)) {
 	}
 	for q, all := range postings {
 		slices.SortStableFunc(all, func(a, b posting) int { return cmp.Compare(a.turn(), b.turn()) })
-		settle(all, l.usedByOthers(q), report)
+		settle(all, l.usedByOthers(q))
 	}
 }
 
@@ -88,7 +90,7 @@ func (l Ledger) usedByOthers(q *Quota) corev1.ResourceList {
 	return quota.Max(used, sum(l.Others, q, false))
 }
 
-func settle(postings []posting, others corev1.ResourceList, report func(*object.Object, finding.Finding)) {
+func settle(postings []posting, others corev1.ResourceList) {
 	used, isFull := others, false
 	for _, p := range postings {
 		over := p.exceeded(used, p.least)
@@ -107,11 +109,11 @@ func settle(postings []posting, others corev1.ResourceList, report func(*object.
 			v.doubt = "as they are without this change"
 		}
 		isFull = true
-		report(p.entry.Object, v.at(p.path, p.describe(over, used, p.least)).WithHint("ask for less, or raise the quota"))
+		p.entry.Report(v.at(p.path, p.describe(over, used, p.least)).WithHint("ask for less, or raise the quota"))
 	}
 	for _, p := range postings {
 		if !isFull && p.surge > 0 && p.exceeded(used, p.surge) != nil {
-			report(p.entry.Object, p.noRoomToSurge(used))
+			p.entry.Report(p.noRoomToSurge(used))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/apis/core/validation"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -35,6 +36,16 @@ func (s *subject) addLimits(pod *core.Pod) {
 			s.encoded, s.isChanged, s.defaulter = nil, true, "the LimitRange "+limitRange.Name
 		}
 	}
+}
+
+// hasValidResources checks all that a LimitRange's defaults can spoil in a plain pod.
+func hasValidResources(pod *core.Pod) bool {
+	isValid := true
+	eachContainer(pod, func(c *core.Container, _ object.Path) {
+		isValid = isValid && len(validation.ValidateContainerResourceRequirements(&c.Resources, nil, nil,
+			validation.PodValidationOptions{})) == 0
+	})
+	return isValid
 }
 
 // limitsDoubt says why a pod's resources are not certain.

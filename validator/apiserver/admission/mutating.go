@@ -43,7 +43,7 @@ func (s *subject) mutateByPolicies(only []invocation) (again reinvocations, isCh
 			return again, false, err
 		}
 		if now, _ := s.current(); hasRun && !reflect.DeepEqual(before, now) {
-			again, isChanged, s.isChanged = again.after(s, before), true, true
+			again, isChanged, s.isChanged, s.isPatched = again.after(s, before), true, true, true
 		}
 		if hasRun && call.isReinvoked {
 			again.waiting = append(again.waiting, call)
@@ -53,7 +53,7 @@ func (s *subject) mutateByPolicies(only []invocation) (again reinvocations, isCh
 }
 
 func (s *subject) mutateBy(call invocation) (hasRun bool, _ error) {
-	e, err := s.newEvaluation(call, true)
+	e, err := s.newEvaluation(call)
 	if err != nil {
 		return false, err
 	}
@@ -70,7 +70,7 @@ func (s *subject) mutateBy(call invocation) (hasRun bool, _ error) {
 		}
 	}
 	for _, patcher := range program.patchers {
-		if e, err = s.newEvaluation(call, true); err == nil {
+		if e, err = s.newEvaluation(call); err == nil {
 			err = e.patch(patcher)
 		}
 		if err != nil {

@@ -254,8 +254,13 @@ func (s *subject) needsAccount(name string) bool {
 
 // namesNothingAmiss reports whether the plugins for accounts and classes are sure to pass a pod's spec.
 func (s *subject) namesNothingAmiss(spec object.Document) bool {
-	class := object.Field[string](spec, "priorityClassName")
-	return !slices.ContainsFunc([]string{"priority", "preemptionPolicy", "overhead", "runtimeClassName"},
+	class, handler := object.Field[string](spec, "priorityClassName"), object.Field[string](spec, "runtimeClassName")
+	if handler != "" {
+		if found := s.get(s.ctx, classRef(runtimeKind, handler)); found.obj != nil || found.absence != "" {
+			return false
+		}
+	}
+	return !slices.ContainsFunc([]string{"priority", "preemptionPolicy", "overhead"},
 		func(key string) bool { return spec[key] != nil }) &&
 		!s.needsAccount(object.Field[string](spec, "serviceAccountName")) &&
 		!s.needsAccount(object.Field[string](spec, "serviceAccount")) &&
@@ -264,7 +269,7 @@ func (s *subject) namesNothingAmiss(spec object.Document) bool {
 
 func (s *subject) addAccount(pod *core.Pod) {
 	name, field := pod.Spec.ServiceAccountName, "serviceAccountName"
-	if written, _ := s.written(object.NewPath("spec")).Get(s.Object.Content); name != "" &&
+	if written, _ := object.PodSpecPath(s.Kind.Kind).Get(s.Object.Content); name != "" &&
 		object.Field[string](written, field) == "" {
 		field = "serviceAccount"
 	}

@@ -181,7 +181,7 @@ func (s *subject) newCharge(q *Quota, each corev1.ResourceList) Charge {
 	if s.parent == nil {
 		return c
 	}
-	workload, _ := s.root.current()
+	workload := s.root.stored
 	replicas, isFixed := controller.Replicas(workload)
 	switch c.isAlone = c.isAlone || !isFixed; {
 	case s.groupKind() == claimKind:

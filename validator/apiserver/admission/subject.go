@@ -32,8 +32,12 @@ type subject struct {
 	doc     object.Document
 	obj     runtime.Object
 	encoded map[string]object.Document
-	// isPrepared says that obj is the outcome's, and isChanged that a plugin may have made it invalid.
-	isPrepared, isChanged bool
+	// stored is what the controller sees, and input what validating policies do.
+	stored object.Document
+	input  *admission.VersionedAttributes
+	// isPrepared says that obj is the outcome's, isChanged that a plugin may have made it invalid,
+	// and isPatched that this was a policy.
+	isPrepared, isChanged, isPatched bool
 	// old is nil in a create.
 	old *subject
 	// parent and made are nil for the object of the request.
@@ -114,14 +118,16 @@ func (s *subject) oldSubject() (old *subject, err error) {
 
 // written returns the field of the request's object that a field of this one comes from.
 func (s *subject) written(path object.Path) object.Path {
-	doc, _ := s.current() // without it, items keep their places
+	var doc object.Document // without it, items keep their places
+	if slices.ContainsFunc(path, func(step object.PathStep) bool { return step.IsIndex }) {
+		doc, _ = s.current()
+	}
 	if s.parent == nil {
 		return byName(path, doc, s.Object.Content)
 	}
 	origin := s.made.Origin(path)
 	if origin == nil {
-		parent, _ := s.parent.current()
-		template, _ := s.made.Template.Get(parent)
+		template, _ := s.made.Template.Get(s.parent.stored)
 		origin = s.made.Template.Join(byName(path, doc, template))
 	}
 	return s.parent.written(origin)

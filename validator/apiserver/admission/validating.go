@@ -5,33 +5,43 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
 func (s *subject) validateByPolicies() error {
 	for _, call := range s.invocations(s.policiesInView().validating) {
-		e, result, err := s.evaluate(call, false)
-		if err == nil && !passes(result) {
-			// Once more, to learn which field is at fault, and whether it is known.
-			if e, result, err = s.evaluate(call, true); err == nil {
-				e.report(result)
-			}
+		if s.passesAtOnce(call) {
+			continue
 		}
+		// This is slower, but tells which field is at fault, and whether that is known.
+		e, err := s.newEvaluation(call)
 		if err != nil {
 			return err
 		}
+		e.report(e.validate())
 	}
 	return nil
 }
 
-func (s *subject) evaluate(call invocation, isWatched bool) (*evaluation, validating.ValidateResult, error) {
-	e, err := s.newEvaluation(call, isWatched)
-	if err != nil {
-		return nil, validating.ValidateResult{}, err
+// passesAtOnce puts the object to a policy as the Go type that it is.
+func (s *subject) passesAtOnce(call invocation) bool {
+	if s.old != nil && s.old.kind != s.kind || call.kind != s.kind.GroupVersionKind() {
+		return false
 	}
-	return e, call.program().validator.Validate(e, call.resource, e.attributes, nil, e.namespaceObject(),
-		celconfig.RuntimeCELCostBudget, nil), nil
+	if s.input == nil {
+		if s.input, _ = admission.NewVersionedAttributes(s.attributes(), call.kind, objectInterfaces{s.view}); s.input == nil {
+			return false
+		}
+	}
+	e := &evaluation{Context: s.ctx, subject: s, invocation: call, attributes: s.input}
+	return passes(e.validate())
+}
+
+func (e *evaluation) validate() validating.ValidateResult {
+	return e.program().validator.Validate(e, e.resource, e.attributes, nil, e.namespaceObject(),
+		celconfig.RuntimeCELCostBudget, nil)
 }
 
 func passes(result validating.ValidateResult) bool {

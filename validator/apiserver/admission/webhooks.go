@@ -65,7 +65,7 @@ func (s *subject) mayMeet(w webhook, matched match) bool {
 	if w.conditions == nil {
 		return true
 	}
-	e, err := s.newEvaluation(invocation{match: matched}, true)
+	e, err := s.newEvaluation(invocation{match: matched})
 	if err != nil {
 		return true
 	}

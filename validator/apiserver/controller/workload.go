@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -81,15 +82,24 @@ func IsPlain(doc object.Document) bool {
 	template, _ := specPath.Parent().Get(doc)
 	spec := object.Field[object.Document](template, "spec")
 	if len(ref.Name) > LongestPlainName || object.Field[string](doc, "metadata", "name") == "" ||
-		strings.Contains(ref.Name, ".") || spec["hostNetwork"] == true || !hasPlainMetadata(template) ||
+		strings.Contains(ref.Name, ".") || !hasPlainMetadata(template) ||
 		hasAny(spec, "nodeName", "resources") || mentions(spec["affinity"], "matchLabelKeys", "mismatchLabelKeys") ||
-		mentions(spec["topologySpreadConstraints"], "matchLabelKeys") {
+		slices.ContainsFunc(object.Field[[]any](spec, "topologySpreadConstraints"), mayRepeatKey) {
 		return false
 	}
+	hostPorts := map[int64]bool{}
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, container := range object.Field[[]any](spec, list) {
 			if image := object.Field[string](container, "image"); image != strings.TrimSpace(image) {
 				return false
+			}
+			// On the host's network, each port of a pod becomes a host port.
+			for _, port := range object.Field[[]any](container, "ports") {
+				number := object.Field[int64](port, "containerPort")
+				if spec["hostNetwork"] == true && hostPorts[number] {
+					return false
+				}
+				hostPorts[number] = true
 			}
 		}
 	}
@@ -105,10 +115,18 @@ func IsPlain(doc object.Document) bool {
 		})
 }
 
+// mayRepeatKey is for a constraint whose matchLabelKeys the server adds to the selector of a pod.
+func mayRepeatKey(constraint any) bool {
+	keys, selector := object.Field[[]any](constraint, "matchLabelKeys"), object.Field[any](constraint, "labelSelector")
+	return len(keys) > 1 || len(keys) == 1 && (object.Field[any](selector, "matchExpressions") != nil ||
+		object.Field[any](selector, "matchLabels", object.Field[string](keys[0])) != nil)
+}
+
 // hasPlainMetadata is false for finalizers, and for the annotations that the server reads.
 func hasPlainMetadata(template any) bool {
 	for key := range object.Field[object.Document](template, "metadata", "annotations") {
-		if strings.Contains(key, "kubernetes.io/") || len(content.IsLabelKey(strings.ToLower(key))) > 0 {
+		if key == corev1.MirrorPodAnnotationKey || strings.Contains(key, ".security.") ||
+			len(content.IsLabelKey(strings.ToLower(key))) > 0 {
 			return false
 		}
 	}
