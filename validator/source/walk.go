@@ -43,14 +43,14 @@ func (in *Input) open() {
 		in.charts.RereadValues()
 	}
 	ctx := context.Background() // a download has a time limit of its own
-	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher)
+	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher, charts)
 	w.renderers = []render.Renderer{overlays, in.charts}
 	for _, path := range in.paths {
 		w.add(path)
 	}
-	for _, renderer := range w.renderers {
-		w.addUnits(renderer)
-	}
+	w.addUnits(overlays)
+	in.charts.Drop(overlays.UsesChart)
+	w.addUnits(in.charts)
 	w.followControllers(ctx, overlays, charts)
 	w.regroup(in.options.Live)
 	in.RenderFor(ctx, func(*Group) []render.Target { return []render.Target{targetOf(in.options.Release)} })

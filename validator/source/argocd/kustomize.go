@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
 type kustomizeSpec struct {
@@ -39,7 +41,7 @@ func (s *source) applyKustomization() {
 			WithHint("add a kustomization.yaml to it, or remove these settings"))
 		return
 	}
-	s.Add(s.synced(s.Tools.Kustomize.Build(s.Files, s.folder, kustomize.Amendment{
+	build := s.Tools.Kustomize.WithCharts(s.Files, s.folder, kustomize.Amendment{
 		Spec: s.edits(), By: s.Value(s.at.Child("kustomize")), Original: s.Original,
 		Refuses: func(path string) string {
 			if s.in.Holds(path) {
@@ -47,7 +49,10 @@ func (s *source) applyKustomization() {
 			}
 			return gitops.Outside
 		},
-	})))
+	})
+	s.Add(gitops.Part{Render: func(ctx context.Context, target render.Target) render.Output {
+		return s.synced(build(ctx, target)).Render(ctx, target)
+	}})
 }
 
 // edits returns what Argo CD has kustomize edit write.

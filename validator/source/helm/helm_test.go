@@ -24,7 +24,7 @@ func renderOf(t *testing.T, edited map[string][]byte, release Release) (render.O
 	target := render.Target{Target: scope.Target{Schemas: schemas.Catalog(schemas.Newest)}}
 	output := NewCharts(tree.Disk{Edited: edited}, fetch.New(fetch.Options{})).Render(t.Context(), release, target)
 	var to finding.Collector
-	output.Report(&to, nil)
+	output.Report(&to)
 	return output, to.Result()
 }
 
@@ -57,7 +57,7 @@ func TestEveryLineExists(t *testing.T) {
 				t.Fatalf("%s does not exist, with this as %s:\n%s", at, file, text)
 			}
 		}
-		output, result := renderOf(t, edited, Release{Chart: "shop", Values: readValues(tree.Disk{}, "prod.yaml")})
+		output, result := renderOf(t, edited, Release{Chart: "shop", Values: ReadValues(tree.Disk{}, "prod.yaml")})
 		for _, found := range result.Findings {
 			exists(*found.Location)
 		}

@@ -29,6 +29,9 @@ type Release struct {
 	Version string
 	// Values are laid over the chart's own, in order.
 	Values []Layer
+	// KubeVersion, if set, is what the templates are told in place of the target's, and APIs are added to its own.
+	KubeVersion string
+	APIs        []string
 	// SkipsCRDs leaves out crds/, and SkipsSchema values.schema.json.
 	SkipsCRDs, SkipsSchema bool
 	// IsStored says that Helm installs the release, and keeps it in a Secret. Otherwise it is rendered as by
@@ -102,7 +105,7 @@ func (r *rendering) render(ctx context.Context) {
 	}
 	r.job = worker.Job{
 		Name: r.Name, Namespace: r.Namespace, Version: r.Version, Revision: r.revision(ctx),
-		KubeVersion: r.target.Schemas.Release.String(), APIs: r.charts.apisOf(r.target.Schemas),
+		KubeVersion: r.kubeVersion(), APIs: r.apisOn(r.target),
 		IsHelm3: r.Way == scope.Helm3, WithCRDs: !r.SkipsCRDs, IsStored: r.IsStored, SkipsSchema: r.SkipsSchema,
 		HasCluster: r.IsStored && r.target.Live != nil,
 	}
@@ -152,7 +155,7 @@ func (r *rendering) suits(other render.Target) bool {
 		other.Namespace != r.target.Namespace || other.Way != r.target.Way || other.IsUpgrade != r.target.IsUpgrade {
 		return false
 	}
-	apis := r.charts.apisOf(other.Schemas)
+	apis := r.apisOn(other)
 	if r.result.Asked["*"] && !slices.Equal(apis, r.job.APIs) {
 		return false
 	}
@@ -170,6 +173,20 @@ func (r *rendering) suits(other render.Target) bool {
 
 func (r *rendering) defines(api string) bool {
 	return slices.ContainsFunc(r.objects, func(obj *renderedObject) bool { return slices.Contains(obj.apis, api) })
+}
+
+func (r *rendering) kubeVersion() string {
+	given, _ := schemas.ParseRelease(r.KubeVersion) // which is 0 for none
+	return cmp.Or(given, r.target.Schemas.Release).String()
+}
+
+// apisOn returns them in order.
+func (r *rendering) apisOn(target render.Target) []string {
+	apis := r.charts.apisOf(target.Schemas)
+	if r.APIs != nil {
+		apis = slices.Sorted(slices.Values(slices.Concat(apis, r.APIs)))
+	}
+	return apis
 }
 
 // apisOf lists what a cluster serves, as .Capabilities does.

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -58,8 +59,19 @@ func (r *Renderer) Mentioning(picks func([]byte) bool) map[render.Unit]bool {
 	return units
 }
 
-// Build builds a folder as a controller does. It is safe for concurrent use.
+// Build builds a folder as a controller does that renders no charts. It is safe for concurrent use.
 func (r *Renderer) Build(files tree.FS, folder string, a Amendment) render.Output {
+	return r.outputOf(r.amended(files, folder, a))
+}
+
+// WithCharts is Build for a controller that renders helmCharts, which takes a target.
+func (r *Renderer) WithCharts(files tree.FS, folder string, a Amendment,
+) func(context.Context, render.Target) render.Output {
+	o := r.amended(files, folder, a)
+	return func(ctx context.Context, target render.Target) render.Output { return r.renderFor(ctx, o, target) }
+}
+
+func (r *Renderer) amended(files tree.FS, folder string, a Amendment) *overlay {
 	l := r.library
 	if copied, isCopied := files.(*tree.Copied); isCopied {
 		l = r.libraries.Get(copied, func() *library { return newLibrary(l.ctx, files, l.fetcher) })
@@ -67,30 +79,22 @@ func (r *Renderer) Build(files tree.FS, folder string, a Amendment) render.Outpu
 	r.mu.Lock()
 	k := l.amend(folder, a)
 	r.mu.Unlock()
-	return r.outputOf(r.use(k))
+	return r.use(k)
 }
 
 // Patch returns rendered objects as a post-renderer leaves them.
 func (r *Renderer) Patch(objects []render.Object, a Amendment) render.Output {
 	k, untouched := r.patching(objects, a)
 	output := r.outputOf(r.use(k))
+	if slices.ContainsFunc(objects, isRandom) {
+		others := slices.Clone(objects)
+		for i, obj := range others {
+			others[i] = otherDraw(obj)
+		}
+		k, _ = r.patching(others, a)
+		takeRedrawn(output.Objects, newOverlay(k))
+	}
 	output.Objects, output.Files = append(output.Objects, untouched...), nil
-	if !slices.ContainsFunc(objects, func(obj render.Object) bool { return obj.Redrawn != nil }) {
-		return output
-	}
-	others := slices.Clone(objects)
-	for i, obj := range others {
-		if obj.Redrawn != nil {
-			others[i].JSON = obj.Redrawn
-		}
-	}
-	k, _ = r.patching(others, a)
-	redrawn, _ := newOverlay(k).built()
-	for i, each := range redrawn.objects {
-		if len(redrawn.objects)+len(untouched) == len(output.Objects) && output.Objects[i].Redrawn != nil {
-			output.Objects[i].Redrawn = each.text
-		}
-	}
 	return output
 }
 

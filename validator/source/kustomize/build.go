@@ -44,6 +44,9 @@ func (o *overlay) build() (built build, faults []error) {
 	for _, k := range o.chain {
 		faults = append(faults, k.faults...)
 	}
+	if o.inflation != nil {
+		faults = append(faults, o.inflation.faults...)
+	}
 	if len(faults) == 0 {
 		built, err := o.run(&overlayFiles{overlay: o})
 		if err == nil {
@@ -222,7 +225,7 @@ func (f *overlayFiles) isRoot(path string) bool {
 }
 
 func (f *overlayFiles) specOf(k *kustomization, isRoot bool) types.Kustomization {
-	return f.probes.swap(k, k.specToBuild(isRoot, f.extent))
+	return f.probes.swap(k, f.overlay.inflation.swap(k, k.specToBuild(isRoot, f.extent)))
 }
 
 func (f *overlayFiles) rootSpec(root *kustomization) types.Kustomization {
@@ -234,7 +237,8 @@ func (f *overlayFiles) rootSpec(root *kustomization) types.Kustomization {
 
 // isData reports whether a generator reads the kustomization's own text, and Kustomize may be given that.
 func (k *kustomization) isData() bool {
-	return k.library.data.at(k.library.RealPath(k.name)) && k.amendment == nil && len(k.copies)+len(k.faults) == 0
+	return k.library.data.at(k.library.RealPath(k.name)) && k.amendment == nil &&
+		len(k.copies)+len(k.faults)+len(k.spec.HelmCharts) == 0
 }
 
 var encryptedKind = regexp.MustCompile(`kind"?: "?ENC\[`)

@@ -132,11 +132,7 @@ func (l *library) loadEntries(k *kustomization) {
 	for _, name := range generatorFiles(k.spec) {
 		l.data.set(l.refer(k, name, manifest.MaxObjectSize), true)
 	}
-	for _, chart := range k.spec.HelmCharts {
-		for _, name := range append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...) {
-			l.inputs.set(l.RealPath(k.pathTo(name)), true)
-		}
-	}
+	l.loadCharts(k)
 }
 
 // refer notes a file that holds neither objects nor patches, and returns its real path.

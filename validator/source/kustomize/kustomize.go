@@ -16,6 +16,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -25,6 +26,7 @@ type Renderer struct {
 	// library has the claimed kustomizations and all that they refer to; neighbours has those near other files.
 	library, neighbours *library
 	libraries           memo.Map[*tree.Copied, *library]
+	charts              *helm.Charts
 	paths               []string
 	claimed             []*kustomization
 	overlays            map[render.Unit]*overlay
@@ -45,6 +47,8 @@ type overlay struct {
 	chain   []*kustomization
 	built   func() (build, []error)
 	isAlone bool
+	// inflation is nil unless its charts have been rendered.
+	inflation *inflation
 	// entries holds the user's line for each download.
 	entries func() map[string]object.Source
 }
@@ -58,9 +62,9 @@ func newOverlay(k *kustomization) *overlay {
 func (o *overlay) root() *kustomization { return o.chain[len(o.chain)-1] }
 
 // New reads nothing until it is offered a file.
-func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *Renderer {
+func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher, charts *helm.Charts) *Renderer {
 	r := &Renderer{
-		library: newLibrary(ctx, files, fetcher), neighbours: newLibrary(ctx, files, nil),
+		library: newLibrary(ctx, files, fetcher), neighbours: newLibrary(ctx, files, nil), charts: charts,
 		overlays: map[render.Unit]*overlay{}, users: map[*kustomization][]*overlay{},
 	}
 	r.idlePatches = sync.OnceValue(r.findIdleAmendments)
@@ -177,8 +181,8 @@ func (r *Renderer) whyPatch(path, realPath string, isNamed bool) string {
 }
 
 // Render builds an overlay.
-func (r *Renderer) Render(_ context.Context, unit render.Unit, _ render.Target) render.Output {
-	return r.outputOf(r.overlays[unit])
+func (r *Renderer) Render(ctx context.Context, unit render.Unit, target render.Target) render.Output {
+	return r.renderFor(ctx, r.overlays[unit], target)
 }
 
 func (r *Renderer) outputOf(o *overlay) render.Output {

@@ -22,7 +22,7 @@ import (
 
 func expectWhatKustomizePrints(t *testing.T) {
 	t.Helper()
-	renderer := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}))
+	renderer := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}), nil)
 	renderer.Claims("kustomization.yaml")
 	units, _ := renderer.Units(func(string) bool { return false })
 	got := renderer.Render(t.Context(), units[0], render.Target{})

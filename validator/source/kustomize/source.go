@@ -52,7 +52,9 @@ func (o *overlay) sourceOf(from builtObject, built *object.Object) object.Source
 
 // renderedAt returns the object that a path stands for, if it is one that is in no file.
 func (o *overlay) renderedAt(path string) (obj render.Object, found bool) {
-	if name := filepath.Base(path); strings.HasPrefix(name, "#") {
+	if name := filepath.Base(path); strings.HasPrefix(name, "#chart") && o.inflation != nil {
+		obj, found = o.inflation.objects[name]
+	} else if strings.HasPrefix(name, "#") {
 		for _, k := range o.chain {
 			if obj, found = k.rendered[name]; found {
 				break
