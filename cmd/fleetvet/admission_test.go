@@ -102,7 +102,8 @@ func countAsEmpty(t *testing.T, client *testenv.Client, quota object.Document) {
 	for name := range hard {
 		used[name] = "0"
 	}
-	obj := &unstructured.Unstructured{Object: object.NewPath("status").Set(quota, object.Document{"hard": hard, "used": used})}
+	status := object.Document{"hard": hard, "used": used}
+	obj := &unstructured.Unstructured{Object: object.NewPath("status").Set(quota, status)}
 	endpoint, err := client.Resource(obj)
 	must(t, err)
 	_, err = endpoint.ApplyStatus(t.Context(), obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "controller"})
@@ -113,7 +114,8 @@ func TestAdmissionAgreesWithAServer(t *testing.T) {
 	t.Parallel()
 	server := testenv.Start(t, testenv.Options{AllPlugins: true})
 	rules, workloads := admissionCases(t, rand.New(rand.NewPCG(1, 1)), 200)
-	server.Apply(t, asYAML(t, rules...)+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: ready, labels: {ready: 'on'}}}")
+	server.Apply(t, asYAML(t, rules...))
+	server.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: ready, labels: {ready: 'on'}}}")
 	for _, rule := range rules {
 		if rule["kind"] == "ResourceQuota" {
 			countAsEmpty(t, server.Client, rule)

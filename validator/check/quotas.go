@@ -32,7 +32,9 @@ type quotaAccount struct {
 }
 
 // noteCharges leaves out what a refused object would take.
-func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.Object, responses []validator.Response) {
+func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.Object,
+	responses []validator.Response,
+) {
 	var before []validator.Response
 	for _, response := range responses {
 		if len(response.Charges) == 0 {

@@ -253,7 +253,7 @@ func (s *subject) admit() error {
 func (s *subject) validate() error {
 	isCovered := s.parent == nil || s.Outcome != nil && s.Outcome.IsFaultless() && !s.parent.isChanged &&
 		!s.root.isChanged && controller.IsPlain(s.root.doc)
-	if s.parent == nil && s.groupKind() == podKind && s.mender != "" && s.old == nil {
+	if s.parent == nil && s.groupKind() == podKind && s.mender != "" && s.old == nil && !s.HasBlanks {
 		for _, found := range s.Outcome.Errors(s.release(), s.Ignores) {
 			s.withdraw(found)
 		}

@@ -117,7 +117,8 @@ func compileValidating(spec registration.ValidatingAdmissionPolicySpec) *program
 		}
 	}
 	for _, a := range spec.AuditAnnotations {
-		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: a.Key, ValueExpression: a.ValueExpression})
+		annotations = append(annotations,
+			&validating.AuditAnnotationCondition{Key: a.Key, ValueExpression: a.ValueExpression})
 	}
 	p.validations = spec.Validations
 	p.validator = validating.NewValidator(with.CompileCondition(validations, options, stored), p.conditions,

@@ -61,7 +61,8 @@ func (s *subject) findParams(paramKind registration.ParamKind, paramRef *registr
 	if len(objects) == 0 && !isComplete {
 		return params{unknown: "its param, " + ref.String() + ", is not in view"}
 	}
-	if action := paramRef.ParameterNotFoundAction; len(objects) == 0 && action != nil && *action == registration.DenyAction {
+	action := paramRef.ParameterNotFoundAction
+	if len(objects) == 0 && action != nil && *action == registration.DenyAction {
 		return params{fault: "its param, " + ref.String() + ", is not there"}
 	}
 	for i, obj := range objects {

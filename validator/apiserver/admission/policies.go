@@ -11,6 +11,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/placeholder"
+	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // policies are those of a view that have a binding, and its mutating webhooks.
@@ -24,7 +25,9 @@ func (p *policies) any() bool { return len(p.validating)+len(p.mutating)+len(p.w
 
 // An admissionPolicy validates or mutates.
 type admissionPolicy struct {
-	ref       object.Ref
+	ref object.Ref
+	// written is nil if the cluster or the base has the policy already.
+	written   *object.Object
 	match     *matcher
 	paramKind *registration.ParamKind
 	// ignoresFailure lets an object pass on which the policy cannot be evaluated.
@@ -69,9 +72,17 @@ func (c *check) listed(kind schema.GroupKind, all *policies) []*object.Object {
 func (c *check) newPolicy(obj *object.Object, match *registration.MatchResources, paramKind *registration.ParamKind,
 	failure *registration.FailurePolicyType, compile func() *program,
 ) *admissionPolicy {
-	chain := c.chain
+	chain, written := c.chain, obj
+	for _, earlier := range []scope.Lister{c.held, c.in.Base} {
+		if earlier != nil && written != nil {
+			if same, _ := earlier.Get(c.ctx, obj.Ref); same != nil {
+				written = nil
+			}
+		}
+	}
 	return &admissionPolicy{
-		ref: object.Ref{Kind: obj.Ref.Kind, Name: obj.Ref.Name}, match: newMatcher(match), paramKind: paramKind,
+		written: written,
+		ref:     object.Ref{Kind: obj.Ref.Kind, Name: obj.Ref.Name}, match: newMatcher(match), paramKind: paramKind,
 		ignoresFailure: failure != nil && *failure == registration.Ignore,
 		hasBlanks:      obj.Source != nil && placeholder.Below(obj.Content, object.NewPath("spec")),
 		program: sync.OnceValue(func() *program {

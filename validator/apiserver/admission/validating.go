@@ -31,7 +31,8 @@ func (s *subject) passesAtOnce(call invocation) bool {
 		return false
 	}
 	if s.input == nil {
-		if s.input, _ = admission.NewVersionedAttributes(s.attributes(), call.kind, objectInterfaces{s.view}); s.input == nil {
+		s.input, _ = admission.NewVersionedAttributes(s.attributes(), call.kind, objectInterfaces{s.view})
+		if s.input == nil {
 			return false
 		}
 	}
@@ -75,6 +76,9 @@ func (e *evaluation) report(result validating.ValidateResult) {
 		if slices.Contains(r.path.Keys(), "resources") {
 			r.doubt = s.limitsDoubt()
 		}
+		if e.comesTooLate() {
+			r.doubt = "once the policy, which is applied after it, is in effect"
+		}
 		if e.binding.denies {
 			s.refuse(r)
 		} else {
@@ -88,6 +92,13 @@ func (e *evaluation) report(result validating.ValidateResult) {
 			}
 		}
 	}
+}
+
+// comesTooLate reports whether a new policy follows a CRD or a Namespace, which tools apply before all else.
+func (e *evaluation) comesTooLate() bool {
+	obj := e.subject.Object
+	return e.written != nil && (obj.Ref.Kind == "CustomResourceDefinition" || obj.Ref.GroupKind() == namespaceKind) &&
+		obj.Position().Compare(e.written.Position()) < 0
 }
 
 // failure returns what to say of an expression that has failed, or "" if that refuses nothing for certain.
