@@ -59,7 +59,7 @@ linters:
           deny: *ours
         checks:
           list-mode: lax
-          files: ["**/validator/apiserver/**.go", "**/validator/apply/*.go", "**/validator/upgrade/*.go", "**/validator/structure/*.go", "**/validator/references/*.go", "**/validator/*.go", "!$test"]
+          files: ["**/validator/apiserver/**.go", "**/validator/apply/*.go", "**/validator/upgrade/**.go", "**/validator/structure/*.go", "**/validator/references/*.go", "**/validator/*.go", "!$test"]
           allow:
             - github.com/fleetvet/fleetvet/schemas
             - github.com/fleetvet/fleetvet/validator/object

@@ -12,8 +12,8 @@ import (
 // mostPlaces is how many of an entry's places the table shows before it counts the rest.
 const mostPlaces = 5
 
-// byGravity holds the labels of entries and changes, the gravest first.
-var byGravity = []string{"error", "incomplete", "removed", "changed", "added", "warning", "info", "skipped"}
+// byGravity holds the labels of entries, changes and a route's tasks, the gravest first.
+var byGravity = []string{"error", "incomplete", "removed", "changed", "added", "task", "warning", "info", "skipped"}
 
 func compareGravity(a, b string) int {
 	return cmp.Compare(slices.Index(byGravity, a), slices.Index(byGravity, b))

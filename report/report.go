@@ -47,7 +47,8 @@ func Write(w io.Writer, format string, result finding.Result, options Options) e
 	case "github":
 		return writeAnnotations(w, result, options)
 	case "markdown":
-		return writeMarkdown(w, summary(result), slices.Concat(entryBlocks(result), clusterBlocks(result)))
+		return writeMarkdown(w, summary(result),
+			slices.Concat(entryBlocks(result), routeBlocks(result), clusterBlocks(result)))
 	}
 	return fmt.Errorf("unknown report format %q: use one of %s", format, strings.Join(Formats, ", "))
 }

@@ -47,6 +47,9 @@ func writeTable(w io.Writer, result finding.Result, options Options) error {
 		return err
 	}
 	for _, upgrade := range result.Upgrades {
+		t.route(upgrade)
+	}
+	for _, upgrade := range result.Upgrades {
 		t.print(t.lines(upgradeLine(upgrade), t.Width, ""))
 	}
 	for _, cluster := range result.Clusters {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,9 +30,11 @@ func details(found finding.Finding) []string {
 	}
 	add("from", origin(found.Origin))
 	add("on", targets(found.Targets))
-	add("when", map[finding.Onset]string{
-		finding.Already: "already today", finding.OnUpgrade: "after the upgrade",
-	}[found.Onset])
+	when := map[finding.Onset]string{finding.Already: "already today", finding.OnUpgrade: "after the upgrade"}[found.Onset]
+	if found.BreaksIn != "" {
+		when += " to " + found.BreaksIn
+	}
+	add("when", when)
 	add("hint", found.Hint)
 	return lines
 }
@@ -168,23 +169,4 @@ func countOf(n int, label string) string {
 		return fmt.Sprint(n, " ", label)
 	}
 	return finding.Count(n, label)
-}
-
-func upgradeLine(upgrade finding.Upgrade) string {
-	line := cmp.Or(upgrade.Cluster, "The cluster") + " (" + upgrade.Version + ")"
-	switch {
-	case upgrade.Newest != upgrade.Version:
-		line += " can move to " + upgrade.Newest + " with nothing changed"
-		if upgrade.Partial {
-			line += " in the part that was scanned"
-		}
-	case upgrade.Obstacle == "":
-		line += " is on the newest release known"
-	default:
-		line += " cannot move to the next release yet"
-	}
-	if upgrade.Obstacle != "" {
-		line += "; " + upgrade.Obstacle
-	}
-	return line
 }

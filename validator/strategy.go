@@ -23,7 +23,11 @@ func (v *validation) served(set *schemas.Set, kind *schemas.Kind) Response {
 		response.Skipped = v.kindGap("its CRD's defaults and some of its rules: OpenAPI v2 lacks them, " +
 			"so give the CRD itself or the right to list CRDs")
 	}
-	if v.RemovalsOnly || v.Stored && kind.Custom == nil {
+	if v.Stored && kind.Custom == nil {
+		response.shape = shape
+		return response
+	}
+	if v.RemovalsOnly {
 		return response
 	}
 	var later []finding.Finding

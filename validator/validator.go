@@ -44,6 +44,9 @@ type Response struct {
 	Outcome *apiserver.Outcome
 	// Charges are what the object and its pods take of quotas, for an [admission.Ledger] to add up.
 	Charges []admission.Charge
+
+	// shape is kept for a stored object of a built-in kind, whose strategy is run only where it can bring news.
+	shape *structure.Shape
 }
 
 // A Validator remembers each kind's compiled rules. Its zero value is ready, and it is safe for concurrent use.
@@ -69,11 +72,13 @@ func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Reque
 	shared.definition = v.definitions.of(request.Object)
 	responses := make([]Response, len(in.Targets))
 	for i, target := range in.Targets {
-		response := shared.on(target.Schemas)
+		served := shared.converted(target.Schemas)
+		response := served.on(target.Schemas)
 		if response.Target = target; len(response.Findings) > 0 {
-			response = shared.reconsider(response)
+			response = served.reconsider(response)
 		}
-		if response = shared.admitted(target, shared.applied(target.Schemas, response)); len(response.Findings) > 0 {
+		response = served.upgraded(target, served.applied(target.Schemas, response))
+		if response = served.admitted(target, response); len(response.Findings) > 0 {
 			shared.label(response)
 		}
 		responses[i] = response
@@ -126,7 +131,7 @@ func (v *validation) on(set *schemas.Set) (response Response) {
 	case kind == nil || !kind.Served():
 		response = v.unserved(set, kind)
 	default:
-		response = v.served(set, kind)
+		response = v.withRemovedVolumes(set, kind, v.served(set, kind))
 		response.Findings = append(response.Findings, v.deprecation(set, kind)...)
 	}
 	if v.Webhook != nil {

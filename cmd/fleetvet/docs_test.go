@@ -78,6 +78,13 @@ func TestDocsRules(t *testing.T) {
 		"`fleetvet rules ID` prints the same text.\n\n| Rule | Severity | Reports that |\n| --- | --- | --- |\n"
 	var sections string
 	for _, rule := range finding.Rules() {
+		page += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
+		sections += fmt.Sprintf("\n## %s\n\n%s\n\n```yaml\n%s\n```\n\n", rule.ID,
+			strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"), exampleText(rule))
+		if rule.IsScanOnly { // the survey's tests hold it to its example
+			sections += fmt.Sprintf("`%s` reports this in a cluster on 1.21.\n", exampleCommand(rule))
+			continue
+		}
 		folder := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(folder, rule.ExampleName()), []byte(rule.Example), 0o600))
 		must(t, os.WriteFile(filepath.Join(folder, finding.ExampleBaseName), []byte(rule.ExampleBase), 0o600))
@@ -104,9 +111,7 @@ func TestDocsRules(t *testing.T) {
 		if said == "" {
 			t.Errorf("the example of %s does not trigger it:\n%s", rule.ID, output)
 		}
-		page += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
-		sections += fmt.Sprintf("\n## %s\n\n%s\n\n```yaml\n%s\n```\n\n`%s` says:\n\n```text\n%s\n```\n", rule.ID,
-			strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"), exampleText(rule), exampleCommand(rule), said)
+		sections += fmt.Sprintf("`%s` says:\n\n```text\n%s\n```\n", exampleCommand(rule), said)
 	}
 	holdPage(t, filepath.Join(repository, "docs", "rules.md"), page+sections)
 }

@@ -40,6 +40,9 @@ func newRulesCommand(std streams) *cobra.Command {
 }
 
 func exampleCommand(rule *finding.Rule) string {
+	if rule.IsScanOnly {
+		return "fleetvet scan -t 1.34"
+	}
 	words := append([]string{"fleetvet", "check"}, rule.ExampleFlags...)
 	if rule.ExampleBase != "" {
 		words = append(words, "--base", finding.ExampleBaseName)

@@ -79,10 +79,3 @@ func TestScanWhileACRDIsDeleted(t *testing.T) {
 	runScan(t, client, "-n", namespace).expect(0, "^skipped test: widgets.deleted.example in .*stopped serving").
 		expectObjects(1)
 }
-
-func TestScanOfAServerThatEmulatesAnOlderRelease(t *testing.T) {
-	t.Parallel()
-	server := testenv.Start(t, testenv.Options{Flags: []string{"--emulated-version=1.35"}})
-	runLive(t, server.Kubeconfig, "scan", "--fail-on=warning").
-		expectText(0, `test \(1.35\) can move to 1.37 with nothing changed\n`)
-}

@@ -125,8 +125,11 @@ func TestE2EScanOfAnUpgradeFrom121(t *testing.T) {
 	}
 	runScan(t, server.Client).expect(0, today...)
 	// Of the stored objects, only the one that no later server can convert is at fault.
-	runScan(t, server.Client, "-t", "1.25").
-		expect(1, slices.Concat(after, []string{`^error removed-api PodSecurityPolicy open apiVersion upgrade`})...)
+	runScan(t, server.Client, "-t", "1.25").expect(1, slices.Concat(after, []string{
+		`^error removed-api PodSecurityPolicy open apiVersion upgrade`,
+		`^warning removed-api-requested .* batch/v1beta1 CronJob`,
+		`^warning removed-api-requested .* policy/v1beta1 PodDisruptionBudget`,
+	})...)
 	runLive(t, server.Kubeconfig, "scan").
 		expectText(0, `test \(1.21\) cannot move to the next release yet; extensions/v1beta1 Ingress .*1.22`)
 	// Two groups serve the Ingress.

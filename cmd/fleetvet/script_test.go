@@ -83,9 +83,9 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 type jsonReport struct {
 	Summary  struct{ Objects, Errors, Warnings, Infos int }
 	Findings []struct {
-		Rule, Severity, Message, Hint, Path, Onset string
-		Object                                     struct{ APIVersion, Kind, Namespace, Name string }
-		Location                                   struct {
+		Rule, Severity, Message, Hint, Path, Onset, BreaksIn string
+		Object                                               struct{ APIVersion, Kind, Namespace, Name string }
+		Location                                             struct {
 			File         string
 			Line, Column int
 		}

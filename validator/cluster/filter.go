@@ -61,6 +61,9 @@ func (f Filter) PicksAllIn(namespace string) bool {
 		f.wantsNamespace(namespace) && (namespace != "" || len(f.IgnoreNamespaces) == 0)
 }
 
+// PicksClusterWide reports whether the filter keeps what has neither a namespace nor labels, its kind aside.
+func (f Filter) PicksClusterWide() bool { return f.Selector == "" && f.wantsNamespace("") }
+
 func (r Resource) names() []string {
 	names := append([]string{r.Kind, r.Resource}, r.ShortNames...)
 	if r.Group != "" {

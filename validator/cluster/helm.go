@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -28,9 +29,11 @@ var errHugeRelease = fmt.Errorf("it inflates to more than %d MiB", largestReleas
 // A revision is one version of a release of Helm 3 or 4, as a Secret or ConfigMap holds it.
 type revision struct {
 	namespace, release string
-	number             int
-	payload            string
-	inSecret           bool
+	// record is the object that holds it, as kubectl names one.
+	record   string
+	number   int
+	payload  string
+	inSecret bool
 }
 
 // revisionOf returns false for what bears Helm's labels but names no release.
@@ -40,6 +43,7 @@ func revisionOf(stored object.Document) (revision, bool) {
 	found := revision{
 		namespace: obj.Namespace,
 		release:   object.Field[string](stored, "metadata", "labels", "name"),
+		record:    strings.ToLower(obj.Kind) + "/" + obj.Name,
 		number:    number,
 		payload:   object.Field[string](stored, "data", "release"),
 		inSecret:  obj.Kind == "Secret",

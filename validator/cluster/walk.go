@@ -44,6 +44,14 @@ func (a *Connection) Walk(ctx context.Context, filter Filter, visit Visitor) fin
 	return w.gaps
 }
 
+// HasRead reports whether the walk that left some gaps has read every object of a cluster-scoped resource.
+func (a *Connection) HasRead(resource Resource, filter Filter, gaps finding.Gaps) bool {
+	return filter.PicksClusterWide() && filter.wantsKind(resource) &&
+		!slices.ContainsFunc(gaps.Incomplete, func(gap finding.Gap) bool {
+			return gap.Source == a.Name || gap.Source == a.Name+": "+resource.String()
+		})
+}
+
 // List passes on the objects of one resource, one at a time: from the namespaces that
 // the patterns match, or with no patterns from all. They mean nothing to a cluster-scoped resource.
 func (a *Connection) List(

@@ -130,6 +130,9 @@ func (c *Collector) Result() Result {
 			return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.File, b.File), a.Object.Compare(b.Object))
 		}),
 	}
+	for i, upgrade := range result.Upgrades {
+		result.Upgrades[i] = upgrade.withRoute(result.Findings)
+	}
 	total, byTarget := map[Severity]int{}, map[Severity]map[TargetRef]int{Error: {}, Warning: {}, Info: {}}
 	for _, found := range result.Findings {
 		total[found.Severity]++

@@ -40,6 +40,8 @@ type Finding struct {
 	Origin *Origin `json:"origin,omitempty"`
 	// Onset is set when the release that the object runs on today is known and differs from the target.
 	Onset Onset `json:"onset,omitempty"`
+	// BreaksIn is the first release in which it does not work, if a scan has found that to come with the upgrade.
+	BreaksIn string `json:"breaksIn,omitempty"`
 	// Unit is the Kustomize overlay that built the object whose line this is, if any.
 	Unit string `json:"-"`
 	// IsInChart says that Location is in a chart, or in the values for one.
@@ -102,6 +104,8 @@ type Origin struct {
 	Type OriginType `json:"type"`
 	// Name is the field manager, or the Helm release as namespace/name.
 	Name string `json:"name,omitempty"`
+	// Record is the Secret or ConfigMap that holds the revision of a Helm release, as kind/name.
+	Record string `json:"record,omitempty"`
 }
 
 // OriginType tells the records of what was applied apart.
@@ -156,7 +160,7 @@ func (f Finding) cause() []string {
 	override, origin := valueOf(f.Override), valueOf(f.Origin)
 	return []string{
 		override.Kind, override.Namespace, override.Name, override.Path.String(), string(origin.Type), origin.Name,
-		string(f.Onset),
+		string(f.Onset), f.BreaksIn,
 	}
 }
 

@@ -95,16 +95,6 @@ type MemberSummary struct {
 	Warnings   int `json:"warnings"`
 }
 
-// An Upgrade is the newest release that a cluster can move to with nothing changed.
-type Upgrade struct {
-	TargetRef
-	Newest string `json:"newest"`
-	// Obstacle says what stops the next release; empty if Newest is the newest known.
-	Obstacle string `json:"obstacle,omitempty"`
-	// Partial says that a filter or a fault kept some of the cluster from the scan.
-	Partial bool `json:"partial,omitempty"`
-}
-
 // Checked is an object that a run looked at.
 type Checked struct {
 	Object object.Ref

@@ -28,6 +28,8 @@ type Rule struct {
 	ExampleKustomization string
 	// ExampleTemplate, if set, is the one template of a chart whose values are Example.
 	ExampleTemplate string
+	// IsScanOnly says that only `fleetvet scan` reports the rule. Example is then a part of what a 1.21 cluster holds.
+	IsScanOnly bool
 }
 
 var rules []*Rule

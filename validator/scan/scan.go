@@ -3,7 +3,6 @@ package scan
 
 import (
 	"context"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
-	"github.com/fleetvet/fleetvet/validator/structure"
 )
 
 // Options say what a scan reads, and what it checks that against.
@@ -64,50 +62,4 @@ func (s *scan) cluster(ctx context.Context, live *cluster.Connection) error {
 		s.objects(ctx, live, targets, func(*object.Object) {})
 	}
 	return err
-}
-
-// objects also passes on each stored object. It reports whether it read all that the filter picks.
-func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []scope.Target,
-	each func(*object.Object),
-) (isComplete bool) {
-	in, readiness := &scope.Scope{Name: live.Name, Targets: targets}, s.newReadiness(ctx, live)
-	var pending workloads
-	makesPods := !fleet.IsControlPlane(live)
-	var anyStored atomic.Bool
-	gaps := live.Walk(ctx, s.Filter, cluster.Visitor{
-		Stored: func(obj *object.Object) {
-			anyStored.Store(true)
-			s.to.Check(finding.Checked{Object: obj.Ref, Cluster: live.Name})
-			request := storedRequest(obj)
-			if !makesPods || !pending.keep(obj) {
-				validator.Report(s.to, obj, s.validator.Validate(ctx, in, request))
-			}
-			readiness.consider(ctx, request, nil)
-			each(obj)
-		},
-		Applied: func(record *object.Object, origin finding.Origin) {
-			request := validator.Request{Object: record, Options: structure.Options{RemovalsOnly: true}}
-			for _, response := range s.validator.Validate(ctx, in, request) {
-				for i := range response.Findings {
-					response.Findings[i].Origin = &origin
-				}
-				s.to.Report(record, response.Findings...)
-				s.to.AddGaps(response.Gaps)
-			}
-			readiness.consider(ctx, request, &origin)
-		},
-	})
-	s.to.AddGaps(gaps)
-	withRules := &scope.Scope{Name: live.Name, Targets: targets, Current: live.Lister(), Cache: &scope.Cache{}}
-	pending.each(ctx, func(obj *object.Object) {
-		validator.Report(s.to, obj, s.validator.Validate(ctx, withRules, storedRequest(obj)))
-	})
-	if isComplete = len(gaps.Incomplete) == 0; anyStored.Load() {
-		s.to.Upgrade(readiness.upgrade(isComplete && s.Filter.PicksAllIn("")))
-	}
-	return isComplete
-}
-
-func storedRequest(obj *object.Object) validator.Request {
-	return validator.Request{Object: obj, Options: structure.Options{FromServer: true}, Stored: true}
 }

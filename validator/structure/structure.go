@@ -38,6 +38,8 @@ type Shape struct {
 	Corrected object.Document
 	// Changed lists every path at which Corrected differs from the document.
 	Changed []object.Path
+	// Deprecations are those of a document FromServer, which are not among its Findings.
+	Deprecations []finding.Finding
 
 	options Options
 	// guessed holds the paths of the values that were put right, and lost the faults that could only be left out.
@@ -57,9 +59,13 @@ func (c *Checker) Check(doc object.Document, on schemas.Release, kind *schemas.K
 		path := object.PathIn(doc, violation.Keys)
 		value, _ := path.Get(doc)
 		switch {
-		case violation.Problem == schemas.DeprecatedField && !options.FromServer && isSetByUser(doc, path):
+		case violation.Problem == schemas.DeprecatedField && isSetByUser(doc, path):
 			found := finding.DeprecatedField.At(path, "%s is deprecated", path.Name()).WithHint("%s", violation.Detail)
-			s.Findings = append(s.Findings, found)
+			if options.FromServer {
+				s.Deprecations = append(s.Deprecations, found)
+			} else {
+				s.Findings = append(s.Findings, found)
+			}
 		case violation.Problem == schemas.UnknownKey:
 			releases := c.fieldReleases.Get(kind.String()+" "+path.Pattern(), func() []schemas.Release {
 				return upgrade.FieldReleases(kind.API, path.Keys())

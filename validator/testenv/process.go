@@ -70,11 +70,17 @@ func (g *group) start(program string, args ...string) error {
 	return nil
 }
 
-func (g *group) stop() {
-	for _, running := range slices.Backward(g.children) {
+// stopAllBut keeps the processes that were started first.
+func (g *group) stopAllBut(kept int) {
+	for _, running := range slices.Backward(g.children[kept:]) {
 		_ = running.process.Kill()
 		<-running.exited
 	}
+	g.children = g.children[:kept]
+}
+
+func (g *group) stop() {
+	g.stopAllBut(0)
 	_ = os.RemoveAll(g.dir)
 	g.sweeper.dismiss()
 }

@@ -41,6 +41,9 @@ type Server struct {
 
 	processes *group
 	etcdURL   string
+	// flags are those of the kube-apiserver that every release takes.
+	flags   []string
+	release string
 }
 
 // Start starts a server that stops when the test ends.
@@ -100,10 +103,7 @@ func Launch(ctx context.Context, options Options) (*Server, error) {
 func (s *Server) Stop() { s.processes.stop() }
 
 func (s *Server) launch(ctx context.Context, options Options) error {
-	apiserver, err := apiserverProgram(ctx, options.Release)
-	if err != nil {
-		return err
-	}
+	var err error
 	if s.Certificate, err = newCertificate(s.processes.dir); err != nil {
 		return err
 	}
@@ -140,7 +140,17 @@ func (s *Server) launch(ctx context.Context, options Options) error {
 	if !options.AllPlugins {
 		flags = append(flags, "--disable-admission-plugins=ServiceAccount,Priority")
 	}
-	if options.Release < "1.24" {
+	s.flags = flags
+	return s.startAPIServer(ctx, options.Release)
+}
+
+func (s *Server) startAPIServer(ctx context.Context, release string) error {
+	apiserver, err := apiserverProgram(ctx, release)
+	if err != nil {
+		return err
+	}
+	flags := slices.Clip(s.flags)
+	if s.release = release; release < "1.24" {
 		flags = append(flags, "--insecure-port=0")
 	}
 	if err := s.processes.start(apiserver, flags...); err != nil {

@@ -11,6 +11,7 @@ kind: ClusterRole
 metadata: {name: fleetvet-scan}
 rules:
   - {apiGroups: ["*"], resources: ["*"], verbs: [list]}
+  - {nonResourceURLs: [/metrics], verbs: [get]} # optional: for clients that call a removed API
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

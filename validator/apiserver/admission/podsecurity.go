@@ -20,7 +20,8 @@ import (
 // firstWithPodSecurity is the first release that has the plugin on by default.
 const firstWithPodSecurity = 23
 
-var securityEvaluator = sync.OnceValue(func() policy.Evaluator {
+// SecurityEvaluator returns the checks of the Pod Security Standards.
+var SecurityEvaluator = sync.OnceValue(func() policy.Evaluator {
 	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
 	utilruntime.Must(err)
 	return evaluator
@@ -88,7 +89,7 @@ func (s *subject) violations(level podsecurity.LevelVersion, pod *corev1.Pod) (v
 		known.Version = own
 	}
 	leftOut := -1
-	for _, result := range securityEvaluator().EvaluatePod(known, &pod.ObjectMeta, &pod.Spec) {
+	for _, result := range SecurityEvaluator().EvaluatePod(known, &pod.ObjectMeta, &pod.Spec) {
 		if result.Allowed {
 			continue
 		}
