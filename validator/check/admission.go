@@ -32,6 +32,9 @@ func guardsSecrets(obj *object.Object) bool {
 // prepareAdmission tells the scopes what admission needs beside their own objects. rules are the input's, in order.
 func (r *run) prepareAdmission(ctx context.Context, rules []*object.Object) {
 	r.input.Index(admission.Kinds, rules)
+	if slices.ContainsFunc(rules, func(obj *object.Object) bool { return obj.Ref.Kind == "ResourceQuota" }) {
+		r.indexAtOnce(ctx, admission.QuotaKinds)
+	}
 	hasPlainAccounts := !slices.ContainsFunc(rules, guardsSecrets)
 	guesses := newNearby(ctx, r.input, rules)
 	for group, in := range r.scopes {
@@ -43,6 +46,26 @@ func (r *run) prepareAdmission(ctx context.Context, rules []*object.Object) {
 		if r.Live == nil && in != r.fallback {
 			in.Nearby = nearbyOf{guesses, group}
 		}
+	}
+}
+
+// indexAtOnce reads the input once for several kinds, each of which would otherwise take a reading of its own.
+func (r *run) indexAtOnce(ctx context.Context, kinds []schema.GroupKind) {
+	var mu sync.Mutex
+	var words []string
+	var objects []*object.Object
+	for _, kind := range kinds {
+		words = append(words, kind.Kind)
+	}
+	if err := r.input.Mentioning(ctx, words, func(obj *object.Object) {
+		if slices.Contains(kinds, obj.Ref.GroupKind()) {
+			mu.Lock()
+			defer mu.Unlock()
+			objects = append(objects, obj)
+		}
+	}); err == nil {
+		r.input.Keep(objects...)
+		r.input.Index(kinds, objects)
 	}
 }
 

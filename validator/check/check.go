@@ -175,11 +175,12 @@ func readDefinitions(ctx context.Context, input *source.Input) (crds, fleetObjec
 	err = input.Mentioning(ctx, words, func(obj *object.Object) {
 		mu.Lock()
 		defer mu.Unlock()
-		if schemas.IsCRD(obj.Content) {
+		switch {
+		case schemas.IsCRD(obj.Content):
 			crds = append(crds, obj)
-		} else if karmada.Shapes(obj.Ref) {
+		case karmada.Shapes(obj.Ref):
 			fleetObjects = append(fleetObjects, obj)
-		} else if isAdmissionRule(obj) {
+		case isAdmissionRule(obj):
 			rules = append(rules, obj)
 		}
 	})

@@ -86,6 +86,9 @@ func (s *subject) in(apiVersion string) (doc object.Document, err error) {
 }
 
 func (s *subject) attributes() admission.Attributes {
+	if s.input != nil {
+		return s.input.Attributes
+	}
 	obj, name := s.obj, object.RefOf(s.doc).Name
 	if obj == nil {
 		obj = &unstructured.Unstructured{Object: s.doc}

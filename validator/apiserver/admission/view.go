@@ -39,6 +39,9 @@ var Kinds = []schema.GroupKind{
 	webhooksKind, validatingKind, bindingKind(validatingKind), mutatingKind, bindingKind(mutatingKind),
 }
 
+// QuotaKinds are those that a scope with a quota is asked for too.
+var QuotaKinds = []schema.GroupKind{accountKind, claimKind, scalers[0].kind, scalers[1].kind}
+
 func bindingKind(policy schema.GroupKind) schema.GroupKind {
 	return schema.GroupKind{Group: policy.Group, Kind: policy.Kind + "Binding"}
 }
