@@ -29,6 +29,7 @@ func details(found finding.Finding) []string {
 		add("see", related.Message)
 	}
 	add("from", origin(found.Origin))
+	add("schema", found.Schema)
 	add("on", targets(found.Targets))
 	when := map[finding.Onset]string{finding.Already: "already today", finding.OnUpgrade: "after the upgrade"}[found.Onset]
 	if found.BreaksIn != "" {
@@ -138,8 +139,8 @@ func summary(result finding.Result) string {
 	counts := result.Summary
 	others := nonZero(map[string]int{
 		"info": counts.Infos, "ignored": counts.Ignored, "in the base too": counts.InBase,
-		"skipped": len(result.Skipped), "incomplete": len(result.Incomplete),
-	}, "info", "ignored", "in the base too", "skipped", "incomplete")
+		"accepted": counts.Accepted, "skipped": len(result.Skipped) - counts.Accepted, "incomplete": len(result.Incomplete),
+	}, "info", "ignored", "accepted", "in the base too", "skipped", "incomplete")
 	objects := finding.Count(counts.Objects, "object")
 	if counts.Unchecked > 0 {
 		objects = fmt.Sprintf("%d of %s", counts.Objects-counts.Unchecked, objects)

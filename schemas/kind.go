@@ -55,6 +55,8 @@ type Kind struct {
 	Custom *Custom
 	// UnrunRules says that the schema mentions CEL rules which cannot be run without the CRD.
 	UnrunRules bool
+	// Address is the file or URL that its schema was read from, if it is from one of the user's locations.
+	Address string
 
 	root      func() (*Schema, error)
 	structure func() (*jsonschema.Schema, error)

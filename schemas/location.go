@@ -45,6 +45,9 @@ func OpenLocation(ctx context.Context, address string, parse Parser) (SchemaLoca
 	if err := location.open(ctx, address); err != nil {
 		return SchemaLocation{}, fmt.Errorf("schema location %s: %w", shown(address), err)
 	}
+	for _, kind := range location.kinds {
+		kind.Address = shown(address)
+	}
 	return location, nil
 }
 
@@ -158,7 +161,7 @@ func (l SchemaLocation) source(ctx context.Context, release Release) Provider {
 	case l.whole != nil && !l.standsFor(release):
 		return l.whole.Extensions()
 	case l.templates != nil:
-		return newSet(release, l.kinds, &templateSource{ctx: ctx, templates: l.templates, release: release})
+		return newSet(release, l.kinds, &templateSource{ctx: ctx, templates: l.templates, release: release, read: readText})
 	}
 	return l.kinds
 }

@@ -78,6 +78,7 @@ type templateSource struct {
 	ctx       context.Context
 	templates []*pathTemplate
 	release   Release
+	read      func(ctx context.Context, address string) ([]byte, error)
 
 	mu    sync.Mutex
 	asked map[schema.GroupVersionKind]func() (*Kind, error)
@@ -110,7 +111,7 @@ func (t *templateSource) find(api API) (*Kind, error) {
 		if err := pattern.Execute(&address, fields); err != nil {
 			return nil, err
 		}
-		text, err := readText(t.ctx, address.String())
+		text, err := t.read(t.ctx, address.String())
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -121,6 +122,7 @@ func (t *templateSource) find(api API) (*Kind, error) {
 			return nil, fmt.Errorf("%s is not a JSON Schema: %w", shown(address.String()), err)
 		}
 		if kind != nil {
+			kind.Address = shown(address.String())
 			return kind, nil
 		}
 	}

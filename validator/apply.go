@@ -18,6 +18,12 @@ func (v *validation) applied(set *schemas.Set, response Response) Response {
 	if kind == nil {
 		return response
 	}
+	if (v.Old == nil || v.Old.Source != nil) && apply.IsPatch(v.scope, v.doc, response.Findings) {
+		response.Findings, response.Outcome = apply.OfPatch(v.doc, response.Findings), nil
+		response.Skipped = append(response.Skipped, v.objectGap(
+			"what it leaves out: it is applied server-side with Validate=false, as a patch of a live object")...)
+		return response
+	}
 	findings, gaps := apply.Check(v.ctx, apply.Request{
 		Scope: v.scope, Object: v.Object, Old: v.Old, Schemas: set, Kind: kind,
 		Findings: response.Findings, Outcome: response.Outcome, Creator: creator{v, set},

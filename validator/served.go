@@ -65,7 +65,13 @@ func (v *validation) withoutSchema(set *schemas.Set) Response {
 	meant, group := upgrade.Closest(set, v.api()), v.ref.Group()
 	isTypo := meant != nil && finding.IsTypo(v.ref.Kind, meant.Kind) &&
 		(finding.IsTypo(group, meant.Group()) || !strings.Contains(group, "."))
-	const advice = "no schema: add its CRD to the input, or give --schema-location or --context"
+	advice := "no schema: add its CRD to the input, or give --fetch, --schema-location or --context"
+	switch kind, err := v.inCRDCatalog(set); {
+	case kind != nil:
+		return v.byCRDCatalog(set, kind)
+	case err != nil:
+		advice = "no schema: add its CRD to the input, since the CRDs catalog failed: " + err.Error()
+	}
 	switch {
 	case v.IgnoreMissingSchemas && !isTypo:
 		return v.skipped()

@@ -2,6 +2,7 @@
 package validator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -53,6 +54,8 @@ type Response struct {
 type Validator struct {
 	// IgnoreMissingSchemas makes a kind with no schema skipped, not incomplete.
 	IgnoreMissingSchemas bool
+	// CRDCatalog, if set, is asked for the custom kinds that a target lacks. It may be out of date.
+	CRDCatalog schemas.Provider
 	// Ignores, if set, picks the findings that the user will not see, and that so may hide no others.
 	Ignores func(*object.Object, finding.Finding) bool
 	// Structure is the step for keys and types, which can also be asked of a part of an object.
@@ -171,8 +174,10 @@ func (v *validation) label(response Response) {
 	if set := response.Target.Today; set != nil {
 		today = v.admitted(scope.Target{Schemas: set, Rules: response.Target.Rules}, v.applied(set, v.on(set))).Findings
 	}
+	from := v.schemaOrigin(response.Target.Schemas)
 	for i := range response.Findings {
 		found := &response.Findings[i]
+		found.Schema = cmp.Or(found.Schema, from)
 		found.Object, found.Targets = v.Object.Ref, []finding.TargetRef{response.Target.Ref()}
 		switch {
 		case response.Target.Today == nil:

@@ -24,10 +24,12 @@ type checkOptions struct {
 	cluster clusterFlags
 	base    string
 	onlyNew bool
+	// reportsUnusedIgnores is not for the commands that look for less than check does.
+	reportsUnusedIgnores bool
 }
 
 func newCheckCommand(std streams) *cobra.Command {
-	o := &checkOptions{streams: std}
+	o := &checkOptions{streams: std, reportsUnusedIgnores: true}
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Check files, folders or standard input",
@@ -161,8 +163,14 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 	}
 	collector := o.output.collector(o.config.ignores)
 	v := o.target.validator(collector)
+	if v.CRDCatalog, err = o.input.remote.crdCatalog(ctx); err != nil {
+		return nil, finding.Result{}, err
+	}
 	if err = check.Run(ctx, v, input, options, collector); err == nil && o.onlyNew {
 		err = check.DropKnown(ctx, v, options, collector)
+	}
+	if o.reportsUnusedIgnores && o.scope.cluster == "" {
+		collector.Add(o.config.ignores.unused(paths)...)
 	}
 	return input, collector.Result(), err
 }

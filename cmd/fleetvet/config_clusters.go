@@ -22,7 +22,7 @@ var clusterKeys = []string{"name", "paths", "target-kubernetes-version", "schema
 
 func (c *config) readClusters(list *yaml.Node) error {
 	if list.Kind != yaml.SequenceNode && list.Tag != "!!null" {
-		return c.errorAt(list, "clusters takes a list, each entry with a name and paths")
+		return c.errorAt(list, "clusters takes a list, each entry with a name")
 	}
 	names := map[string]bool{}
 	for _, item := range list.Content {

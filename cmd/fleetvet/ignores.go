@@ -6,23 +6,94 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
-// ignores are the findings that a team has chosen not to see.
-type ignores []ignore
+// gapRule stands in an entry's rule for what cannot be checked.
+const gapRule = "incomplete"
 
-// An ignore covers the findings that pass all its tests.
-type ignore []func(finding.Finding) bool
+// ignores are the findings that a team has chosen not to see, and the gaps that it accepts.
+type ignores []*ignore
+
+// An ignore covers what passes all its tests.
+type ignore struct {
+	at    object.Location
+	tests []func(subject) bool
+	// folders hold all that its file patterns can match.
+	folders              []string
+	hasRule, acceptsGaps bool
+	isUsed               atomic.Bool
+}
+
+// A subject is a finding or a gap, as an entry sees it.
+type subject struct {
+	rule           string
+	object         object.Ref
+	field          object.Path
+	files, sources []string
+}
 
 func (all ignores) match(found finding.Finding) bool {
-	return slices.ContainsFunc(all, func(tests ignore) bool {
-		return !slices.ContainsFunc(tests, func(passes func(finding.Finding) bool) bool { return !passes(found) })
+	s := subject{rule: found.Rule.ID, object: found.Object, field: found.Path}
+	if found.Location != nil {
+		s.files = []string{found.Location.File}
+	}
+	return all.cover(s)
+}
+
+var (
+	lineSuffix = regexp.MustCompile(`(:\d+)+$`)
+	address    = regexp.MustCompile(`([a-z]+://|\w+@|[\w-]+\.[\w.-]+/)[^\s"(),]*[^\s"(),:]`)
+)
+
+func (all ignores) accept(gap finding.Gap) bool {
+	return len(all) > 0 && all.cover(subject{
+		rule: gapRule, object: gap.Object, files: append(slices.Clip(gap.Files), lineSuffix.ReplaceAllString(gap.Source, "")),
+		sources: append(address.FindAllString(gap.Source+" "+gap.Reason, -1), gap.Source),
 	})
+}
+
+func (all ignores) cover(s subject) (isCovered bool) {
+	for _, entry := range all {
+		if (s.rule != gapRule || entry.acceptsGaps) &&
+			!slices.ContainsFunc(entry.tests, func(passes func(subject) bool) bool { return !passes(s) }) {
+			entry.isUsed.Store(true)
+			isCovered = true
+		}
+	}
+	return isCovered
+}
+
+// unused reports the entries that a run over some paths has had no use for, unless they are for other files.
+func (all ignores) unused(paths []string) (findings []finding.Finding) {
+	var disk tree.Disk
+	isOutside := func(folder string) bool {
+		_, err := disk.Stat(folder)
+		return err == nil && !slices.ContainsFunc(paths, func(given string) bool {
+			_, isBelow := tree.Below(disk.RealPath(given), disk.RealPath(folder))
+			return isBelow
+		})
+	}
+	for _, entry := range all {
+		if entry.isUsed.Load() || slices.ContainsFunc(entry.folders, isOutside) {
+			continue
+		}
+		found := finding.UnusedIgnore.At(nil, "this entry matches nothing in the input").WithHint("mend or remove it")
+		if !entry.hasRule && !entry.acceptsGaps {
+			found.Hint += "; to accept what cannot be checked, add rule: " + gapRule
+		}
+		found.Location = &entry.at
+		findings = append(findings, found)
+	}
+	return findings
 }
 
 func (c *config) readIgnores(list *yaml.Node) error {
@@ -30,64 +101,89 @@ func (c *config) readIgnores(list *yaml.Node) error {
 		return c.errorAt(list, "ignore takes a list")
 	}
 	for _, item := range list.Content {
-		var tests ignore
-		keys := []string{"rule", "file", "kind", "namespace", "name", "field", "reason"}
+		entry := &ignore{at: object.Location{File: c.file, Line: item.Line, Column: item.Column}}
+		keys := []string{"rule", "file", "kind", "namespace", "name", "field", "source", "reason"}
 		err := c.eachEntry(item, keys, map[string]bool{}, func(key string, value *yaml.Node) error {
 			patterns, err := c.texts(key, value)
 			if err != nil || key == "reason" {
 				return err
 			}
-			test, err := c.testFor(key, patterns, value)
-			tests = append(tests, test)
-			return err
+			if err := c.note(entry, key, patterns, value); err != nil {
+				return err
+			}
+			entry.tests = append(entry.tests, c.testFor(key, patterns))
+			return nil
 		})
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if len(tests) == 0 {
+		case len(entry.tests) == 0:
 			return c.errorAt(item, "this would ignore everything: give a rule, file, kind, namespace, name or field")
+		case len(entry.tests) == 1 && entry.hasRule && entry.acceptsGaps:
+			return c.errorAt(item, "this would accept all that cannot be checked: give a kind, source, file or name too")
 		}
-		c.ignores = append(c.ignores, tests)
+		c.ignores = append(c.ignores, entry)
 	}
 	return nil
 }
 
-func (c *config) testFor(key string, patterns []string, node *yaml.Node) (func(finding.Finding) bool, error) {
+// note takes what one key says of an entry as a whole, and refuses a pattern that can match nothing.
+func (c *config) note(entry *ignore, key string, patterns []string, node *yaml.Node) error {
+	entry.hasRule = entry.hasRule || key == "rule"
 	for _, pattern := range patterns {
-		if key == "rule" {
+		switch {
+		case key == "source", key == "rule" && pattern == gapRule:
+			entry.acceptsGaps = true
+		case key == "rule":
 			if _, err := ruleNamed(pattern); err != nil {
-				return nil, c.errorAt(node, "%v", err)
+				return c.errorAt(node, "%v", err)
 			}
-		}
-		if key == "file" && !doublestar.ValidatePattern(pattern) {
-			return nil, c.errorAt(node, "%q is not a valid pattern", pattern)
+		case key == "file" && !doublestar.ValidatePattern(pattern):
+			return c.errorAt(node, "%q is not a valid pattern", pattern)
+		case key == "file":
+			top, _ := doublestar.SplitPattern(path.Clean(pattern) + "/*")
+			entry.folders = append(entry.folders, c.beside(top))
 		}
 	}
+	return nil
+}
+
+func (c *config) testFor(key string, patterns []string) func(subject) bool {
 	matches := wildcards(patterns, "$")
 	switch key {
 	case "rule":
-		return func(found finding.Finding) bool { return matches(found.Rule.ID) }, nil
+		return func(s subject) bool { return matches(s.rule) }
 	case "kind":
-		return func(found finding.Finding) bool { return matches(found.Object.Kind) }, nil
+		return func(s subject) bool { return matches(s.object.Kind) }
 	case "namespace":
-		return func(found finding.Finding) bool { return matches(found.Object.Namespace) }, nil
+		return func(s subject) bool { return matches(s.object.Namespace) }
 	case "name":
-		return func(found finding.Finding) bool { return matches(found.Object.Name) }, nil
+		return func(s subject) bool { return matches(s.object.Name) }
 	case "field":
 		matches = wildcards(patterns, `($|[.\[])`) // or anything below it
-		return func(found finding.Finding) bool { return matches(found.Path.String()) }, nil
-	}
-	folder, err := filepath.Abs(filepath.Dir(c.file))
-	return func(found finding.Finding) bool {
-		if found.Location == nil {
-			return false
+		return func(s subject) bool { return matches(s.field.String()) }
+	case "source":
+		addresses := make([]string, len(patterns))
+		for i, pattern := range patterns {
+			addresses[i] = fetch.Canonical(pattern)
 		}
-		absolute, _ := filepath.Abs(found.Location.File)
-		file, _ := filepath.Rel(folder, absolute)
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", filepath.ToSlash(file))
-		})
-	}, err
+		matches = wildcards(addresses, "") // or anything below it
+		return func(s subject) bool {
+			return slices.ContainsFunc(s.sources, func(source string) bool { return matches(fetch.Canonical(source)) })
+		}
+	}
+	return func(s subject) bool {
+		return slices.ContainsFunc(s.files, func(file string) bool { return c.matchesFile(patterns, file) })
+	}
+}
+
+func (c *config) matchesFile(patterns []string, file string) bool {
+	folder, _ := filepath.Abs(filepath.Dir(c.file))
+	absolute, _ := filepath.Abs(file)
+	file, _ = filepath.Rel(folder, absolute)
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", filepath.ToSlash(file))
+	})
 }
 
 // wildcards matches the start of a text, in any case, against patterns in which * is any text and [] any index.

@@ -82,7 +82,7 @@ func (f *outputFlags) collector(ignores ignores) *finding.Collector {
 		format, _, _ := strings.Cut(request, "=")
 		return report.ListsChecked(format)
 	})
-	return &finding.Collector{ListChecked: listsChecked, Ignore: ignores.match}
+	return &finding.Collector{ListChecked: listsChecked, Ignore: ignores.match, Accept: ignores.accept}
 }
 
 // finish writes the reports, and returns the run's exit code as an error.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetvet/fleetvet/report"
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 )
@@ -53,6 +56,16 @@ func (f *remoteFlags) open(std streams) (*fetch.Fetcher, error) {
 	}
 	f.fetcher = fetch.New(options)
 	return f.fetcher, nil
+}
+
+// crdCatalog needs the flags to be open.
+func (f *remoteFlags) crdCatalog(ctx context.Context) (schemas.Provider, error) {
+	const variable = "FLEETVET_CATALOG_URL"
+	catalog, err := schemas.CRDCatalog(ctx, cmp.Or(os.Getenv(variable), schemas.CRDCatalogURL), f.fetcher.OptionalFile)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", variable, err)
+	}
+	return catalog, nil
 }
 
 func (f *remoteFlags) reportMissing(std streams) {

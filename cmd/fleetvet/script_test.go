@@ -35,6 +35,7 @@ func scriptParams(folder string) testscript.Params {
 			env.Setenv("TESTDATA", filepath.Join(repository, "testdata"))
 			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("FLEETVET_OPENAPI_URL", "http://127.0.0.1:1/{release}") // nothing listens there
+			env.Setenv("FLEETVET_CATALOG_URL", "http://127.0.0.1:1")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

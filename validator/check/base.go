@@ -97,7 +97,7 @@ func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, is
 	case len(own) > 0:
 		return in.Namespaced(own[0].Object), nil
 	}
-	return nil, r.base.Failed(in.group)
+	return nil, r.base.MayHide(in.group, obj, r.input)
 }
 
 // movedHere picks, among the same object in other groups of the base, the one that has left its group for this one.
@@ -105,11 +105,13 @@ func (r *run) inBase(ctx context.Context, in *groupScope, obj *object.Object, is
 func (r *run) movedHere(ctx context.Context, in *groupScope, obj *object.Object, others []*baseObject) []*baseObject {
 	gone := slices.DeleteFunc(slices.Clone(others), func(old *baseObject) bool {
 		from := r.byName[old.group.Name]
-		if areTwoClusters := old.group.IsCluster && in.group.IsCluster || old.group.IsNamed() && in.group.IsNamed() && from != nil; areTwoClusters || from == nil {
+		areTwoClusters := old.group.IsCluster && in.group.IsCluster ||
+			old.group.IsNamed() && in.group.IsNamed() && from != nil
+		if areTwoClusters || from == nil {
 			return areTwoClusters
 		}
 		stays, err := from.Desired.Get(ctx, old.Ref)
-		return stays != nil || err != nil || r.input.Failed(from.group) != nil
+		return stays != nil || err != nil || r.input.MayHide(from.group, old.Object, r.Base) != nil
 	})
 	if len(gone) > 1 {
 		gone = slices.DeleteFunc(gone, func(old *baseObject) bool { return !reflect.DeepEqual(old.Content, obj.Content) })
@@ -164,7 +166,7 @@ func (r *run) removed() iter.Seq[*baseObject] {
 			for _, old := range objects {
 				in := r.byName[old.group.Name]
 				stays := old.isKept.Load() || source.IsNeverUpdated(old.Object)
-				if !stays && (in == nil || r.input.Failed(in.group) == nil) && !yield(old) {
+				if !stays && (in == nil || r.input.MayHide(in.group, old.Object, r.Base) == nil) && !yield(old) {
 					return
 				}
 			}
@@ -177,10 +179,10 @@ func DropKnown(ctx context.Context, v *validator.Validator, o Options, to *findi
 	if found := to.Result(); len(found.Findings)+len(found.Skipped)+len(found.Incomplete) == 0 {
 		return nil
 	}
-	base, inBase := o.Base, &finding.Collector{Ignore: to.Ignore}
+	base, inBase := o.Base, &finding.Collector{Ignore: to.Ignore, Accept: to.Accept}
 	o.Base = nil
 	// The base's CRDs stand at the same positions as the input's.
-	v = &validator.Validator{IgnoreMissingSchemas: v.IgnoreMissingSchemas, Ignores: v.Ignores}
+	v = &validator.Validator{IgnoreMissingSchemas: v.IgnoreMissingSchemas, CRDCatalog: v.CRDCatalog, Ignores: v.Ignores}
 	err := Run(ctx, v, base, o, inBase)
 	to.DropKnown(inBase.Result())
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -116,7 +117,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			if i == 0 {
 				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
 			}
-			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) {
+			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) && !apply.MayPatch(source.ScopeFor(obj, &in.Scope)) {
 				seen.add(group, obj, input.OwnerOf(obj))
 			}
 			r.Render.keepApplied(in, obj)
@@ -159,6 +160,7 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	own := source.ScopeFor(obj, &in.Scope)
 	responses := r.validator.Validate(ctx, own, validator.Request{Object: obj, Old: old})
 	r.checkRevealed(ctx, own, obj, responses)
+	r.allowForParents(obj, responses)
 	responses[0].Gaps = responses[0].Join(gaps)
 	if r.noteCharges(ctx, in, obj, old, responses); in.fleet != nil {
 		r.checkTemplate(ctx, in, obj, responses[0])

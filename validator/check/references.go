@@ -9,6 +9,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/references"
 	"github.com/fleetvet/fleetvet/validator/scope"
@@ -108,8 +109,12 @@ func (r *run) checkReferencesOn(ctx context.Context, in *groupScope, targets []s
 			index.AddReplaced(old)
 		}
 	}
+	var partial memo.Map[string, bool]
 	index.Check(ctx, references.Options{
-		Live: in.Current, IsPartial: r.input.Failed(in.group) != nil,
+		Live: in.Current,
+		IsPartial: func(namespace string) bool {
+			return partial.Get(namespace, func() bool { return r.input.FailedIn(in.group, namespace) != nil })
+		},
 		IsControlPlane: r.Live != nil && fleet.IsControlPlane(r.Live),
 		Report: func(obj *object.Object, findings ...finding.Finding) {
 			for i := range findings {

@@ -13,6 +13,8 @@ import (
 type Collector struct {
 	// Ignore, if set, picks the findings that are counted but not reported.
 	Ignore func(Finding) bool
+	// Accept, if set, picks the incomplete gaps that are only skipped.
+	Accept func(Gap) bool
 	// ListChecked keeps the name of every object, for reports that list those that passed.
 	ListChecked bool
 
@@ -66,15 +68,20 @@ func (c *Collector) Skip(source, reason string) {
 
 // Incomplete records something that could not be checked. Repeats are listed once.
 func (c *Collector) Incomplete(source, reason string) {
-	c.locked(func() { c.incomplete = append(c.incomplete, Gap{Source: source, Reason: reason}) })
+	c.AddGaps(Gaps{Incomplete: []Gap{{Source: source, Reason: reason}}})
 }
 
 // AddGaps records gaps that are of no object of the input.
 func (c *Collector) AddGaps(gaps Gaps) {
-	if gaps.Skipped != nil || gaps.Incomplete != nil {
-		c.locked(func() {
-			c.skipped, c.incomplete = append(c.skipped, gaps.Skipped...), append(c.incomplete, gaps.Incomplete...)
-		})
+	if gaps.Skipped != nil {
+		c.locked(func() { c.skipped = append(c.skipped, gaps.Skipped...) })
+	}
+	for _, gap := range gaps.Incomplete {
+		list := &c.incomplete
+		if c.Accept != nil && c.Accept(gap) {
+			list, gap.Reason = &c.skipped, acceptedPrefix+gap.Reason
+		}
+		c.locked(func() { *list = append(*list, gap) })
 	}
 }
 
@@ -83,7 +90,7 @@ func (c *Collector) AddGapsOf(obj *object.Object, gaps Gaps) {
 	counted := func(gaps []Gap) []Gap {
 		gaps = slices.Clone(gaps)
 		for i := range gaps {
-			if gaps[i].Objects = 1; obj.Source != nil {
+			if gaps[i].Objects, gaps[i].Object = 1, obj.Ref; obj.Source != nil {
 				gaps[i].Files = []string{obj.File()}
 			}
 		}
@@ -133,6 +140,11 @@ func (c *Collector) Result() Result {
 	for i, upgrade := range result.Upgrades {
 		result.Upgrades[i] = upgrade.withRoute(result.Findings)
 	}
+	for _, gap := range result.Skipped {
+		if gap.isAccepted() {
+			result.Summary.Accepted++
+		}
+	}
 	total, byTarget := map[Severity]int{}, map[Severity]map[TargetRef]int{Error: {}, Warning: {}, Info: {}}
 	for _, found := range result.Findings {
 		total[found.Severity]++
@@ -157,7 +169,9 @@ type baseFault struct {
 
 // Merge sorts findings, and joins those that differ only in their targets.
 func Merge(findings []Finding) []Finding {
-	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(Compare(a, b), cmp.Compare(a.Unit, b.Unit)) })
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(Compare(a, b), cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Schema, b.Schema))
+	})
 	result, inBases := []Finding{}, map[baseFault]int{}
 	for _, found := range findings {
 		same := len(result) - 1

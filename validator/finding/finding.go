@@ -42,6 +42,8 @@ type Finding struct {
 	Onset Onset `json:"onset,omitempty"`
 	// BreaksIn is the first release in which it does not work, if a scan has found that to come with the upgrade.
 	BreaksIn string `json:"breaksIn,omitempty"`
+	// Schema says where the schema of a custom resource came from.
+	Schema string `json:"schema,omitempty"`
 	// Unit is the Kustomize overlay that built the object whose line this is, if any.
 	Unit string `json:"-"`
 	// IsInChart says that Location is in a chart, or in the values for one.

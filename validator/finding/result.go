@@ -3,6 +3,7 @@ package finding
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -37,6 +38,8 @@ type Summary struct {
 	Infos     int `json:"infos"`
 	// Ignored counts the findings that the user's ignores took out.
 	Ignored int `json:"ignored,omitempty"`
+	// Accepted counts those of the skipped that would be incomplete but for the user's ignores.
+	Accepted int `json:"accepted,omitempty"`
 	// InBase counts the findings and gaps that --only-new took out.
 	InBase int `json:"inBase,omitempty"`
 }
@@ -50,7 +53,13 @@ type Gap struct {
 	// does.
 	Objects int      `json:"objects,omitempty"`
 	Files   []string `json:"files,omitempty"`
+	// Object is the one that it is about, if any, until the gaps of several are added up.
+	Object object.Ref `json:"-"`
 }
+
+const acceptedPrefix = "accepted by the settings file: "
+
+func (g Gap) isAccepted() bool { return strings.HasPrefix(g.Reason, acceptedPrefix) }
 
 // Gaps says what was not checked of one object.
 type Gaps struct {

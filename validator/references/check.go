@@ -17,8 +17,9 @@ type Options struct {
 	Live scope.Lister
 	// IsControlPlane says that pods run elsewhere, so that Live tells only which ports and addresses are taken.
 	IsControlPlane bool
-	// IsPartial says that some of the scope's objects could not be read, so that none is known to be missing.
-	IsPartial bool
+	// IsPartial reports whether some objects of a namespace, or for "" of any, could not be read, so that none is
+	// known to be missing. It may be nil.
+	IsPartial func(namespace string) bool
 	// Report gets the findings about an object, which have no location yet.
 	Report func(*object.Object, ...finding.Finding)
 	// Unread gets each error of Live, with the kind that was asked for.
@@ -123,7 +124,14 @@ func (c *checker) mayBeInInput(at address, from *entry) bool {
 	where := c.loose[address{kind: at.kind, name: at.name}]
 	isPlaced := from.namesNamespace && isName(at.namespace)
 	if c.Live != nil && isName(at.namespace) && c.objects[address{at.kind, "default", at.name}] != nil {
-		return c.IsPartial // the context says where objects go
+		return c.isPartial(at.namespace) // the context says where objects go
 	}
-	return c.IsPartial || c.unnamed[at.kind] || where&anywhere != 0 || where != 0 && !isPlaced && c.Live == nil
+	return c.isPartial(at.namespace) || c.unnamed[at.kind] || where&anywhere != 0 || where != 0 && !isPlaced && c.Live == nil
+}
+
+func (c *checker) isPartial(namespace string) bool {
+	if !isName(namespace) {
+		namespace = ""
+	}
+	return c.IsPartial != nil && c.IsPartial(namespace)
 }

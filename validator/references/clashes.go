@@ -110,7 +110,7 @@ func (c *checker) takenToday(h, owner holder) (none finding.Finding) {
 	case c.gone[owner.address] != nil:
 		found = finding.AlreadyAllocated.At(h.path, "%s is taken by %s until that is deleted", h.value, owner.entry).
 			WithHint("delete that Service first: Helm, Flux and Argo CD may apply this one before they prune it")
-	case next == nil && c.Live != nil && !c.IsPartial && !c.unnamed[service] && isName(h.namespace):
+	case next == nil && c.Live != nil && !c.isPartial("") && !c.unnamed[service] && isName(h.namespace):
 		return found
 	case next == nil:
 	case !slices.ContainsFunc(next, func(e *entry) bool { return !e.service.keeps(owner) }):

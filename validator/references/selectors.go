@@ -47,7 +47,7 @@ func (c *checker) checkSelectors() {
 			}
 		}
 		switch {
-		case c.IsPartial || pods != nil && pods.hasAnyLabel:
+		case c.isPartial(e.namespace) || pods != nil && pods.hasAnyLabel:
 		case m == nil:
 			unmatched = append(unmatched, e)
 		default:

@@ -73,7 +73,7 @@ func (e *entry) has(r reference) bool {
 // checkPart returns the finding, if there is one, for a key or port.
 func (c *checker) checkPart(r reference) (none finding.Finding) {
 	copies, subject := c.objects[r.address], ""
-	if live := c.live[r.address].entry; live != nil && c.gone[r.address] == nil && !c.IsPartial {
+	if live := c.live[r.address].entry; live != nil && c.gone[r.address] == nil && !c.isPartial(r.namespace) {
 		copies, subject = []*entry{live}, "the live "
 	}
 	if copies == nil || slices.ContainsFunc(copies, func(e *entry) bool { return e.has(r) }) {

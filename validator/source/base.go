@@ -98,29 +98,3 @@ func (in *Input) Close() error {
 	}
 	return nil
 }
-
-// Failed says why objects may be missing from a group of this input or, for a base, of the input that it is the
-// base of. It knows of the text that a reading has parsed, so call it after one.
-func (in *Input) Failed(group *Group) error {
-	for _, gap := range in.incomplete {
-		path := in.tree.RealPath(gap.Source)
-		if slices.ContainsFunc(group.folders, func(folder string) bool {
-			_, isBelow := tree.Below(path, folder)
-			return isBelow || folder == filepath.Dir(path)
-		}) {
-			return fmt.Errorf("%s %s", gap.Source, gap.Reason)
-		}
-	}
-	own := in.members[group.Name]
-	for _, f := range own.files {
-		if err := f.Err(); err != nil {
-			return err
-		}
-	}
-	for _, u := range own.units {
-		if err := u.output().Err; err != nil {
-			return fmt.Errorf("%s does not build in full: %w", u.Name, err)
-		}
-	}
-	return nil
-}

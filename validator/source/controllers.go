@@ -38,6 +38,8 @@ type placement struct {
 	// home is the group that the cluster stands for, or nil if only appliers name it.
 	home  *Group
 	owner object.Ref
+	// namespace is where it puts its objects, or empty if that may be anywhere.
+	namespace string
 }
 
 func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Renderer, charts *helm.Charts) {
@@ -47,13 +49,18 @@ func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Rend
 		Target: targetOf(w.options.Release),
 	}}
 	files, units := f.candidates()
-	if len(files)+len(units) == 0 {
+	if w.isUnfollowed = f.IsApplier; len(files)+len(units) == 0 {
 		return
 	}
 	w.regroup("")
 	result := gitops.Follow(ctx, &f.Tools, f.items(files, units))
+	w.isUnfollowed = result.Missed
 	f.drop(result.Takes)
 	f.add(result.Units)
+	w.patched = map[string]bool{}
+	for item, isPatched := range result.Patched {
+		w.patched[item.File] = isPatched
+	}
 }
 
 // candidates returns the files and units that may have an applier, or a source for one.
@@ -173,7 +180,7 @@ func (f *following) add(units []gitops.Unit) {
 		if isRead(u.Cluster) {
 			f.units = append(f.units, &unit{
 				Unit: render.Unit{Name: u.Name, File: u.Root.File}, render: u.Render,
-				goesTo: &placement{u.Cluster, groups[u.Cluster], u.Applier},
+				goesTo: &placement{u.Cluster, groups[u.Cluster], u.Applier, u.Namespace},
 			})
 		}
 	}
@@ -203,4 +210,20 @@ func (f *following) liveClusters(units []gitops.Unit) func(*gitops.Cluster) bool
 		}
 	}
 	return func(cluster *gitops.Cluster) bool { return !synced[cluster] || isLive(cluster) }
+}
+
+// reportUnfollowed lists the appliers that a chart has only with the values and the cluster that it is rendered for.
+func (in *Input) reportUnfollowed(u *unit, to *finding.Collector) {
+	if u.goesTo == nil && (!u.isChart || u.VariantOf != "") {
+		return
+	}
+	for _, obj := range gitops.ObjectsOf(u.Name, u.output(), gitops.MayApply) {
+		if in.isUnfollowed(obj) {
+			const reason = "what it applies is not checked: its chart gives it only for this cluster or these values, " +
+				"so check the output of fleetvet render too"
+			to.AddGaps(finding.Gaps{Incomplete: []finding.Gap{
+				{Source: obj.Ref.String(), Reason: reason, Files: []string{obj.File()}, Object: obj.Ref},
+			}})
+		}
+	}
 }

@@ -60,6 +60,10 @@ type Input struct {
 	kept sync.Map
 	grouping
 	kinds kindCache
+	// patched holds, by real path, the files and kustomizations that a controller outside the input may patch.
+	patched map[string]bool
+	// isUnfollowed picks the Flux and Argo CD objects that no unit stands for.
+	isUnfollowed func(*object.Object) bool
 
 	// head is set in a base: it is the input that this is the base of. differing remembers their files' comparisons.
 	head      *Input
@@ -231,6 +235,7 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 			}
 		}
 		r.To.On(clusters, u.Name, u.output().Report)
+		in.reportUnfollowed(u, r.To)
 	}
 }
 

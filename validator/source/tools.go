@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -41,4 +42,16 @@ func (in *Input) OwnerOf(obj *object.Object) object.Ref {
 		return u.goesTo.owner
 	}
 	return object.Ref{}
+}
+
+// MayBePatched reports whether a Flux or Argo CD object that is not in the input may add to an object.
+func (in *Input) MayBePatched(obj *object.Object) bool {
+	if len(in.patched) == 0 {
+		return false
+	}
+	if u := in.byUnit[obj.Unit]; u != nil {
+		return in.patched[in.tree.RealPath(u.File)]
+	}
+	f := in.byFile[manifest.FileOf(obj)]
+	return f != nil && in.patched[f.realPath]
 }

@@ -81,6 +81,7 @@ func applyApplication(s *gitops.Step) {
 		return
 	}
 	app := &application{s, spec, map[string]sourceSpec{}}
+	s.Namespace = spec.Destination.Namespace
 	if s.Destination, s.Syncs = spec.Destination.cluster(s), true; s.Destination == "" {
 		s.HomeName = ownName
 	}

@@ -117,7 +117,7 @@ func (s *source) findFiles(name string, at object.Path, mayBeMissing bool) (path
 		}
 		path, err := s.Fetcher.File(s.Context, name)
 		if err != nil {
-			s.Incomplete(fmt.Sprintf("it needs %s, and %v", fetch.Shown(name), err))
+			s.Lacks(fetch.Shown(name), err)
 		}
 		return []string{path}, err == nil
 	}

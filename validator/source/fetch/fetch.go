@@ -66,6 +66,8 @@ type download struct {
 	key, shown string
 	// isPinned says that it never changes, so that a cached copy is as good as a new one.
 	isPinned bool
+	// isOptional says that the input does not name it, so that it is never missing.
+	isOptional bool
 	// into writes it below an empty folder, and returns a digest of the content and its path there.
 	into func(ctx context.Context, folder string) (digest, path string, err error)
 }
@@ -76,7 +78,9 @@ func (f *Fetcher) get(ctx context.Context, d download) (string, error) {
 			return path, nil
 		}
 		if !f.options.MayDownload {
-			f.missing.Add(1)
+			if !d.isOptional {
+				f.missing.Add(1)
+			}
 			return "", ErrNotCached
 		}
 		if err := f.slots.Acquire(ctx, 1); err != nil {

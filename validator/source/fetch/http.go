@@ -14,6 +14,8 @@ import (
 
 const maxDownload = 128 << 20
 
+var errNotFound = errors.New("404 Not Found")
+
 // A transport sends an account's credentials to its own host and to no other, after a redirect too.
 type transport struct {
 	// ctx is for Helm's registry client, whose calls take none.
@@ -58,7 +60,9 @@ func read(ctx context.Context, as account, address string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", Shown(address), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode == http.StatusNotFound {
+		return nil, fmt.Errorf("%s: %w", Shown(address), errNotFound)
+	} else if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: %s", Shown(address), response.Status)
 	}
 	content, err := io.ReadAll(response.Body)

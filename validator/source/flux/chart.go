@@ -87,9 +87,9 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 		return release, false
 	}
 	// helm-controller adds the artifact's digest to the version, so that a new push of one tag is an upgrade.
-	if s.List(instanceKind, func(obj *object.Object) bool {
+	if len(s.List(instanceKind, func(obj *object.Object) bool {
 		return strings.Contains(fmt.Sprint(obj.Content), "DisableChartDigestTracking=true")
-	}) == nil {
+	})) == 0 {
 		version, _, _ := strings.Cut(helm.VersionIn(s.Charts.Contents(s.Context, release.Chart, "")), "+")
 		release.Version = fmt.Sprintf("%s+%.12s", version, fetch.DigestOf(release.Chart))
 	}

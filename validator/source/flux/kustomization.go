@@ -18,17 +18,16 @@ import (
 
 type kustomizationSpec struct {
 	common
-	SourceRef               reference     `json:"sourceRef"`
-	Path                    string        `json:"path"`
-	NamePrefix              string        `json:"namePrefix"`
-	NameSuffix              string        `json:"nameSuffix"`
-	Patches                 []types.Patch `json:"patches"`
-	Images                  []types.Image `json:"images"`
-	Components              []string      `json:"components"`
-	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
-	PostBuild               *postBuild    `json:"postBuild"`
-	Prune                   bool          `json:"prune"`
-	Force                   bool          `json:"force"`
+	patching
+	SourceRef               reference  `json:"sourceRef"`
+	Path                    string     `json:"path"`
+	NamePrefix              string     `json:"namePrefix"`
+	NameSuffix              string     `json:"nameSuffix"`
+	Components              []string   `json:"components"`
+	IgnoreMissingComponents bool       `json:"ignoreMissingComponents"`
+	PostBuild               *postBuild `json:"postBuild"`
+	Prune                   bool       `json:"prune"`
+	Force                   bool       `json:"force"`
 }
 
 func (c *Controller) applyKustomization(s *gitops.Step) {
@@ -36,7 +35,7 @@ func (c *Controller) applyKustomization(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	s.Destination, s.Syncs = spec.destination(), true
+	s.Destination, s.Namespace, s.Syncs = spec.destination(), spec.TargetNamespace, true
 	if from, ok := c.open(s, spec.SourceRef.key(sourceGroup, s.Object), spec.Path); ok {
 		build(s, from, spec, specPath)
 	}
@@ -91,7 +90,8 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 		output.Objects[i] = spec.marked(obj, s.Object)
 	}
 	s.Add(s.Placed(output, gitops.Placement{Advice: "set its namespace, or the Kustomization's targetNamespace"}))
-	if _, isCopied := from.Files.(*tree.Copied); s.AppliesItself() && !isCopied || s.Object.Ref.GroupKind() == instanceKind {
+	_, isCopied := from.Files.(*tree.Copied)
+	if s.AppliesItself() && !isCopied || s.Object.Ref.GroupKind() == instanceKind {
 		s.HomeName = folder
 	}
 }
@@ -99,7 +99,7 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 func (from source) amendment(s *gitops.Step, spec kustomizationSpec, folder string) (kustomize.Amendment, error) {
 	a := kustomize.Amendment{MergesImages: true, ReadsAnyFolder: true, Refuses: from.refuses, Spec: types.Kustomization{
 		Namespace: spec.TargetNamespace, NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix, Images: spec.Images,
-		Patches: inline(spec.Patches),
+		Patches: spec.all(),
 		Components: slices.DeleteFunc(spec.Components, func(name string) bool {
 			return spec.IgnoreMissingComponents && !tree.IsFolder(from.Files, filepath.Join(folder, name))
 		}),
@@ -123,12 +123,4 @@ func (from source) amendment(s *gitops.Step, spec kustomizationSpec, folder stri
 		return !isListed
 	})
 	return a, err
-}
-
-// inline keeps the fields that Flux's patches have.
-func inline(patches []types.Patch) []types.Patch {
-	for i, patch := range patches {
-		patches[i] = types.Patch{Patch: patch.Patch, Target: patch.Target}
-	}
-	return patches
 }

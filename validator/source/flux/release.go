@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -40,10 +39,7 @@ type releaseSpec struct {
 		Enable bool `json:"enable"`
 	} `json:"test"`
 	PostRenderers []struct {
-		Kustomize struct {
-			Patches []types.Patch `json:"patches"`
-			Images  []types.Image `json:"images"`
-		} `json:"kustomize"`
+		Kustomize patching `json:"kustomize"`
 	} `json:"postRenderers"`
 }
 
@@ -59,7 +55,7 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	s.Destination = spec.destination()
+	s.Destination, s.Namespace = spec.destination(), cmp.Or(spec.TargetNamespace, s.Object.Ref.Namespace)
 	values, ok := readValues(s, spec.ValuesFrom)
 	if !ok {
 		return
@@ -69,7 +65,7 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 		return
 	}
 	own := s.Object.Ref
-	release.Name, release.Namespace = spec.name(own.Name), cmp.Or(spec.TargetNamespace, own.Namespace)
+	release.Name, release.Namespace = spec.name(own.Name), s.Namespace
 	release.Values, release.Unit = append(release.Values, values...), own.String()
 	release.IsStored, release.StorageNamespace = true, cmp.Or(spec.StorageNamespace, own.Namespace)
 	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) && cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
@@ -118,7 +114,7 @@ func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Out
 			break
 		}
 		report, patched := output.Report, s.Kustomize.Patch(output.Objects, kustomize.Amendment{
-			Spec: types.Kustomization{Patches: inline(slices.Clone(renderer.Kustomize.Patches)), Images: renderer.Kustomize.Images},
+			Spec: types.Kustomization{Patches: renderer.Kustomize.all(), Images: renderer.Kustomize.Images},
 			By:   s.Value(specPath.Child("postRenderers").Item(i).Child("kustomize")), Original: s.Original,
 		})
 		output.Objects, output.Err = patched.Objects, patched.Err

@@ -3,7 +3,6 @@ package gitops
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -26,7 +25,7 @@ func (s *Step) Download(chart fetch.Chart) (string, bool) {
 	}
 	path, err := s.Fetcher.Chart(s.Context, chart)
 	if err != nil {
-		s.Incomplete(fmt.Sprintf("it needs the chart %s, and %v", strings.TrimSpace(name+" "+chart.Version), err))
+		s.Lacks(strings.TrimSpace(name+" "+chart.Version), err)
 	}
 	return s.Fetcher.Named(path), err == nil
 }

@@ -72,6 +72,8 @@ type Unit struct {
 	Name    string
 	Applier object.Ref
 	Cluster *Cluster
+	// Namespace is where it puts its objects, or empty if that may be anywhere.
+	Namespace string
 	// Root is the item that leads to it.
 	Root   *Item
 	Render Renderer
@@ -82,6 +84,10 @@ type Result struct {
 	Units []Unit
 	// Takes reports whether a controller has a file or folder, by its real path, so that it is not to be checked alone.
 	Takes func(realPath string) bool
+	// Patched holds the items, not applied in the input, that an applier outside it may patch.
+	Patched map[*Item]bool
+	// Missed reports whether an object is an applier that the walk has not met.
+	Missed func(*object.Object) bool
 }
 
 var (

@@ -66,11 +66,11 @@ func (s *Step) Placed(output render.Output, p Placement) Part {
 			unplaced[i] = h
 		}
 	}
-	// Argo CD takes a kind that it does not know to have a namespace.
+	// Argo CD takes a kind that it does not know to have a namespace. A JSON Schema does not tell.
 	needOne := func(target render.Target) (indexes []int) {
 		for i, h := range unplaced {
 			kind, _ := target.Schemas.Lookup(h.APIVersion, h.Kind)
-			if kind != nil && kind.Namespaced || kind == nil && p.Namespace != "" {
+			if isKnown := kind != nil && kind.Resource != ""; isKnown && kind.Namespaced || !isKnown && p.Namespace != "" {
 				indexes = append(indexes, i)
 			}
 		}

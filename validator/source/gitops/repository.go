@@ -107,7 +107,7 @@ func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	}
 	root, err := remote.Fetch()
 	if err != nil {
-		s.Incomplete(fmt.Sprintf("it needs %s, and %v", fetch.Shown(remote.URL), err))
+		s.Lacks(fetch.Shown(remote.URL), err)
 	}
 	return Folder{Files: s.Files, Root: root}, err == nil
 }
@@ -161,7 +161,7 @@ func (s *Step) Locate(in Folder, path string, field object.Path) (string, bool) 
 		s.Skip("what it applies matches --ignored-path-patterns")
 	case err == nil:
 		return located, true
-	case strings.Contains(path, "${") || strings.Contains(path, "{{"):
+	case s.mayBeFilledIn(path):
 		s.Incomplete(fmt.Sprintf("its path %s has a variable whose value is not known", shown))
 	case !errors.Is(err, fs.ErrNotExist):
 		s.Incomplete(err.Error())
@@ -171,6 +171,12 @@ func (s *Step) Locate(in Folder, path string, field object.Path) (string, bool) 
 		s.Fail(finding.SyncFailed.At(field, "the path %s does not exist", shown).WithHint("%s", in.didYouMean(located)))
 	}
 	return "", false
+}
+
+// mayBeFilledIn is false for what an ApplicationSet has left, unless a cluster's Secret may supply that.
+func (s *Step) mayBeFilledIn(path string) bool {
+	return strings.Contains(path, "${") ||
+		strings.Contains(path, "{{") && (!s.isApplied || strings.Contains(path, "metadata."))
 }
 
 // didYouMean suggests a path from the folder's top, with the first step that does not exist put right.

@@ -3,6 +3,8 @@ package gitops
 import (
 	"fmt"
 	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 func (w *walk) result() Result {
@@ -15,7 +17,11 @@ func (w *walk) result() Result {
 	w.review()
 	w.nameHomes()
 	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }}
-	names := map[string]int{}
+	result.Patched = map[*Item]bool{}
+	for _, root := range w.roots {
+		result.Patched[root.root] = root.isPartial && w.mayBePatched(root.root)
+	}
+	names, met := map[string]int{}, map[object.Key]bool{}
 	for _, n := range w.nodes {
 		to := w.destinationOf(n)
 		to.IsSynced = to.IsSynced || n.step.Syncs
@@ -24,11 +30,18 @@ func (w *walk) result() Result {
 			if names[name]++; i > 0 || names[name] > 1 {
 				name += fmt.Sprintf(" (%d)", names[name])
 			}
-			unit := Unit{Name: name, Applier: n.obj.Ref, Cluster: to, Root: n.root, Render: part.Render}
-			result.Units = append(result.Units, unit)
+			result.Units = append(result.Units, Unit{
+				Name: name, Applier: n.obj.Ref, Cluster: to, Namespace: n.step.Namespace, Root: n.root, Render: part.Render,
+			})
 		}
+		met[unplaced(n.obj)] = true
 	}
+	result.Missed = func(obj *object.Object) bool { return w.IsApplier(obj) && !met[unplaced(obj)] }
 	return result
+}
+
+func unplaced(obj *object.Object) object.Key {
+	return object.Key{GroupKind: obj.Ref.GroupKind(), Name: obj.Ref.Name}
 }
 
 func (w *walk) review() {

@@ -49,23 +49,42 @@ func (w *walk) pathsOf(obj *object.Object) []string {
 }
 
 // isNamed reports whether an item is in a folder that an applier from elsewhere names.
-func (w *walk) isNamed(item *Item) bool {
+func (w *walk) isNamed(item *Item) bool { return w.namers(item) != nil }
+
+// namers returns the files of those appliers.
+func (w *walk) namers(item *Item) (files []string) {
 	own, appliers := filepath.Dir(item.File), w.repositoryOf(item).appliers()
 	for folder := range tree.Up(own) {
-		if slices.ContainsFunc(appliers[folder], func(file string) bool {
-			_, isOwn := tree.Below(own, file)
-			return !isOwn
-		}) {
-			return true
+		for _, file := range appliers[folder] {
+			if _, isOwn := tree.Below(own, file); !isOwn {
+				files = append(files, file)
+			}
 		}
 	}
-	return false
+	return files
 }
 
-// behind returns the folders that a failed step's files lead to. Alone, they would lack what their appliers add.
+// mayBePatched reports whether one of them may add fields to what an item holds.
+func (w *walk) mayBePatched(item *Item) bool {
+	return slices.ContainsFunc(w.namers(item), func(file string) bool {
+		return w.patchers.Get(file, func() bool {
+			text, _ := w.Files.ReadFile(file, manifest.MaxObjectSize) // it has been read before
+			return hasOneOf(text, "patches", "components")
+		})
+	})
+}
+
+// behind returns the folders that a failed step, or its files, lead to. Alone, they would lack what their appliers add.
 func (w *walk) behind(n *node) (folders []string) {
 	root, seen := w.repositoryOf(n.root).root, map[string]bool{}
-	for paths := slices.Clone(n.step.files); len(paths) > 0; paths = paths[1:] {
+	for _, path := range w.pathsOf(n.obj) {
+		folder := w.Files.RealPath(filepath.Join(root, path))
+		_, holdsItsRoot := tree.Below(folder, n.root.File)
+		if filepath.IsLocal(filepath.Join(".", path)) && !holdsItsRoot && n.step.parts == nil {
+			folders = append(folders, folder)
+		}
+	}
+	for paths := slices.Concat(n.step.files, folders); len(paths) > 0; paths = paths[1:] {
 		for folder := range w.scan(root, paths[0]) {
 			if !seen[folder] {
 				seen[folder], paths, folders = true, append(paths, folder), append(folders, folder)

@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -24,11 +25,15 @@ type Step struct {
 	SeesRepository bool
 	// Destination, if set, names the cluster that its units go to, in place of the one that it is in.
 	Destination string
+	// Namespace, if set, is where its units put their objects.
+	Namespace string
 	// HomeName, if set, suits the cluster that it is in. Syncs says that it keeps a cluster in step with a repository.
 	HomeName string
 	Syncs    bool
 
 	view view
+	// isApplied says that another step has made its applier.
+	isApplied bool
 	// mayWait says that what it lacks may yet turn up, and waits that it has stopped for that.
 	mayWait, waits bool
 	stillHolds     []func(view) bool
@@ -147,11 +152,21 @@ func (s *Step) Incomplete(reason string) {
 	s.gaps.Incomplete = append(s.gaps.Incomplete, s.gap("what it applies is not checked: "+reason))
 }
 
+// Lacks is Incomplete for a remote source. Its address goes with the applier, so that a report can group by the cause.
+func (s *Step) Lacks(address string, cause error) {
+	s.err = fmt.Errorf("it needs %s, and %w", address, cause)
+	gap := s.gap("what it applies is not checked, for want of its source: " + cause.Error())
+	gap.Source += " (" + address + ")"
+	s.gaps.Incomplete = append(s.gaps.Incomplete, gap)
+}
+
 // Skip says what is left out of the applier's units on purpose.
 func (s *Step) Skip(reason string) { s.gaps.Skipped = append(s.gaps.Skipped, s.gap(reason)) }
 
 func (s *Step) gap(reason string) finding.Gap {
-	return finding.Gap{Source: s.Object.Ref.String(), Reason: reason, Files: []string{s.Object.File()}}
+	return finding.Gap{
+		Source: s.Object.Ref.String(), Reason: reason, Files: []string{s.Object.File()}, Object: s.Object.Ref,
+	}
 }
 
 // own returns the part that carries what the step itself has to say, or none if that is nothing.

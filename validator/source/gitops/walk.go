@@ -38,6 +38,8 @@ type walk struct {
 	// current holds the step that stands for each applier.
 	current map[slot]*Step
 	shadows memo.Map[*Step, []string]
+	// patchers holds, by real path, whether a file's appliers may have patches.
+	patchers memo.Map[string, bool]
 	survey
 }
 
@@ -171,6 +173,7 @@ func (w *walk) take(n *node, mayWait, isLast bool) *Step {
 		}
 	}
 	s := &Step{Tools: w.Tools, Context: w.ctx, Object: n.obj, IsPartial: n.isPartial, view: w.viewOf(n), mayWait: mayWait}
+	s.isApplied = n.depth > 0
 	s.SeesRepository = w.Files.RealPath(n.root.Given) == w.Files.RealPath(s.view.repository.root)
 	switch {
 	case n.depth > mostDepth:

@@ -58,6 +58,9 @@ func (r *rendering) makeObjects() (objects []render.Object) {
 		job.Draw = 1
 		others = r.objectsOf(r.run(job))
 	}
+	if len(r.objects) > 0 {
+		r.derived = r.findDerived()
+	}
 	hidden := r.secretValues()
 	for i, obj := range r.objects {
 		made := render.Object{

@@ -67,6 +67,8 @@ type rendering struct {
 	objects []*renderedObject
 	// secrets are the texts that messages must not quote.
 	secrets func() []string
+	// derived are the texts of its objects that come from secret values.
+	derived []string
 }
 
 // Render returns the objects of a release. It is safe for concurrent use.
@@ -118,6 +120,10 @@ func (r *rendering) render(ctx context.Context) {
 	// On an upgrade, many charts insist on the password that lookup would find in a cluster.
 	if failures := r.result.Failures; r.job.Revision > 1 && failures != nil && failures[0].Cause == worker.NotLookedUp {
 		r.job.Revision = 1
+		r.result = r.run(r.job)
+	}
+	if failures := r.result.Failures; failures != nil && !slices.ContainsFunc(failures, r.outlastsUnknowns) {
+		r.job.SkipsSchema = true
 		r.result = r.run(r.job)
 	}
 }

@@ -102,12 +102,18 @@ func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure)
 		to.Incomplete(r.unit(), "it needs values, or what lookup finds with --context: "+failure.Message+where)
 	case r.chart.Failure != nil && r.hasSyntaxError(failure.At.Origin):
 		r.original(failure.At.Origin).ReportSyntax(to)
-	case r.chart.Failure == nil && !failure.IsSyntax && (r.isInDoubt() || r.blameFor(failure).value.hasPlaceholder()):
+	case r.chart.Failure == nil && !r.outlastsUnknowns(failure): // it stands beside one that is certain
+	case r.chart.Failure == nil && !failure.IsSyntax && r.mayBeMended(failure):
 		to.Incomplete(r.unit(), "it does not render without what is missing: "+failure.Message+where)
 	case r.isAlone && (cause == worker.Needed || cause == worker.NotLookedUp):
 		to.Incomplete(r.unit(), "it needs values: "+failure.Message+where+"; give them with --values")
 	default:
-		to.Add(r.place(found, r.blameFor(failure)))
+		b := r.blameFor(failure)
+		found = r.place(found, b)
+		if cause == worker.Needed && r.At.File != "" && *found.Location != r.At && (b.value == nil || b.value.rank == 0) {
+			found.Location, found.Related = &r.At, &finding.Related{Location: found.Location, Message: "asks for the value"}
+		}
+		to.Add(found)
 	}
 }
 

@@ -18,8 +18,9 @@ func appendSecret(texts []string, text string) []string {
 	return append(texts, text, base64.StdEncoding.EncodeToString([]byte(text)))
 }
 
-// secretValues returns those of the layers that are secret.
-func (r *rendering) secretValues() (texts []string) {
+// secretValues returns those of the layers that are secret, and what the templates have made of them.
+func (r *rendering) secretValues() []string {
+	texts := slices.Clone(r.derived)
 	for _, layer := range r.Values {
 		if layer.IsSecret {
 			object.Walk(layer.Values, func(_ object.Path, value any) {
@@ -48,4 +49,66 @@ func (r *rendering) findSecrets() []string {
 	return slices.DeleteFunc(texts, func(text string) bool { // a name is there for all to see
 		return slices.ContainsFunc(r.objects, func(obj *renderedObject) bool { return strings.Contains(obj.ref.Name, text) })
 	})
+}
+
+// findDerived returns the lines of the objects that other secret values would change, whatever a template does to them.
+func (r *rendering) findDerived() (lines []string) {
+	if !slices.ContainsFunc(r.Values, func(layer Layer) bool { return layer.IsSecret }) {
+		return nil
+	}
+	job, kept := r.job, map[string]bool{}
+	job.Values, job.SkipsSchema = nil, true
+	for _, layer := range r.Values {
+		if layer.IsSecret {
+			layer.Values, layer.set = scrambled(layer.Values), ""
+		}
+		if !layer.IsUnknown {
+			job.Values = append(job.Values, layer.forWorker())
+		}
+	}
+	other := r.run(job)
+	if other.Failures != nil {
+		return nil
+	}
+	eachLine(r.objectsOf(other), func(line string) { kept[line] = true })
+	eachLine(r.objects, func(line string) {
+		if !kept[line] && len(line) >= shortestDerived {
+			lines, kept[line] = append(lines, line), true
+		}
+	})
+	return lines
+}
+
+// shortestDerived is the length below which hiding a text would hide much else.
+const shortestDerived = 4
+
+func eachLine(objects []*renderedObject, visit func(string)) {
+	for _, obj := range objects {
+		if obj.manifest.IsCRD {
+			continue
+		}
+		object.Walk(obj.again().Content, func(_ object.Path, value any) {
+			for line := range strings.Lines(object.Field[string](value)) {
+				visit(strings.TrimSpace(line))
+			}
+		})
+	}
+}
+
+// scrambled returns values with the next letter or digit in place of each.
+func scrambled(values object.Document) object.Document {
+	next := func(c rune) rune {
+		const order = "abcdefghijklmnopqrstuvwxyzaABCDEFGHIJKLMNOPQRSTUVWXYZA01234567891"
+		if i := strings.IndexRune(order, c); i >= 0 {
+			return rune(order[i+1])
+		}
+		return c
+	}
+	result := values
+	object.Walk(values, func(path object.Path, value any) {
+		if text, isText := value.(string); isText {
+			result = path.Set(result, strings.Map(next, text))
+		}
+	})
+	return result
 }

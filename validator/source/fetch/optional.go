@@ -1,0 +1,33 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+)
+
+// OptionalFile is File for what may well not exist, such as a catalog's entry. The error is [fs.ErrNotExist] if
+// the server has none, or if the cache has none and nothing may be downloaded.
+func (f *Fetcher) OptionalFile(ctx context.Context, address string) (string, error) {
+	if local, isGiven := f.Local(address); isGiven {
+		return local, nil
+	}
+	const absent = "absent"
+	path, err := f.get(ctx, download{
+		key: "optional " + address, shown: Shown(address), isOptional: true,
+		into: func(ctx context.Context, folder string) (digest, name string, err error) {
+			content, err := read(ctx, account{}, address)
+			if errors.Is(err, errNotFound) { // which takes the place of what an earlier run has got
+				return keepFile(folder, absent, nil)
+			} else if err != nil {
+				return "", "", err
+			}
+			return keepFile(folder, "remote", content)
+		},
+	})
+	if errors.Is(err, ErrNotCached) || filepath.Base(path) == absent {
+		return "", fs.ErrNotExist
+	}
+	return path, err
+}
