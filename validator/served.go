@@ -65,7 +65,7 @@ func (v *validation) withoutSchema(set *schemas.Set) Response {
 	meant, group := upgrade.Closest(set, v.api()), v.ref.Group()
 	isTypo := meant != nil && finding.IsTypo(v.ref.Kind, meant.Kind) &&
 		(finding.IsTypo(group, meant.Group()) || !strings.Contains(group, "."))
-	advice := "no schema: add its CRD to the input, or give --fetch, --schema-location or --context"
+	advice := "no schema: add its CRD to the input, or give --schema-location, --context or --fetch"
 	switch kind, err := v.inCRDCatalog(set); {
 	case kind != nil:
 		return v.byCRDCatalog(set, kind)
