@@ -92,6 +92,11 @@ func (r *rendering) place(found finding.Finding, b blame) finding.Finding {
 		found.Severity = finding.Warning
 		found.Hint = strings.TrimPrefix(found.Hint+"; values or a dependency that are missing here may mend it", "; ")
 	}
+	// What someone else's chart prints by itself is not the user's to edit.
+	if isRemote := r.At.File != "" && r.Root == ""; isRemote && found.Rule == finding.DeprecatedField &&
+		(b.value == nil || b.value.rank == 0) {
+		found.Severity = finding.Info
+	}
 	return finding.Hide(found, r.secrets())
 }
 
