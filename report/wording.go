@@ -149,8 +149,8 @@ func summary(result finding.Result) string {
 }
 
 func clusterLine(c finding.ClusterSummary) string {
-	return fmt.Sprintf("%s: %d of %s checked, %s, %s", c.Cluster, c.Objects-c.Unchecked, finding.Count(c.Objects, "object"),
-		countOf(c.Errors, "error"), countOf(c.Warnings, "warning")) +
+	return fmt.Sprintf("%s: %d of %s checked, %s, %s", c.Cluster, c.Objects-c.Unchecked,
+		finding.Count(c.Objects, "object"), countOf(c.Errors, "error"), countOf(c.Warnings, "warning")) +
 		nonZero(map[string]int{"not rendered": c.Unrendered}, "not rendered")
 }
 

@@ -30,8 +30,9 @@ var (
 	})
 	DeprecatedField = register(Rule{
 		ID: "deprecated-field", Severity: Warning,
-		Summary:     "the target's schema marks a field as deprecated",
-		Explanation: "The message quotes the schema's own note, which usually names what to use instead.",
+		Summary: "the target's schema marks a field as deprecated",
+		Explanation: "The message quotes the schema's own note, which usually names what to use instead. It is an info " +
+			"where a remote chart prints the field by itself.",
 		Example: "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  type: LoadBalancer\n" +
 			"  loadBalancerIP: 192.0.2.10\n  ports: [{port: 80}]\n",
 	})

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -175,41 +174,16 @@ func (f *following) add(units []gitops.Unit) {
 	for group, cluster := range f.homes {
 		groups[cluster] = group
 	}
-	isRead := f.liveClusters(units)
+	others := f.otherClusters(units)
+	f.dropClusters(others)
 	for _, u := range units {
-		if isRead(u.Cluster) {
+		if !others[u.Cluster] {
 			f.units = append(f.units, &unit{
 				Unit: render.Unit{Name: u.Name, File: u.Root.File}, render: u.Render,
 				goesTo: &placement{u.Cluster, groups[u.Cluster], u.Applier, u.Namespace},
 			})
 		}
 	}
-}
-
-// liveClusters picks what goes to a live cluster that takes the whole input, and lists the rest.
-func (f *following) liveClusters(units []gitops.Unit) func(*gitops.Cluster) bool {
-	synced := map[*gitops.Cluster]bool{}
-	for _, u := range units {
-		if u.Cluster.IsSynced || u.Cluster.IsNamed {
-			synced[u.Cluster] = true
-		}
-	}
-	if !f.isWhole(f.options.Live) || len(synced) < 2 {
-		return func(*gitops.Cluster) bool { return true }
-	}
-	isLive := func(cluster *gitops.Cluster) bool { return filepath.Base(cluster.Name) == f.options.Live }
-	list := &f.skipped
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(synced)), isLive) {
-		list = &f.incomplete
-	}
-	for cluster := range synced {
-		if !isLive(cluster) {
-			*list = append(*list, finding.Gap{
-				Source: cluster.Name, Reason: "it is one of several clusters: if it is the live one, name it with --cluster",
-			})
-		}
-	}
-	return func(cluster *gitops.Cluster) bool { return !synced[cluster] || isLive(cluster) }
 }
 
 // reportUnfollowed lists the appliers that a chart has only with the values and the cluster that it is rendered for.

@@ -85,6 +85,10 @@ func applyApplication(s *gitops.Step) {
 	if s.Destination, s.Syncs = spec.Destination.cluster(s), true; s.Destination == "" {
 		s.HomeName = ownName
 	}
+	if spec.Destination.Name != "" && spec.Destination.Server != "" {
+		s.Report(finding.SyncFailed.At(specPath.Child("destination", "server"),
+			"Argo CD refuses a destination that has both a name and a server").WithHint("remove one of them"))
+	}
 	var sources []*source
 	for _, at := range sourcesOf(s.Object) {
 		written, _ := at.Get(s.Object.Content)
@@ -211,7 +215,8 @@ func (a *application) synced(output render.Output) gitops.Part {
 	})
 	output.Objects = nil
 	for _, obj := range all {
-		if metadata := gitops.HeaderOf(obj).Metadata; object.Field[string](metadata, "annotations", object.ArgoHook) != "Skip" {
+		metadata := gitops.HeaderOf(obj).Metadata
+		if object.Field[string](metadata, "annotations", object.ArgoHook) != "Skip" {
 			output.Objects = append(output.Objects, a.withOptions(obj, metadata))
 		}
 	}

@@ -115,11 +115,12 @@ func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *objec
 		if _, err := from.Files.Stat(filepath.Join(from.Root, name)); err != nil && chart.IgnoreMissingValuesFiles {
 			continue
 		}
-		file, ok := from.locate(s, name, at.Child("valuesFiles").Item(i))
+		field := at.Child("valuesFiles").Item(i)
+		file, ok := from.locate(s, name, field)
 		if !ok {
 			return release, false
 		}
-		release.Values = append(release.Values, s.ReadValues(tree.Origin(from.Files, file), at.Child("valuesFiles").Item(i))...)
+		release.Values = append(release.Values, s.ReadValues(tree.Origin(from.Files, file), field)...)
 	}
 	return release, true
 }

@@ -68,7 +68,8 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	release.Name, release.Namespace = spec.name(own.Name), s.Namespace
 	release.Values, release.Unit = append(release.Values, values...), own.String()
 	release.IsStored, release.StorageNamespace = true, cmp.Or(spec.StorageNamespace, own.Namespace)
-	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) && cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
+	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) &&
+		cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
 	release.UpdatesCRDs = spec.Upgrade.CRDs == "CreateReplace"
 	release.SkipsSchema = spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {

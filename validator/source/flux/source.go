@@ -94,7 +94,8 @@ func (c *Controller) openSync(s *gitops.Step, sync syncSpec, path string) (sourc
 
 func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, path string) (source, bool) {
 	ref := spec.Ref
-	remote := gitops.Remote{URL: spec.URL, Revision: cmp.Or(ref.Commit, ref.Digest, ref.Name, ref.SemVer, ref.Tag, ref.Branch)}
+	revision := cmp.Or(ref.Commit, ref.Digest, ref.Name, ref.SemVer, ref.Tag, ref.Branch)
+	remote := gitops.Remote{URL: spec.URL, Revision: revision}
 	switch kind {
 	case "OCIRepository":
 		version := cmp.Or(remote.Revision, "latest")

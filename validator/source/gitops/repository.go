@@ -102,7 +102,8 @@ func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	}
 	if remote.Fetch == nil {
 		remote.Fetch = func() (string, error) {
-			return s.Fetcher.Repository(s.Context, fetch.Repository{URL: remote.URL, Ref: remote.Revision, IsRange: remote.IsRange})
+			wanted := fetch.Repository{URL: remote.URL, Ref: remote.Revision, IsRange: remote.IsRange}
+			return s.Fetcher.Repository(s.Context, wanted)
 		}
 	}
 	root, err := remote.Fetch()
@@ -168,7 +169,11 @@ func (s *Step) Locate(in Folder, path string, field object.Path) (string, bool) 
 	case in.Doubt != "":
 		s.Incomplete(fmt.Sprintf("there is no %s here, but %s", shown, in.Doubt))
 	default:
-		s.Fail(finding.SyncFailed.At(field, "the path %s does not exist", shown).WithHint("%s", in.didYouMean(located)))
+		found := finding.SyncFailed.At(field, "the path %s does not exist", shown)
+		if found.Hint = in.didYouMean(located); found.Hint == "" && field.Last().Key != "" {
+			found.Hint = "it counts from the top of the repository"
+		}
+		s.Fail(found)
 	}
 	return "", false
 }
@@ -197,7 +202,7 @@ func (f Folder) didYouMean(path string) string {
 		}
 		break
 	}
-	return "it counts from the top of the repository"
+	return ""
 }
 
 // Root returns the top of the repository that the applier is in.

@@ -65,7 +65,8 @@ func (w *walk) review() {
 func (w *walk) nameHomes() {
 	suggested, users := map[*Cluster]string{}, map[string]int{}
 	for _, n := range w.nodes {
-		if name := n.step.HomeName; name != "" && suggested[n.cluster] == "" && !n.cluster.IsNamed && !n.isPartial {
+		isWhole := !n.isPartial || n.step.AppliesItself()
+		if name := n.step.HomeName; name != "" && suggested[n.cluster] == "" && !n.cluster.IsNamed && isWhole {
 			suggested[n.cluster] = name
 			users[name]++
 		}

@@ -101,7 +101,8 @@ func ask[T any](s *Step, question func(view) T, areSame func(a, b T) bool) T {
 }
 
 func isSame(a, b *object.Object) bool {
-	return a == b || a != nil && b != nil && a.Source.Start() == b.Source.Start() && reflect.DeepEqual(a.Content, b.Content)
+	return a == b || a != nil && b != nil && a.Source.Start() == b.Source.Start() &&
+		reflect.DeepEqual(a.Content, b.Content)
 }
 
 // Find returns an object of the applier's own cluster, or nil.
