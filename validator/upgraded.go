@@ -3,6 +3,8 @@ package validator
 import (
 	"slices"
 
+	podsecurity "k8s.io/pod-security-admission/api"
+
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
 	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
@@ -13,11 +15,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
 
+// steadyKinds are many or large, and their rules have hardly changed.
+var steadyKinds = map[string]bool{
+	"Secret": true, "ConfigMap": true, "ServiceAccount": true, "Lease": true, "ControllerRevision": true,
+	"Role": true, "RoleBinding": true, "ClusterRole": true, "ClusterRoleBinding": true, "CustomResourceDefinition": true,
+}
+
 // MeetsNewRules reports whether another release may have anything new to say of a stored object, and to someone who
-// can edit it. Secrets and ConfigMaps are many and large, and no release has changed their rules.
+// can edit it.
 func MeetsNewRules(obj *object.Object) bool {
-	return schemas.IsBuiltInGroup(obj.Ref.Group()) && obj.Ref.Kind != "Secret" && obj.Ref.Kind != "ConfigMap" &&
-		!controller.IsSpokenFor(obj.Content)
+	return schemas.IsBuiltInGroup(obj.Ref.Group()) && !steadyKinds[obj.Ref.Kind] && !controller.IsSpokenFor(obj.Content)
 }
 
 // withRemovedVolumes says of a volume whose plugin is gone just that, and not that it is deprecated.
@@ -124,4 +131,35 @@ func (v *validation) converted(set *schemas.Set) *validation {
 		return v
 	}
 	return v.of(object.NewPath("apiVersion").Set(v.doc, successor.APIVersion))
+}
+
+type securedNamespace string
+
+// isAdmittedAlike reports whether every release makes the same of a stored workload's pods. They differ only in
+// their validation, which has nothing to add here, and in Pod Security.
+func (v *validation) isAdmittedAlike(response Response) bool {
+	if !v.Stored || v.scope.Current == nil || response.Outcome == nil || !response.Outcome.IsFaultless() ||
+		!controller.IsPlain(v.doc) {
+		return false
+	}
+	return !scope.Derived(v.scope.Cache, securedNamespace(v.ref.Namespace), func() bool {
+		namespace, _ := v.scope.Current.Get(v.ctx, object.Ref{APIVersion: "v1", Kind: "Namespace", Name: v.ref.Namespace})
+		if namespace == nil {
+			return false // admission reports what could not be read
+		}
+		labels := object.Field[object.Document](namespace.Content, "metadata", "labels")
+		return labels[podsecurity.EnforceLevelLabel] != nil || labels[podsecurity.WarnLevelLabel] != nil
+	})
+}
+
+// admittedOnce is admitted, but shares one answer among the releases that must give the same.
+func (v *validation) admittedOnce(target scope.Target, response Response) Response {
+	if v.alike == nil && v.isAdmittedAlike(response) {
+		v.alike = new(v.admitted(target, Response{Outcome: response.Outcome}))
+	}
+	if v.alike == nil {
+		return v.admitted(target, response)
+	}
+	response.Findings, response.Gaps = slices.Concat(response.Findings, v.alike.Findings), response.Join(v.alike.Gaps)
+	return response
 }

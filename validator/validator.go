@@ -81,7 +81,7 @@ func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Reque
 			response = served.reconsider(response)
 		}
 		response = served.upgraded(target, served.applied(target.Schemas, response))
-		if response = served.admitted(target, response); len(response.Findings) > 0 {
+		if response = served.admittedOnce(target, response); len(response.Findings) > 0 {
 			shared.label(response)
 		}
 		responses[i] = response
@@ -112,6 +112,8 @@ type validation struct {
 	// definition is set if doc is a CRD of the input.
 	definition *definition
 	outcomes   []sharedOutcome
+	// alike is what admission says on every release, if that is the same.
+	alike *Response
 	// keepsCascading keeps the errors that follow from others, to list every field that must change.
 	keepsCascading bool
 }
@@ -172,7 +174,7 @@ func (v *validation) reconsider(response Response) Response {
 func (v *validation) label(response Response) {
 	var today []finding.Finding
 	if set := response.Target.Today; set != nil {
-		today = v.admitted(scope.Target{Schemas: set, Rules: response.Target.Rules}, v.applied(set, v.on(set))).Findings
+		today = v.admittedOnce(scope.Target{Schemas: set, Rules: response.Target.Rules}, v.applied(set, v.on(set))).Findings
 	}
 	from := v.schemaOrigin(response.Target.Schemas)
 	for i := range response.Findings {

@@ -13,12 +13,16 @@ import (
 const (
 	leastGarbage = 56 << 20
 	mostGarbage  = 512 << 20
+	// A scan waits for its server much of the time, and often runs in a small pod.
+	scanGarbage = 32 << 20
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
 	smallHeap = 36 << 20
 )
 
 // isServing is set by a command that runs for good, whose memory matters more than a few collections.
 var isServing atomic.Bool
+
+var isScanning atomic.Bool
 
 // paceCollector leaves the collector alone if the user has tuned it.
 func paceCollector() {
@@ -38,6 +42,9 @@ func pace(struct{}) {
 	if isServing.Load() {
 		garbage = 0
 	}
-	debug.SetGCPercent(int(100 * max(garbage, leastGarbage, live) / live))
+	if garbage = max(garbage, leastGarbage); isScanning.Load() {
+		garbage = scanGarbage
+	}
+	debug.SetGCPercent(int(100 * max(garbage, live) / live))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }

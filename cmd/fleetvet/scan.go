@@ -64,6 +64,7 @@ On a Karmada control plane it also checks what each member gets. It only reads.`
 }
 
 func (o *scanOptions) run(ctx context.Context) error {
+	isScanning.Store(true)
 	if !o.allNamespaces {
 		o.scan.Filter.SelectNamespaces = append(o.scan.Filter.SelectNamespaces, o.namespaces...)
 	}

@@ -147,7 +147,7 @@ func (w *walk) readObjects(ctx context.Context) {
 		})
 	}
 	var lists errgroup.Group
-	lists.SetLimit(requestsInFlight)
+	lists.SetLimit(requestsInFlight - 1) // lists wait for the visitors, which may have a request of their own to make
 	for _, family := range w.families() {
 		lists.Go(func() error {
 			seen := seenObjects{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
@@ -40,15 +41,15 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 	metrics.Go(func() { c.readMetrics(ctx) })
 
 	in := scope.Scope{Name: live.Name, IsControlPlane: !c.runsPods}
-	var pending workloads
+	if c.runsPods {
+		in.Current, in.Cache = lister, &scope.Cache{}
+	}
 	var anyStored atomic.Bool
 	gaps := live.Walk(ctx, s.Filter, cluster.Visitor{
 		Stored: func(obj *object.Object) {
 			anyStored.Store(true)
 			s.to.Check(finding.Checked{Object: obj.Ref, Cluster: live.Name})
-			if !c.runsPods || !pending.keep(obj) {
-				c.checkStored(ctx, in, obj)
-			}
+			c.checkStored(ctx, in, obj)
 			if c.runsPods {
 				c.survey.Add(obj)
 				c.security.Add(obj)
@@ -58,8 +59,6 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 		Applied: func(record *object.Object, origin finding.Origin) { c.checkRecord(ctx, in, record, origin) },
 	})
 	s.to.AddGaps(gaps)
-	in.Current, in.Cache = lister, &scope.Cache{}
-	pending.each(ctx, func(obj *object.Object) { c.checkStored(ctx, in, obj) })
 	metrics.Wait()
 	if anyStored.Load() {
 		c.conclude(ctx, gaps)
@@ -69,6 +68,9 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 
 func (c *clusterScan) checkStored(ctx context.Context, in scope.Scope, obj *object.Object) {
 	request := validator.Request{Object: obj, Options: structure.Options{FromServer: true}, Stored: true}
+	if !controller.Makes(obj.Ref.GroupKind()) || controller.IsRetired(obj.Content) {
+		in.Current = nil // admission is for the pods that are yet to come
+	}
 	responses := c.validate(ctx, in, request, nil)
 	for i := range responses {
 		responses[i].Findings = c.deprecations.holdBack(responses[i].Findings)
