@@ -102,7 +102,9 @@ func (v *validation) withNewFindings(target scope.Target, response Response) (_ 
 }
 
 // asWritten returns what a release says of a create of the stored object. shape may be nil.
-func (v *validation) asWritten(release schemas.Release, shape *structure.Shape, o *apiserver.Outcome) []finding.Finding {
+func (v *validation) asWritten(
+	release schemas.Release, shape *structure.Shape, o *apiserver.Outcome,
+) []finding.Finding {
 	findings := o.Findings(int(release), nil)
 	if finding.HasError(findings) { // which holds back the warnings
 		all := o.Findings(int(release), func(finding.Finding) bool { return true })

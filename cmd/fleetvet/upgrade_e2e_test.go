@@ -21,7 +21,9 @@ import (
 )
 
 // readyReleases are those that need no build of their own.
-var readyReleases = []string{"1.21", "1.22", "1.23", "1.24", "1.25", "1.29", "1.30", "1.31", "1.32", "1.33", "1.34", "1.37"}
+var readyReleases = []string{
+	"1.21", "1.22", "1.23", "1.24", "1.25", "1.29", "1.30", "1.31", "1.32", "1.33", "1.34", "1.37",
+}
 
 func TestE2EUpgradeOfFreshClusters(t *testing.T) {
 	t.Parallel()
@@ -92,7 +94,8 @@ func (u *upgradeTrial) hold(name, pattern string, happened bool, detail any) {
 			holds && found.Object.Name == name && regexp.MustCompile(pattern).MatchString(found.Rule+" "+found.Message)
 	}
 	if isPredicted != happened {
-		u.Errorf("%s on %s: %q is predicted: %t, but happened: %t (%v)", name, u.release, pattern, isPredicted, happened, detail)
+		u.Errorf("%s on %s: %q is predicted: %t, but happened: %t (%v)",
+			name, u.release, pattern, isPredicted, happened, detail)
 	}
 }
 
@@ -129,9 +132,12 @@ func (u *upgradeTrial) tryPods() {
 				pod = &pods.Items[0]
 				return nil
 			}
-			events, err := core.Events(obj.GetNamespace()).List(u.Context(), metav1.ListOptions{FieldSelector: "reason=FailedCreate"})
+			events, err := core.Events(obj.GetNamespace()).List(u.Context(),
+				metav1.ListOptions{FieldSelector: "reason=FailedCreate"})
 			must(u, err)
-			i := slices.IndexFunc(events.Items, func(e corev1.Event) bool { return strings.HasPrefix(e.InvolvedObject.Name, name) })
+			i := slices.IndexFunc(events.Items, func(e corev1.Event) bool {
+				return strings.HasPrefix(e.InvolvedObject.Name, name)
+			})
 			if i < 0 {
 				return fmt.Errorf("%s on %s has neither a pod nor a refusal", name, u.release)
 			}

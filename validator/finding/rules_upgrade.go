@@ -60,7 +60,8 @@ var (
 		Summary: "the target hands an in-tree volume to a CSI driver that is not installed",
 		Explanation: "It holds from the release that turns CSI migration on by default. A driver counts as installed if " +
 			"a CSIDriver or a CSINode names it.",
-		Example:    "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: gp2}\nprovisioner: kubernetes.io/aws-ebs\n",
+		Example: "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: gp2}\n" +
+			"provisioner: kubernetes.io/aws-ebs\n",
 		IsScanOnly: true,
 	})
 	RemovedAPIRequested = register(Rule{
@@ -97,8 +98,9 @@ var (
 		ID: "kubelet-skew", Severity: Warning,
 		Summary:     "a node's kubelet is too old for the target",
 		Explanation: "The version skew policy lets a kubelet be three releases behind the API server, or two before 1.25.",
-		Example:     "apiVersion: v1\nkind: Node\nmetadata: {name: worker}\nstatus:\n  nodeInfo: {kubeletVersion: v1.19.16}\n",
-		IsScanOnly:  true,
+		Example: "apiVersion: v1\nkind: Node\nmetadata: {name: worker}\nstatus:\n" +
+			"  nodeInfo: {kubeletVersion: v1.19.16}\n",
+		IsScanOnly: true,
 	})
 	Dockershim = register(Rule{
 		ID: "dockershim", Severity: Warning,

@@ -119,7 +119,8 @@ func (c *clusterScan) lacks(evidence, effect string, cause error) {
 // conclude reports what had to wait for the last object, and how far the cluster can move.
 func (c *clusterScan) conclude(ctx context.Context, gaps finding.Gaps) {
 	c.to.Add(c.deprecations.unrecorded()...)
-	if nodes, isServed := c.live.Resource("", "Node"); isServed && c.hasFuture() && !c.live.HasRead(nodes, c.Filter, gaps) {
+	nodes, isServed := c.live.Resource("", "Node")
+	if isServed && c.hasFuture() && !c.live.HasRead(nodes, c.Filter, gaps) {
 		c.unread = append(c.unread, "nodes")
 	}
 	hazards, err := c.survey.Hazards(ctx)

@@ -35,8 +35,11 @@ func TestRouteStopsAtTheFirstReleaseThatBreaksAnything(t *testing.T) {
 }
 
 func TestRouteFollowsAStoredWorkloadIntoItsNextVersion(t *testing.T) {
-	doc := object.Document{"apiVersion": "batch/v1beta1", "kind": "CronJob", "metadata": object.Document{"name": "nightly"}}
-	doc = object.PodSpecPath("CronJob").Child("volumes").Set(doc, []any{object.Document{"name": "data", "rbd": object.Document{}}})
+	doc := object.Document{
+		"apiVersion": "batch/v1beta1", "kind": "CronJob", "metadata": object.Document{"name": "nightly"},
+	}
+	doc = object.PodSpecPath("CronJob").Child("volumes").
+		Set(doc, []any{object.Document{"name": "data", "rbd": object.Document{}}})
 	r := routeFrom(20)
 	request := validator.Request{Object: object.New(doc), Options: structure.Options{FromServer: true}, Stored: true}
 	if r.validate(t.Context(), scope.Scope{}, request, nil); r.upgrade().Newest != "1.30" {

@@ -62,7 +62,8 @@ func (s *Survey) node(node *object.Object) {
 
 // shimSocket is silent on later clusters, where cri-dockerd may listen at the same path.
 func (s *Survey) shimSocket(obj *object.Object, volume object.Document, at func() object.Path) {
-	if s.today.Release < dockershimRemoved && path.Base(object.Field[string](volume, "hostPath", "path")) == "dockershim.sock" {
+	if s.today.Release < dockershimRemoved &&
+		path.Base(object.Field[string](volume, "hostPath", "path")) == "dockershim.sock" {
 		s.add(obj, dockershimRemoved, finding.Dockershim.At(at().Child("hostPath", "path"),
 			"it mounts the socket of dockershim, which was removed in Kubernetes %s", dockershimRemoved).
 			WithHint("mount the socket of the nodes' new runtime"))

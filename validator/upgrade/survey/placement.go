@@ -36,7 +36,8 @@ func (s *Survey) placement(obj *object.Object, at object.Path) {
 		lostLabel(path)
 	}
 	tolerations := object.Field[[]any](spec, "tolerations")
-	if i := slices.IndexFunc(tolerations, hasKey(masterRole)); i >= 0 && !slices.ContainsFunc(tolerations, toleratesNewTaint) {
+	i := slices.IndexFunc(tolerations, hasKey(masterRole))
+	if i >= 0 && !slices.ContainsFunc(tolerations, toleratesNewTaint) {
 		findings = append(findings, finding.RemovedNodeLabel.At(at.Child("tolerations").Item(i),
 			"it tolerates the taint %s, but not %s, which kubeadm puts in its place from Kubernetes %s on",
 			masterRole, controlPlaneRole, roleRenamed).WithHint("tolerate both"))

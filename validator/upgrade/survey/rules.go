@@ -91,7 +91,8 @@ func (s *Survey) admissionRules(obj *object.Object) {
 		return
 	}
 	lists := []object.Path{
-		object.NewPath("spec", "matchConstraints", "resourceRules"), object.NewPath("spec", "matchResources", "resourceRules"),
+		object.NewPath("spec", "matchConstraints", "resourceRules"),
+		object.NewPath("spec", "matchResources", "resourceRules"),
 	}
 	for i := range object.Field[[]any](obj.Content, "webhooks") {
 		lists = append(lists, object.NewPath("webhooks").Item(i).Child("rules"))
@@ -114,7 +115,9 @@ func (s *Survey) admissionRules(obj *object.Object) {
 func (s *Survey) role(obj *object.Object) {
 	rules := object.Field[[]any](obj.Content, "rules")
 	if object.Field[string](obj.Content, "metadata", "labels", "kubernetes.io/bootstrapping") != "" ||
-		!slices.ContainsFunc(rules, func(rule any) bool { return slices.Contains(stringsAt(rule, "apiGroups"), extensions) }) {
+		!slices.ContainsFunc(rules, func(rule any) bool {
+			return slices.Contains(stringsAt(rule, "apiGroups"), extensions)
+		}) {
 		return
 	}
 	for _, lost := range s.lostKinds(rules) {

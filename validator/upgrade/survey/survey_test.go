@@ -26,7 +26,9 @@ type held struct {
 }
 
 func (h held) List(_ context.Context, kind schema.GroupKind, _ string) ([]*object.Object, error) {
-	return slices.DeleteFunc(slices.Clone(h.objects), func(o *object.Object) bool { return o.Ref.GroupKind() != kind }), nil
+	return slices.DeleteFunc(slices.Clone(h.objects), func(o *object.Object) bool {
+		return o.Ref.GroupKind() != kind
+	}), nil
 }
 
 func parse(t *testing.T, text []byte) []*object.Object {
