@@ -3,7 +3,6 @@ package validator
 import (
 	"iter"
 	"maps"
-	"reflect"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,9 +16,10 @@ import (
 // definitions are the CRDs that have yet to be applied. The kinds of one that the server would refuse cannot
 // be checked.
 type definitions struct {
-	mu         sync.RWMutex
-	byPosition map[object.Position]*definition
-	byKind     map[*schemas.Kind]*definition
+	mu sync.RWMutex
+	// byContent holds one definition for all the CRDs that are alike, as those of many overlays are.
+	byContent map[uint64]*definition
+	byKind    map[*schemas.Kind]*definition
 }
 
 // A definition is validated once, for itself and for its resources: compiling its CEL rules is slow.
@@ -38,14 +38,15 @@ func (v *Validator) Define(crds []*object.Object) []schemas.Provider {
 	d, all := &v.definitions, definedKinds{}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.byPosition == nil {
-		d.byPosition, d.byKind = map[object.Position]*definition{}, map[*schemas.Kind]*definition{}
+	if d.byContent == nil {
+		d.byContent, d.byKind = map[uint64]*definition{}, map[*schemas.Kind]*definition{}
 	}
 	for _, crd := range crds {
-		defined := d.byPosition[crd.Position()]
+		digest := object.DigestOf(crd.Content)
+		defined := d.byContent[digest]
 		if defined == nil {
 			defined = &definition{crd: crd, kinds: schemas.FromCRDs(crd.Content)}
-			d.byPosition[crd.Position()] = defined
+			d.byContent[digest] = defined
 		}
 		for kind := range defined.kinds.Kinds() {
 			all[schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)], d.byKind[kind] = kind, defined
@@ -59,14 +60,10 @@ func (d *definitions) of(obj *object.Object) *definition {
 	if obj.Source == nil || !schemas.IsCRD(obj.Content) {
 		return nil
 	}
+	digest := object.DigestOf(obj.Content)
 	d.mu.RLock()
-	defined := d.byPosition[obj.Position()]
-	d.mu.RUnlock()
-	// A delivery of the CRD, or an earlier revision, may be at the same position.
-	if defined == nil || !reflect.DeepEqual(defined.crd.Content, obj.Content) {
-		return nil
-	}
-	return defined
+	defer d.mu.RUnlock()
+	return d.byContent[digest]
 }
 
 func (v *validation) hasRefusedCRD(set *schemas.Set, kind *schemas.Kind) bool {

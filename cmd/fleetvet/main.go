@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,6 +42,7 @@ func (s streams) warn(err error) { report.Log(s.err, "fleetvet: "+err.Error()) }
 
 func main() {
 	paceCollector()
+	log.SetOutput(io.Discard) // Kustomize and Helm log what is no finding
 	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
 }

@@ -18,13 +18,13 @@ import (
 type Original struct {
 	// Values gives each document, and each item of its top-level lists that NewOriginal was given the keys of.
 	Values func() []Value
+	Heads  func() []Head
 	// Embedded finds, by its text, each string that may hold YAML, such as an inline patch, with its lines in the file.
 	Embedded func() map[string][]Value
 
 	file      *File
 	text      []byte
 	documents func() []*parsed
-	byKind    func() map[string][]*parsed
 	// broken gives the error of each document that cannot be decoded.
 	broken func() map[*parsed]error
 }
@@ -44,7 +44,7 @@ func NewOriginal(name string, text []byte, lists ...string) *Original {
 	})
 	o.Values = sync.OnceValue(func() []Value { return valuesIn(o.documents(), lists) })
 	o.Embedded = sync.OnceValue(o.findEmbedded)
-	o.byKind = sync.OnceValue(func() map[string][]*parsed { return byKindLine(o.documents()) })
+	o.Heads = sync.OnceValue(o.findHeads)
 	o.broken = sync.OnceValue(func() map[*parsed]error {
 		errs := map[*parsed]error{}
 		for _, doc := range o.documents() {
@@ -70,34 +70,15 @@ func valuesIn(documents []*parsed, lists []string) (all []Value) {
 	return all
 }
 
+// Mentions reports whether the text has a word anywhere.
+func (o *Original) Mentions(word string) bool { return bytes.Contains(o.text, []byte(word)) }
+
 // Len counts the documents.
 func (o *Original) Len() int { return len(o.documents()) }
 
 // Start stands for the file's first line.
 func (o *Original) Start() Value {
 	return Value{Source: &textSource{doc: &parsed{document: o.file.start()}}}
-}
-
-// Only returns the one document of a kind, if that shows without decoding any; else nil.
-func (o *Original) Only(kind string) object.Source {
-	if documents := o.byKind()[kind]; len(documents) == 1 {
-		return &textSource{doc: documents[0]}
-	}
-	return nil
-}
-
-// byKindLine sorts documents by their top-level "kind:" line. It returns nil if one has none, or may be a List.
-func byKindLine(documents []*parsed) map[string][]*parsed {
-	byKind := map[string][]*parsed{}
-	for _, doc := range documents {
-		_, rest, found := bytes.Cut(doc.text, []byte("\nkind: "))
-		kind, _, _ := bytes.Cut(rest, []byte("\n"))
-		if !found || !identityShapes()["kind"].Match(kind) || bytes.HasSuffix(kind, []byte("List")) {
-			return nil
-		}
-		byKind[string(kind)] = append(byKind[string(kind)], doc)
-	}
-	return byKind
 }
 
 func (o *Original) findEmbedded() map[string][]Value {

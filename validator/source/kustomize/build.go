@@ -27,12 +27,13 @@ import (
 type build struct {
 	objects []builtObject
 	files   []string
+	extent  buildExtent
 }
 
 type builtObject struct {
 	identity
 	text []byte
-	// origin is the file that it came from, or the kustomization that generated it.
+	// origin is the file that it came from, or the kustomization that generated it, if the build has traced that.
 	origin string
 }
 
@@ -97,7 +98,7 @@ func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 		}
 		objects = append(objects, obj)
 	}
-	return build{objects, files.paths}, nil
+	return build{objects, files.paths, files.extent}, nil
 }
 
 func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
@@ -105,8 +106,10 @@ func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
 	if origin, _ := built.GetOrigin(); origin != nil {
 		obj.origin = o.library.pathFrom(o.name, origin.Path+origin.ConfiguredIn)
 	}
-	if err := built.SetOrigin(nil); err != nil {
-		return obj, err
+	if obj.origin != "" {
+		if err := built.SetOrigin(nil); err != nil {
+			return obj, err
+		}
 	}
 	// Kustomize's own way prints the nodes as YAML and parses that, which takes as long as the build.
 	var fields map[string]any
@@ -115,6 +118,7 @@ func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
 	} else {
 		obj.text, err = json.Marshal(fields)
 	}
+	obj.text = o.library.shared(obj.text)
 	return obj, err
 }
 
@@ -148,13 +152,15 @@ func (o *overlay) holdSchema() (release func()) {
 	return kustomizeSchema.RUnlock
 }
 
-// overlayFiles gives Kustomize the texts that have been read and vetted, and asks it for each object's origin.
+// overlayFiles gives Kustomize the texts that have been read and vetted.
 type overlayFiles struct {
 	// FileSystem is nil: a build calls only the methods below.
 	filesys.FileSystem
 	overlay *overlay
 	extent  buildExtent
 	probes  probes
+	// traces asks for each object's origin.
+	traces bool
 	// paths and texts are all that Kustomize has read.
 	paths []string
 	texts [][]byte
@@ -225,7 +231,11 @@ func (f *overlayFiles) isRoot(path string) bool {
 }
 
 func (f *overlayFiles) specOf(k *kustomization, isRoot bool) types.Kustomization {
-	return f.probes.swap(k, f.overlay.inflation.swap(k, k.specToBuild(isRoot, f.extent)))
+	spec := f.overlay.inflation.swap(k, k.specToBuild(isRoot, f.extent))
+	if isRoot && (f.traces || f.overlay.hasRendered()) {
+		spec.BuildMetadata = append(spec.BuildMetadata, types.OriginAnnotations)
+	}
+	return f.probes.swap(k, spec)
 }
 
 func (f *overlayFiles) rootSpec(root *kustomization) types.Kustomization {

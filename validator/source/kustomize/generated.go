@@ -30,13 +30,15 @@ func (o *overlay) renamed(built build) map[string][]builtObject {
 		if obj.Kind != "ConfigMap" && obj.Kind != "Secret" {
 			continue
 		}
-		from, name := o.library.kustomizations.at(o.library.RealPath(obj.origin)), ""
-		if from == nil {
-			continue
-		}
-		for _, g := range from.generators() {
-			if g.Kind == obj.Kind && len(g.Name) > len(name) && strings.Contains(object.WithoutHash(obj.Name), g.Name) {
-				name = g.Name
+		name := ""
+		for _, each := range o.originsOf(obj.ResId) {
+			if each.start != nil {
+				continue
+			}
+			for _, g := range o.library.kustomizations.at(o.library.RealPath(each.name)).generators() {
+				if g.Kind == obj.Kind && len(g.Name) > len(name) && strings.Contains(object.WithoutHash(obj.Name), g.Name) {
+					name = g.Name
+				}
 			}
 		}
 		if name != "" && name != obj.Name {
@@ -59,7 +61,6 @@ func (o *overlay) reportMissedNames(to *finding.Collector, built build) {
 			mentions[obj.Name] = 0
 		}
 	}
-	type kindAndName struct{ kind, name string }
 	exists := map[kindAndName]bool{}
 	var suspects []builtObject
 	for _, obj := range built.objects {

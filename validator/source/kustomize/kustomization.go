@@ -64,6 +64,8 @@ type kustomization struct {
 	// unlisted are the files beside it that no kustomization uses.
 	unlisted      []string
 	written       func() []identity
+	origins       func() map[kindAndName][]origin
+	hasIgnores    func() bool
 	words         func() map[string][]object.Path
 	inlinePatches func() map[string][]manifest.Value
 	// named are its entries that stand for files and folders, and copies the real paths of those that are remote.
@@ -80,6 +82,7 @@ func (l *library) newKustomization() *kustomization {
 	k := &kustomization{library: l, copies: map[string]string{}}
 	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
 	k.words, k.written = sync.OnceValue(k.indexWords), sync.OnceValue(k.identify)
+	k.origins, k.hasIgnores = sync.OnceValue(k.findOrigins), sync.OnceValue(k.findIgnores)
 	return k
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/memo"
@@ -51,11 +52,15 @@ type overlay struct {
 	inflation *inflation
 	// entries holds the user's line for each download.
 	entries func() map[string]object.Source
+	origins func() map[kindAndName][]origin
+	traced  func() map[resid.ResId]string
+	ignores func() bool
 }
 
 func newOverlay(k *kustomization) *overlay {
 	o := &overlay{name: filepath.Dir(k.name), library: k.library, chain: k.chain()}
 	o.built, o.entries = sync.OnceValues(o.build), sync.OnceValue(o.findEntries)
+	o.origins, o.traced, o.ignores = sync.OnceValue(o.findOrigins), sync.OnceValue(o.trace), sync.OnceValue(o.mayIgnore)
 	return o
 }
 

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -32,6 +33,7 @@ type library struct {
 	data index[bool]
 	// realPaths saves looking at every folder on the way each time that a file is named.
 	realPaths index[string]
+	texts     memo.Map[manifest.Digest, []byte]
 }
 
 func newLibrary(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *library {
@@ -56,6 +58,11 @@ func (l *library) RealPath(path string) string {
 		l.realPaths.set(path, resolved)
 	}
 	return resolved
+}
+
+// shared returns one copy of an object that many overlays build alike.
+func (l *library) shared(text []byte) []byte {
+	return l.texts.Get(manifest.DigestOfJSON(text), func() []byte { return text })
 }
 
 // partAt returns nil for a file that the library has not read.

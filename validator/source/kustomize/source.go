@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -24,10 +24,11 @@ import (
 type overlaySource struct {
 	overlay *overlay
 	built   *object.Object
-	// from is the file that the object came from, or nil if it was rendered.
-	from *part
+	// isRendered says that the object came from no file.
+	isRendered bool
 	// base gives the object as it is written, or else the generator that makes it.
 	base func() manifest.Value
+	id   resid.ResId
 }
 
 // A spot is a path within something written.
@@ -37,16 +38,16 @@ type spot struct {
 }
 
 func (o *overlay) sourceOf(from builtObject, built *object.Object) object.Source {
-	s := &overlaySource{overlay: o, built: built}
+	s := &overlaySource{overlay: o, built: built, id: from.ResId}
 	if rendered, isRendered := o.renderedAt(from.origin); isRendered {
+		s.isRendered = true
 		s.base = sync.OnceValue(func() manifest.Value {
 			obj := rendered.Decode()
 			return manifest.Value{Content: obj.Content, Source: obj.Source}
 		})
 		return s
 	}
-	s.from = cmp.Or(o.library.partAt(from.origin), o.root().part)
-	s.base = sync.OnceValue(func() manifest.Value { return baseOf(built, s.from) })
+	s.base = sync.OnceValue(func() manifest.Value { return baseOf(built, o.fileOf(from)) })
 	return o.editable(s)
 }
 
@@ -92,18 +93,19 @@ func baseOf(built *object.Object, from *part) (base manifest.Value) {
 	return base
 }
 
-// head returns where the base is written. A file with one object of the kind, as a large CRD's, is not decoded.
-func (s *overlaySource) head() object.Source {
-	if s.from == nil {
-		return s.base().Source
+// Start is asked of every object, and so takes the first of several that it may have come from.
+func (s *overlaySource) Start() object.Location {
+	switch origins := s.overlay.originsOf(s.id); {
+	case s.isRendered:
+		return s.base().Source.Start()
+	case len(origins) == 0:
+		return s.overlay.root().top().Source.Start()
+	case origins[0].start == nil || len(origins) > 1:
+		return baseOf(s.built, origins[0].part).Source.Start()
+	default:
+		return origins[0].start.Start()
 	}
-	if only := s.from.Only(s.built.Ref.Kind); only != nil {
-		return only
-	}
-	return s.base().Source
 }
-
-func (s *overlaySource) Start() object.Location { return s.head().Start() }
 
 func (s *overlaySource) Locate(path object.Path) object.Location {
 	at, _ := s.find(path)
@@ -123,16 +125,27 @@ func (s *overlaySource) Literal(path object.Path) (string, bool) {
 }
 
 func (s *overlaySource) Ignores(rule string, path object.Path) bool {
-	if whole := s.head().Ignores(rule, nil); whole || len(path) == 0 {
+	if !s.isRendered && !s.overlay.ignores() || len(path) == 0 && !s.isRendered && s.hasNoIgnores(rule) {
+		return false
+	}
+	if whole := s.base().Source.Ignores(rule, nil); whole || len(path) == 0 {
 		return whole
 	}
 	at, _ := s.find(path)
 	return at.Ignores(rule, at.path)
 }
 
+// hasNoIgnores reports whether the object as a whole is plainly not ignored, whichever it has come from.
+func (s *overlaySource) hasNoIgnores(rule string) bool {
+	origins := s.overlay.originsOf(s.id)
+	return origins != nil && !slices.ContainsFunc(origins, func(each origin) bool {
+		return each.start == nil || each.start.Ignores(rule, nil)
+	})
+}
+
 // Amend passes on what the source of a rendered object has to add.
 func (s *overlaySource) Amend(found finding.Finding, path object.Path) finding.Finding {
-	if s.from != nil {
+	if !s.isRendered {
 		return found
 	}
 	at, _ := s.find(path)

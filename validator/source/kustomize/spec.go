@@ -64,8 +64,12 @@ func (k *kustomization) specToBuild(isRoot bool, extent buildExtent) types.Kusto
 		label := types.Label{Pairs: map[string]string{konfig.ManagedbyLabelKey: "kustomize"}}
 		spec.Labels = append(slices.Clone(spec.Labels), label)
 	}
-	spec.BuildMetadata = slices.DeleteFunc(append(slices.Clone(spec.BuildMetadata), types.OriginAnnotations),
-		func(option string) bool { return option == types.ManagedByLabelOption })
+	spec.BuildMetadata = slices.DeleteFunc(slices.Clone(spec.BuildMetadata), func(option string) bool {
+		return option == types.ManagedByLabelOption || option == types.OriginAnnotations
+	})
+	if len(spec.Resources) == 0 { // it may now be empty, which Kustomize would refuse
+		spec.BuildMetadata = []string{types.OriginAnnotations}
+	}
 	return spec
 }
 
