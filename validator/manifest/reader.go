@@ -60,7 +60,7 @@ func parse(f *File, to *finding.Collector) (objects []*object.Object) {
 
 // ReadRendered reads one object of a unit, as the JSON that a renderer has made.
 func (r *Reader) ReadRendered(unit string, text []byte, source func(*object.Object) object.Source) {
-	value, _, err := (&parsed{document: document{text: text, isJSON: true}}).decode()
+	value, err := r.Cache.decodeRendered(text)
 	if err != nil {
 		r.to.Incomplete(unit, err.Error())
 		return

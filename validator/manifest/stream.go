@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -18,6 +19,8 @@ const (
 
 // A Cache holds what the readings of one input share. Its zero value is ready, and it is safe for concurrent use.
 type Cache struct {
+	// crds holds the rendered ones, by their texts. Many overlays have the same, and a run keeps them all.
+	crds memo.Map[Digest, any]
 	// Fallback, if set, is another input's, whose kept documents serve here too where the text is the same.
 	Fallback *Cache
 
@@ -112,4 +115,15 @@ func (r *Reader) Read(ctx context.Context, f *File, run func(task func())) {
 		}
 	}))
 	flush()
+}
+
+func (c *Cache) decodeRendered(text []byte) (any, error) {
+	decode := func() (any, error) {
+		value, _, err := (&parsed{document: document{text: text, isJSON: true}}).decode()
+		return value, err
+	}
+	if bytes.HasPrefix(text, []byte(`{"apiVersion":"apiextensions.k8s.io/`)) {
+		return c.crds.Try(DigestOfJSON(text), decode)
+	}
+	return decode()
 }

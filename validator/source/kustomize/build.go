@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -73,7 +74,16 @@ func (o *overlay) build() (built build, faults []error) {
 // builds bounds memory on a machine with many cores: a build of large CRDs takes hundreds of MiB.
 var builds = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
 
-func (o *overlay) run(files *overlayFiles) (_ build, err error) {
+func (o *overlay) run(files *overlayFiles) (build, error) {
+	whole := *files
+	built, err := o.runOnce(files)
+	if whole.keepsSchemas = true; files.isHollow && (err != nil && files.probes.in == nil || files.namesSchemas) {
+		return o.runOnce(&whole)
+	}
+	return built, err
+}
+
+func (o *overlay) runOnce(files *overlayFiles) (_ build, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errors.New("its build crashes Kustomize: run `kustomize build` to see why")
@@ -93,9 +103,13 @@ func (o *overlay) run(files *overlayFiles) (_ build, err error) {
 	var objects []builtObject
 	for _, built := range resources.Resources() {
 		obj, err := o.keep(built)
+		if err == nil && files.isHollow {
+			obj.text, err = o.library.refill(obj.text)
+		}
 		if err != nil {
 			return build{}, err
 		}
+		obj.text = o.library.shared(obj.text)
 		objects = append(objects, obj)
 	}
 	return build{objects, files.paths, files.extent}, nil
@@ -111,15 +125,17 @@ func (o *overlay) keep(built *resource.Resource) (obj builtObject, err error) {
 			return obj, err
 		}
 	}
+	obj.text, err = toJSON(&built.RNode)
+	return obj, err
+}
+
+func toJSON(node *kyaml.RNode) ([]byte, error) {
 	// Kustomize's own way prints the nodes as YAML and parses that, which takes as long as the build.
 	var fields map[string]any
-	if changesWhenPrinted(built.YNode()) || built.YNode().Decode(&fields) != nil {
-		obj.text, err = built.MarshalJSON()
-	} else {
-		obj.text, err = json.Marshal(fields)
+	if changesWhenPrinted(node.YNode()) || node.YNode().Decode(&fields) != nil {
+		return node.MarshalJSON()
 	}
-	obj.text = o.library.shared(obj.text)
-	return obj, err
+	return json.Marshal(fields)
 }
 
 // changesWhenPrinted finds a scalar that is no string yet may be printed in quotes, as patches leave some.
@@ -161,6 +177,9 @@ type overlayFiles struct {
 	probes  probes
 	// traces asks for each object's origin.
 	traces bool
+	// keepsSchemas asks for files as they are. isHollow says that one was given without its schemas, and
+	// namesSchemas that the build may have needed those.
+	keepsSchemas, isHollow, namesSchemas bool
 	// paths and texts are all that Kustomize has read.
 	paths []string
 	texts [][]byte
@@ -197,7 +216,7 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 	if root := f.overlay.root(); f.isRoot(path) && !root.isData() {
 		text, err = yaml.Marshal(withoutDeprecated(f.rootSpec(root))[stage])
 		f.texts = append(f.texts, text)
-		return text, err
+		return f.noted(text), err
 	} else if root.rendered != nil && root.amendment != nil {
 		return nil, fs.ErrNotExist
 	}
@@ -206,13 +225,14 @@ func (f *overlayFiles) ReadFile(path string) (text []byte, err error) {
 		err = errors.New("is outside what its controller has")
 	case k != nil && !k.isData() && !k.isEmpty:
 		text, err = yaml.Marshal(withoutDeprecated(f.specOf(k, false))[stage])
+		f.noted(text)
 	case p != nil:
-		text = p.raw
+		text = f.textOf(p)
 	case l.data.at(l.RealPath(path)):
 		text, err = l.ReadFile(path, manifest.MaxObjectSize)
 	default:
 		if p, err = l.read(path); err == nil {
-			text = p.raw
+			text = f.noted(p.raw)
 		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !tree.IsFolder(l, path) {

@@ -65,6 +65,7 @@ type kustomization struct {
 	unlisted      []string
 	written       func() []identity
 	origins       func() map[kindAndName][]origin
+	lists         func() map[*part]bool
 	hasIgnores    func() bool
 	words         func() map[string][]object.Path
 	inlinePatches func() map[string][]manifest.Value
@@ -82,6 +83,13 @@ func (l *library) newKustomization() *kustomization {
 	k := &kustomization{library: l, copies: map[string]string{}}
 	k.inlinePatches = sync.OnceValue(func() map[string][]manifest.Value { return k.Embedded() })
 	k.words, k.written = sync.OnceValue(k.indexWords), sync.OnceValue(k.identify)
+	k.lists = sync.OnceValue(func() map[*part]bool {
+		listed := map[*part]bool{}
+		for _, p := range k.resourceFiles() {
+			listed[p] = true
+		}
+		return listed
+	})
 	k.origins, k.hasIgnores = sync.OnceValue(k.findOrigins), sync.OnceValue(k.findIgnores)
 	return k
 }

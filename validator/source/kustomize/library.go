@@ -33,7 +33,10 @@ type library struct {
 	data index[bool]
 	// realPaths saves looking at every folder on the way each time that a file is named.
 	realPaths index[string]
-	texts     memo.Map[manifest.Digest, []byte]
+	// hollowed holds the texts that have tokens for schemas, and schemas those as JSON.
+	hollowed memo.Map[*part, []byte]
+	schemas  memo.Map[string, []byte]
+	texts    memo.Map[manifest.Digest, []byte]
 }
 
 func newLibrary(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *library {
