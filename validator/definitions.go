@@ -3,6 +3,8 @@ package validator
 import (
 	"iter"
 	"maps"
+	"reflect"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,9 +19,10 @@ import (
 // be checked.
 type definitions struct {
 	mu sync.RWMutex
-	// byContent holds one definition for all the CRDs that are alike, as those of many overlays are.
-	byContent map[uint64]*definition
-	byKind    map[*schemas.Kind]*definition
+	// byName holds one definition for all the CRDs that are alike, as those of many overlays are.
+	byName     map[string][]*definition
+	byPosition map[object.Position]*definition
+	byKind     map[*schemas.Kind]*definition
 }
 
 // A definition is validated once, for itself and for its resources: compiling its CEL rules is slow.
@@ -38,15 +41,15 @@ func (v *Validator) Define(crds []*object.Object) []schemas.Provider {
 	d, all := &v.definitions, definedKinds{}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.byContent == nil {
-		d.byContent, d.byKind = map[uint64]*definition{}, map[*schemas.Kind]*definition{}
+	if d.byName == nil {
+		d.byName = map[string][]*definition{}
+		d.byPosition, d.byKind = map[object.Position]*definition{}, map[*schemas.Kind]*definition{}
 	}
 	for _, crd := range crds {
-		digest := object.DigestOf(crd.Content)
-		defined := d.byContent[digest]
+		defined := d.byPosition[crd.Position()]
 		if defined == nil {
-			defined = &definition{crd: crd, kinds: schemas.FromCRDs(crd.Content)}
-			d.byContent[digest] = defined
+			defined = d.define(crd)
+			d.byPosition[crd.Position()] = defined
 		}
 		for kind := range defined.kinds.Kinds() {
 			all[schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)], d.byKind[kind] = kind, defined
@@ -60,10 +63,48 @@ func (d *definitions) of(obj *object.Object) *definition {
 	if obj.Source == nil || !schemas.IsCRD(obj.Content) {
 		return nil
 	}
-	digest := object.DigestOf(obj.Content)
 	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return d.byContent[digest]
+	defined := d.byPosition[obj.Position()]
+	d.mu.RUnlock()
+	// A delivery of the CRD, or an earlier revision, may be at the same position.
+	if defined == nil || !defined.is(obj) {
+		return nil
+	}
+	return defined
+}
+
+func (d *definitions) define(crd *object.Object) *definition {
+	namesakes := d.byName[crd.Ref.Name]
+	i := slices.IndexFunc(namesakes, func(other *definition) bool { return other.is(crd) })
+	if i < 0 {
+		i, namesakes = len(namesakes), append(namesakes, &definition{crd: crd, kinds: schemas.FromCRDs(crd.Content)})
+	}
+	d.byName[crd.Ref.Name] = namesakes
+	return namesakes[i]
+}
+
+// is looks first where the CRDs of two overlays mostly differ.
+func (d *definition) is(crd *object.Object) bool {
+	return reflect.DeepEqual(d.crd.Content["metadata"], crd.Content["metadata"]) &&
+		reflect.DeepEqual(d.crd.Content, crd.Content)
+}
+
+// note takes the response to a create of the CRD itself.
+func (d *definition) note(v *validation, set *schemas.Set, response Response) {
+	if d != nil && !v.isForResources {
+		d.refused.Get(set.Release, func() bool { return v.isRefusal(d.crd, response) })
+	}
+}
+
+// release lets the outcomes go, which are large, once the CRD has been validated for itself.
+func (d *definition) release(r Request) {
+	if d != nil && !r.isForResources {
+		d.outcomes.Clear()
+	}
+}
+
+func (v *Validator) isRefusal(crd *object.Object, response Response) bool {
+	return v.IsRefused(crd, response) || response.Incomplete != nil
 }
 
 func (v *validation) hasRefusedCRD(set *schemas.Set, kind *schemas.Kind) bool {
@@ -74,8 +115,7 @@ func (v *validation) hasRefusedCRD(set *schemas.Set, kind *schemas.Kind) bool {
 	defined := v.definitions.byKind[kind]
 	v.definitions.mu.RUnlock()
 	return defined != nil && defined.refused.Get(set.Release, func() bool {
-		response := v.ValidateOn(v.ctx, set, Request{Object: defined.crd})
-		return v.IsRefused(defined.crd, response) || response.Incomplete != nil
+		return v.isRefusal(defined.crd, v.ValidateOn(v.ctx, set, Request{Object: defined.crd, isForResources: true}))
 	})
 }
 

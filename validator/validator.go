@@ -29,6 +29,8 @@ type Request struct {
 	Stored bool
 	// Webhook may be nil.
 	Webhook Webhook
+	// isForResources says that a CRD is validated only to see whether its kinds can be used.
+	isForResources bool
 }
 
 // A Webhook returns the findings on a document once an admission webhook has had its say too.
@@ -73,6 +75,7 @@ type Validator struct {
 func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Request) []Response {
 	shared := v.newValidation(ctx, in, request, request.Object.Content)
 	shared.definition = v.definitions.of(request.Object)
+	defer shared.definition.release(request)
 	responses := make([]Response, len(in.Targets))
 	for i, target := range in.Targets {
 		served := shared.converted(target.Schemas)
@@ -80,6 +83,7 @@ func (v *Validator) Validate(ctx context.Context, in *scope.Scope, request Reque
 		if response.Target = target; len(response.Findings) > 0 {
 			response = served.reconsider(response)
 		}
+		shared.definition.note(shared, target.Schemas, response)
 		response = served.upgraded(target, served.applied(target.Schemas, response))
 		if response = served.admittedOnce(target, response); len(response.Findings) > 0 {
 			shared.label(response)

@@ -12,11 +12,12 @@ import (
 // default would collect too often; and a higher GOGC would multiply all that a large run keeps.
 const (
 	leastGarbage = 56 << 20
-	mostGarbage  = 512 << 20
 	// A scan waits for its server much of the time, and often runs in a small pod.
 	scanGarbage = 32 << 20
+	// A large run gathers garbage up to this heap, and past it two thirds of what it keeps.
+	largeHeap = 380 << 20
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
-	smallHeap = 36 << 20
+	smallHeap = 44 << 20
 )
 
 // isServing is set by a command that runs for good, whose memory matters more than a few collections.
@@ -38,13 +39,13 @@ func pace(struct{}) {
 	metrics.Read(sample)
 	live, allocated := max(sample[0].Value.Uint64(), 8<<20), sample[1].Value.Uint64()
 	// Fresh memory is slow to touch, so only a long run gains by taking more.
-	garbage := min(leastGarbage+8*(max(live, smallHeap)-smallHeap), 3*live, allocated/2, mostGarbage)
+	garbage := min(leastGarbage+8*(max(live, smallHeap)-smallHeap), 3*live, allocated/2, largeHeap-min(live, largeHeap))
 	if isServing.Load() {
 		garbage = 0
 	}
 	if garbage = max(garbage, leastGarbage); isScanning.Load() {
 		garbage = scanGarbage
 	}
-	debug.SetGCPercent(int(100 * max(garbage, live) / live))
+	debug.SetGCPercent(int(100 * max(garbage, live*2/3) / live))
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})
 }

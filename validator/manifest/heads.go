@@ -15,6 +15,15 @@ type Head struct {
 	Source     object.Source
 }
 
+// Value decodes the object's document, and no other. What it parses goes when the value does.
+func (h Head) Value() Value {
+	own := h.Source.(*textSource)
+	source := &textSource{&parsed{document: own.doc.document}, own.prefix}
+	content, _, _ := source.doc.decode() // what is broken has no value
+	content, _ = source.prefix.Get(content)
+	return Value{content, source}
+}
+
 var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^["']?([\w.:-]+)["']?\s*$`) })
 
 // findHeads decodes only the documents whose kind and name do not stand on plain lines. A CRD can be very large.

@@ -1,7 +1,10 @@
 // Package memo remembers what is costly to compute.
 package memo
 
-import "sync"
+import (
+	"sync"
+	"weak"
+)
 
 // A Map computes the value of each key once, however many goroutines ask. Its zero value is ready.
 type Map[K comparable, V any] struct {
@@ -39,4 +42,27 @@ type Value[V any] struct {
 func (v *Value[V]) Get(compute func() V) V {
 	v.once.Do(func() { v.value = compute() })
 	return v.value
+}
+
+// Clear forgets all values.
+func (m *Map[K, V]) Clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.values = nil
+}
+
+// Weakly returns a function that remembers a large value only until the next garbage collection.
+func Weakly[V any](compute func() V) func() V {
+	var mu sync.Mutex
+	var last weak.Pointer[V]
+	return func() V {
+		mu.Lock()
+		defer mu.Unlock()
+		value := last.Value()
+		if value == nil {
+			value = new(compute())
+			last = weak.Make(value)
+		}
+		return *value
+	}
 }

@@ -29,8 +29,3 @@ func Digest(value any, child func(PathStep, any) uint64) uint64 {
 	}
 	return digest
 }
-
-// DigestOf is Digest for a whole value.
-func DigestOf(value any) uint64 {
-	return Digest(value, func(_ PathStep, child any) uint64 { return DigestOf(child) })
-}

@@ -32,7 +32,7 @@ func (o *overlay) renamed(built build) map[string][]builtObject {
 		}
 		name := ""
 		for _, each := range o.originsOf(obj.ResId) {
-			if each.start != nil {
+			if !each.isGenerator() {
 				continue
 			}
 			for _, g := range o.library.kustomizations.at(o.library.RealPath(each.name)).generators() {

@@ -1,11 +1,13 @@
 package kustomize
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -16,9 +18,11 @@ import (
 // An origin is an object of a file, or a kustomization's generator.
 type origin struct {
 	*part
-	// start is nil for a generator.
-	start object.Source
+	// head is zero for a generator.
+	head manifest.Head
 }
+
+func (o origin) isGenerator() bool { return o.head.Source == nil }
 
 type kindAndName struct{ kind, name string }
 
@@ -28,7 +32,7 @@ func (k *kustomization) findOrigins() map[kindAndName][]origin {
 	for _, p := range k.resourceFiles() {
 		for _, head := range p.Heads() {
 			key := kindAndName{head.Kind, head.Name}
-			origins[key] = append(origins[key], origin{p, head.Source})
+			origins[key] = append(origins[key], origin{p, head})
 		}
 	}
 	for _, id := range k.generators() {
@@ -72,16 +76,16 @@ func (o *overlay) findOrigins() map[kindAndName][]origin {
 	return all
 }
 
-// fileOf returns the file that a built object comes from, or the kustomization that has generated it.
-func (o *overlay) fileOf(obj builtObject) *part {
-	origins := o.originsOf(obj.ResId)
-	if len(origins) > 0 && !slices.ContainsFunc(origins, func(other origin) bool { return other.part != origins[0].part }) {
-		return origins[0].part
+// baseOf returns a built object as it is written, or else the generator that makes it.
+func (o *overlay) baseOf(id resid.ResId, built *object.Object) manifest.Value {
+	origins := o.originsOf(id)
+	switch {
+	case len(origins) == 1 && !origins[0].isGenerator():
+		return origins[0].head.Value()
+	case origins != nil && !slices.ContainsFunc(origins, func(other origin) bool { return other.part != origins[0].part }):
+		return bestIn(origins[0].part, built)
 	}
-	if p := o.library.partAt(o.traced()[obj.ResId]); p != nil {
-		return p
-	}
-	return o.root().part
+	return bestIn(cmp.Or(o.library.partAt(o.traced()[id]), o.root().part), built)
 }
 
 // trace has Kustomize tell the file of each object.
@@ -99,7 +103,7 @@ func (o *overlay) trace() map[resid.ResId]string {
 
 // hasRendered reports whether some of the overlay's objects are in no file. Those always need their origins.
 func (o *overlay) hasRendered() bool {
-	return slices.ContainsFunc(o.chain, func(k *kustomization) bool { return len(k.rendered) > 0 })
+	return len(o.root().rendered) > 0 || o.inflation != nil && len(o.inflation.objects) > 0
 }
 
 // mayIgnore reports whether any of the overlay's own texts has a comment that ignores a finding.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 )
@@ -47,7 +48,7 @@ func (o *overlay) sourceOf(from builtObject, built *object.Object) object.Source
 		})
 		return s
 	}
-	s.base = sync.OnceValue(func() manifest.Value { return baseOf(built, o.fileOf(from)) })
+	s.base = memo.Weakly(func() manifest.Value { return o.baseOf(from.ResId, built) }) // a run keeps its CRDs
 	return o.editable(s)
 }
 
@@ -65,7 +66,7 @@ func (o *overlay) renderedAt(path string) (obj render.Object, found bool) {
 	return obj, found
 }
 
-func baseOf(built *object.Object, from *part) (base manifest.Value) {
+func bestIn(from *part, built *object.Object) (base manifest.Value) {
 	// A build may have added to either end of the name, or replaced it.
 	bestScore := -1
 	for _, candidate := range from.Values() {
@@ -100,10 +101,10 @@ func (s *overlaySource) Start() object.Location {
 		return s.base().Source.Start()
 	case len(origins) == 0:
 		return s.overlay.root().top().Source.Start()
-	case origins[0].start == nil || len(origins) > 1:
-		return baseOf(s.built, origins[0].part).Source.Start()
+	case origins[0].isGenerator() || len(origins) > 1 && origins[1].part == origins[0].part:
+		return bestIn(origins[0].part, s.built).Source.Start()
 	default:
-		return origins[0].start.Start()
+		return origins[0].head.Source.Start()
 	}
 }
 
@@ -139,7 +140,7 @@ func (s *overlaySource) Ignores(rule string, path object.Path) bool {
 func (s *overlaySource) hasNoIgnores(rule string) bool {
 	origins := s.overlay.originsOf(s.id)
 	return origins != nil && !slices.ContainsFunc(origins, func(each origin) bool {
-		return each.start == nil || each.start.Ignores(rule, nil)
+		return each.isGenerator() || each.head.Source.Ignores(rule, nil)
 	})
 }
 
