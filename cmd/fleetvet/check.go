@@ -160,6 +160,7 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 			return nil, finding.Result{}, fmt.Errorf("--base: %w", err)
 		}
 		defer options.Base.Close()
+		options.IsNarrowed = o.onlyNew && options.Base.Narrow(ctx)
 	}
 	collector := o.output.collector(o.config.ignores)
 	v := o.target.validator(collector)

@@ -37,6 +37,8 @@ type Options struct {
 	Live *cluster.Connection
 	// Base, if set, is what the input replaces. With Live, it serves only to tell what is removed.
 	Base *source.Input
+	// IsNarrowed says that the input has been left with only what differs from Base, which may be nothing.
+	IsNarrowed bool
 	// Diff lists what changes, beside Base or Live, in place of checking it.
 	Diff bool
 	// Render, if set, gathers what is applied. With a member, it limits the run to the deliveries to that.
@@ -136,7 +138,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	if seen.report(to); r.base != nil {
 		r.reportRemoved()
 	}
-	if err == nil && to.Objects() == 0 && (r.base == nil || len(r.base.changed) == 0) {
+	if err == nil && to.Objects() == 0 && !o.IsNarrowed && (r.base == nil || len(r.base.changed) == 0) {
 		if said := to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
 			to.Incomplete("input", "it holds no Kubernetes object")
 		}

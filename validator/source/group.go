@@ -45,7 +45,7 @@ type place struct {
 
 type grouping struct {
 	groups []*Group
-	// only is the group of Options.Only, and selected what Each reads.
+	// only is nil, or has the groups that Options.Only or Narrow leaves, and selected what Each reads.
 	only     []*Group
 	selected contents
 	byFile   map[*manifest.File]*file
@@ -71,10 +71,15 @@ func (in *Input) GroupsOf(obj *object.Object) []*Group {
 	switch {
 	case in.only == nil:
 		return groups
-	case slices.Contains(groups, in.only[0]):
-		return in.only
+	case len(groups) == 1 && in.isSelected(groups[0]):
+		return groups
 	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(groups), func(group *Group) bool { return !in.isSelected(group) })
+}
+
+func (in *Input) isSelected(group *Group) bool {
+	_, isThere := slices.BinarySearchFunc(in.only, group, func(a, b *Group) int { return strings.Compare(a.Name, b.Name) })
+	return isThere
 }
 
 func (in *Input) placeOf(obj *object.Object) place {

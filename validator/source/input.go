@@ -20,6 +20,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
+	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -53,7 +54,8 @@ type Input struct {
 	// closer, if set, ends the git process behind the tree.
 	closer io.Closer
 	// charts has those that stand alone.
-	charts *helm.Renderer
+	charts   *helm.Renderer
+	overlays *kustomize.Renderer
 	contents
 	cache manifest.Cache
 	// kept holds the rendered objects given to Keep, by the *render.Object that they were decoded from.

@@ -44,7 +44,7 @@ func (in *Input) open() {
 	}
 	ctx := context.Background() // a download has a time limit of its own
 	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher, charts)
-	w.renderers = []render.Renderer{overlays, in.charts}
+	in.overlays, w.renderers = overlays, []render.Renderer{overlays, in.charts}
 	for _, path := range in.paths {
 		w.add(path)
 	}

@@ -61,6 +61,8 @@ type kustomization struct {
 	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
 	outside, cutShort []string
 	included, isEmpty bool
+	// readsMore says that it has a plugin, whose own files are not known.
+	readsMore bool
 	// unlisted are the files beside it that no kustomization uses.
 	unlisted      []string
 	written       func() []identity
@@ -206,7 +208,7 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 	if !builtinPlugin.Match(text) {
 		return
 	}
-	if remoteInPlugin.Match(text) {
+	if k.readsMore = true; remoteInPlugin.Match(text) {
 		k.faults = append(k.faults, fmt.Errorf(
 			"a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}

@@ -210,6 +210,22 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 	return output
 }
 
+// Inputs returns the files and folders that decide what a unit builds and reports, if those show without a build.
+func (r *Renderer) Inputs(unit render.Unit) (files, folders []string, areKnown bool) {
+	for _, k := range r.overlays[unit].chain {
+		if k.readsMore || hasCharts(k) || len(k.copies) > 0 {
+			return nil, nil, false
+		}
+		files, folders = append(append(files, k.name), k.unlisted...), append(folders, filepath.Dir(k.name))
+		for _, name := range k.named {
+			if path := k.pathTo(name); r.library.inputs.at(r.library.RealPath(path)) {
+				files = append(files, path)
+			}
+		}
+	}
+	return files, folders, true
+}
+
 // files returns what a build has read, and what it would have read had it not failed.
 func (o *overlay) files(built build) []string {
 	var paths []string
