@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/testenv"
@@ -39,12 +38,10 @@ func BenchmarkCharts(b *testing.B) {
 			fmt.Fprintln(&withTests, chart, "-f", values)
 		}
 	}
-	pipe := testenv.Helm4(b) + ` template "$@" | ` + strings.Join(newPeer(b).check("-ignore-missing-schemas").args, " ")
+	kubeconform := newPeer(b)
 	race := func(work, renderings string, flags ...string) {
-		list := filepath.Join(b.TempDir(), "renderings")
-		must(b, os.WriteFile(list, []byte(renderings), 0o600))
 		ours := fleetvet(append(append([]string{"check", "--ignore-missing-schemas"}, flags...), charts...)...)
-		theirs := process{args: []string{"xargs", "-P", "2", "-L", "1", "sh", "-c", pipe, "sh"}, stdin: list, exit: -1}
+		theirs := kubeconform.behind(b, testenv.Helm4(b)+` template "$@"`, renderings)
 		ours.exit = -1
 		m := sideBySide(b, 5, ours, theirs)
 		printRow(fmt.Sprintf(work, len(charts)), m[0], "helm | kubeconform", m[1])

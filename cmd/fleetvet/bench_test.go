@@ -38,6 +38,14 @@ func (p peer) check(args ...string) process {
 		p.schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"}, args...)}
 }
 
+// behind pipes a shell command into kubeconform, once with the words of each line as its arguments, on two cores.
+func (p peer) behind(b *testing.B, command, lines string) process {
+	list := filepath.Join(b.TempDir(), "lines")
+	must(b, os.WriteFile(list, []byte(lines), 0o600))
+	pipe := command + " | " + strings.Join(p.check("-ignore-missing-schemas").args, " ")
+	return process{args: []string{"xargs", "-P", "2", "-L", "1", "sh", "-c", pipe, "sh"}, stdin: list, exit: -1}
+}
+
 func (p peer) race(b *testing.B, work string, runs int, path string) {
 	m := sideBySide(b, runs, fleetvet("check", path), p.check(path))
 	printRow(work, m[0], "kubeconform", m[1])
@@ -139,20 +147,4 @@ func BenchmarkCommands(b *testing.B) {
 			[]byte("resources: ["+strings.Join(files, ", ")+"]\n"), 0o600))
 	}
 	against(fmt.Sprintf("%d Kustomize overlays", len(groups)), fleetvet("check", overlays), 0)
-}
-
-// BenchmarkRepositories races on the checkouts that $REPOSITORIES lists.
-func BenchmarkRepositories(b *testing.B) {
-	checkouts := strings.Fields(os.Getenv("REPOSITORIES"))
-	if len(checkouts) == 0 {
-		b.Skip("REPOSITORIES lists no folder")
-	}
-	kubeconform := newPeer(b)
-	for _, checkout := range checkouts {
-		ours, theirs := fleetvet("check", "--ignore-missing-schemas", checkout),
-			kubeconform.check("-ignore-missing-schemas", checkout)
-		ours.exit, theirs.exit = -1, -1
-		m := sideBySide(b, 3, ours, theirs)
-		printRow(filepath.Base(checkout), m[0], "kubeconform", m[1])
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sort"
 	"sync"
@@ -88,12 +87,15 @@ func (in *Input) pairWith(head *Input) {
 
 // differsIn reports whether the base may render something else than the input has.
 func (in *Input) differsIn(output render.Output) bool {
-	return slices.ContainsFunc(output.Files, in.differs) || slices.ContainsFunc(output.Folders, func(folder string) bool {
-		old, _ := in.tree.ReadDir(folder) // a folder that is new has a file that differs
-		return slices.ContainsFunc(old, func(entry fs.DirEntry) bool {
-			_, err := in.head.tree.Stat(filepath.Join(folder, entry.Name()))
-			return err != nil
-		})
+	return slices.ContainsFunc(output.Files, in.differs) || slices.ContainsFunc(output.Folders, in.listsOthers)
+}
+
+// listsOthers reports whether a folder of the base has other names in it than the input's.
+func (in *Input) listsOthers(folder string) bool {
+	return in.differingFolders.Get(folder, func() bool {
+		old, _ := in.tree.ReadDir(folder) // one that is missing has none
+		now, _ := in.head.tree.ReadDir(folder)
+		return !slices.EqualFunc(old, now, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() })
 	})
 }
 
@@ -103,14 +105,11 @@ func (p place) sharesGroups(other place) bool {
 
 // differs reports whether a file of the base is not the input's. Many units ask about the same files.
 func (in *Input) differs(path string) bool {
-	if differs, isKnown := in.differing.Load(path); isKnown {
-		return differs == true
-	}
-	old, oldErr := in.tree.ReadFile(path, manifest.MaxYAMLSize)
-	text, err := in.head.tree.ReadFile(path, manifest.MaxYAMLSize)
-	differs := oldErr != nil || err != nil || !bytes.Equal(old, text)
-	in.differing.Store(path, differs)
-	return differs
+	return in.differing.Get(path, func() bool {
+		old, oldErr := in.tree.ReadFile(path, manifest.MaxYAMLSize)
+		text, err := in.head.tree.ReadFile(path, manifest.MaxYAMLSize)
+		return oldErr != nil || err != nil || !bytes.Equal(old, text)
+	})
 }
 
 func (in *Input) outlineOf(f *file) func() outline {

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
@@ -68,8 +69,8 @@ type Input struct {
 	isUnfollowed func(*object.Object) bool
 
 	// head is set in a base: it is the input that this is the base of. differing remembers their files' comparisons.
-	head      *Input
-	differing sync.Map
+	head                        *Input
+	differing, differingFolders memo.Map[string, bool]
 	// paired holds, by name, the files that the input's base has too.
 	paired map[string]*file
 }

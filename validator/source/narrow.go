@@ -18,6 +18,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -28,7 +29,6 @@ import (
 type narrowing struct {
 	head, base *Input
 	ctx        context.Context
-	folders    memo.Map[string, bool]
 }
 
 // Narrow leaves a base and its input with only the groups that can have a new finding, and what bears on those.
@@ -124,13 +124,7 @@ func (n *narrowing) textOf(path string) []byte {
 
 func (n *narrowing) differs(u *unit) bool {
 	files, folders, areKnown := n.inputsOf(u)
-	return !areKnown || slices.ContainsFunc(files, n.base.differs) || slices.ContainsFunc(folders, func(folder string) bool {
-		return n.folders.Get(folder, func() bool {
-			old, _ := n.base.tree.ReadDir(folder) // a folder that is new has a file that differs
-			now, _ := n.head.tree.ReadDir(folder)
-			return !slices.EqualFunc(old, now, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() })
-		})
-	})
+	return !areKnown || n.base.differsIn(render.Output{Files: files, Folders: folders})
 }
 
 // inspect returns the API groups of the custom resources in the touched groups, and whether a change there reaches

@@ -71,6 +71,22 @@ func Helm4(t testing.TB) string {
 	return program
 }
 
+// Kustomize returns the path of kustomize, from conda-forge.
+func Kustomize(t testing.TB) string {
+	t.Helper()
+	program, err := condaProgram(t.Context(), "kustomize", "kustomize", "5.8.1")
+	must(t, err)
+	return program
+}
+
+// Flux returns the path of flux, from conda-forge.
+func Flux(t testing.TB) string {
+	t.Helper()
+	program, err := condaProgram(t.Context(), "flux", "flux", "2.8.8")
+	must(t, err)
+	return program
+}
+
 func apiserverProgram(ctx context.Context, release string) (string, error) {
 	if version, found := condaVersions[release]; found {
 		return condaProgram(ctx, "kube-apiserver", "kubernetes-server", version)

@@ -193,6 +193,9 @@ func (r *Renderer) Render(ctx context.Context, unit render.Unit, target render.T
 func (r *Renderer) outputOf(o *overlay) render.Output {
 	built, faults := o.built()
 	output := render.Output{Files: o.files(built), Err: errors.Join(faults...)}
+	for _, k := range o.chain {
+		output.Folders = append(output.Folders, filepath.Dir(k.name)) // for what it does not list
+	}
 	for _, each := range built.objects {
 		made, _ := o.renderedAt(each.origin) // which keeps what its own renderer has said
 		made.JSON, made.Source = each.text, func(obj *object.Object) object.Source { return o.sourceOf(each, obj) }

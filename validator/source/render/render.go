@@ -50,7 +50,7 @@ type Output struct {
 	Objects []Object
 	// Files are the paths of all that was read to render it.
 	Files []string
-	// Folders are those of which every file is read, so that a file less is a change too.
+	// Folders are those in which a file more or less is a change too.
 	Folders []string
 	// Suits reports whether another target would get the same. It is nil if any would.
 	Suits func(Target) bool
