@@ -23,7 +23,7 @@ import (
 )
 
 // A group whose files are as in the base can have no new finding, unless something that reaches it from another group
-// has changed: a CRD, a Namespace's level of Pod Security, or anything in a Karmada fleet.
+// has changed: a CRD, a Namespace, a LimitRange, or anything in a Karmada fleet.
 
 // A narrowing compares an input with its base.
 type narrowing struct {
@@ -134,7 +134,8 @@ func (n *narrowing) inspect(isTouched func(*Group) bool) (apiGroups [][]byte, re
 	seen := map[string]bool{}
 	for _, in := range []*Input{n.head, n.base} {
 		_ = in.read(n.ctx, in.within(isTouched), manifest.NewReader(nil, func(obj *object.Object) { // the run sees it too
-			reaches := (schemas.IsCRD(obj.Content) || obj.Ref.Kind == "Namespace") && !in.IsUnchanged(obj)
+			reaches := (schemas.IsCRD(obj.Content) || obj.Ref.Kind == "Namespace" || obj.Ref.Kind == "LimitRange") &&
+				!in.IsUnchanged(obj)
 			mu.Lock()
 			defer mu.Unlock()
 			group := obj.Ref.Group()
@@ -147,7 +148,7 @@ func (n *narrowing) inspect(isTouched func(*Group) bool) (apiGroups [][]byte, re
 	return apiGroups, reachesOthers
 }
 
-// bearing returns, by name, the files and units that may hold a Namespace's level, or a CRD of one of the API groups.
+// bearing returns, by name, the files and units that may hold a namespace's rules, or a CRD of one of the API groups.
 func (n *narrowing) bearing(apiGroups [][]byte) (names map[string]bool, isFleet bool) {
 	var mu sync.Mutex
 	var bears memo.Map[string, bool]
@@ -163,7 +164,7 @@ func (n *narrowing) bearing(apiGroups [][]byte) (names map[string]bool, isFleet 
 			}
 			isOpaque := text == nil || bytes.IndexByte(text, 0) >= 0 || helm.IsArchive(path) ||
 				filepath.Base(path) == "Chart.yaml" && has([]byte("dependencies"))
-			return has([]byte("pod-security.kubernetes.io")) || isOpaque && apiGroups != nil ||
+			return has([]byte("pod-security.kubernetes.io")) || has([]byte("LimitRange")) || isOpaque && apiGroups != nil ||
 				has([]byte("CustomResourceDefinition")) && slices.ContainsFunc(apiGroups, has)
 		})
 	}

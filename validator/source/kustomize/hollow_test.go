@@ -17,7 +17,7 @@ import (
 
 func TestSchemasComeOutAsKustomizeLeavesThem(t *testing.T) {
 	sourcetest.Unpack(t, "testdata/hollow.txtar")
-	r := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}))
+	r := kustomize.New(t.Context(), tree.Disk{}, fetch.New(fetch.Options{}), nil)
 	decode := func(text []byte) (doc object.Document) {
 		if err := json.Unmarshal(text, &doc); err != nil {
 			t.Fatal(err)
