@@ -32,6 +32,7 @@ func annotations(now *state) (changes []change) {
 				"give fix that one too")
 		case found.Rule == finding.OverrideWipes:
 			step.edit, step.confirm = dropEmptyAdd, func(later *state) error { return stillLacking(later, found) }
+			step.within = plaintextStep(step.path).Parent()
 			step.note = "any other template that this policy selects needs an entry in " + found.Path.String()
 		default:
 			lacking, names = append(lacking, found), append(names, found.Object.Kind)
@@ -72,10 +73,16 @@ func namesUnseenTemplate(now *state, step *finding.Override) bool {
 	})
 }
 
-func dropEmptyAdd(e *editor, path object.Path) {
+// plaintextStep returns the item of a plaintext list that holds path, or else the root.
+func plaintextStep(path object.Path) object.Path {
 	for len(path) > 0 && path.Parent().Last().Key != "plaintext" {
 		path = path.Parent()
 	}
+	return path
+}
+
+func dropEmptyAdd(e *editor, path object.Path) {
+	path = plaintextStep(path)
 	value, isMap := e.get(path.Child("value")).(object.Document)
 	switch {
 	case len(path) == 0:

@@ -15,6 +15,8 @@ type change struct {
 	// text is the file to which at refers, once the change has been tried; nil for the unedited one.
 	text []byte
 	edit func(*editor, object.Path)
+	// within, if set, holds all that edit reads and writes. Otherwise the map or list that has the entry does.
+	within object.Path
 	// subject names the change to the user, and in each attempt alike.
 	subject string
 	// note is told to the user if the change is made.
@@ -37,6 +39,13 @@ type use struct {
 	obj     object.Ref
 	overlay string
 	path    object.Path
+}
+
+func (c change) reach() object.Path {
+	if c.within != nil {
+		return c.within
+	}
+	return c.path.Parent()
 }
 
 func (c change) key() string { return c.at.File + " " + c.subject }

@@ -75,21 +75,22 @@ func convertDeployment(e *editor, from string) {
 
 func convertIngress(e *editor, _, _ string) {
 	e.move(spec.Child("backend"), spec.Child("defaultBackend"))
+	var paths []object.Path
 	backends := []object.Path{spec.Child("defaultBackend")}
 	for _, rule := range e.items(spec.Child("rules")) {
 		for _, path := range e.items(rule.Child("http", "paths")) {
-			e.setDefault("ImplementationSpecific", path.Child("pathType"))
-			backends = append(backends, path.Child("backend"))
+			paths, backends = append(paths, path), append(backends, path.Child("backend"))
 		}
 	}
-	for _, backend := range backends {
+	e.each(paths, func(e *editor, path object.Path) { e.setDefault("ImplementationSpecific", path.Child("pathType")) })
+	e.each(backends, func(e *editor, backend object.Path) {
 		portField := "number"
 		if port, isText := e.get(backend.Child("servicePort")).(string); isText && strings.Trim(port, "0123456789") != "" {
 			portField = "name"
 		}
 		e.move(backend.Child("serviceName"), backend.Child("service", "name"))
 		e.move(backend.Child("servicePort"), backend.Child("service", "port", portField))
-	}
+	})
 }
 
 // An empty selector chose no pod in policy/v1beta1, and chooses every pod in policy/v1. None still chooses none.
@@ -135,17 +136,17 @@ func convertBinding(e *editor, from, _ string) {
 	if from != "rbac.authorization.k8s.io/v1alpha1" {
 		return
 	}
-	for _, subject := range e.items(object.NewPath("subjects")) {
+	e.each(e.items(object.NewPath("subjects")), func(e *editor, subject object.Path) {
 		e.remove(subject.Child("apiVersion"))
 		if e.get(subject.Child("kind")) == "User" && e.get(subject.Child("name")) == "*" {
 			e.set("Group", subject.Child("kind"))
 			e.set("system:authenticated", subject.Child("name"))
 		}
-	}
+	})
 }
 
 func convertWebhooks(e *editor, _, _ string) {
-	for _, webhook := range e.items(object.NewPath("webhooks")) {
+	e.each(e.items(object.NewPath("webhooks")), func(e *editor, webhook object.Path) {
 		if effects := e.get(webhook.Child("sideEffects")); effects != "None" && effects != "NoneOnDryRun" {
 			e.leave(fmt.Errorf("v1 needs sideEffects to be None or NoneOnDryRun, which only the author of %v can promise",
 				e.get(webhook.Child("name"))))
@@ -154,7 +155,7 @@ func convertWebhooks(e *editor, _, _ string) {
 		e.setDefault("Exact", webhook.Child("matchPolicy"))
 		e.setDefault(int64(30), webhook.Child("timeoutSeconds"))
 		e.setDefault([]any{"v1beta1"}, webhook.Child("admissionReviewVersions"))
-	}
+	})
 }
 
 func convertPolicyBinding(e *editor, from, _ string) {
@@ -171,7 +172,7 @@ func convertSigningRequest(e *editor, _, _ string) {
 }
 
 func convertEndpointSlice(e *editor, _, _ string) {
-	for _, endpoint := range e.items(object.NewPath("endpoints")) {
+	e.each(e.items(object.NewPath("endpoints")), func(e *editor, endpoint object.Path) {
 		topology := endpoint.Child("topology")
 		e.move(topology.Child("topology.kubernetes.io/zone"), endpoint.Child("zone"))
 		if hostname := topology.Child("kubernetes.io/hostname"); e.get(hostname) == e.get(endpoint.Child("nodeName")) {
@@ -183,7 +184,7 @@ func convertEndpointSlice(e *editor, _, _ string) {
 			e.leave(fmt.Errorf("v1 has no place for the topology key %s", slices.Min(slices.Collect(maps.Keys(others)))))
 		}
 		e.remove(topology)
-	}
+	})
 }
 
 func convertPriorityLevel(e *editor, _, to string) {

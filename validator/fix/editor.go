@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,10 +29,18 @@ type editor struct {
 	// object leads from the document's root to the object, from which all other paths count.
 	obj object.Path
 	err error
+	// hashes is how many more # the text has for this editor's edits.
+	hashes int
+	// oneByOne keeps each from editing its parts together.
+	oneByOne bool
+
+	// An editor of a part holds only the value at reach, and has submit make its splices along with the other parts'.
+	reach  object.Path
+	submit func([]splice) bool
 }
 
 func (e *editor) get(path object.Path) any {
-	value, _ := e.obj.Join(path).Get(e.doc)
+	value, _ := e.inDoc(e.obj.Join(path)).Get(e.doc)
 	return value
 }
 
@@ -85,7 +94,7 @@ func (e *editor) copyEntries(from, to object.Path) {
 func (e *editor) put(f fragment, paths []object.Path) {
 	doc := e.doc
 	for _, path := range paths {
-		doc = e.obj.Join(path).Set(doc, f.value)
+		doc = e.inDoc(e.obj.Join(path)).Set(doc, f.value)
 	}
 	e.commit(doc, func() (splices []splice) {
 		// Where two maps end on one line, the inner one's entry must come first.
@@ -111,8 +120,8 @@ func (e *editor) remove(path object.Path) { e.cut(path, true) }
 
 func (e *editor) cut(path object.Path, keepComments bool) {
 	path = e.obj.Join(path)
-	if _, present := path.Get(e.doc); present {
-		e.commit(path.Delete(e.doc), func() []splice {
+	if _, present := e.inDoc(path).Get(e.doc); present {
+		e.commit(e.inDoc(path).Delete(e.doc), func() []splice {
 			trail := e.trail(path)
 			return e.text.removal(trail[len(trail)-2], trail[len(trail)-1], keepComments)
 		})
@@ -121,7 +130,7 @@ func (e *editor) cut(path object.Path, keepComments bool) {
 
 // move takes the value at from, if there is one, to each of the other paths, with its quoting and comments.
 func (e *editor) move(from object.Path, to ...object.Path) {
-	value, present := e.obj.Join(from).Get(e.doc)
+	value, present := e.inDoc(e.obj.Join(from)).Get(e.doc)
 	if !present || e.err != nil {
 		return
 	}
@@ -133,7 +142,7 @@ func (e *editor) move(from object.Path, to ...object.Path) {
 		e.rename(e.obj.Join(from), to[0].Last().Key, value)
 		return
 	}
-	f, original := fragment{value: value}, e.text
+	f, hashes := fragment{value: value}, e.hashes
 	if e.text.Root != nil {
 		trail := e.trail(e.obj.Join(from))
 		entry := trail[len(trail)-1]
@@ -141,11 +150,11 @@ func (e *editor) move(from object.Path, to ...object.Path) {
 	}
 	e.put(f, to)
 	// The comments went along if there are now more of them.
-	e.cut(from, original.Root == nil || bytes.Count(e.text.Bytes, []byte("#")) == bytes.Count(original.Bytes, []byte("#")))
+	e.cut(from, e.hashes == hashes)
 }
 
 func (e *editor) rename(path object.Path, key string, value any) {
-	e.commit(path.Parent().Child(key).Set(path.Delete(e.doc), value), func() []splice {
+	e.commit(e.inDoc(path).Parent().Child(key).Set(e.inDoc(path).Delete(e.doc), value), func() []splice {
 		old := e.trail(path)[len(path)].Key
 		start, end := e.text.start(old), e.text.scalarEnd(old)
 		if old.Style != 0 {
@@ -169,14 +178,22 @@ func (e *editor) commit(doc object.Document, splices func() []splice) {
 	if e.err != nil {
 		return
 	}
-	if e.text.Root == nil {
-		e.doc = doc
+	var all []splice
+	if e.text.Root != nil {
+		if all = splices(); e.err != nil {
+			return
+		}
+	}
+	for _, s := range all {
+		e.hashes += strings.Count(s.text, "#") - bytes.Count(e.text.Bytes[s.start:max(s.start, s.end)], []byte("#"))
+	}
+	if e.submit != nil || e.text.Root == nil {
+		if e.doc = doc; e.submit != nil && !e.submit(all) {
+			e.leave(errLayout)
+		}
 		return
 	}
-	edited, ok := spliced(e.text.Bytes, splices())
-	if e.err != nil {
-		return
-	}
+	edited, ok := spliced(e.text.Bytes, all)
 	text, readable := e.text.Rewritten(edited)
 	if !ok || !readable || !reflect.DeepEqual(text.Value, doc) {
 		e.leave(errLayout)
@@ -187,8 +204,10 @@ func (e *editor) commit(doc object.Document, splices func() []splice) {
 
 // keepsComments reports whether each comment of an earlier text is still there.
 func (e *editor) keepsComments(earlier layout) bool {
-	for comment := range comments(earlier.Root, map[string]int{}) {
-		if bytes.Count(e.text.Bytes, []byte(comment)) < bytes.Count(earlier.Bytes, []byte(comment)) {
+	for comment, count := range earlier.comments() {
+		// The parser does not report a comment in every place.
+		if e.text.comments()[comment] < count &&
+			bytes.Count(e.text.Bytes, []byte(comment)) < bytes.Count(earlier.Bytes, []byte(comment)) {
 			return false
 		}
 	}

@@ -64,7 +64,7 @@ func (f *File) apply(changes []change) []error {
 		defer func() { f.after = bytes.TrimSuffix(f.after, newline) }()
 	}
 	texts, lines := manifest.Texts(f.Name, f.after), lineOffsets(f.after)
-	editors, failures := make([]*editor, len(texts)), make([]error, len(changes))
+	inText, failures := make([][]int, len(texts)), make([]error, len(changes))
 	for i, c := range changes {
 		failures[i] = errGenerated
 		k, exact := slices.BinarySearchFunc(texts, c.at, func(text manifest.Text, at object.Location) int {
@@ -73,39 +73,28 @@ func (f *File) apply(changes []change) []error {
 		if !exact {
 			k--
 		}
-		if k < 0 {
-			continue
-		}
-		if doc := object.Field[object.Document](texts[k].Value); doc != nil && c.isIn(texts[k]) {
-			if editors[k] == nil {
-				editors[k] = &editor{text: layoutOf(texts[k]), doc: doc}
-			}
-			failures[i] = editors[k].try(c)
+		if k >= 0 && object.Field[object.Document](texts[k].Value) != nil && c.isIn(texts[k]) {
+			inText[k] = append(inText[k], i)
 		}
 	}
 	var splices []splice
-	for k, e := range editors {
-		if e != nil {
-			start := offsetOf(f.after, lines, texts[k].Start.Line, texts[k].Start.Column)
-			splices = append(splices, splice{start, start + len(texts[k].Bytes), string(e.text.Bytes)})
+	for k, text := range texts {
+		var own []change
+		for _, i := range inText[k] {
+			own = append(own, changes[i])
 		}
+		if own == nil {
+			continue
+		}
+		e := editor{text: layoutOf(text), doc: object.Field[object.Document](text.Value)}
+		for n, err := range e.tryAll(own) {
+			failures[inText[k][n]] = err
+		}
+		start := offsetOf(f.after, lines, text.Start.Line, text.Start.Column)
+		splices = append(splices, splice{start, start + len(text.Bytes), string(e.text.Bytes)})
 	}
 	f.after, _ = spliced(f.after, splices) // documents do not overlap
 	return failures
-}
-
-// try makes a change whole or not at all.
-func (e *editor) try(c change) error {
-	attempt := *e
-	attempt.obj = nil
-	c.edit(&attempt, c.path)
-	if attempt.err == nil && !attempt.keepsComments(e.text) {
-		return errors.New("a comment would be lost")
-	}
-	if attempt.err == nil {
-		*e = attempt
-	}
-	return attempt.err
 }
 
 // isIn reports whether the entry to change is one of the document's own, and not of a patch within one of its strings.

@@ -3,6 +3,7 @@ package fix
 import (
 	"bytes"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -13,10 +14,14 @@ import (
 // A layout finds the bytes of a document's nodes, of which the parser tells only where they start.
 type layout struct {
 	manifest.Text
-	lines []int // the offset of each line
+	lines    []int // the offset of each line
+	comments func() map[string]int
 }
 
-func layoutOf(text manifest.Text) layout { return layout{text, lineOffsets(text.Bytes)} }
+func layoutOf(text manifest.Text) layout {
+	count := func() map[string]int { return comments(text.Root, map[string]int{}) }
+	return layout{text, lineOffsets(text.Bytes), sync.OnceValue(count)}
+}
 
 func lineOffsets(text []byte) []int {
 	offsets := []int{0}

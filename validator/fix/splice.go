@@ -142,7 +142,7 @@ func (l layout) removal(holder, entry manifest.Entry, keepComments bool) []splic
 
 // commentsIn returns the comments between two offsets, as whole lines.
 func (l layout) commentsIn(start, end int) (kept string) {
-	known := comments(l.Root, map[string]int{})
+	known := l.comments()
 	indent := strings.Repeat(" ", len(l.before(start)))
 	for line := range strings.Lines(string(l.Bytes[start:end])) {
 		for i, c := range line {

@@ -21,6 +21,9 @@ func typos(now *state) (uncovering, others []change) {
 		}
 		c := changeFor(found)
 		c.edit = func(e *editor, path object.Path) { applyFix(e, path, *found.Fix) }
+		if found.Fix.Action != finding.RenameKey {
+			c.within = c.path
+		}
 		c.uncovers = found.Severity == finding.Error &&
 			(found.Fix.Action == finding.RenameKey || found.Fix.Action == finding.ReplaceValue ||
 				found.Rule == finding.UnknownKind)
