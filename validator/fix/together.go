@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -122,17 +120,14 @@ func (e *editor) together(reaches []object.Path, edit func(part *editor, i int))
 	}
 	for e.err == nil {
 		var all []splice
-		var doc object.Document
+		doc, draft := e.doc, object.Draft{}
 		for i := range parts {
 			parts[i].text = e.text
 			if splices, hasEdit := nextEdit[i](); hasEdit {
-				if all = append(all, splices...); doc == nil {
-					doc = runtime.DeepCopyJSON(e.doc)
-				}
-				overwrite(doc, e.inDoc(reaches[i]), parts[i].doc[partKey])
+				all, doc = append(all, splices...), draft.Set(doc, e.inDoc(reaches[i]), parts[i].doc[partKey])
 			}
 		}
-		if doc == nil {
+		if len(draft) == 0 {
 			break
 		}
 		e.commit(doc, func() []splice { return all })
@@ -153,14 +148,4 @@ func (e *editor) inDoc(path object.Path) object.Path {
 		return path
 	}
 	return object.NewPath(partKey).Join(path[len(e.reach):])
-}
-
-// overwrite is Path.Set in place, which spares a copy of a long list for each of its items.
-func overwrite(doc object.Document, path object.Path, value any) {
-	switch parent, _ := path.Parent().Get(doc); parent := parent.(type) {
-	case object.Document:
-		parent[path.Last().Key] = value
-	case []any:
-		parent[path.Last().Index] = value
-	}
 }

@@ -2,6 +2,7 @@ package object
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 )
@@ -69,9 +70,33 @@ func IsCollection(value any) bool {
 
 // Set returns a copy of doc with value at p, which must not be empty. It creates missing
 // maps on the way, but no list items. Only the maps and lists along p are copied.
-func (p Path) Set(doc Document, value any) Document { return Field[Document](p.set(doc, value)) }
+func (p Path) Set(doc Document, value any) Document { return Draft(nil).Set(doc, p, value) }
 
-func (p Path) set(node, value any) any {
+// Delete returns a copy of doc without the value at p, or doc itself if there is none.
+// The items after a deleted one move up.
+func (p Path) Delete(doc Document) Document { return Draft(nil).Delete(doc, p) }
+
+// A Draft makes many edits for one copy of each map and list: what it has copied, it edits in place from then on.
+// So only its last result may be kept. A nil Draft copies each time.
+type Draft map[any]bool
+
+// own returns a map or a list that may be edited in place.
+func own[T any](d Draft, node T, clone func(T) T) T {
+	if d != nil && d[reflect.ValueOf(node).UnsafePointer()] {
+		return node
+	}
+	if node = clone(node); d != nil {
+		d[reflect.ValueOf(node).UnsafePointer()] = true
+	}
+	return node
+}
+
+// Set is [Path.Set].
+func (d Draft) Set(doc Document, p Path, value any) Document {
+	return Field[Document](d.set(doc, p, value))
+}
+
+func (d Draft) set(node any, p Path, value any) any {
 	if len(p) == 0 {
 		return value
 	}
@@ -80,31 +105,30 @@ func (p Path) set(node, value any) any {
 		if !found {
 			return node
 		}
-		list = slices.Clone(list)
-		list[p[0].Index] = p[1:].set(child, value)
+		list = own(d, list, slices.Clone)
+		list[p[0].Index] = d.set(child, p[1:], value)
 		return list
 	}
-	fields := maps.Clone(Field[Document](node))
+	fields := own(d, Field[Document](node), maps.Clone)
 	if fields == nil {
 		fields = Document{}
 	}
-	fields[p[0].Key] = p[1:].set(child, value)
+	fields[p[0].Key] = d.set(child, p[1:], value)
 	return fields
 }
 
-// Delete returns a copy of doc without the value at p, or doc itself if there is none.
-// The items after a deleted one move up.
-func (p Path) Delete(doc Document) Document {
+// Delete is [Path.Delete].
+func (d Draft) Delete(doc Document, p Path) Document {
 	if _, found := p.Get(doc); !found || len(p) == 0 {
 		return doc
 	}
 	parent, _ := p.Parent().Get(doc)
 	if list, isList := parent.([]any); isList {
-		return p.Parent().Set(doc, slices.Delete(slices.Clone(list), p.Last().Index, p.Last().Index+1))
+		return d.Set(doc, p.Parent(), slices.Delete(slices.Clone(list), p.Last().Index, p.Last().Index+1))
 	}
-	fields := maps.Clone(Field[Document](parent))
+	fields := own(d, Field[Document](parent), maps.Clone)
 	delete(fields, p.Last().Key)
-	return p.Parent().Set(doc, fields)
+	return d.Set(doc, p.Parent(), fields)
 }
 
 // RefOf returns the name that doc gives itself; its generateName if it has no name.

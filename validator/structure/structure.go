@@ -42,6 +42,8 @@ type Shape struct {
 	Deprecations []finding.Finding
 
 	options Options
+	// draft edits Corrected until Check returns it.
+	draft object.Draft
 	// guessed holds the paths of the values that were put right, and lost the faults that could only be left out.
 	guessed []object.Path
 	lost    []finding.Finding
@@ -54,6 +56,9 @@ func (c *Checker) Check(doc object.Document, on schemas.Release, kind *schemas.K
 		return nil, err
 	}
 	s := &Shape{Corrected: doc, options: options}
+	if len(violations) > 1 {
+		s.draft = object.Draft{}
+	}
 	root, _ := kind.Schema() // it has just been read
 	for _, violation := range violations {
 		path := object.PathIn(doc, violation.Keys)
@@ -90,6 +95,7 @@ func (c *Checker) Check(doc object.Document, on schemas.Release, kind *schemas.K
 			}
 		}
 	}
+	s.draft = nil
 	return s, nil
 }
 
@@ -126,9 +132,9 @@ func (s *Shape) ignores(found finding.Finding) bool {
 // Drop leaves a field out of Corrected.
 func (s *Shape) Drop(path object.Path) {
 	if s.Changed = append(s.Changed, path); path.Last().IsIndex {
-		s.Corrected = path.Set(s.Corrected, nil) // the items after it keep their numbers
+		s.Corrected = s.draft.Set(s.Corrected, path, nil) // the items after it keep their numbers
 	} else {
-		s.Corrected = path.Delete(s.Corrected)
+		s.Corrected = s.draft.Delete(s.Corrected, path)
 	}
 }
 
@@ -141,7 +147,7 @@ func (s *Shape) refuse(found finding.Finding, meantPath object.Path, meant any) 
 		s.lost = append(s.lost, found)
 		return
 	}
-	if s.Corrected = meantPath.Set(s.Corrected, meant); !s.ignores(found) {
+	if s.Corrected = s.draft.Set(s.Corrected, meantPath, meant); !s.ignores(found) {
 		s.guessed = append(s.guessed, meantPath)
 	}
 }
