@@ -43,6 +43,20 @@ func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *v
 func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *variant, view int) (
 	cause *karmada.Revision, atCause finding.Finding,
 ) {
+	start := last.Previous
+	// A fault of keys or types depends on nothing but its own place, so later steps need no replay.
+	if isStructural(found) && start != nil {
+		if d.writes == nil || d.writes.last != last {
+			d.writes = writesOf(last)
+		}
+		settled := d.writes.settled(found.Path)
+		if isNewIn(settled, found) {
+			return settled, found
+		}
+		if settled != last {
+			start = settled
+		}
+	}
 	alike := func(in []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(in), func(other finding.Finding) bool { return !found.IsLike(other) })
 	}
@@ -53,7 +67,7 @@ func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *v
 	}
 	cause, atCause = last, found
 	atEnd := alike(final.findings[view])
-	for revision := last.Previous; revision != nil; revision = revision.Previous {
+	for revision := start; revision != nil; revision = revision.Previous {
 		earlier := d.replay(revision, view)
 		switch same := alike(earlier); {
 		case len(same) == len(atEnd):
@@ -65,6 +79,16 @@ func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *v
 		}
 	}
 	return cause, atCause
+}
+
+// isNewIn reports whether a revision's step made the field that a finding is about, and all that its hint draws on.
+func isNewIn(revision *karmada.Revision, found finding.Finding) bool {
+	made := disturbed(revision)
+	if len(made) == 0 || found.Rule != finding.WrongType && len(made) == len(found.Path) {
+		return false
+	}
+	_, existed := made.Get(revision.Previous.Content)
+	return !existed
 }
 
 func (d *dispatch) replay(revision *karmada.Revision, view int) []finding.Finding {

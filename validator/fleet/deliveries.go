@@ -55,6 +55,8 @@ type dispatch struct {
 	hasMany bool
 	// replayed holds the variants of the revisions that blame has gone back to.
 	replayed map[*karmada.Revision]*variant
+	// writes is of the delivery that was last blamed.
+	writes *writes
 }
 
 // A variant is one document, with what some of the views say of it.
@@ -104,13 +106,14 @@ func (d *dispatch) checkContent(sent object.Document, last *karmada.Revision, me
 	}
 	final := d.variantOf(sent, last)
 	d.validate(final, views...)
+	redactor := finding.NewRedactor(sent)
 	for _, i := range views {
 		for _, found := range final.findings[i] {
 			if !isWanted(found) {
 				continue
 			}
 			if note, isNew := d.blame(found, last, final, i); isNew {
-				note.Finding = finding.NewRedactor(sent).Redact(note.Finding)
+				note.Finding = redactor.Redact(note.Finding)
 				note.Targets = d.targetsOn(d.support.views[i], members.And(d.support.views[i].serving))
 				d.report.Findings = append(d.report.Findings, located(note, d.template.Object))
 				isRefused = isRefused || note.IsError() && note.Policy != nil

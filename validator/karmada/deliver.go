@@ -56,6 +56,8 @@ type run struct {
 	// stored is the template before any step.
 	stored object.Document
 	images memo.Map[string, *imageparser.Components]
+	// longest holds, by its first item, each list that steps have appended to, with the room that is left in it.
+	longest map[*any][]any
 }
 
 // A branch is some members on their way through the overrides, with all steps so far in common.
@@ -125,12 +127,13 @@ func (r *run) rules(namespace string, doc object.Document) (rules []*rule) {
 func (r *run) tier(start branch, rules []*rule) []branch {
 	branches := []branch{start}
 	for _, rule := range rules {
+		first := rule.target.members.firstByte()
 		for i := range len(branches) {
-			b := branches[i]
-			targeted := b.members.And(rule.target.members)
-			if targeted == NoMembers {
+			if !branches[i].members.overlapsFrom(first, rule.target.members) {
 				continue
 			}
+			b := branches[i]
+			targeted := b.members.And(rule.target.members)
 			r.Survey.use(rule.part)
 			if b.failure != nil {
 				continue

@@ -18,7 +18,7 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 		doc = withParents(doc, p.Tokens())
 	}
 	t := follow(doc, p.Tokens())
-	after, err := p.applyAlong(t, doc)
+	after, err := r.patch(p.Patch, t, doc)
 	if err != nil {
 		failure := step.Note(step.At.Child("path"), p.diagnose(t, r.stored, nil))
 		if failure.Hint == useAdd {
@@ -52,6 +52,26 @@ func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
 		did.remarks = append(did.remarks, r.wiped(step, did.wrote, old))
 	}
 	return did
+}
+
+// patch is applyAlong, but that an append takes no longer on a long list. Revisions share the list's array:
+// each sees only its own length of it, and only the longest may grow in place.
+func (r *run) patch(p Patch, t trail, doc object.Document) (object.Document, error) {
+	list := items(t.node)
+	if len(list) == 0 || p.Operator != Add || !slices.Equal(t.rest, []string{"-"}) {
+		return p.applyAlong(t, doc)
+	}
+	added, err := Patch{Add, "/-", p.Value}.applyToValue([]any{})
+	if longest := r.longest[&list[0]]; len(longest) == len(list) {
+		list = append(longest, items(added)...)
+	} else {
+		list = append(slices.Clip(list), items(added)...)
+	}
+	if r.longest == nil {
+		r.longest = map[*any][]any{}
+	}
+	r.longest[&list[0]] = list
+	return t.path.Set(doc, slices.Clip(list)), err
 }
 
 func (p Patch) needsClientAnnotations() finding.Finding {

@@ -1,6 +1,8 @@
 package karmada
 
 import (
+	"bytes"
+	"encoding/binary"
 	"iter"
 	"math/bits"
 	"strings"
@@ -28,25 +30,48 @@ func (s MemberSet) Len() (n int) {
 
 // And returns the members that are in both sets.
 func (s MemberSet) And(other MemberSet) MemberSet {
-	return s.combine(other, func(a, b byte) byte { return a & b })
+	return s.combine(other, func(a, b uint64) uint64 { return a & b })
+}
+
+// firstByte returns the offset of the first byte that holds a member.
+func (s MemberSet) firstByte() int { return len(s) - len(strings.TrimLeft(string(s), "\x00")) }
+
+// overlapsFrom reports whether the sets share a member from the given byte on.
+func (s MemberSet) overlapsFrom(first int, other MemberSet) bool {
+	for i := first; i < min(len(s), len(other)); i++ {
+		if s[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Or returns the members that are in either set.
 func (s MemberSet) Or(other MemberSet) MemberSet {
-	return s.combine(other, func(a, b byte) byte { return a | b })
+	return s.combine(other, func(a, b uint64) uint64 { return a | b })
 }
 
 // Minus returns the members of s that are not in other.
 func (s MemberSet) Minus(other MemberSet) MemberSet {
-	return s.combine(other, func(a, b byte) byte { return a &^ b })
+	return s.combine(other, func(a, b uint64) uint64 { return a &^ b })
 }
 
-func (s MemberSet) combine(other MemberSet, operation func(a, b byte) byte) MemberSet {
-	result := make([]byte, 0, 32)
-	for i := range max(len(s), len(other)) {
-		result = append(result, operation(s.byteAt(i), other.byteAt(i)))
+func (s MemberSet) combine(other MemberSet, operation func(a, b uint64) uint64) MemberSet {
+	result := make([]byte, 0, 256)
+	for i := 0; i < max(len(s), len(other)); i += 8 {
+		result = binary.LittleEndian.AppendUint64(result, operation(s.wordAt(i), other.wordAt(i)))
 	}
-	return MemberSet(strings.TrimRight(string(result), "\x00"))
+	end := len(result)
+	for end > 0 && binary.LittleEndian.Uint64(result[end-8:]) == 0 {
+		end -= 8
+	}
+	return MemberSet(bytes.TrimRight(result[:end], "\x00"))
+}
+
+func (s MemberSet) wordAt(i int) uint64 {
+	var word [8]byte
+	copy(word[:], s[min(i, len(s)):])
+	return binary.LittleEndian.Uint64(word[:])
 }
 
 func (s MemberSet) byteAt(i int) byte {
