@@ -23,6 +23,8 @@ type rivals struct {
 	// hasPolicy holds the folders with a policy in or below them, and owners the groups with one.
 	hasPolicy map[string]bool
 	owners    map[*Group]bool
+	// members counts the groups in or below each folder.
+	members map[string]int
 }
 
 // clusterScoped matches the usual kinds that have no namespace, since no schema is at hand to say.
@@ -30,7 +32,10 @@ var clusterScoped = regexp.MustCompile(`^Cluster|(Class|WebhookConfiguration|Adm
 	`^(Namespace|CustomResourceDefinition|PersistentVolume|APIService|CSIDriver|Node|PodSecurityPolicy|FlowSchema)$`)
 
 func (in *Input) findRivals(ctx context.Context, policies []*definition) *rivals {
-	r := &rivals{map[object.Key][]*Group{}, map[*Group][]object.Key{}, map[string]bool{}, map[*Group]bool{}}
+	r := &rivals{
+		holders: map[object.Key][]*Group{}, keys: map[*Group][]object.Key{},
+		hasPolicy: map[string]bool{}, owners: map[*Group]bool{}, members: map[string]int{},
+	}
 	for _, policy := range policies {
 		for folder := range tree.Up(policy.folder) {
 			r.hasPolicy[folder] = true
@@ -71,15 +76,15 @@ func endsWord(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9')
 
 // nearPolicies returns the groups that have a policy, or share a folder with one that not all groups are in.
 func (r *rivals) nearPolicies(groups []*Group) map[*Group]bool {
-	members, near := map[string]int{}, map[*Group]bool{}
+	near := map[*Group]bool{}
 	for _, group := range groups {
 		for folder := range group.above() {
-			members[folder]++
+			r.members[folder]++
 		}
 	}
 	for _, group := range groups {
 		for folder := range group.above() {
-			near[group] = near[group] || r.owners[group] || r.hasPolicy[folder] && members[folder] < len(groups)
+			near[group] = near[group] || r.owners[group] || r.hasPolicy[folder] && r.members[folder] < len(groups)
 		}
 	}
 	return near
@@ -133,6 +138,13 @@ func (r *rivals) territory(group *Group, above map[string]bool) territory {
 		}
 	}
 	return theirs
+}
+
+// lets returns whether a policy reaches a group whose rivals have this territory.
+func (t territory) lets(group *Group, above map[string]bool) func(*definition) bool {
+	return func(d *definition) bool {
+		return slices.Contains(d.groups, group) || d.mayReach(group) && !t.holds(d, above)
+	}
 }
 
 func (t territory) holds(policy *definition, above map[string]bool) bool {

@@ -19,9 +19,30 @@ import (
 // Nothing of one Cluster reaches another, nor does a policy reach a group that has a rival nearer to the policy.
 // Groups that see the same objects get the very same slice. The function is safe for concurrent use.
 func (in *Input) Visible(ctx context.Context, definitions []*object.Object) func(*Group) []*object.Object {
+	v := in.newVisibility(ctx, definitions)
+	var mu sync.Mutex
+	return func(group *Group) []*object.Object {
+		mu.Lock()
+		defer mu.Unlock()
+		if v.ofGroup[group] == nil && v.needsRivals {
+			v.ofGroup[group] = v.asSibling(group)
+		}
+		if v.ofGroup[group] == nil {
+			v.ofGroup[group] = v.alone(group)
+		}
+		return v.ofGroup[group].objects
+	}
+}
+
+func (v *visibility) alone(group *Group) *view {
+	return v.withoutRivals(v.nearest(group).with(v, v.own[group]), group)
+}
+
+func (in *Input) newVisibility(ctx context.Context, definitions []*object.Object) *visibility {
 	v := &visibility{
 		byKey: map[object.Key][]*definition{}, own: map[*Group]choice{}, below: map[string]choice{},
 		views: map[string]*view{}, ofFolder: map[string]*view{}, ofGroup: map[*Group]*view{},
+		outlooks: map[siblings]outlook{},
 	}
 	var policies []*definition
 	for i, obj := range definitions {
@@ -35,15 +56,7 @@ func (in *Input) Visible(ctx context.Context, definitions []*object.Object) func
 		}
 	}
 	v.rivals = sync.OnceValue(func() *rivals { return in.findRivals(ctx, policies) })
-	var mu sync.Mutex
-	return func(group *Group) []*object.Object {
-		mu.Lock()
-		defer mu.Unlock()
-		if v.ofGroup[group] == nil {
-			v.ofGroup[group] = v.withoutRivals(v.nearest(group).with(v, v.own[group]), group)
-		}
-		return v.ofGroup[group].objects
-	}
+	return v
 }
 
 type definition struct {
@@ -99,7 +112,10 @@ type visibility struct {
 	// views holds each view once, by the indexes of its definitions.
 	views, ofFolder map[string]*view
 	ofGroup         map[*Group]*view
+	outlooks        map[siblings]outlook
 	rivals          func() *rivals
+	// needsRivals is set once they have been found, which takes another reading of the input.
+	needsRivals bool
 }
 
 func (v *visibility) add(d *definition) {
@@ -216,12 +232,13 @@ func (v *visibility) withoutRivals(seen *view, group *Group) *view {
 	if !slices.ContainsFunc(seen.policies, isOthers) {
 		return seen
 	}
+	v.needsRivals = true
 	above := group.above()
 	theirs := v.rivals().territory(group, above)
 	if len(theirs) == 0 {
 		return seen
 	}
-	reaches := func(d *definition) bool { return !isOthers(d) || d.mayReach(group) && !theirs.holds(d, above) }
+	reaches := theirs.lets(group, above)
 	id := fmt.Sprintf("%q", slices.Sorted(maps.Keys(theirs)))
 	if seen.pruned[id] != nil && len(group.folders) == 1 && !group.IsCluster {
 		return seen.pruned[id]
