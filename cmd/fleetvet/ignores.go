@@ -21,14 +21,23 @@ import (
 const gapRule = "incomplete"
 
 // ignores are the findings that a team has chosen not to see, and the gaps that it accepts.
-type ignores []*ignore
+type ignores struct {
+	entries []*ignore
+	// A subject is shown only the entries for its files or its name, and those that may be for any.
+	byFolder, byName map[string][]*ignore
+	general          []*ignore
+	// relative gives a file's path as patterns have it.
+	relative func(file string) string
+}
 
 // An ignore covers what passes all its tests.
 type ignore struct {
 	at    object.Location
 	tests []func(subject) bool
-	// folders hold all that its file patterns can match.
-	folders              []string
+	// folders hold all that its file patterns can match, and tops are the same as the patterns have them.
+	folders, tops []string
+	// names are all that its name patterns can match, in one case, unless those have a wildcard.
+	names                []string
 	hasRule, acceptsGaps bool
 	isUsed               atomic.Bool
 }
@@ -55,14 +64,20 @@ var (
 )
 
 func (all ignores) accept(gap finding.Gap) bool {
-	return len(all) > 0 && all.cover(subject{
+	return len(all.entries) > 0 && all.cover(subject{
 		rule: gapRule, object: gap.Object, files: append(slices.Clip(gap.Files), lineSuffix.ReplaceAllString(gap.Source, "")),
 		sources: append(address.FindAllString(gap.Source+" "+gap.Reason, -1), gap.Source),
 	})
 }
 
 func (all ignores) cover(s subject) (isCovered bool) {
-	for _, entry := range all {
+	candidates := slices.Concat(all.general, all.byName[inOneCase(s.object.Name)])
+	for i := 0; i < len(s.files) && len(all.byFolder) > 0; i++ {
+		for folder := range tree.Up(all.relative(s.files[i])) {
+			candidates = append(candidates, all.byFolder[filepath.ToSlash(folder)]...)
+		}
+	}
+	for _, entry := range candidates {
 		if (s.rule != gapRule || entry.acceptsGaps) &&
 			!slices.ContainsFunc(entry.tests, func(passes func(subject) bool) bool { return !passes(s) }) {
 			entry.isUsed.Store(true)
@@ -70,6 +85,22 @@ func (all ignores) cover(s subject) (isCovered bool) {
 		}
 	}
 	return isCovered
+}
+
+func inOneCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
+func (all *ignores) add(entry *ignore) {
+	all.entries = append(all.entries, entry)
+	index, keys := all.byFolder, entry.tops
+	if entry.names != nil {
+		index, keys = all.byName, entry.names
+	}
+	if keys == nil {
+		all.general = append(all.general, entry)
+	}
+	for _, key := range keys {
+		index[key] = append(index[key], entry)
+	}
 }
 
 // unused reports the entries that a run over some paths has had no use for, unless they are for other files.
@@ -82,7 +113,7 @@ func (all ignores) unused(paths []string) (findings []finding.Finding) {
 			return isBelow
 		})
 	}
-	for _, entry := range all {
+	for _, entry := range all.entries {
 		if entry.isUsed.Load() || slices.ContainsFunc(entry.folders, isOutside) {
 			continue
 		}
@@ -100,6 +131,7 @@ func (c *config) readIgnores(list *yaml.Node) error {
 	if list.Kind != yaml.SequenceNode && list.Tag != "!!null" {
 		return c.errorAt(list, "ignore takes a list")
 	}
+	c.ignores = ignores{byFolder: map[string][]*ignore{}, byName: map[string][]*ignore{}, relative: c.relative}
 	for _, item := range list.Content {
 		entry := &ignore{at: object.Location{File: c.file, Line: item.Line, Column: item.Column}}
 		keys := []string{"rule", "file", "kind", "namespace", "name", "field", "source", "reason"}
@@ -122,7 +154,7 @@ func (c *config) readIgnores(list *yaml.Node) error {
 		case len(entry.tests) == 1 && entry.hasRule && entry.acceptsGaps:
 			return c.errorAt(item, "this would accept all that cannot be checked: give a kind, source, file or name too")
 		}
-		c.ignores = append(c.ignores, entry)
+		c.ignores.add(entry)
 	}
 	return nil
 }
@@ -130,6 +162,7 @@ func (c *config) readIgnores(list *yaml.Node) error {
 // note takes what one key says of an entry as a whole, and refuses a pattern that can match nothing.
 func (c *config) note(entry *ignore, key string, patterns []string, node *yaml.Node) error {
 	entry.hasRule = entry.hasRule || key == "rule"
+	isLiteral := key == "name" && !strings.ContainsAny(strings.Join(patterns, ""), "*[")
 	for _, pattern := range patterns {
 		switch {
 		case key == "source", key == "rule" && pattern == gapRule:
@@ -138,11 +171,13 @@ func (c *config) note(entry *ignore, key string, patterns []string, node *yaml.N
 			if _, err := ruleNamed(pattern); err != nil {
 				return c.errorAt(node, "%v", err)
 			}
+		case isLiteral:
+			entry.names = append(entry.names, inOneCase(pattern))
 		case key == "file" && !doublestar.ValidatePattern(pattern):
 			return c.errorAt(node, "%q is not a valid pattern", pattern)
 		case key == "file":
 			top, _ := doublestar.SplitPattern(path.Clean(pattern) + "/*")
-			entry.folders = append(entry.folders, c.beside(top))
+			entry.folders, entry.tops = append(entry.folders, c.beside(top)), append(entry.tops, top)
 		}
 	}
 	return nil
@@ -177,10 +212,15 @@ func (c *config) testFor(key string, patterns []string) func(subject) bool {
 	}
 }
 
-func (c *config) matchesFile(patterns []string, file string) bool {
+func (c *config) relative(file string) string {
 	folder, _ := filepath.Abs(filepath.Dir(c.file))
 	absolute, _ := filepath.Abs(file)
 	file, _ = filepath.Rel(folder, absolute)
+	return file
+}
+
+func (c *config) matchesFile(patterns []string, file string) bool {
+	file = c.relative(file)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", filepath.ToSlash(file))
 	})
