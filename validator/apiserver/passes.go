@@ -2,6 +2,8 @@ package apiserver
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +15,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+	"k8s.io/utils/lru"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -25,8 +28,8 @@ type schemaNode struct {
 	rules         *crdcel.Validator
 	properties    map[string]func() *schemaNode
 	values, items *schemaNode
-	// passed is indexed by digest. Its fixed size keeps a long run's memory level.
-	passed [128]atomic.Pointer[pass]
+	// passed has two slots for each digest. Its fixed size keeps a long run's memory level.
+	passed [256]atomic.Pointer[pass]
 }
 
 // A pass is a value that a node has accepted, and what its CEL rules cost.
@@ -43,7 +46,7 @@ func newSchemaNode(schema apiextensions.JSONSchemaProps, ruled *structuralschema
 		ruled = &structuralschema.Structural{}
 	}
 	if len(ruled.XValidations) > 0 {
-		node.rules = crdcel.NewValidator(forOwnRules(ruled), isRoot || ruled.XEmbeddedResource, celconfig.PerCallLimit)
+		node.rules = compileOwnRules(ruled, isRoot || ruled.XEmbeddedResource)
 	}
 	properties := schema.Properties
 	for name := range properties {
@@ -72,6 +75,28 @@ func newSchemaNode(schema apiextensions.JSONSchemaProps, ruled *structuralschema
 	return node
 }
 
+// compiledRules holds validators by all that they are made from. The CRDs of one project repeat whole types.
+var compiledRules = lru.New(1024)
+
+func compileOwnRules(node *structuralschema.Structural, isResource bool) *crdcel.Validator {
+	own := forOwnRules(node)
+	undescribe := structuralschema.Visitor{Structural: func(node *structuralschema.Structural) bool {
+		node.Description = ""
+		return true
+	}}
+	undescribe.Visit(own)
+	text, err := json.Marshal([]any{own, isResource})
+	utilruntime.Must(err) // Survive makes this the object's error
+	key := sha256.Sum256(text)
+	known, _ := compiledRules.Get(key)
+	rules, isCompiled := known.(*crdcel.Validator)
+	if !isCompiled {
+		rules = crdcel.NewValidator(own, isResource, celconfig.PerCallLimit)
+		compiledRules.Add(key, rules)
+	}
+	return rules
+}
+
 // passes reports whether a resource meets every constraint and CEL rule, within the server's budget for those.
 func (n *schemaNode) passes(ctx context.Context, resource map[string]any) bool {
 	t := trial{ctx: ctx, budget: celconfig.RuntimeCELCostBudget}
@@ -98,7 +123,7 @@ func (t *trial) visit(node *schemaNode, value any) uint64 {
 }
 
 func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
-	slot := &node.passed[digest%uint64(len(node.passed))]
+	slot := node.slotFor(digest)
 	known := slot.Load()
 	if known == nil || known.digest != digest {
 		if !node.constraints.Validate(value).IsValid() {
@@ -116,6 +141,16 @@ func (t *trial) accepts(node *schemaNode, value any, digest uint64) bool {
 	}
 	t.budget -= known.cost
 	return t.budget > 0
+}
+
+// slotFor gives a value a second slot, or else two that came in turn would keep pushing each other out.
+func (n *schemaNode) slotFor(digest uint64) *atomic.Pointer[pass] {
+	size := uint64(len(n.passed))
+	first := &n.passed[digest%size]
+	if known := first.Load(); known == nil || known.digest == digest {
+		return first
+	}
+	return &n.passed[digest/size%size]
 }
 
 func (n *schemaNode) below(step object.PathStep) *schemaNode {
