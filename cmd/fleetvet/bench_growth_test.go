@@ -96,7 +96,7 @@ var axes = []struct {
 	}},
 	{"rivals", "check", 200, 0, func(n int) map[string]string {
 		return numbered(n, "clusters/%/a.yaml", repeated(1, grownDeployment)+
-			"---\n{apiVersion: v1, kind: LimitRange, metadata: {name: l%}, spec: {limits: []}}\n")
+			strings.Replace(grownPolicy, "all", "p%", 1)+"kind: OverridePolicy\n")
 	}},
 }
 
@@ -161,7 +161,8 @@ func BenchmarkGatewayAPI(b *testing.B) {
 	if program := os.Getenv("FLUX_SCHEMA"); program != "" {
 		catalog := b.TempDir()
 		must(b, exec.Command(program, append([]string{"extract", "crd", "-d", catalog}, crds...)...).Run())
-		m = sideBySide(b, 7, ours, process{args: []string{program, "validate", folder, "--schema-location", catalog}, exit: -1})
+		theirs.args = []string{program, "validate", folder, "--schema-location", catalog}
+		m = sideBySide(b, 7, ours, theirs)
 		printRow(work, m[0], "flux-schema", m[1])
 	}
 }
