@@ -20,7 +20,7 @@ var (
 )
 
 // An editor changes one object of a document, in its value and in its text alike. After each
-// edit it reads the text again, and fails unless that gives the value.
+// commit it reads the text again, and fails unless that gives the value.
 // Once it has failed it does nothing. It is a value: a copy can be dropped to undo its edits.
 type editor struct {
 	// text is empty when only the value is edited.
