@@ -11,7 +11,8 @@ import (
 
 // applied turns the response to a create into that to the scope's ways of applying, over the old object.
 func (v *validation) applied(set *schemas.Set, response Response) Response {
-	if v.Stored || v.FromServer || v.RemovalsOnly || v.Old == nil && v.scope.Way == scope.Create || response.NoSchema {
+	if v.Stored || v.FromServer && v.scope.Way != scope.Replace || v.RemovalsOnly ||
+		v.Old == nil && v.scope.Way == scope.Create || response.NoSchema {
 		return response
 	}
 	kind, _ := set.Lookup(v.ref.APIVersion, v.ref.Kind)

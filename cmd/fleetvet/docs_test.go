@@ -79,8 +79,11 @@ func TestDocsRules(t *testing.T) {
 	var sections string
 	for _, rule := range finding.Rules() {
 		page += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
-		sections += fmt.Sprintf("\n## %s\n\n%s\n\n```yaml\n%s\n```\n\n", rule.ID,
-			strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"), exampleText(rule))
+		sections += fmt.Sprintf("\n## %s\n\n%s\n", rule.ID, strings.Join(report.Wrap(rule.Explanation, 100, ""), "\n"))
+		if rule.NeedsKarmada { // the recorded changes hold it
+			continue
+		}
+		sections += fmt.Sprintf("\n```yaml\n%s\n```\n\n", exampleText(rule))
 		if rule.IsScanOnly { // the survey's tests hold it to its example
 			sections += fmt.Sprintf("`%s` reports this in a cluster on 1.21.\n", exampleCommand(rule))
 			continue

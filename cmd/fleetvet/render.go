@@ -31,15 +31,17 @@ type renderOptions struct {
 func newRenderCommand(std streams) *cobra.Command {
 	o := &renderOptions{checkOptions: checkOptions{streams: std, output: outputFlags{format: "table"}}}
 	cmd := &cobra.Command{
-		Use:   "render PATH...",
+		Use:   "render [PATH...]",
 		Short: "Print what would be applied, or what Karmada delivers to one member",
 		Long: `Render prints each object that would be applied, with charts rendered and overlays built, whether the
 cluster would accept it or not. With --member, it prints what Karmada would send there, with the control plane's
-defaults and the member's overrides, and without Karmada's own labels and annotations.
+defaults and the member's overrides, and without Karmada's own labels and annotations. With --context and no files,
+that is all that the running control plane sends there.
 Findings go to standard error and set the exit code.`,
 		Example: `  fleetvet render -t 1.34 -f prod.yaml charts/shop
   fleetvet render --member edge-1 fleet/
-  fleetvet render --member edge-1 --diff fleet/`,
+  fleetvet render --member edge-1 --diff fleet/
+  fleetvet render --member edge-1 --context karmada`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd.Context(), paths) },
 	}
 	o.Encode, o.EncodeApplied = o.encode, o.encodeApplied
@@ -56,6 +58,16 @@ Findings go to standard error and set the exit code.`,
 	o.scope.register(cmd)
 	o.cluster.register(cmd)
 	o.output.registerFailOn(cmd)
+	needsPaths := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, paths []string) error {
+		if o.HasNoFiles = len(paths) == 0; !o.HasNoFiles || !o.cluster.given() {
+			return needsPaths(cmd, paths)
+		}
+		if o.Member == "" {
+			return errors.New("name the files to render, or with --member a member of this Karmada control plane")
+		}
+		return nil
+	}
 	return cmd
 }
 

@@ -30,10 +30,13 @@ func newRulesCommand(std streams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(std.out, "%s (%s): %s\n\n%s\n\nExample, for `%s`:\n\n    %s\n", rule.ID, rule.Severity,
-				rule.Summary,
-				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"), exampleCommand(rule),
-				strings.ReplaceAll(exampleText(rule), "\n", "\n    "))
+			text := fmt.Sprintf("%s (%s): %s\n\n%s\n", rule.ID, rule.Severity, rule.Summary,
+				strings.Join(report.Wrap(rule.Explanation, 80, ""), "\n"))
+			if !rule.NeedsKarmada {
+				text += fmt.Sprintf("\nExample, for `%s`:\n\n    %s\n", exampleCommand(rule),
+					strings.ReplaceAll(exampleText(rule), "\n", "\n    "))
+			}
+			_, err = fmt.Fprint(std.out, text)
 			return err
 		},
 	}

@@ -29,10 +29,11 @@ func newWebhookCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "webhook",
 		Short: "Refuse broken overrides, as an admission webhook of Karmada's control plane",
-		Long: `Serve a Karmada control plane as a validating admission webhook.
+		Long: `Serve a Karmada control plane as an admission webhook.
 
 An override policy is denied if it brings an error to what any member gets. All else is admitted,
-with warnings. The paths are /validate, /healthz, /readyz and /metrics, over TLS only.
+with warnings. If /mutate is registered too, a template gets the maps that overrides add keys to.
+The paths are /validate, /mutate, /healthz, /readyz and /metrics, over TLS only.
 
 A reply names stored objects and members only to a verified caller: one with a certificate from
 --client-ca-file or, where the control plane itself is at a loopback address, one on loopback.`,
@@ -48,7 +49,7 @@ A reply names stored objects and members only to a verified caller: one with a c
 		"the server's certificate `file`, read again when it is renewed (required)")
 	flags.StringVar(&o.KeyFile, "tls-private-key-file", "", "the `file` with that certificate's key (required)")
 	flags.StringVar(&o.ClientCAFile, "client-ca-file", "",
-		"answer /validate only to clients with a certificate from the CA in this `file`")
+		"answer reviews only from clients with a certificate from the CA in this `file`")
 	flags.BoolVar(&o.WarnOnly, "warn-only", false, "deny nothing, and warn of what would be denied")
 	flags.IntVar(&o.ConcurrentChecks, "max-concurrent-checks", 16,
 		"the `number` of reviews to work on at once; others wait their turn")

@@ -33,6 +33,8 @@ rules:
   # The schemas of the control plane and of the members.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
   - {apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: [get]}
+  # Whether the mutating path is registered.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list, watch]}
   # What a requester may read.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   # The templates. Add the other kinds that you propagate; Secrets are left out on purpose.

@@ -177,7 +177,7 @@ func (c *check) stored(way scope.Way) (*storedObject, error) {
 	if managed, found := managedPath.Get(created); found {
 		old.doc = managedPath.Set(old.doc, managed)
 	}
-	old.doc = settled(old.doc, written)
+	old.doc = Settled(old.doc, written)
 	return old, nil
 }
 
@@ -215,8 +215,8 @@ var (
 	crdKind   = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
-// settled gives a new object what its cluster and its controller normally do, where that bears on updates.
-func settled(doc, written object.Document) object.Document {
+// Settled gives a new object what its cluster and its controller normally do, where that bears on updates.
+func Settled(doc, written object.Document) object.Document {
 	status := object.NewPath("status")
 	switch object.RefOf(doc).GroupKind() {
 	case claimKind:

@@ -41,7 +41,7 @@ func isArgoHook(doc object.Document) bool { return annotation(doc, "argocd.argop
 // waysOf returns the ways in which an object may be applied. Its own marks come before the scope's way.
 func waysOf(way scope.Way, doc object.Document) []scope.Way {
 	switch {
-	case way == scope.Helm3 || way == scope.Helm4:
+	case way == scope.Helm3 || way == scope.Helm4 || way == scope.Replace:
 	case way == scope.Helm:
 		return []scope.Way{scope.Helm3, scope.Helm4}
 	case hasSyncOption(doc, "Replace=true"), isArgoHook(doc) && !hasName(doc):

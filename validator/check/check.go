@@ -12,6 +12,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -69,6 +70,7 @@ type groupScope struct {
 	crds     []*object.Object
 	// fleet is nil unless the scope is a Karmada control plane.
 	fleet      *fleetState
+	holdings   *fleet.Holdings
 	references scopeReferences
 }
 
@@ -96,8 +98,8 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		}
 	}
 	r.prepareAdmission(ctx, rules)
-	if !o.Diff && (o.Render == nil || o.Render.Member != "") {
-		if err := r.buildFleets(ctx, fleetObjects); err != nil {
+	if o.Render == nil || o.Render.Member != "" {
+		if err := r.buildFleets(ctx, fleetObjects, rules); err != nil {
 			return err
 		}
 	}
@@ -138,7 +140,8 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	if seen.report(to); r.base != nil {
 		r.reportRemoved()
 	}
-	if err == nil && to.Objects() == 0 && !o.IsNarrowed && (r.base == nil || len(r.base.changed) == 0) {
+	if err == nil && to.Objects() == 0 && !o.IsNarrowed && !o.Render.isOfStored() &&
+		(r.base == nil || len(r.base.changed) == 0) {
 		if said := to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
 			to.Incomplete("input", "it holds no Kubernetes object")
 		}
@@ -152,6 +155,7 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	case r.Diff:
 		if gaps.Skipped == nil && gaps.Incomplete == nil {
 			r.compare(ctx, in, obj, old)
+			r.compareDeliveries(ctx, in, obj, old)
 		}
 		return []validator.Response{{Gaps: finding.Gaps{Incomplete: slices.Concat(gaps.Skipped, gaps.Incomplete)}}}
 	case in.fleet == nil && r.Render.member() != "":
@@ -165,7 +169,7 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	r.allowForParents(obj, responses)
 	responses[0].Gaps = responses[0].Join(gaps)
 	if r.noteCharges(ctx, in, obj, old, responses); in.fleet != nil {
-		r.checkTemplate(ctx, in, obj, responses[0])
+		r.checkTemplate(ctx, in, obj, old, responses[0])
 	} else if obj.Ref.Group() == schemas.MultiClusterGroup {
 		r.outsideKarmada(obj.Ref, responses)
 	}

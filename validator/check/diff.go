@@ -78,14 +78,20 @@ func losesValue(found finding.Finding) bool {
 		found.IsError() && (found.IsAboutKey() || found.Rule == finding.InvalidValue && found.Detail == "")
 }
 
-func (r *run) addChange(group *source.Group, ref object.Ref, at *object.Location, before, after object.Document) {
+func changeOf(ref object.Ref, before, after object.Document) (_ finding.Change, differs bool) {
 	text, differs := diff.Between(before, after)
-	change := finding.Change{Cluster: group.Name, Object: ref, Action: finding.Changed, Location: at, Diff: text}
+	change := finding.Change{Object: ref, Action: finding.Changed, Diff: text}
 	if before == nil {
 		change.Action = finding.Added
 	} else if after == nil {
 		change.Action = finding.Removed
 	}
+	return change, differs
+}
+
+func (r *run) addChange(group *source.Group, ref object.Ref, at *object.Location, before, after object.Document) {
+	change, differs := changeOf(ref, before, after)
+	change.Cluster, change.Location = group.Name, at
 	if !group.IsNamed() && r.Live == nil && len(r.input.Groups()) <= 1 && len(r.base.Groups()) <= 1 {
 		change.Cluster = ""
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -36,10 +37,16 @@ type fleets struct {
 
 type fleetState struct {
 	*fleet.ControlPlane
-	// before is the fleet as it is stored, if it is a running one.
+	// first is one of its scopes.
+	first *groupScope
+	// before is the fleet as it is stored or else as the base has it, or nil.
 	before *fleet.ControlPlane
-	// required holds the members that each object goes to as a dependency.
-	required karmada.Requirements
+	// followers tell where each object goes as a dependency, and wasRequired where it does in the base.
+	followers   fleet.Followers
+	wasRequired karmada.Requirements
+	// change is what the input does to the stored templates of a running fleet, of which it bears on those affected.
+	change   *fleet.Change
+	affected []*fleet.PackedTemplate
 }
 
 type admissionKey struct {
@@ -52,29 +59,40 @@ func describesFleet(obj *object.Object) bool {
 	return karmada.IsCluster(obj.Ref) || karmada.IsPolicy(obj.Ref)
 }
 
-func (r *run) buildFleets(ctx context.Context, written []*object.Object) error {
+func (r *run) buildFleets(ctx context.Context, written, rules []*object.Object) error {
 	cache, stored, isRead := r.readLive(ctx)
 	if !isRead && r.Render != nil {
 		return nil
 	}
-	for i, obj := range written {
-		if groups := r.input.GroupsOf(obj); len(groups) > 0 {
-			written[i] = r.scopes[groups[0]].Namespaced(obj)
-		}
+	if stored == nil && !slices.ContainsFunc(written, describesFleet) && r.Render == nil {
+		return nil
+	}
+	written, rules = r.inNamespaces(written), r.inNamespaces(rules)
+	inBase, err := r.baseFleets(ctx)
+	if err != nil {
+		return err
 	}
 	type fleetKey struct {
 		sharedKey
-		objects listKey
+		objects, was listKey
 	}
 	visible, shared := r.input.Visible(ctx, written), map[fleetKey]*fleetState{}
-	for _, group := range r.input.Groups() {
+	groups := r.input.Groups()
+	if len(groups) == 0 {
+		groups = []*source.Group{r.fallback.group}
+	}
+	for _, group := range groups {
 		in, objects := r.scopes[group], visible(group)
 		if stored == nil && !slices.ContainsFunc(objects, describesFleet) {
 			continue
 		}
-		key := fleetKey{sharedKey{in.Targets[0].Cluster, keyOf(in.crds)}, keyOf(objects)}
+		was, isInBase := inBase[group.Name]
+		if !isInBase && len(inBase) > 0 { // a new folder has no older objects, and shares the fleet of the others
+			was = inBase[slices.Min(slices.Collect(maps.Keys(inBase)))]
+		}
+		key := fleetKey{sharedKey{in.Targets[0].Cluster, keyOf(in.crds)}, keyOf(objects), keyOf(was)}
 		if shared[key] == nil {
-			state, err := r.newFleet(ctx, in, cache, stored, objects)
+			state, err := r.newFleet(ctx, in, cache, stored, was, objects)
 			if err != nil {
 				return err
 			}
@@ -93,7 +111,49 @@ func (r *run) buildFleets(ctx context.Context, written []*object.Object) error {
 			return err
 		}
 	}
-	return r.findDependencies(ctx)
+	r.prepareMembers(ctx, rules)
+	if err := cmp.Or(r.findBaseDependencies(ctx), r.findDependencies(ctx)); err != nil {
+		return err
+	}
+	for _, f := range r.fleets.all {
+		r.findAffected(ctx, f)
+	}
+	return nil
+}
+
+func (r *run) inNamespaces(written []*object.Object) []*object.Object {
+	placed := slices.Clone(written)
+	for i, obj := range written {
+		if groups := r.input.GroupsOf(obj); len(groups) > 0 {
+			placed[i] = r.scopes[groups[0]].Namespaced(obj)
+		}
+	}
+	return placed
+}
+
+// prepareMembers tells each fleet's scopes what the members hold. rules are the input's rules of admission.
+func (r *run) prepareMembers(ctx context.Context, rules []*object.Object) {
+	type bookKey struct {
+		*fleetState
+		listKey
+	}
+	var registered []*object.Object
+	if r.fleets.live != nil {
+		registered, _ = r.live.List(ctx, fleet.MutatingWebhooks.GroupKind(), "") // admission tells of an error
+	}
+	visible, books := r.input.Visible(ctx, rules), map[bookKey]*fleet.Rulebook{}
+	for group, in := range r.scopes {
+		if in.fleet == nil {
+			continue
+		}
+		own := visible(group)
+		key := bookKey{in.fleet, keyOf(own)}
+		if books[key] == nil {
+			books[key] = in.fleet.Rulebook(own)
+			in.fleet.MapsResources = append(in.fleet.MapsResources, fleet.MapsResources(slices.Concat(own, registered))...)
+		}
+		in.holdings = &fleet.Holdings{Rules: books[key], Locate: r.locator(in)}
+	}
 }
 
 // readLive returns what a running control plane with members stores, and reports whether that could be read.
@@ -113,9 +173,10 @@ func (r *run) readLive(ctx context.Context) (cache *fleet.SchemaCache, stored []
 	return cache, live.Objects, true
 }
 
-// newFleet lays the written Clusters and policies over the stored ones. The cache is nil if there are none of those.
+// newFleet lays the written Clusters and policies over the stored ones, or has them replace those that the base was
+// made of. The cache is nil if none is stored.
 func (r *run) newFleet(
-	ctx context.Context, in *groupScope, cache *fleet.SchemaCache, stored, written []*object.Object,
+	ctx context.Context, in *groupScope, cache *fleet.SchemaCache, stored, was, written []*object.Object,
 ) (*fleetState, error) {
 	releases := in.settings.Releases
 	own := scope.Target{Cluster: in.Targets[0].Cluster, Schemas: cmp.Or(in.Targets[0].Today, in.Targets[0].Schemas)}
@@ -138,17 +199,37 @@ func (r *run) newFleet(
 		}
 	}
 	cache = cmp.Or(cache, &fleet.SchemaCache{Releases: releases})
-	plane, report := cache.ControlPlane(ctx, r.validator, karmada.New(r.releaseIn(in), admitted, refused), own, in.crds)
-	report.AddTo(r.to)
-	r.to.Add(plane.Conflicts()...)
-	state := &fleetState{ControlPlane: plane}
+	var before, after *karmada.Fleet
+	if was = slices.Concat(stored, r.admittedOf(ctx, in, was)); slices.ContainsFunc(was, describesFleet) {
+		before, after = karmada.NewPair(r.releaseIn(in), was, admitted, refused)
+	} else {
+		after = karmada.New(r.releaseIn(in), admitted, refused)
+	}
+	plane, report := cache.ControlPlane(ctx, r.validator, after, own, in.crds)
+	report.Findings = append(report.Findings, plane.Conflicts()...)
+	r.reportDeliveries(report)
+	plane.ListsDifferences = r.Diff
+	state := &fleetState{ControlPlane: plane, first: in}
 	if r.Render != nil {
 		state.ControlPlane = plane.FocusedOn(r.Render.Member)
 	}
-	if stored != nil {
-		state.before, _ = cache.ControlPlane(ctx, r.validator, karmada.New(r.releaseIn(in), stored, nil), own, nil)
+	if crds := in.crds; before != nil {
+		if stored != nil {
+			crds = nil
+		}
+		state.before, _ = cache.ControlPlane(ctx, r.validator, before, own, crds)
+		state.before.ListsDifferences = r.Diff
 	}
 	return state, nil
+}
+
+// admittedOf returns the Clusters and policies of the base, less those that a control plane has refused.
+func (r *run) admittedOf(ctx context.Context, in *groupScope, objects []*object.Object) []*object.Object {
+	set := in.Targets[0].Schemas
+	return slices.DeleteFunc(slices.Clone(objects), func(obj *object.Object) bool {
+		request := validator.Request{Object: obj, Webhook: fleet.Admission(ctx, r.validator, r.releaseIn(in), set, obj.Ref)}
+		return request.Webhook != nil && r.validator.IsRefused(obj, r.validator.ValidateOn(ctx, set, request))
+	})
 }
 
 func (r *run) releaseIn(in *groupScope) karmada.Release {
@@ -168,39 +249,31 @@ func (r *run) admit(ctx context.Context, in *groupScope, obj *object.Object) []v
 func (r *run) findDependencies(ctx context.Context) error {
 	var words []string
 	for _, f := range r.fleets.all {
-		words = append(words, f.ParentWords()...)
+		if words = append(words, f.ParentWords()...); f.before != nil {
+			words = append(words, f.before.ParentWords()...)
+		}
 	}
 	if words == nil {
 		return nil
 	}
 	slices.Sort(words)
-	var mu sync.Mutex
 	return r.input.Mentioning(ctx, slices.Compact(words), func(written *object.Object) {
 		for _, group := range r.input.GroupsOf(written) {
 			in := r.scopes[group]
-			if in.fleet == nil || !in.fleet.MayHaveDependencies(written.Ref) {
-				continue
+			if f := in.fleet; f != nil &&
+				(f.MayHaveDependencies(written.Ref) || f.before != nil && f.before.MayHaveDependencies(written.Ref)) {
+				r.reportDeliveries(f.followers.Add(f.ControlPlane, r.templateAhead(ctx, in, written)))
 			}
-			obj := in.Namespaced(written)
-			template, _ := in.fleet.Store(obj, r.validator.Validate(ctx, &in.Scope, validator.Request{Object: obj})[0])
-			required, report := in.fleet.Dependencies(template)
-			report.AddTo(r.to)
-			mu.Lock()
-			in.fleet.required.Add(required)
-			mu.Unlock()
 		}
 	})
 }
 
 // checkTemplate checks an object's deliveries, given what the control plane says of it.
-func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj *object.Object, response validator.Response) {
+func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj, old *object.Object, response validator.Response) {
 	f := in.fleet
-	t, err := f.Store(obj, response)
-	t.IsFromFile, t.Way = true, source.ScopeFor(obj, &in.Scope).Way
-	t.RequiredOn, t.CreateMissingParents = f.required.On(t.Ref(), t.Stored), r.Render.createsMissingParents()
-	if live := r.fleets.live; live != nil {
+	t, err := r.template(ctx, in, obj, old, response)
+	if t = r.placed(f, t); r.fleets.live != nil {
 		r.fleets.replaced.Store(t.Ref().Key(), true)
-		t.RequiredOn = t.RequiredOn.Or(f.RequiredOn(live.Binding(t.Ref())))
 	}
 	if err != nil {
 		if !errors.Is(err, fleet.ErrRefused) {
@@ -210,8 +283,16 @@ func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj *object.Obj
 		return
 	}
 	report, deliveries := f.CheckTemplate(ctx, t, &r.fleets.tally)
-	if report.AddTo(r.to); !t.IsGuessed() {
+	if r.reportDeliveries(report); !t.IsGuessed() {
 		r.Render.keep(f.ControlPlane, obj, deliveries)
+	}
+}
+
+// compareDeliveries records what the members gain and lose, and get in another form, by an object of a control plane.
+func (r *run) compareDeliveries(ctx context.Context, in *groupScope, obj, old *object.Object) {
+	if in.fleet != nil && !karmada.Shapes(obj.Ref) {
+		response := r.validator.ValidateOn(ctx, in.fleet.Target.Schemas, validator.Request{Object: obj})
+		r.checkTemplate(ctx, in, obj, old, response)
 	}
 }
 
@@ -219,12 +300,19 @@ func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj *object.Obj
 func (r *run) concludeFleets(ctx context.Context) error {
 	var planes []*fleet.ControlPlane
 	for _, f := range r.fleets.all {
-		if planes = append(planes, f.ControlPlane); f.before != nil {
+		if planes = append(planes, f.ControlPlane); f.change != nil {
 			if err := r.checkStoredTemplates(ctx, f); err != nil {
 				return err
 			}
 		}
 	}
+	if r.base != nil && planes != nil {
+		r.reportWithdrawn(ctx)
+	}
+	if r.Diff {
+		return nil
+	}
+	r.fleets.tally.Conclude(ctx).AddTo(r.to)
 	getsAny := map[string]bool{}
 	for member, objects := range r.fleets.tally.Deliveries(planes...) {
 		r.to.Deliver(member, objects)

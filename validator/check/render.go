@@ -20,6 +20,8 @@ type Render struct {
 	Member string
 	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
 	CreateMissingParents bool
+	// HasNoFiles asks for all that a running control plane sends to the member.
+	HasNoFiles bool
 	// Encode writes one delivery. It is called concurrently, as deliveries are made, so that only text is kept.
 	Encode func(template object.Ref, delivery karmada.Delivery) (string, error)
 	// EncodeApplied does the same for an object of a scope. Where a scope has several targets, releases are those that
@@ -55,6 +57,8 @@ func (r *Render) member() string {
 	}
 	return r.Member
 }
+
+func (r *Render) isOfStored() bool { return r != nil && r.HasNoFiles }
 
 func (r *Render) createsMissingParents() bool { return r != nil && r.CreateMissingParents }
 

@@ -13,12 +13,15 @@ import (
 	"github.com/fleetvet/fleetvet/validator/karmada"
 )
 
-// checkStoredTemplates checks the templates of a running control plane that the input's policies and Clusters bear on.
-// It leaves out the findings that are there without the input too, unless their line to edit is in it.
-func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
+// findAffected finds the templates of a running control plane that the input bears on.
+func (r *run) findAffected(ctx context.Context, f *fleetState) {
 	live := r.fleets.live
+	if live == nil {
+		return
+	}
 	change := &fleet.Change{
-		Before: f.before, After: f.ControlPlane, Required: f.required, Lister: live, Tally: &r.fleets.tally,
+		Before: f.before, After: f.ControlPlane, Followers: &f.followers, Lister: live, Tally: &r.fleets.tally,
+		Holdings: f.first.holdings, IsAboutAll: r.Render.isOfStored(),
 		CreateMissingParents: r.Render.createsMissingParents(),
 		HasClusters: slices.ContainsFunc(f.Members(), func(m *karmada.Member) bool {
 			return m.Cluster.Source != nil
@@ -33,9 +36,19 @@ func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
 	for _, err := range unknown {
 		r.to.Incomplete(live.Name+": stored templates", err.Error())
 	}
+	f.change = change
+	f.affected, unknown = change.Follow(ctx, affected)
+	for _, err := range unknown {
+		r.to.Skip(live.Name+": what propagateDeps takes along", err.Error())
+	}
+}
+
+// checkStoredTemplates leaves out the findings that are there without the input too, unless their line to edit is in it.
+func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
+	live, change := r.fleets.live, f.change
 	var tries errgroup.Group
 	tries.SetLimit(runtime.GOMAXPROCS(0))
-	for _, template := range affected {
+	for _, template := range f.affected {
 		if _, isReplaced := r.fleets.replaced.Load(template.Ref.Key()); isReplaced {
 			continue
 		}
@@ -56,15 +69,16 @@ func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
 
 func (r *run) reportEffect(effect fleet.Effect) {
 	template := effect.Template.Object.Ref.String()
-	fleet.Report{Findings: effect.New, Gaps: effect.Gaps}.AddTo(r.to)
+	report := fleet.Report{Findings: effect.New, Gaps: effect.Gaps, Differences: effect.Differences}
 	for _, found := range slices.Concat(effect.Old, effect.Unrelated) {
-		if found.Location != nil {
-			r.to.Add(found)
-		} else if found.IsError() {
+		if found.Location != nil || r.Render.isOfStored() {
+			report.Findings = append(report.Findings, found)
+		} else if found.IsError() && !r.Diff {
 			r.to.Skip(template, "the errors that it has without the files too, which a scan shows")
 		}
 	}
-	if failure := effect.HiddenBy; failure != nil {
+	r.reportDeliveries(report)
+	if failure := effect.HiddenBy; failure != nil && !r.Render.isOfStored() {
 		r.to.Incomplete(template, fmt.Sprintf("the stored %s fails on it already, which hides what the files do to it: %s",
 			failure.Policy.Ref, failure.Message))
 	}

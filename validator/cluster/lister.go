@@ -33,10 +33,16 @@ func (a *Connection) Lister() scope.Lister {
 	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}}
 }
 
+// Getter is a Lister whose Get fetches just the object, for a reader that wants few.
+func (a *Connection) Getter() scope.Lister {
+	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}, getsOneByOne: true}
+}
+
 type lister struct {
-	connection *Connection
-	mu         sync.Mutex
-	kinds      map[schema.GroupVersionResource]*kindCache
+	getsOneByOne bool
+	connection   *Connection
+	mu           sync.Mutex
+	kinds        map[schema.GroupVersionResource]*kindCache
 }
 
 // A kindCache holds the answers to the requests for one resource.
@@ -87,8 +93,12 @@ func (l *lister) Get(ctx context.Context, ref object.Ref) (*object.Object, error
 	if name.Name == "" || content.IsPathSegmentName(name.Name) != nil {
 		return nil, nil // no object can have such a name
 	}
-	objects, err := cache.list(ctx, name.Namespace)
-	if errors.Is(err, ErrForbidden) {
+	var objects rawObjects
+	byName := l.getsOneByOne && content.IsPathSegmentName(name.Namespace) == nil
+	if !byName {
+		objects, err = cache.list(ctx, name.Namespace)
+	}
+	if byName || errors.Is(err, ErrForbidden) {
 		objects, err = cache.fetch(ctx, name)
 	}
 	if err != nil {

@@ -17,6 +17,8 @@ type Rule struct {
 	// Summary is one line, in lower case and without a full stop.
 	Summary     string
 	Explanation string
+	// NeedsKarmada says that only a running fleet can bring it about, so that it has no example.
+	NeedsKarmada bool
 	// Example is a manifest file on which `fleetvet check`, given ExampleFlags, reports the rule.
 	Example      string
 	ExampleFlags []string

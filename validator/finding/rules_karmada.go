@@ -162,7 +162,8 @@ spec:
 		Summary: "a template that a policy selects reaches no member",
 		Explanation: "No member passes the policy's affinity, tolerations and spread constraints, the policy waits for an " +
 			"override that is missing, " +
-			"the workload has no replicas, or Karmada never propagates that kind or namespace.",
+			"the workload has no replicas, or Karmada never propagates that kind or namespace. " +
+			"In a scan, a binding that is not scheduled is an error.",
 		Example: exampleMember + exampleWorkload + examplePlacement +
 			`    spreadConstraints: [{spreadByField: cluster, minGroups: 2, maxGroups: 3}]
 `,
@@ -200,7 +201,7 @@ spec:
 		ID: "init-image-kept", Severity: Warning,
 		Summary: "an image override leaves an init container on the old registry",
 		Explanation: "Without a predicate, an imageOverrider changes only containers. On a member that can reach only the " +
-			"new registry, the pod then never starts.",
+			"new registry, the pod then never starts. It is told once for each rule, with a count of the templates.",
 		Example: strings.Replace(exampleOverriders, "nodeSelector: {disk: ssd}",
 			`initContainers: [{name: wait, image: "busybox:1.37"}]`, 1) +
 			`        imageOverrider: [{component: Registry, operator: replace, value: mirror.example.com}]

@@ -6,11 +6,9 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
-
-// keepKey has no meaning to anything. It keeps a map from being empty, which the API server would not store.
-const keepKey = "fleetvet.io/keep"
 
 // annotations returns the changes after which one plaintext add of an annotation or a label works
 // on every template: none adds the whole map first, and each template has the map.
@@ -107,8 +105,9 @@ func stillLacking(later *state, dropped finding.Finding) error {
 }
 
 func keepMap(template *object.Object, path object.Path) change {
-	c := objectChange(template, fieldName(template.Ref, path), func(e *editor) { e.set("true", path.Child(keepKey)) })
-	c.note = fmt.Sprintf("%s gets the inert entry %s, since an empty map is not stored", template.Ref, keepKey)
+	c := objectChange(template, fieldName(template.Ref, path), func(e *editor) { e.set("true", path.Child(karmada.KeepKey)) })
+	c.note = fmt.Sprintf("%s gets the inert entry %s, since an empty map is not stored", template.Ref,
+		karmada.KeepKey)
 	switch {
 	case path[0].Key == "metadata":
 	case template.Ref.Kind == "Job":

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -10,10 +9,11 @@ var (
 	requiredByPath  = object.NewPath("spec", "requiredBy")
 	divisionPath    = object.NewPath("spec", "placement", "replicaScheduling", "replicaSchedulingType")
 	unscheduledPath = object.NewPath("status", "unscheduled")
+	failuresPath    = object.NewPath("status", "failures")
 )
 
 // BindingOf returns the template of a ResourceBinding or ClusterResourceBinding,
-// and the parts of the binding that say where it goes, or why it goes nowhere.
+// and the parts of the binding that say where it goes, why it goes nowhere, and which members refuse it.
 func BindingOf(binding object.Document) (template object.Ref, placement object.Document) {
 	placement = object.Document{}
 	for _, path := range []object.Path{scheduledPath, requiredByPath, divisionPath} {
@@ -27,15 +27,19 @@ func BindingOf(binding object.Document) (template object.Ref, placement object.D
 			placement = unscheduledPath.Set(placement, field("message"))
 		}
 	}
+	for _, status := range object.Field[[]any](binding, "status", "aggregatedStatus") {
+		if message := object.Field[string](status, "appliedMessage"); message != "" && !object.Field[bool](status, "applied") {
+			placement = failuresPath.Child(object.Field[string](status, "clusterName")).Set(placement, message)
+		}
+	}
 	of := func(key string) string { return object.Field[string](binding, "spec", "resource", key) }
 	template = object.Ref{APIVersion: of("apiVersion"), Kind: of("kind"), Namespace: of("namespace"), Name: of("name")}
 	return template, placement
 }
 
-// Unscheduled returns why the scheduler has found no member for the template, if its binding says so.
-func (t ResourceTemplate) Unscheduled() (reason string, isUnscheduled bool) {
-	value, isUnscheduled := unscheduledPath.Get(t.Binding)
-	return object.Field[string](value), isUnscheduled
+// failuresIn returns, by member, why a binding's template is not applied there.
+func failuresIn(binding object.Document) object.Document {
+	return object.Field[object.Document](binding, failuresPath.Keys()...)
 }
 
 // AsBound returns a stored template where its binding, which may be nil, puts it. One that the scheduler
@@ -44,7 +48,7 @@ func (p *ControlPlane) AsBound(t ResourceTemplate, binding object.Document) Reso
 	_, isScheduled := scheduledPath.Get(binding)
 	_, isUnscheduled := unscheduledPath.Get(binding)
 	if !isScheduled && !isUnscheduled && p.Claims(t.Template) {
-		return p.Rescheduled(t, binding)
+		return p.Rescheduled(t, binding, nil)
 	}
 	if t.Binding = binding; binding == nil {
 		t.Binding = object.Document{}
@@ -52,17 +56,9 @@ func (p *ControlPlane) AsBound(t ResourceTemplate, binding object.Document) Reso
 	return t
 }
 
-// Rescheduled leaves a template's placement to the policies, but for the parents that its binding makes it follow.
-func (p *ControlPlane) Rescheduled(t ResourceTemplate, binding object.Document) ResourceTemplate {
-	t.RequiredOn = t.RequiredOn.Or(p.RequiredOn(binding))
+// Rescheduled leaves a template's placement to the policies, but for the parents that it follows. followers may be nil.
+func (p *ControlPlane) Rescheduled(t ResourceTemplate, binding object.Document, followers *Followers) ResourceTemplate {
+	t.RequiredOn = followers.On(p, t.Ref(), t.Stored, binding)
 	t.Binding, t.Outdated = nil, binding
 	return t
-}
-
-// RequiredOn returns the members that a binding's template follows others to, as their dependency.
-func (p *ControlPlane) RequiredOn(binding object.Document) karmada.MemberSet {
-	if parents, isRequired := requiredByPath.Get(binding); isRequired {
-		return p.Bound(requiredByPath.Set(nil, parents))
-	}
-	return karmada.NoMembers
 }

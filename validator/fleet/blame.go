@@ -15,14 +15,16 @@ import (
 
 // blame puts a finding about a delivery at the line to edit. It reports false
 // for one that has been said of the template already, or that concerns nothing the user wrote.
-func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *variant, view int) (karmada.Note, bool) {
+func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *variant, in setting) (
+	karmada.Note, bool,
+) {
 	if found.Rule == finding.DroppedField && last.Keeps(found.Path) && d.isDefault(found.Path) {
 		return karmada.Note{}, false // common enough to spare it the replay
 	}
-	cause, found := d.cause(found, last, final, view)
+	cause, found := d.cause(found, last, final, in)
 	isWritten := cause.Step != nil && cause.Wrote != nil && found.Path.Within(cause.Wrote)
 	isOwn := func(own finding.Finding) bool { return own.Rule == found.Rule && slices.Equal(own.Path, found.Path) }
-	switch set := d.support.views[view].Schemas; {
+	switch set := d.support.views[in.view].Schemas; {
 	case isWritten:
 		return *cause.Blame(asOverridden(found, final.doc, rootSchema(set, d.ref))), true
 	case slices.ContainsFunc(d.template.own, isOwn), cause.Step == nil && d.template.isRefused:
@@ -40,7 +42,7 @@ func (d *dispatch) blame(found finding.Finding, last *karmada.Revision, final *v
 
 // cause replays a delivery backwards, and returns the revision from which on the fault has been there.
 // If that is the template itself, the finding is returned as it is there, before any step moved list items.
-func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *variant, view int) (
+func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *variant, at setting) (
 	cause *karmada.Revision, atCause finding.Finding,
 ) {
 	start := last.Previous
@@ -63,12 +65,12 @@ func (d *dispatch) cause(found finding.Finding, last *karmada.Revision, final *v
 	isHere := func(other finding.Finding) bool { return slices.Equal(other.Path, found.Path) }
 	// Other faults cannot be seen behind a passing one of structure.
 	isPassing := func(earlier finding.Finding) bool {
-		return isStructural(earlier) && !slices.ContainsFunc(final.findings[view], earlier.IsLike)
+		return isStructural(earlier) && !slices.ContainsFunc(final.findings[at], earlier.IsLike)
 	}
 	cause, atCause = last, found
-	atEnd := alike(final.findings[view])
+	atEnd := alike(final.findings[at])
 	for revision := start; revision != nil; revision = revision.Previous {
-		earlier := d.replay(revision, view)
+		earlier := d.replay(revision, at)
 		switch same := alike(earlier); {
 		case len(same) == len(atEnd):
 			cause, atCause = revision, same[slices.IndexFunc(atEnd, isHere)]
@@ -91,15 +93,15 @@ func isNewIn(revision *karmada.Revision, found finding.Finding) bool {
 	return !existed
 }
 
-func (d *dispatch) replay(revision *karmada.Revision, view int) []finding.Finding {
+func (d *dispatch) replay(revision *karmada.Revision, in setting) []finding.Finding {
 	if d.replayed == nil {
 		d.replayed = map[*karmada.Revision]*variant{}
 	}
 	if d.replayed[revision] == nil {
 		d.replayed[revision] = d.variantOf(revision.Sent(), revision)
 	}
-	d.validate(d.replayed[revision], view)
-	return d.replayed[revision].findings[view]
+	d.validate(d.replayed[revision], in)
+	return d.replayed[revision].findings[in]
 }
 
 // isDefault reports whether a field of the stored template is there by defaulting alone.

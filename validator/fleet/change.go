@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -38,11 +39,18 @@ type Change struct {
 	Policies      []Replacement
 	// HasClusters says that a Cluster is added or replaced, which may move any template.
 	HasClusters bool
-	// Required holds the members that stored templates newly follow others to.
-	Required             karmada.Requirements
+	// IsAboutAll says that every template is affected, though it stays where it is.
+	IsAboutAll bool
+	// Followers and Holdings may be nil.
+	Followers            *Followers
+	Holdings             *Holdings
 	CreateMissingParents bool
 	Lister               TemplateLister
 	Tally                *Tally
+
+	// following holds the templates that gain or lose a parent.
+	following map[object.Ref]bool
+	earlier   memo.Value[*Holdings]
 }
 
 // A Replacement is a policy after a change, and before it unless it is new.
@@ -108,7 +116,7 @@ func (c *Change) Affected(ctx context.Context) (affected []*PackedTemplate, unkn
 			}
 		}
 	}
-	if c.HasClusters {
+	if c.HasClusters || c.IsAboutAll {
 		add(c.propagatedIn(""), true, func(object.Document) bool { return true })
 	}
 	for _, replacement := range c.Policies {
@@ -119,8 +127,7 @@ func (c *Change) Affected(ctx context.Context) (affected []*PackedTemplate, unkn
 			})
 		}
 	}
-	slices.SortFunc(affected, func(a, b *PackedTemplate) int { return a.Ref.Compare(b.Ref) })
-	return slices.CompactFunc(affected, func(a, b *PackedTemplate) bool { return a.Ref == b.Ref }), unknown
+	return inOrder(affected), unknown
 }
 
 // MentionNearMisses tells the tally of the templates that a selector which has matched none may have been meant for.
@@ -141,8 +148,9 @@ func (c *Change) MentionNearMisses(ctx context.Context) {
 // An Effect is what a change does to one template.
 type Effect struct {
 	// Template is placed as it is after the change.
-	Template   ResourceTemplate
-	Deliveries []karmada.Delivery
+	Template    ResourceTemplate
+	Deliveries  []karmada.Delivery
+	Differences []Difference
 	finding.Gaps
 	// New holds what the change brings, and any warning that a changed policy is to blame for.
 	New []finding.Finding
@@ -160,8 +168,10 @@ func (c *Change) Place(packed *PackedTemplate) (before, after ResourceTemplate, 
 	binding := c.Lister.Binding(packed.Ref)
 	before = c.Before.AsBound(t, binding)
 	if after = before; c.mayMove(packed) {
-		t.RequiredOn = c.Required.On(packed.Ref, packed.Outline)
-		after = c.After.Rescheduled(t, binding)
+		after = c.After.Rescheduled(t, binding, c.Followers)
+	}
+	if after = after.Replacing(c.Before, t, binding); c.Holdings != nil {
+		before.Holdings, after.Holdings = c.earlier.Get(c.holdingsBefore), c.Holdings
 	}
 	after.CreateMissingParents = c.CreateMissingParents
 	return before, after, err
@@ -179,11 +189,11 @@ func (c *Change) Try(ctx context.Context, packed *PackedTemplate) (e Effect, err
 	var earlier Report
 	// Only a change that leaves something to say needs the template checked without it.
 	if slices.ContainsFunc(after, func(found finding.Finding) bool {
-		return found.IsError() || found.Severity == finding.Warning && c.blamed(found) == nil
+		return found.IsError() || found.Severity == finding.Warning && c.blamed(found) == nil && !IsPlanned(found)
 	}) {
 		earlier, _ = c.Before.CheckTemplate(ctx, before, nil)
 	}
-	e.Gaps = report.Gaps
+	e.Gaps, e.Differences = report.Gaps, report.Differences
 	c.classify(&e, packed, finding.Merge(earlier.Findings), after)
 	for _, delivery := range e.Deliveries {
 		if failure := delivery.Failure; failure != nil && failure.Policy != nil && c.blamed(failure.Finding) == nil &&
@@ -195,7 +205,7 @@ func (c *Change) Try(ctx context.Context, packed *PackedTemplate) (e Effect, err
 }
 
 func (c *Change) mayMove(template *PackedTemplate) bool {
-	return c.HasClusters || slices.ContainsFunc(c.Policies, func(r Replacement) bool {
+	return c.HasClusters || c.following[template.Ref] || slices.ContainsFunc(c.Policies, func(r Replacement) bool {
 		return !isOverride(r.Now) && (r.Now.Select(template.Outline) || r.Was != nil && r.Was.Select(template.Outline))
 	})
 }

@@ -22,6 +22,10 @@ type ControlPlane struct {
 	Target scope.Target
 	// IsBeingApplied says that objects arrive one by one, in any order. What may be for lack of a later one is not told.
 	IsBeingApplied bool
+	// MapsResources are those that the webhook's mutating path is registered for.
+	MapsResources []string
+	// ListsDifferences has reports tell what each member gains, changes and loses, in place of what it would say.
+	ListsDifferences bool
 
 	validator *validator.Validator
 	// targets holds each member's by its index. A member with none is placed, but not validated.
@@ -30,21 +34,26 @@ type ControlPlane struct {
 	focus karmada.MemberSet
 	// propagated holds, for the kind of each CRD that is sent to any member, those members.
 	propagated map[schema.GroupKind]karmada.MemberSet
-	support    *memo.Map[schema.GroupVersionKind, support]
+	// running holds, by name, the members that answer through the cluster proxy, and liveRules what they admit.
+	running   map[string]*runningMember
+	liveRules *Rulebook
+	support   *memo.Map[schema.GroupVersionKind, support]
 }
 
 // A Report is what there is to say of some templates or policies. Its findings are at their lines.
 type Report struct {
 	Findings []finding.Finding
 	finding.Gaps
+	Differences []Difference
 }
 
 // Add takes in another report.
 func (r *Report) Add(other Report) {
 	r.Findings, r.Gaps = append(r.Findings, other.Findings...), r.Join(other.Gaps)
+	r.Differences = append(r.Differences, other.Differences...)
 }
 
-// AddTo adds the report to what a run has found.
+// AddTo adds the findings and gaps to what a run has found.
 func (r Report) AddTo(to *finding.Collector) {
 	to.Add(r.Findings...)
 	to.AddGaps(r.Gaps)
@@ -64,6 +73,7 @@ func New(v *validator.Validator, fleet *karmada.Fleet, own scope.Target,
 ) *ControlPlane {
 	p := &ControlPlane{Fleet: fleet, Target: own, validator: v, support: &memo.Map[schema.GroupVersionKind, support]{}}
 	p.focus = fleet.Where(func(*karmada.Member) bool { return true })
+	p.liveRules = p.Rulebook(nil)
 	for _, member := range fleet.Members() {
 		p.targets = append(p.targets, targetsOf(member))
 	}

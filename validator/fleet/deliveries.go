@@ -1,16 +1,15 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
-	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/scope"
-	"github.com/fleetvet/fleetvet/validator/structure"
 )
 
 // CheckTemplate returns a template's deliveries, and what the members would say of them,
@@ -18,16 +17,27 @@ import (
 func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, tally *Tally) (
 	Report, []karmada.Delivery,
 ) {
-	d := &dispatch{ControlPlane: p, ctx: ctx, template: t, ref: t.Ref(), variants: map[uint64][]*variant{}}
-	d.support = p.supportOf(d.ref)
-	t.Lacking = d.support.lacking
-	options := karmada.Options{CreateMissingParents: t.CreateMissingParents}
+	d := &dispatch{ControlPlane: p, ctx: ctx, template: t, ref: t.Ref(), tally: tally, variants: map[uint64][]*variant{}}
+	if d.support, d.holdings = p.supportOf(d.ref), t.Holdings; d.holdings == nil {
+		d.holdings = &Holdings{}
+	}
+	d.classes = cmp.Or(d.holdings.Rules, p.liveRules).classesIn(ctx, d.ref.Namespace)
+	if d.template.Lacking = d.support.lacking; p.addsMapsTo(d.ref) {
+		d.addMaps()
+	}
+	options := karmada.Options{CreateMissingParents: t.CreateMissingParents, RecordsVisits: t.Was != nil}
 	if tally != nil {
 		options.Survey = &tally.Survey
 	}
-	deliveries, notes := p.Deliver(t.Template, options)
+	deliveries, notes := p.Deliver(d.template.Template, options)
 	if d.add(notes...); len(deliveries) > 1 {
 		d.hasMany = true
+	}
+	if d.recall(deliveries); t.Was != nil || p.ListsDifferences {
+		d.plan(deliveries)
+	}
+	if p.ListsDifferences {
+		return d.report, deliveries
 	}
 	var reached karmada.MemberSet
 	for _, delivery := range deliveries {
@@ -48,7 +58,15 @@ type dispatch struct {
 	template ResourceTemplate
 	ref      object.Ref
 	support  support
+	holdings *Holdings
+	classes  []class
+	tally    *Tally
 	report   Report
+	// past holds what the members have got so far, and failing those that have refused it.
+	past    []karmada.Delivery
+	failing karmada.MemberSet
+	// held has an item of past as the members of a view hold it, by the two indexes.
+	held memo.Map[[2]int, *object.Object]
 	// variants holds the documents that have been validated, by a hash of what the overrides wrote.
 	variants map[uint64][]*variant
 	// hasMany is false for a lone delivery, which has no other to share with.
@@ -59,10 +77,10 @@ type dispatch struct {
 	writes *writes
 }
 
-// A variant is one document, with what some of the views say of it.
+// A variant is one document, with what is said of it in some settings.
 type variant struct {
 	doc      object.Document
-	findings map[int][]finding.Finding
+	findings map[setting][]finding.Finding
 }
 
 func (d *dispatch) add(notes ...karmada.Note) { d.addTemplateNotes(&d.report, d.template, notes...) }
@@ -77,7 +95,11 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 	isValidated := d.ref.Kind != "Secret" || last.Content["kind"] == "Secret"
 	if failure == nil {
 		if isValidated {
-			d.checkContent(delivery.Content, last, members, func(finding.Finding) bool { return true })
+			d.addUnserved(members)
+			final := d.variantOf(delivery.Content, last)
+			d.checkContent(final, last, d.cohorts(delivery, members, final), func(finding.Finding) bool { return true })
+			d.checkNeeds(delivery, members)
+			d.claimPorts(delivery, members)
 		}
 		return
 	}
@@ -85,36 +107,43 @@ func (d *dispatch) check(delivery karmada.Delivery) {
 	isCause := func(found finding.Finding) bool {
 		return found.Rule == finding.WrongType && (delivery.Mistyped || failure.Path.Within(found.Path))
 	}
-	if !isValidated || last.Step == nil || !d.checkContent(last.Sent(), last, members, isCause) {
-		d.addFailure(*failure, last, members)
+	if isValidated && last.Step != nil {
+		if d.addUnserved(members); d.checkContent(d.variantOf(last.Sent(), last), last, d.bare(members), isCause) {
+			return
+		}
 	}
+	d.addOverrideFailure(*failure, last, members)
 }
 
-// checkContent validates what a revision sends on each of the members' views, and adds
-// the findings that are wanted. It returns whether it blamed an override for an error.
-func (d *dispatch) checkContent(sent object.Document, last *karmada.Revision, members karmada.MemberSet,
-	isWanted func(finding.Finding) bool,
-) (isRefused bool) {
-	var views []int
+// bare divides members by their schemas alone.
+func (d *dispatch) bare(members karmada.MemberSet) (cohorts []cohort) {
 	for i, v := range d.support.views {
-		if members.And(v.serving) != karmada.NoMembers {
-			views = append(views, i)
-		}
-		if unserved := members.And(v.members).Minus(v.serving); unserved != karmada.NoMembers {
-			d.addUnserved(v, unserved)
+		if serving := members.And(v.serving); serving != karmada.NoMembers {
+			cohorts = append(cohorts, cohort{setting{view: i}, serving})
 		}
 	}
-	final := d.variantOf(sent, last)
-	d.validate(final, views...)
-	redactor := finding.NewRedactor(sent)
-	for _, i := range views {
-		for _, found := range final.findings[i] {
+	return cohorts
+}
+
+// checkContent validates what a revision sends to each cohort, and adds
+// the findings that are wanted. It returns whether it blamed an override for an error.
+func (d *dispatch) checkContent(final *variant, last *karmada.Revision, cohorts []cohort,
+	isWanted func(finding.Finding) bool,
+) (isRefused bool) {
+	settings := make([]setting, len(cohorts))
+	for i, c := range cohorts {
+		settings[i] = c.setting
+	}
+	d.validate(final, settings...)
+	redactor := finding.NewRedactor(final.doc)
+	for _, c := range cohorts {
+		for _, found := range final.findings[c.setting] {
 			if !isWanted(found) {
 				continue
 			}
-			if note, isNew := d.blame(found, last, final, i); isNew {
+			if note, isNew := d.blame(found, last, final, c.setting); isNew {
 				note.Finding = redactor.Redact(note.Finding)
-				note.Targets = d.targetsOn(d.support.views[i], members.And(d.support.views[i].serving))
+				note.Targets = d.targetsOn(d.support.views[c.view], c.members)
 				d.report.Findings = append(d.report.Findings, located(note, d.template.Object))
 				isRefused = isRefused || note.IsError() && note.Policy != nil
 			}
@@ -123,19 +152,25 @@ func (d *dispatch) checkContent(sent object.Document, last *karmada.Revision, me
 	return isRefused
 }
 
-// addUnserved is for members that get the template, though on this view they lack its API:
+// addUnserved is for members that get the template, though on some view they lack its API:
 // it is a dependency, it is bound there already, or only another of their releases has the API.
-func (d *dispatch) addUnserved(v view, members karmada.MemberSet) {
-	found := karmada.PassedOver(d.ref)
-	if d.template.Binding != nil {
-		found.Severity = finding.Error
-		found.Message = "it is bound to members that do not serve " + d.ref.APIVersion + " " + d.ref.Kind
+func (d *dispatch) addUnserved(members karmada.MemberSet) {
+	for _, v := range d.support.views {
+		unserved := members.And(v.members).Minus(v.serving)
+		if unserved == karmada.NoMembers {
+			continue
+		}
+		found := karmada.PassedOver(d.ref)
+		if d.template.Binding != nil {
+			found.Severity = finding.Error
+			found.Message = "it is bound to members that do not serve " + d.ref.APIVersion + " " + d.ref.Kind
+		}
+		found.Targets = d.targetsOn(v, unserved)
+		d.add(karmada.Note{Finding: found, At: found.Path})
 	}
-	found.Targets = d.targetsOn(v, members)
-	d.add(karmada.Note{Finding: found, At: found.Path})
 }
 
-func (d *dispatch) addFailure(failure karmada.Note, last *karmada.Revision, members karmada.MemberSet) {
+func (d *dispatch) addOverrideFailure(failure karmada.Note, last *karmada.Revision, members karmada.MemberSet) {
 	if slices.ContainsFunc(d.template.own, func(own finding.Finding) bool {
 		isMisspelt := own.Rule == finding.UnknownField && slices.Equal(own.Path.Parent(), failure.Path.Parent())
 		return isStructural(own) && (isMisspelt || failure.Path.Within(own.Path))
@@ -155,14 +190,11 @@ func (d *dispatch) addFailure(failure karmada.Note, last *karmada.Revision, memb
 
 // bringsError reports whether any of the members has an error for a document that it has not for the revision.
 func (d *dispatch) bringsError(doc object.Document, last *karmada.Revision, members karmada.MemberSet) bool {
-	tried := &variant{doc, map[int][]finding.Finding{}}
-	for i, v := range d.support.views {
-		if members.And(v.serving) == karmada.NoMembers {
-			continue
-		}
-		d.validate(tried, i)
-		if slices.ContainsFunc(tried.findings[i], func(found finding.Finding) bool {
-			return found.IsError() && !slices.ContainsFunc(d.replay(last, i), found.IsLike)
+	tried := &variant{doc, map[setting][]finding.Finding{}}
+	for _, c := range d.bare(members) {
+		d.validate(tried, c.setting)
+		if slices.ContainsFunc(tried.findings[c.setting], func(found finding.Finding) bool {
+			return found.IsError() && !slices.ContainsFunc(d.replay(last, c.setting), found.IsLike)
 		}) {
 			return true
 		}
@@ -182,29 +214,9 @@ func (d *dispatch) variantOf(sent object.Document, last *karmada.Revision) *vari
 			return earlier
 		}
 	}
-	fresh := &variant{sent, map[int][]finding.Finding{}}
+	fresh := &variant{sent, map[setting][]finding.Finding{}}
 	d.variants[hash] = append(d.variants[hash], fresh)
 	return fresh
 }
 
 func digest(_ object.PathStep, value any) uint64 { return object.Digest(value, digest) }
-
-// validate adds to a variant what it lacks of the given views.
-func (d *dispatch) validate(of *variant, views ...int) {
-	var missing []int
-	var members scope.Scope
-	for _, i := range views {
-		if _, isKnown := of.findings[i]; !isKnown {
-			missing, members.Targets = append(missing, i), append(members.Targets, d.support.views[i].Target)
-		}
-	}
-	if missing == nil {
-		return
-	}
-	members.Way = scope.Create
-	delivered := &object.Object{Ref: d.ref, Content: of.doc, Source: d.template.Object.Source}
-	request := validator.Request{Object: delivered, Options: structure.Options{FromServer: true}}
-	for k, response := range d.validator.Validate(d.ctx, &members, request) {
-		of.findings[missing[k]], d.report.Gaps = response.Findings, d.report.Join(response.Gaps)
-	}
-}

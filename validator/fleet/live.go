@@ -74,6 +74,9 @@ type LiveMember struct {
 	Err error
 	// isClosed says that the proxy is not meant to reach the member, rather than that it failed to.
 	isClosed bool
+	// forbidden names the kinds of its rules of admission that may not be read, and rulesErr says why none is known.
+	forbidden []string
+	rulesErr  error
 }
 
 // ReadLive reads the members, and the policies and bindings of the given namespaces or else of all.
@@ -119,7 +122,7 @@ func ReadLive(ctx context.Context, plane *cluster.Connection, namespaces cluster
 	return l, report
 }
 
-// ReadMembers has the cache read the schemas of the one named member, or for "" of all.
+// ReadMembers has the cache read the schemas and rules of the one named member, or for "" of all.
 func (l *Live) ReadMembers(ctx context.Context, cache *SchemaCache, only string) {
 	var reads errgroup.Group
 	reads.SetLimit(ClustersAtOnce)
@@ -130,7 +133,9 @@ func (l *Live) ReadMembers(ctx context.Context, cache *SchemaCache, only string)
 		m := &LiveMember{}
 		l.Members[obj.Ref.Name] = m
 		reads.Go(func() error {
-			m.Connection, m.Err = cache.Read(ctx, l.Cluster, obj)
+			if m.Connection, m.Err = cache.Read(ctx, l.Cluster, obj); m.Err == nil {
+				m.forbidden, m.rulesErr = cache.ReadRules(ctx, obj.Ref.Name, m.Connection)
+			}
 			// Pull mode exists for clusters that the control plane cannot reach.
 			m.isClosed = errors.Is(m.Err, errNoProxy) || apierrors.IsForbidden(m.Err) || apierrors.IsUnauthorized(m.Err) ||
 				object.Field[string](obj.Content, "spec", "syncMode") == "Pull"
@@ -146,6 +151,10 @@ func (l *Live) Unread(matters func(member string) bool) (report Report) {
 	const instead = ", so what it gets is checked against the catalog's schemas, not its own: "
 	for name, member := range l.Members {
 		switch source := l.Name + ": member " + name; {
+		case member.rulesErr != nil && matters(name):
+			report.incomplete(source, "what it holds and admits is not known: "+member.rulesErr.Error())
+		case member.forbidden != nil && matters(name):
+			report.skip(source, "what its admission makes of these, which may not be read: "+strings.Join(member.forbidden, ", "))
 		case member.Err == nil:
 		case member.isClosed:
 			report.skip(source, "the cluster proxy is closed"+instead+member.Err.Error())
@@ -165,6 +174,16 @@ func (l *Live) Template(obj *object.Object) ResourceTemplate {
 		t.Binding = object.Document{}
 	}
 	return t
+}
+
+// Locate is for the [Holdings] of a scan. It goes by the bindings, and so needs no request.
+func (l *Live) Locate(plane *ControlPlane) func(context.Context, object.Ref) (karmada.MemberSet, bool) {
+	return func(_ context.Context, ref object.Ref) (karmada.MemberSet, bool) {
+		if l.bindings == nil || ref.Kind == "Namespace" { // for lack of which a binding fails
+			return plane.focus, false
+		}
+		return plane.Bound(l.Binding(ref)), false
+	}
 }
 
 // Templates lists each kind in each namespace once.

@@ -28,6 +28,7 @@ type SchemaCache struct {
 
 	mu      sync.Mutex
 	members map[string]*served
+	running map[string]*runningMember
 	// generation counts the changes.
 	generation int
 }
@@ -69,6 +70,29 @@ func (c *SchemaCache) Read(ctx context.Context, plane *cluster.Cluster, member *
 	fresh.extensionsDigest = digest
 	connection.Snapshot, connection.Schemas = nil, c.keep(member.Ref.Name, fresh, extensions)
 	return connection, nil
+}
+
+// ReadRules asks a member for its rules of admission, and returns the kinds of them that may not be read.
+// Until it has answered, and after an error, nothing is known of what it holds.
+func (c *SchemaCache) ReadRules(ctx context.Context, name string, member *cluster.Connection) ([]string, error) {
+	fresh, err := readRules(ctx, member)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.running[name]
+	if err != nil {
+		if known != nil {
+			delete(c.running, name)
+			c.generation++
+		}
+		return nil, err
+	}
+	if known == nil || known.digest != fresh.digest || known.connection != member {
+		if c.generation++; c.running == nil {
+			c.running = map[string]*runningMember{}
+		}
+		c.running[name] = fresh
+	}
+	return fresh.forbidden, nil
 }
 
 // keep makes what a member serves of the parts that are known already, where it can.
@@ -126,9 +150,10 @@ func (c *SchemaCache) Forget(member string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.members, member)
+	delete(c.running, member)
 }
 
-// Generation changes whenever a member's schemas do.
+// Generation changes whenever a member's schemas or rules do.
 func (c *SchemaCache) Generation() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -185,7 +210,9 @@ func (c *SchemaCache) ControlPlane(ctx context.Context, v *validator.Validator, 
 		}
 		return targets
 	})
-	p.propagated = propagated
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p.propagated, p.running = propagated, maps.Clone(c.running)
 	return p, report
 }
 

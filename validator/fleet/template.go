@@ -22,6 +22,10 @@ type ResourceTemplate struct {
 	karmada.Template
 	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
 	CreateMissingParents bool
+	// Was is nil for a new template, and for one with a Binding that is checked as it runs.
+	Was *Predecessor
+	// Holdings may be nil.
+	Holdings *Holdings
 
 	// own holds what the control plane has said of the template, which members need not repeat.
 	own       []finding.Finding
@@ -34,6 +38,26 @@ type ResourceTemplate struct {
 func StoredTemplate(obj *object.Object) ResourceTemplate {
 	template := karmada.Template{Stored: obj.Content, ClusterScoped: obj.Ref.Namespace == ""}
 	return ResourceTemplate{Object: obj, Template: template}
+}
+
+func (t ResourceTemplate) withLacking(p *ControlPlane) karmada.Template {
+	t.Lacking = p.supportOf(t.Ref()).lacking
+	return t.Template
+}
+
+// Replacing returns the template as the successor of a stored one, which its binding, if it has any, has placed.
+func (t ResourceTemplate) Replacing(before *ControlPlane, old ResourceTemplate, binding object.Document) ResourceTemplate {
+	if old.Binding = binding; binding == nil {
+		old.Binding = object.Document{}
+	}
+	t.Was = &Predecessor{before, old}
+	return t
+}
+
+// Succeeding returns the template as the successor of one that only files tell of.
+func (t ResourceTemplate) Succeeding(before *ControlPlane, old ResourceTemplate) ResourceTemplate {
+	t.Template, t.Was = before.Succeeding(old.withLacking(before), t.Template), &Predecessor{before, old}
+	return t
 }
 
 // ErrRefused says that an object is too wrong to have a stored form.
@@ -89,8 +113,7 @@ func isStructural(found finding.Finding) bool {
 
 // Dependencies returns what follows a template by propagateDeps, and why anything does not.
 func (p *ControlPlane) Dependencies(t ResourceTemplate) (required karmada.Requirements, report Report) {
-	t.Lacking = p.supportOf(t.Ref()).lacking
-	required, notes := p.Fleet.Dependencies(t.Template)
+	required, notes := p.Fleet.Dependencies(t.withLacking(p))
 	p.addTemplateNotes(&report, t, notes...)
 	return required, report
 }

@@ -19,6 +19,20 @@ func (f *Fleet) Without(policy *object.Object) *Fleet {
 // Claims reports whether any propagation policy selects the template.
 func (f *Fleet) Claims(t Template) bool { return f.claimant(t.Ref(), t.content(), nil) != nil }
 
+// GoesEverywhere reports whether an object of that name would be sent to every member, whatever its labels are.
+func (f *Fleet) GoesEverywhere(ref object.Ref) bool {
+	for _, namespace := range []string{"", ref.Namespace} {
+		for _, key := range keysFor(namespace, ref) {
+			if slices.ContainsFunc(f.propagation[key], func(e indexed) bool { return e.selector.specificity() == byLabel }) {
+				return false
+			}
+		}
+	}
+	bare := object.Document{"apiVersion": ref.APIVersion, "kind": ref.Kind,
+		"metadata": object.Document{"name": ref.Name, "namespace": ref.Namespace}}
+	return !isNamespace(ref) && f.Placed(Template{Stored: bare}) == f.all
+}
+
 // MayOverride reports whether any override policy selects the object, given the right labels.
 // For a ref with no name, that may be any of its kind.
 func (f *Fleet) MayOverride(ref object.Ref) bool {

@@ -15,7 +15,9 @@ import (
 type Options struct {
 	// CreateMissingParents makes a plaintext add create the maps on its way, which Karmada does not.
 	CreateMissingParents bool
-	Survey               *Survey
+	// RecordsVisits keeps what [Shifts] goes by.
+	RecordsVisits bool
+	Survey        *Survey
 }
 
 // A Delivery is what some members get of one template, all by the same steps.
@@ -37,6 +39,7 @@ type Delivery struct {
 	Doubts []Note
 
 	template *Template
+	visits   []visit
 }
 
 // Predicted returns Content without the values that the control plane picks, such as node ports.
@@ -67,6 +70,7 @@ type branch struct {
 	remarks  []func(object.Document) *Note
 	failure  *Note
 	mistyped bool
+	visits   []visit
 }
 
 // Deliver returns what the members get of the template, and notes on its placement.
@@ -151,6 +155,9 @@ func (r *run) tier(start branch, rules []*rule) []branch {
 
 func (r *run) applyRule(b branch, rule *rule) branch {
 	for _, step := range rule.steps {
+		if r.RecordsVisits && step.pointer() != "" {
+			b.visits = append(slices.Clip(b.visits), visit{step, b.last.Content})
+		}
 		did := step.overrider.apply(step, b.last, r)
 		if did.idle != nil {
 			r.Survey.idle(step.part, r.about(did.idle, b.members))
@@ -181,7 +188,7 @@ func (r *run) about(note *Note, members MemberSet) Note {
 }
 
 func (r *run) finish(b branch, doubts []Note) Delivery {
-	d := Delivery{Members: b.members, Last: b.last, template: &r.template}
+	d := Delivery{Members: b.members, Last: b.last, template: &r.template, visits: b.visits}
 	for _, doubt := range doubts {
 		if doubt.Members == nil || slices.ContainsFunc(doubt.Members, b.members.Has) {
 			d.Doubts = append(d.Doubts, doubt)

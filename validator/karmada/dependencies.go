@@ -84,6 +84,16 @@ func (r *Requirements) Add(other Requirements) {
 	}
 }
 
+// In returns the requirements in terms of another fleet than the one that they are from.
+func (r Requirements) In(to, from *Fleet) (same Requirements) {
+	for like, each := range r.wanted {
+		for _, added := range each {
+			same.add(like, requirement{added.selector, to.Counterparts(from, added.members)})
+		}
+	}
+	return same
+}
+
 // Sought returns, in order, the objects that are required. One with no name stands for some of its kind and namespace.
 func (r Requirements) Sought() []object.Ref {
 	return slices.SortedFunc(maps.Keys(r.wanted), object.Ref.Compare)

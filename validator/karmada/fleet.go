@@ -86,6 +86,11 @@ func New(release Release, objects, refused []*object.Object) *Fleet {
 	if f.inferred = len(members) == 0; f.inferred {
 		members = inferMembers(f.Policies())
 	}
+	f.setMembers(members)
+	return f
+}
+
+func (f *Fleet) setMembers(members map[string]*Member) {
 	f.members = slices.SortedFunc(maps.Values(members), func(a, b *Member) int { return cmp.Compare(a.Name, b.Name) })
 	for i, member := range f.members {
 		member.Index = i
@@ -96,7 +101,6 @@ func New(release Release, objects, refused []*object.Object) *Fleet {
 		policy.bind(f)
 	}
 	f.index()
-	return f
 }
 
 // With returns the fleet in which the policy is added, or replaces the one of the same name.

@@ -73,6 +73,8 @@ type placement struct {
 	// total counts the replicas, if isMeasured says that no interpreter has failed to.
 	total                  int64
 	isMeasured, isWorkload bool
+	// isHeldUp says that scheduling stops short of a result, which leaves an older one in force.
+	isHeldUp bool
 	// notes are about the template, and doubts about the policy, whatever template it places.
 	notes, doubts []Note
 }
@@ -187,11 +189,11 @@ func (f *Fleet) schedule(placed *placement, t Template) {
 		wanted.Kind, wanted.Name = strings.Replace(wanted.Kind, "Propagation", "Override", 1), name
 		if f.policies[wanted] == nil {
 			placed.refuse(specPath.Child("dependentOverrides").Item(i), "it waits for "+wanted.String()+", which is missing")
-			placed.notes[len(placed.notes)-1].AwaitsMore = true
+			placed.notes[len(placed.notes)-1].AwaitsMore, placed.isHeldUp = true, true
 			return
 		}
 	}
-	if !f.measure(placed) {
+	if placed.isHeldUp = !f.measure(placed); placed.isHeldUp {
 		return
 	}
 	chosen, lacking, obstacle := f.choose(placed, t)
@@ -240,6 +242,7 @@ func (f *Fleet) choose(placed *placement, t Template) (chosen, lacking MemberSet
 			if obstacle = f.spread(placed, candidates); obstacle == "" {
 				chosen = chosen.Or(candidates)
 			}
+			placed.isHeldUp = chosen == NoMembers
 		}
 		// A term may turn out to have no room, or a member with no Cluster to be unfit.
 		if chosen != NoMembers && !byCapacity && !f.inferred {

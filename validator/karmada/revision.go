@@ -45,10 +45,10 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 }
 
 // Keeps reports whether the value at path is the template's own.
-func (r *Revision) Keeps(path object.Path) bool { return r.lastChange(path).Step == nil }
+func (r *Revision) Keeps(path object.Path) bool { return r.LastChange(path).Step == nil }
 
 // lastWrite returns the latest revision whose step wrote path or a field above it, or else r.
-// Unlike lastChange, it tells a null from a field that is absent.
+// Unlike LastChange, it tells a null from a field that is absent.
 func (r *Revision) lastWrite(path object.Path) *Revision {
 	for earlier := r; earlier.Step != nil; earlier = earlier.Previous {
 		if path.Within(earlier.Wrote) {
@@ -58,8 +58,8 @@ func (r *Revision) lastWrite(path object.Path) *Revision {
 	return r
 }
 
-// lastChange returns the latest revision that changed the value at path, or else the first.
-func (r *Revision) lastChange(path object.Path) *Revision {
+// LastChange returns the latest revision that changed the value at path, or else the first.
+func (r *Revision) LastChange(path object.Path) *Revision {
 	for r.Previous != nil && isSame(path, r.Previous.Content, r.Content) {
 		r = r.Previous
 	}

@@ -19,6 +19,10 @@ type policySpec struct {
 	DependentOverrides []string      `json:"dependentOverrides"`
 	SchedulerName      string        `json:"schedulerName"`
 	Placement          placementSpec `json:"placement"`
+
+	ActivationPreference        string `json:"activationPreference"`
+	ConflictResolution          string `json:"conflictResolution"`
+	PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
 }
 
 type selectorSpec struct {

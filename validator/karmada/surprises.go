@@ -29,7 +29,7 @@ func (r *run) surprises(last *Revision, sent object.Document) (notes []*Note) {
 	for _, path := range []object.Path{{{Key: "apiVersion"}}, {{Key: "kind"}}, metadataPath.Child("namespace"),
 		metadataPath.Child("name")} {
 		if !isSame(path, r.stored, last.Content) {
-			notes = append(notes, last.lastChange(path).Blame(finding.OverrideLoses.At(path,
+			notes = append(notes, last.LastChange(path).Blame(finding.OverrideLoses.At(path,
 				"the override changes %s, so Karmada can no longer collect the object's status", path)))
 		}
 	}
@@ -45,10 +45,10 @@ func (r *run) wipedEntries(last *Revision, path object.Path) (notes []*Note) {
 			at.Name(), wanted, finding.Describe(r.stored, at, value), path.Name())
 	}
 	if !isMap && value != nil && !last.Keeps(path) {
-		return append(notes, last.lastChange(path).Blame(wiped(path, "a map", value)))
+		return append(notes, last.LastChange(path).Blame(wiped(path, "a map", value)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		cause := last.lastChange(path.Child(key))
+		cause := last.LastChange(path.Child(key))
 		if entries[key] == nil && !r.fleet.release.has(readsNullAsEmpty) {
 			cause = last.lastWrite(path.Child(key))
 		} else if isText(entries[key]) {

@@ -6,7 +6,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetvet/fleetvet/validator/cluster"
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -31,16 +30,15 @@ func (s *scan) controlPlane(ctx context.Context, connection *cluster.Connection)
 	report.AddTo(s.to)
 
 	var tally fleet.Tally
+	holdings := &fleet.Holdings{Locate: live.Locate(plane)}
 	isComplete := s.objects(ctx, connection, []scope.Target{own}, func(obj *object.Object) {
 		template := live.Template(obj)
-		report, _ := plane.CheckTemplate(ctx, template, &tally)
-		report.AddTo(s.to)
-		if reason, isUnscheduled := template.Unscheduled(); isUnscheduled {
-			found := finding.NotPlaced.At(nil, "Karmada cannot schedule it: %s", reason)
-			found.Targets = []finding.TargetRef{own.Ref()}
-			s.to.Report(obj, found)
-		}
+		template.Holdings = holdings
+		report, deliveries := plane.CheckTemplate(ctx, template, &tally)
+		report.Findings = tally.Fold(report.Findings)
+		plane.WithFailures(report, template, deliveries).AddTo(s.to)
 	})
+	tally.Conclude(ctx).AddTo(s.to)
 	for member, objects := range tally.Deliveries(plane) {
 		s.to.Deliver(member, objects)
 	}

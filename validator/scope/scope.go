@@ -78,7 +78,7 @@ const (
 	Helm4      Way = "helm4"
 	// Helm is either of the two. Only a renderer says so.
 	Helm Way = "helm"
-	// Replace is kubectl's replace or else create, which Argo CD can be asked for.
+	// Replace is kubectl's replace or else create, which Karmada does and Argo CD can be asked for.
 	Replace Way = "replace"
 )
 

@@ -36,10 +36,10 @@ type controlPlaneCache struct {
 	log          *slog.Logger
 
 	// The fields up to ready are set before it is, and never again.
-	lifetime               context.Context
-	clusters               *cluster.Informer[*object.Object]
-	policies, interpreters []*cluster.Informer[*object.Object]
-	bindings               []*cluster.Informer[binding]
+	lifetime                         context.Context
+	clusters                         *cluster.Informer[*object.Object]
+	policies, interpreters, webhooks []*cluster.Informer[*object.Object]
+	bindings                         []*cluster.Informer[binding]
 	// ready stays set: an outage would take every replica out at once, and the last known state serves better.
 	ready atomic.Bool
 
@@ -50,6 +50,8 @@ type controlPlaneCache struct {
 	templates   templateInformers
 	// confirmed holds, by name, the time at which a member was last read to confirm a denial.
 	confirmed sync.Map
+	// connections holds, by name, each member that has answered through the cluster proxy.
+	connections sync.Map
 
 	mu sync.Mutex
 	// plane is nil when it has to be built anew.
@@ -158,6 +160,9 @@ func (c *controlPlaneCache) followFleet() {
 	for _, resource := range served.Bindings {
 		c.bindings = append(c.bindings, startInformer(c, resource, bindingOptions))
 	}
+	if resource, isServed := c.resource(fleet.MutatingWebhooks); isServed {
+		c.webhooks = append(c.webhooks, startInformer(c, resource, trimmed))
+	}
 	if crds, isServed := c.live.Load().Resource("apiextensions.k8s.io", "CustomResourceDefinition"); isServed {
 		startInformer(c, crds, cluster.InformerOptions[struct{}]{
 			Transform: func(object.Document) (struct{}, error) { return struct{}{}, nil },
@@ -184,7 +189,7 @@ func trimToSpec(content object.Document) (*object.Object, error) {
 	return object.New(kept), nil
 }
 
-// onFleetChange hears that a Cluster, policy or interpreter has changed.
+// onFleetChange hears that a Cluster, policy, interpreter or mutating webhook has changed.
 func (c *controlPlaneCache) onFleetChange(was, now **object.Object) {
 	if was != nil && now != nil && reflect.DeepEqual((*was).Content, (*now).Content) {
 		return
@@ -213,6 +218,9 @@ func (c *controlPlaneCache) current() *fleet.ControlPlane {
 		own, release := scope.Target{Schemas: now.controlPlane.Schemas}, karmada.Release(c.release.Load())
 		c.plane, _ = c.schemas.ControlPlane(offline, &validator.Validator{}, karmada.New(release, objects, nil), own, nil)
 		c.plane.IsBeingApplied = true
+		for _, f := range c.webhooks {
+			c.plane.MapsResources = fleet.MapsResources(f.List())
+		}
 		c.builtFrom = now
 	}
 	return c.plane
@@ -231,7 +239,7 @@ func (c *controlPlaneCache) essentials() []*cluster.Watch {
 }
 
 func (c *controlPlaneCache) fleetWatches() []*cluster.Watch {
-	return slices.Concat(c.essentials(), watchesOf(c.bindings...), watchesOf(c.interpreters...))
+	return slices.Concat(c.essentials(), watchesOf(c.bindings...), watchesOf(c.interpreters...), watchesOf(c.webhooks...))
 }
 
 // staleResources returns the resources that decide deliveries, and of which the cache may be out of date.

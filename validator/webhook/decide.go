@@ -109,7 +109,7 @@ func (s *AdmissionServer) review(ctx context.Context, asked request, patience ti
 	defer recoverAsError(&err)
 	plane, lister := s.cache.current(), cacheLister{s.cache, patience}
 	if !karmada.IsPolicy(asked.obj.Ref) {
-		return reviewTemplate(ctx, plane, lister, asked.obj)
+		return reviewTemplate(ctx, plane, lister, asked.obj, asked.old)
 	}
 	for wait := time.Until(patience); ; plane = s.cache.current() {
 		if result, err = reviewPolicy(ctx, plane, lister, asked.obj, asked.old); err != nil {

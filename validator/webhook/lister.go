@@ -56,6 +56,7 @@ func (c *controlPlaneCache) templatesOf(kind object.Ref) *cluster.Informer[*flee
 // followTemplates watches the kinds that policies select or that are bound, and lets go of those long unused.
 func (c *controlPlaneCache) followTemplates() {
 	selected := c.current().SelectedKinds(func(*karmada.Policy) bool { return true })
+	selected = append(selected, object.Ref{APIVersion: "v1", Kind: "Namespace"})
 	for _, kind := range append(selected, cacheLister{controlPlaneCache: c}.Bound()...) {
 		c.templatesOf(kind)
 	}

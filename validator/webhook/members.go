@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -21,15 +23,17 @@ const (
 	memberPatience = 30 * time.Second
 	// retryAge is how soon what could not be read is tried again.
 	retryAge = time.Minute
+	// rulesAge is how long a member's rules of admission are believed.
+	rulesAge = 30 * time.Second
 	// confirmedAge is how long a member's answer confirms denials.
 	confirmedAge = 5 * time.Second
 )
 
 // An attempt is the last read of a member's schemas.
 type attempt struct {
-	cluster *object.Object
-	at      time.Time
-	err     error
+	cluster     *object.Object
+	at, rulesAt time.Time
+	err         error
 }
 
 // outdated reports whether the member may serve something else by now. Its status tells of an upgrade or a new CRD.
@@ -49,6 +53,7 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 			if hasLeft {
 				c.schemas.Forget(name)
 				c.confirmed.Delete(name)
+				c.connections.Delete(name)
 			}
 			return hasLeft
 		})
@@ -57,14 +62,20 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 		for _, cluster := range clusters {
 			last := attempts[cluster.Ref.Name]
 			if last != nil && !last.outdated(cluster) {
-				last.cluster = cluster
+				if last.cluster = cluster; time.Since(last.rulesAt) > rulesAge {
+					reads.Go(func() error {
+						_, _ = c.readRules(ctx, cluster.Ref.Name) // what it holds is unknown until it answers
+						last.rulesAt = time.Now()
+						return nil
+					})
+				}
 				continue
 			}
 			this := &attempt{cluster: cluster}
 			attempts[cluster.Ref.Name] = this
 			reads.Go(func() error {
 				this.err = c.readMember(ctx, cluster)
-				if this.at = time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
+				if this.at, this.rulesAt = time.Now(), time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
 					c.log.Warn("validating a member with its last known or the catalog's schemas", "member", cluster.Ref.Name, "error",
 						this.err)
 				}
@@ -79,7 +90,14 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 
 // readMember downloads the schemas of the member's release if it does not answer, and the catalog lacks those.
 func (c *controlPlaneCache) readMember(ctx context.Context, member *object.Object) error {
-	_, err := c.schemas.Read(ctx, c.controlPlane, member)
+	connection, err := c.schemas.Read(ctx, c.controlPlane, member)
+	if err == nil {
+		_, wasRead := c.connections.Swap(member.Ref.Name, connection)
+		if forbidden, unread := c.readRules(ctx, member.Ref.Name); !wasRead && (forbidden != nil || unread != nil) {
+			c.log.Warn("validating a member without some of its rules of admission", "member", member.Ref.Name,
+				"forbidden", forbidden, "error", unread)
+		}
+	}
 	release, unknown := schemas.ParseRelease(object.Field[string](member.Content, "status", "kubernetesVersion"))
 	if err == nil || unknown != nil || release.InCatalog() {
 		return err
@@ -91,15 +109,25 @@ func (c *controlPlaneCache) readMember(ctx context.Context, member *object.Objec
 	return errors.Join(err, missing)
 }
 
-// askAgain reads one member again if all of a review's errors rest on CRDs, and reports whether it answered.
-// Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
+// readRules returns the kinds that may not be read.
+func (c *controlPlaneCache) readRules(ctx context.Context, member string) ([]string, error) {
+	stored, _ := c.connections.Load(member)
+	if connection, hasAnswered := stored.(*cluster.Connection); hasAnswered {
+		return c.schemas.ReadRules(ctx, member, connection)
+	}
+	return nil, nil
+}
+
+// askAgain reads one member again if all of a review's errors rest on CRDs or on rules of admission, and reports
+// whether it answered. Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
 func (c *controlPlaneCache) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
 	var member string
 	for _, said := range result.remarks {
 		if !said.blocks() || len(said.Targets) == 0 {
 			continue
 		}
-		if schemas.IsBuiltInGroup(said.Object.Group()) {
+		if schemas.IsBuiltInGroup(said.Object.Group()) && said.Rule != finding.PodsRefused &&
+			said.Rule != finding.AdmissionRefused {
 			return false
 		}
 		member = cmp.Or(member, said.Targets[0].Cluster)

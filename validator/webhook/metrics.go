@@ -29,6 +29,7 @@ const (
 type metrics struct {
 	registry                     *prometheus.Registry
 	reviews, unchecked, rejected *prometheus.CounterVec
+	mutated                      prometheus.Counter
 	duration                     prometheus.Histogram
 	cached, failing, members     *prometheus.GaugeVec
 }
@@ -56,6 +57,8 @@ func newMetrics() *metrics {
 		"415", "429")
 	m.duration = factory.NewHistogram(prometheus.HistogramOpts{Name: prefix + "review_duration_seconds",
 		Help: "Time to answer a review."})
+	m.mutated = factory.NewCounter(prometheus.CounterOpts{Name: prefix + "mutated_total",
+		Help: "Templates that were given a map which an override needs."})
 	m.cached = gauge("cached_objects", "Objects in the cache.", "resource")
 	m.failing = gauge("watch_failing", "1 while a resource cannot be listed or watched.", "resource")
 	m.members = gauge("members", "Members, by the schemas that they are validated against.", "schemas")

@@ -14,6 +14,12 @@ import (
 var hintsFromThePolicy = []*finding.Rule{finding.MissingParent, finding.OverrideWipes, finding.OverrideLoses,
 	finding.MetadataWiped}
 
+// quotingMembers are the rules whose messages may tell of what a member holds.
+var quotingMembers = []*finding.Rule{
+	finding.ImmutableField, finding.ApplyRefused, finding.AlreadyAllocated, finding.NotApplied, finding.MissingObject,
+	finding.AdmissionRefused, finding.AdmissionWarning, finding.PodsRefused,
+}
+
 // whyWithheld ends a reply that lacks something.
 func (r *reader) whyWithheld() string {
 	if !r.isVerified {
@@ -26,7 +32,11 @@ func (r *reader) whyWithheld() string {
 // redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if
 // nothing is left.
 func (r *reader) redact(ctx context.Context, said remark) (_ *remark, isWhole bool) {
-	hidden := slices.DeleteFunc(slices.Clone(said.quotes), func(obj object.Ref) bool { return r.may(ctx, obj) })
+	quotes := slices.Clone(said.quotes)
+	if slices.Contains(quotingMembers, said.Rule) && len(said.Targets) > 0 && said.Targets[0].Cluster != "" {
+		quotes = append(quotes, fleet.Clusters)
+	}
+	hidden := slices.DeleteFunc(quotes, func(obj object.Ref) bool { return r.may(ctx, obj) })
 	if !r.isVerified || len(hidden) > 0 {
 		// To an unverified caller even the members' schemas, and the lack of an object, are news.
 		return r.outline(said, hidden), false
@@ -58,7 +68,7 @@ func (r *reader) outline(said remark, hidden []object.Ref) *remark {
 		told.unchecked = "all of this change"
 		return told
 	case said.Rule == finding.UnmatchedSelector,
-		!r.isVerified && said.Severity != finding.Error && said.Override == nil &&
+		!r.isVerified && said.Severity != finding.Error && said.Override == nil && said.Rule != finding.DeletedFromMember &&
 			(said.Object != r.own || karmada.IsPolicy(r.own)):
 		return nil // all that it says is what is stored, or is not
 	default:

@@ -36,7 +36,10 @@ type request struct {
 	isVerified bool
 }
 
-func (s *AdmissionServer) validate(w http.ResponseWriter, r *http.Request) {
+// A decider answers a request, with a check that ends by the deadline.
+type decider func(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse
+
+func (s *AdmissionServer) answer(w http.ResponseWriter, r *http.Request, decide decider) {
 	start := time.Now()
 	reject := func(code int, why string) {
 		s.metrics.rejected.WithLabelValues(strconv.Itoa(code)).Inc()
@@ -80,7 +83,7 @@ func (s *AdmissionServer) validate(w http.ResponseWriter, r *http.Request) {
 	timeout = min(timeout, longestTimeout)
 	ctx, cancel := context.WithDeadline(r.Context(), start.Add(timeout*8/10))
 	defer cancel()
-	review.Request, review.Response = nil, s.decide(ctx, asked, start.Add(timeout*7/10))
+	review.Request, review.Response = nil, decide(ctx, asked, start.Add(timeout*7/10))
 	review.Response.UID = asked.UID
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review) // it fails only for a client that has gone

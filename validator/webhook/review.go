@@ -3,8 +3,10 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
@@ -98,9 +100,9 @@ func remarksOf(report fleet.Report, about object.Ref) (remarks []remark) {
 }
 
 // reviewTemplate says what members would make of a template that is about to be stored, and of what it takes along.
-func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister, obj *object.Object) (
-	*review, error,
-) {
+func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet.TemplateLister,
+	obj, old *object.Object,
+) (*review, error) {
 	t, err := plane.InPreferredVersion(ctx, obj)
 	if err != nil {
 		preferred := plane.Target.Schemas.Preferred(obj.Ref.Group(), obj.Ref.Kind)
@@ -108,12 +110,21 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 		return &review{remarks: []remark{{unchecked: unchecked}}}, nil
 	}
 	// The change may be to the very labels that got it its binding.
-	if binding := lister.Binding(obj.Ref); plane.Claims(t.Template) {
+	binding := lister.Binding(obj.Ref)
+	if plane.Claims(t.Template) && (old == nil || !mayMove(obj, old)) {
 		t = plane.AsBound(t, binding)
 	} else {
-		t = plane.Rescheduled(t, binding)
+		t = plane.Rescheduled(t, binding, nil)
 	}
-	report, deliveries := plane.CheckTemplate(ctx, t, nil)
+	change := &fleet.Change{Before: plane, After: plane, Lister: lister}
+	if t.Holdings = holdingsFor(ctx, change); old != nil {
+		if was, err := plane.InPreferredVersion(ctx, old); err == nil {
+			t = t.Replacing(plane, was, binding)
+		}
+	}
+	var tally fleet.Tally
+	report, deliveries := plane.CheckTemplate(ctx, t, &tally)
+	report.Add(tally.Conclude(ctx))
 	if len(deliveries) == 0 && len(report.Findings) == 0 {
 		return &review{}, nil
 	}
@@ -124,9 +135,30 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 	for i := range r.remarks {
 		r.remarks[i].quotes = policiesBehind(ctx, plane, r.remarks[i], t, nil)
 	}
+	if t.Was != nil && plane.MayHaveDependencies(t.Ref()) {
+		change.Followers = &fleet.Followers{}
+		change.Followers.Add(plane, t)
+		r.addReleased(ctx, change, nil)
+	}
 	required, lost := requiredBy(plane, t)
 	r.add(lost...)
 	return r, r.addDependencies(ctx, plane, lister, required)
+}
+
+func mayMove(obj, old *object.Object) bool {
+	differsIn := func(keys ...string) bool {
+		return !reflect.DeepEqual(object.Field[any](obj.Content, keys...), object.Field[any](old.Content, keys...))
+	}
+	return differsIn("metadata", "labels") || differsIn("spec", "replicas") || differsIn("spec", "parallelism")
+}
+
+// holdingsFor leaves half of a review's time for asking members.
+func holdingsFor(ctx context.Context, change *fleet.Change) *fleet.Holdings {
+	holdings := &fleet.Holdings{Locate: change.Locate}
+	if deadline, hasDeadline := ctx.Deadline(); hasDeadline {
+		holdings.Deadline = time.Now().Add(time.Until(deadline) / 2)
+	}
+	return holdings
 }
 
 // recoverAsError turns a panic into an error that tells where it was, but none of its values. Defer it.

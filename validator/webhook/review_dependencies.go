@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -16,6 +17,22 @@ func requiredBy(plane *fleet.ControlPlane, parent fleet.ResourceTemplate) (karma
 	}
 	required, report := plane.Dependencies(parent)
 	return required, remarksOf(report, parent.Ref())
+}
+
+// addReleased warns of the dependencies that members lose with the affected templates, or with the change's Followers.
+func (r *review) addReleased(ctx context.Context, change *fleet.Change, affected []*fleet.PackedTemplate) {
+	all, _ := change.Follow(ctx, slices.Clone(affected)) // addDependencies tells of a kind that matters and is unknown
+	for _, packed := range all {
+		if find(affected, packed.Ref) != nil {
+			continue
+		}
+		if _, after, err := change.Place(packed); err == nil {
+			for _, said := range remarksOf(change.After.Deletions(after), packed.Ref) {
+				said.quotes = []object.Ref{packed.Ref}
+				r.add(said)
+			}
+		}
+	}
 }
 
 // addDependencies adds what the members that do not have a dependency yet would make of it, if an override

@@ -53,7 +53,7 @@ func reviewPolicy(
 		r.Before = plane.With(old) // the plane may be a moment behind, and so hold another version
 		r.Was = r.Before.Policy(old)
 	}
-	r.Policies = []fleet.Replacement{r.Replacement}
+	r.Policies, r.Holdings = []fleet.Replacement{r.Replacement}, holdingsFor(ctx, &r.Change)
 
 	affected, unknown := r.Affected(ctx)
 	for _, like := range slices.SortedFunc(maps.Keys(unknown), object.Ref.Compare) {
@@ -71,12 +71,20 @@ func reviewPolicy(
 			return nil, err
 		}
 	}
+	for _, said := range remarksOf(r.Tally.Conclude(ctx), object.Ref{}) {
+		said.quotes = []object.Ref{said.Object}
+		r.add(said)
+	}
 	if !r.stopped {
 		r.conclude(ctx, affected)
 	}
 	r.findAlone(ctx, policy)
 	if err := r.listQuotes(ctx, affected); err != nil {
 		return nil, err
+	}
+	if !r.isOverride {
+		r.Followers = &fleet.Followers{}
+		r.addReleased(ctx, &r.Change, affected)
 	}
 	return r.review, r.addDependencies(ctx, r.After, lister, r.required)
 }
@@ -104,7 +112,7 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 	}) {
 		r.tried[template.Ref.GroupVersionKind()] = true
 	}
-	remarks := remarksOf(fleet.Report{Findings: effect.New, Gaps: effect.Gaps}, template.Ref)
+	remarks := remarksOf(fleet.Report{Findings: r.Tally.Fold(effect.New), Gaps: effect.Gaps}, template.Ref)
 	if !r.isOverride {
 		required, lost := requiredBy(r.After, effect.Template)
 		r.required.Add(required)
@@ -127,9 +135,6 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 // there is.
 func (r *policyReview) conclude(ctx context.Context, affected []*fleet.PackedTemplate) {
 	r.MentionNearMisses(ctx)
-	if r.isOverride && len(r.Now.Selectors) == 0 && len(r.tried) == 0 && len(r.Now.Probes()) > 0 {
-		r.add(remark{unchecked: "its paths: it selects every kind, and no template is propagated to try them on"})
-	}
 	var before fleet.Report
 	if r.Was != nil {
 		for _, like := range slices.CompactFunc(r.Sought(r.Was), isSameAPI) {

@@ -1,4 +1,4 @@
-// Package webhook serves a Karmada control plane as a validating admission webhook. It caches what the
+// Package webhook serves a Karmada control plane as an admission webhook. It caches what the
 // control plane stores, has the validator try each change on that, and words the response for the requester.
 package webhook
 
@@ -32,7 +32,7 @@ type Options struct {
 	Karmada int
 	// CertFile and KeyFile are read again when they change, as is ClientCAFile.
 	CertFile, KeyFile string
-	// ClientCAFile, if set, limits /validate to clients with a certificate that it signed. Without it,
+	// ClientCAFile, if set, limits reviews to clients with a certificate that it signed. Without it,
 	// a reply tells of stored objects only if both its caller and the control plane are on loopback.
 	ClientCAFile string
 	// WarnOnly turns denials into warnings.
@@ -121,7 +121,8 @@ func (s *AdmissionServer) Serve(ctx context.Context, listener net.Listener) erro
 
 func (s *AdmissionServer) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /validate", s.validate)
+	mux.HandleFunc("POST /validate", func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, s.decide) })
+	mux.HandleFunc("POST /mutate", func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, s.addMaps) })
 	mux.Handle("GET /metrics", s.metrics.handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {

@@ -62,7 +62,8 @@ func (chain *Chain) Admit(ctx context.Context, r Request) Result {
 	}
 	err := c.run(doc)
 	// An apply keeps what others have set on the live object, and that may be what a rule asks for.
-	if err == nil && len(c.added) > 0 && r.Old != nil && r.Old.Source == nil && !r.Stored {
+	if err == nil && len(c.added) > 0 && r.Old != nil && r.Old.Source == nil && !r.Stored &&
+		r.Scope.Way != scope.Replace {
 		merged := &check{Request: r, ctx: ctx, view: c.view, isMerged: true}
 		err = merged.run(overLive(doc, r.Old.Content))
 		c.added = slices.DeleteFunc(c.added, func(found finding.Finding) bool {
