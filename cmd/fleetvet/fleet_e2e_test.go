@@ -108,7 +108,7 @@ func TestE2EFleet(t *testing.T) {
 			binding.Spec.Clusters[0].Name + ` 1\.\d+}\] `,
 		`^error missing-parent Deployment api \S+ failing \[{new 1.37} {old 1.21}\]`,
 		`^warning dropped-field Deployment linux spec.template.spec.os \[{old 1.21}\]`,
-		`^warning not-placed Deployment stuck .*Karmada cannot schedule it`,
+		`^error not-placed Deployment stuck .*Karmada cannot schedule it`,
 	}
 	onNew := []string{
 		`^error \S+ Widget medium spec \[{new 1.37}\] .*too large`, `^error \S+ Widget large spec \[{new 1.37}\] .*too large`,
@@ -139,8 +139,10 @@ func TestE2EFleet(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		})
+		refused := `^error not-applied Widget large .*\[{old 1.21}\] .*less than or equal to 50`
 		hung := `^incomplete karmada: member old: it does not answer .* catalog's schemas.*no full answer in time`
-		runScan(t, client, "-n", namespace, "--request-timeout=5s").expect(1, append(append(onNew, hung), everyRun...)...)
+		runScan(t, client, "-n", namespace, "--request-timeout=5s").
+			expect(1, append(append(onNew, hung, refused), everyRun...)...)
 	})
 
 	t.Run("the members' own objects", func(t *testing.T) {

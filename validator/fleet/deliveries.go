@@ -10,6 +10,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/references"
 )
 
 // CheckTemplate returns a template's deliveries, and what the members would say of them,
@@ -66,7 +67,8 @@ type dispatch struct {
 	past    []karmada.Delivery
 	failing karmada.MemberSet
 	// held has an item of past as the members of a view hold it, by the two indexes.
-	held memo.Map[[2]int, *object.Object]
+	held     memo.Map[[2]int, *object.Object]
+	ownNeeds memo.Value[[]references.Need]
 	// variants holds the documents that have been validated, by a hash of what the overrides wrote.
 	variants map[uint64][]*variant
 	// hasMany is false for a lone delivery, which has no other to share with.

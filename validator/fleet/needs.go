@@ -16,7 +16,10 @@ func (d *dispatch) checkNeeds(delivery karmada.Delivery, members karmada.MemberS
 	if d.holdings.Locate == nil {
 		return
 	}
-	needs := d.needsOf(delivery.Content)
+	needs := slices.Clip(d.ownNeeds.Get(func() []references.Need { return d.needsOf(d.template.Stored) }))
+	if delivery.Last.IsPatched() {
+		needs = d.needsOf(delivery.Content)
+	}
 	if name := object.Field[string](delivery.Content, "metadata", "namespace"); name != "" && name != "default" {
 		needs = append(needs, references.Need{Ref: object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}, Path: namespacePath})
 	}

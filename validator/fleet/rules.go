@@ -48,6 +48,16 @@ func newRule(content object.Document, source object.Source) rule {
 		digest: digest(object.PathStep{}, doc)}
 }
 
+// hasEffect is false for a Namespace that asks nothing of what is in it.
+func (r rule) hasEffect() bool {
+	for key := range object.Field[object.Document](r.Content, "metadata", "labels") {
+		if strings.HasPrefix(key, "pod-security.kubernetes.io/") {
+			return true
+		}
+	}
+	return r.Ref.Kind != "Namespace" || object.Field[string](r.Content, "status", "phase") == "Terminating"
+}
+
 // reachOf returns the namespace that a rule holds in, or "" for all.
 func reachOf(ref object.Ref) string {
 	switch ref.Kind {
@@ -101,6 +111,7 @@ type Rulebook struct {
 type class struct {
 	members karmada.MemberSet
 	rules   *scope.Scope
+	isEmpty bool
 }
 
 // Rulebook takes the rules among the templates that are to be applied.
@@ -179,7 +190,7 @@ func (b *Rulebook) classesIn(ctx context.Context, namespace string) []class {
 			}
 			classes = append(classes, class{
 				p.Where(func(member *karmada.Member) bool { return digests[member.Index] == sum }),
-				&scope.Scope{Desired: held, HasPlainAccounts: true, Cache: &scope.Cache{}},
+				&scope.Scope{Desired: held, HasPlainAccounts: true, Cache: &scope.Cache{}}, !slices.ContainsFunc(held, rule.hasEffect),
 			})
 		}
 		return classes

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
 	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -61,8 +62,11 @@ func isSameDelivery(was, now karmada.Delivery) bool {
 // stay together. A member itself is asked only where that older delivery is not known, or would make for an error.
 func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet, final *variant) (all []cohort) {
 	var unsure []cohort
-	for i, v := range d.support.views {
-		for _, c := range d.classes {
+	for _, c := range d.classes {
+		if c.isEmpty && !d.mayLosePods(delivery.Last) {
+			c.rules = nil
+		}
+		for i, v := range d.support.views {
 			rest := members.And(v.serving).And(c.members)
 			for j := 0; j < len(d.past) && rest != karmada.NoMembers; j++ {
 				was := d.past[j]
@@ -86,6 +90,12 @@ func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet,
 		}
 	}
 	return append(all, d.asked(unsure, delivery)...)
+}
+
+// mayLosePods reports whether a member with no rules of admission may still refuse what is made of a delivery.
+func (d *dispatch) mayLosePods(last *karmada.Revision) bool {
+	return controller.Makes(d.ref.GroupKind()) && (last.IsPatched() || !controller.IsPlain(last.Content) ||
+		slices.ContainsFunc(d.template.own, func(own finding.Finding) bool { return own.Rule == finding.ToleratedFault }))
 }
 
 // needsConfirming holds for a claim too, which the member gives a class, a volume and a phase.
