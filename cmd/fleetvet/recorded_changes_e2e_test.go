@@ -67,7 +67,8 @@ func (f runningFleet) state(t *testing.T) fleetState {
 		}
 	}
 	generations := map[string]string{}
-	for _, obj := range listOf(t, f.Client, "/apis/apps/v1/deployments?labelSelector=propagationpolicy.karmada.io/permanent-id") {
+	for _, obj := range listOf(t, f.Client,
+		"/apis/apps/v1/deployments?labelSelector=propagationpolicy.karmada.io/permanent-id") {
 		generations[obj.GetNamespace()+"/Deployment/"+obj.GetName()] = fmt.Sprint(obj.GetGeneration())
 	}
 	for _, binding := range listOf(t, f.Client, "/apis/work.karmada.io/v1alpha2/resourcebindings") {
@@ -94,7 +95,9 @@ func (f runningFleet) state(t *testing.T) fleetState {
 // settled returns the state once nothing has changed for a while.
 func (f runningFleet) settled(t *testing.T) fleetState {
 	revisions := func() (all string) {
-		for _, path := range []string{"/apis/work.karmada.io/v1alpha2/resourcebindings", "/apis/work.karmada.io/v1alpha1/works"} {
+		for _, path := range []string{
+			"/apis/work.karmada.io/v1alpha2/resourcebindings", "/apis/work.karmada.io/v1alpha1/works",
+		} {
 			for _, obj := range listOf(t, f.Client, path) {
 				all += obj.GetResourceVersion()
 			}
@@ -367,7 +370,8 @@ func (s changeScenario) compareReply(t *testing.T, reply string) {
 		t.Errorf("rules %v, want %v", got, want)
 	}
 	fails := len(s.recorded("refused", "pods-refused", "override-failed")) > 0
-	if strings.Contains(reply, "denied the request") != (fails && strings.Contains(s.file("change.yaml"), "OverridePolicy")) {
+	if strings.Contains(reply, "denied the request") !=
+		(fails && strings.Contains(s.file("change.yaml"), "OverridePolicy")) {
 		t.Error("only an override that brings a failure is to be denied")
 	}
 }
@@ -402,8 +406,10 @@ func (f runningFleet) proveMaps(t *testing.T, hook *webhookProcess) {
 
 	later := inIt(liveDeployment(t, "later", ""))
 	runLive(t, f.Kubeconfig, "check", "--context=karmada", "-o", "json", writeTemp(t, "later.yaml", later)).expect(0)
-	annotated := strings.Replace(liveDeployment(t, "cart", ""), "metadata: {labels:", "metadata: {annotations: {a: b}, labels:", 1)
-	touched := strings.Replace(liveDeployment(t, "early", ""), "name: early", "name: early, annotations: {touched: once}", 1)
+	annotated := strings.Replace(liveDeployment(t, "cart", ""), "metadata: {labels:",
+		"metadata: {annotations: {a: b}, labels:", 1)
+	touched := strings.Replace(liveDeployment(t, "early", ""), "name: early",
+		"name: early, annotations: {touched: once}", 1)
 	f.Apply(t, later+inIt(annotated+touched))
 	delivered("later", `"annotations":{"fleetvet.io/keep":"true","team":"shop"}`)
 	delivered("early", `"annotations":{"fleetvet.io/keep":"true","team":"shop"}`)

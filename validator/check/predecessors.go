@@ -157,8 +157,8 @@ func (r *run) locator(in *groupScope) func(context.Context, object.Ref) (karmada
 		}
 		written, _ := in.Desired.Get(ctx, ref) // the only error is the context's
 		if written == nil && ref.Namespace == in.DefaultNamespace {
-			if unplaced, _ := in.Desired.Get(ctx, object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}); unplaced != nil &&
-				unplaced.Ref.Namespace == "" {
+			bare := object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}
+			if unplaced, _ := in.Desired.Get(ctx, bare); unplaced != nil && unplaced.Ref.Namespace == "" {
 				written = unplaced
 			}
 		}
@@ -197,7 +197,8 @@ func (r *run) reportWithdrawn(ctx context.Context) {
 // reportDeliveries adds a report on some templates. A diff has only the findings that are about the change itself.
 func (r *run) reportDeliveries(report fleet.Report) {
 	if r.Diff {
-		report.Findings = slices.DeleteFunc(report.Findings, func(found finding.Finding) bool { return !fleet.IsPlanned(found) })
+		report.Findings = slices.DeleteFunc(report.Findings,
+			func(found finding.Finding) bool { return !fleet.IsPlanned(found) })
 	}
 	report.Findings = r.fleets.tally.Fold(report.Findings)
 	report.AddTo(r.to)

@@ -43,7 +43,7 @@ func (r *run) findAffected(ctx context.Context, f *fleetState) {
 	}
 }
 
-// checkStoredTemplates leaves out the findings that are there without the input too, unless their line to edit is in it.
+// checkStoredTemplates leaves out what is found without the input too, unless their line to edit is in it.
 func (r *run) checkStoredTemplates(ctx context.Context, f *fleetState) error {
 	live, change := r.fleets.live, f.change
 	var tries errgroup.Group

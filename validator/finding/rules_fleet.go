@@ -13,7 +13,8 @@ var (
 	DeletedFromMember = register(Rule{
 		ID: "deleted-from-member", Severity: Warning,
 		Summary: "the change deletes an object from a member",
-		Explanation: "Karmada deletes an object from each member that it is no longer placed on: after a narrower placement, " +
+		Explanation: "Karmada deletes an object from each member that it is no longer placed on: " +
+			"after a narrower placement, " +
 			"at zero replicas, when its template is deleted, or when nothing needs it any more. Deleting a propagation " +
 			"policy deletes nothing, and neither does one with `preserveResourcesOnDeletion`.",
 		Example:     exampleWorkload + examplePlacement + "    clusterAffinity: {clusterNames: [us]}\n",

@@ -105,7 +105,8 @@ func stillLacking(later *state, dropped finding.Finding) error {
 }
 
 func keepMap(template *object.Object, path object.Path) change {
-	c := objectChange(template, fieldName(template.Ref, path), func(e *editor) { e.set("true", path.Child(karmada.KeepKey)) })
+	c := objectChange(template, fieldName(template.Ref, path),
+		func(e *editor) { e.set("true", path.Child(karmada.KeepKey)) })
 	c.note = fmt.Sprintf("%s gets the inert entry %s, since an empty map is not stored", template.Ref,
 		karmada.KeepKey)
 	switch {

@@ -28,7 +28,8 @@ func BindingOf(binding object.Document) (template object.Ref, placement object.D
 		}
 	}
 	for _, status := range object.Field[[]any](binding, "status", "aggregatedStatus") {
-		if message := object.Field[string](status, "appliedMessage"); message != "" && !object.Field[bool](status, "applied") {
+		message := object.Field[string](status, "appliedMessage")
+		if message != "" && !object.Field[bool](status, "applied") {
 			placement = failuresPath.Child(object.Field[string](status, "clusterName")).Set(placement, message)
 		}
 	}

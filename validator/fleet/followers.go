@@ -12,7 +12,7 @@ import (
 )
 
 // Followers hold where a change has objects follow others by propagateDeps. The zero value is ready.
-// Only adding to it is safe while that is done elsewhere.
+// Add is safe for concurrent use; ask once all parents have been added.
 type Followers struct {
 	// Required is after the change. Released is before it, and only for the parents that it places anew.
 	Required, Released karmada.Requirements
@@ -27,7 +27,8 @@ func (f *Followers) Add(plane *ControlPlane, parent ResourceTemplate) Report {
 	required, report := plane.Dependencies(parent)
 	var released karmada.Requirements
 	if was := parent.Was; was != nil {
-		if released, _ = was.Plane.Dependencies(was.ResourceTemplate); was.Binding != nil && plane.LeavesAlone(parent.Template) {
+		released, _ = was.Plane.Dependencies(was.ResourceTemplate)
+		if was.Binding != nil && plane.LeavesAlone(parent.Template) {
 			return report // its binding stays, and those of its dependencies
 		}
 		if was.Plane.Preserves(was.Template) || plane.LeavesAlone(parent.withLacking(plane)) {
@@ -88,7 +89,8 @@ func (c *Change) Follow(ctx context.Context, affected []*PackedTemplate) ([]*Pac
 		}
 		for _, packed := range templates {
 			binding := c.Lister.Binding(packed.Ref)
-			if c.Followers.On(c.After, packed.Ref, packed.Outline, binding) != (*Followers)(nil).On(c.After, packed.Ref, nil, binding) {
+			today := new(Followers).On(c.After, packed.Ref, nil, binding)
+			if c.Followers.On(c.After, packed.Ref, packed.Outline, binding) != today {
 				affected, c.following[packed.Ref] = append(affected, packed), true
 			}
 		}
@@ -113,9 +115,9 @@ func (c *Change) holdingsBefore() *Holdings {
 		}}
 }
 
-func (c *Change) locate(ctx context.Context, ref object.Ref, place func(before, after ResourceTemplate) karmada.MemberSet) (
-	karmada.MemberSet, bool,
-) {
+func (c *Change) locate(ctx context.Context, ref object.Ref,
+	place func(before, after ResourceTemplate) karmada.MemberSet,
+) (karmada.MemberSet, bool) {
 	anywhere := c.After.Where(func(*karmada.Member) bool { return true })
 	if c.avoids(ref) {
 		return anywhere, false

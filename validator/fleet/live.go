@@ -154,7 +154,8 @@ func (l *Live) Unread(matters func(member string) bool) (report Report) {
 		case member.rulesErr != nil && matters(name):
 			report.incomplete(source, "what it holds and admits is not known: "+member.rulesErr.Error())
 		case member.forbidden != nil && matters(name):
-			report.skip(source, "what its admission makes of these, which may not be read: "+strings.Join(member.forbidden, ", "))
+			report.skip(source,
+				"what its admission makes of these, which may not be read: "+strings.Join(member.forbidden, ", "))
 		case member.Err == nil:
 		case member.isClosed:
 			report.skip(source, "the cluster proxy is closed"+instead+member.Err.Error())

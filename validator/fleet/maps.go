@@ -57,7 +57,8 @@ func (d *dispatch) addMaps() {
 		}
 		note.Severity, note.Fix = finding.Warning, nil
 		note.Message = "the override fails on it until its next update, when the webhook adds " + note.Path.String()
-		note.Hint = "once the policy is stored, touch it: kubectl annotate --overwrite KIND NAME fleetvet.io/touched=$(date +%s)"
+		note.Hint = "once the policy is stored, touch it: " +
+			"kubectl annotate --overwrite KIND NAME fleetvet.io/touched=$(date +%s)"
 		d.add(note)
 	}
 	t.Stored = stored

@@ -21,7 +21,8 @@ func (d *dispatch) checkNeeds(delivery karmada.Delivery, members karmada.MemberS
 		needs = d.needsOf(delivery.Content)
 	}
 	if name := object.Field[string](delivery.Content, "metadata", "namespace"); name != "" && name != "default" {
-		needs = append(needs, references.Need{Ref: object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}, Path: namespacePath})
+		namespace := object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}
+		needs = append(needs, references.Need{Ref: namespace, Path: namespacePath})
 	}
 	for _, need := range needs {
 		// In a review, what the template itself names may be next in its folder.
@@ -55,7 +56,9 @@ func (d *dispatch) broughtBy(last *karmada.Revision, need references.Need) *karm
 }
 
 // addMissing is for members that Karmada does not send a needed object to. They may have it of their own.
-func (d *dispatch) addMissing(need references.Need, cause *karmada.Revision, members karmada.MemberSet, isTemplate bool) {
+func (d *dispatch) addMissing(need references.Need, cause *karmada.Revision, members karmada.MemberSet,
+	isTemplate bool,
+) {
 	// What is on no control plane may be a controller's to make, once the template has arrived.
 	if isRunning := d.template.Binding != nil && d.template.Was == nil; !isTemplate && cause.Step == nil && !isRunning {
 		return

@@ -156,7 +156,8 @@ func (b *Rulebook) rulesIn(ctx context.Context, reach string) [][]rule {
 }
 
 func withRule(rules []rule, sent rule, overwrites bool) []rule {
-	i := slices.IndexFunc(rules, func(held rule) bool { return held.Ref.Name == sent.Ref.Name && held.Ref.Kind == sent.Ref.Kind })
+	i := slices.IndexFunc(rules,
+		func(held rule) bool { return held.Ref.Name == sent.Ref.Name && held.Ref.Kind == sent.Ref.Kind })
 	if i < 0 {
 		return append(rules, sent)
 	}
@@ -190,7 +191,8 @@ func (b *Rulebook) classesIn(ctx context.Context, namespace string) []class {
 			}
 			classes = append(classes, class{
 				p.Where(func(member *karmada.Member) bool { return digests[member.Index] == sum }),
-				&scope.Scope{Desired: held, HasPlainAccounts: true, Cache: &scope.Cache{}}, !slices.ContainsFunc(held, rule.hasEffect),
+				&scope.Scope{Desired: held, HasPlainAccounts: true, Cache: &scope.Cache{}},
+				!slices.ContainsFunc(held, rule.hasEffect),
 			})
 		}
 		return classes

@@ -46,7 +46,8 @@ func (t ResourceTemplate) withLacking(p *ControlPlane) karmada.Template {
 }
 
 // Replacing returns the template as the successor of a stored one, which its binding, if it has any, has placed.
-func (t ResourceTemplate) Replacing(before *ControlPlane, old ResourceTemplate, binding object.Document) ResourceTemplate {
+func (t ResourceTemplate) Replacing(before *ControlPlane, old ResourceTemplate, binding object.Document,
+) ResourceTemplate {
 	if old.Binding = binding; binding == nil {
 		old.Binding = object.Document{}
 	}

@@ -44,7 +44,7 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)
 }
 
-// IsPatched reports whether a plaintext step has run. No other changes more than images, commands, metadata and strings.
+// IsPatched reports whether a plaintext step has run. Others change only images, commands, metadata and strings.
 func (r *Revision) IsPatched() bool { return r.patched }
 
 // Keeps reports whether the value at path is the template's own.

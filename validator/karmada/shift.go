@@ -79,7 +79,8 @@ func (v visit) shiftSince(before visit) (finding.Finding, bool) {
 			continue // it is the same item, if under a new name
 		}
 		at := now.path.Item(to)
-		found := finding.ShiftedIndex.At(at, "the change moves another item under the override's index: %s was %s, and is now %s",
+		found := finding.ShiftedIndex.At(at,
+			"the change moves another item under the override's index: %s was %s, and is now %s",
 			at.Name(), v.describe(at, meant), v.describe(at, hit))
 		if moved < 0 {
 			return found.WithHint("remove the overrider, since its item is gone"), true

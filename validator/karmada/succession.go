@@ -105,7 +105,8 @@ func (f *Fleet) Withdrawal(old Template) (MemberSet, []Note) {
 	if was.policy == nil && !isNamespace(old.Ref()) {
 		return was.members(), nil
 	}
-	found := finding.DeletedFromMember.At(nil, "the change removes the template, and pruning that deletes it from its members").
+	found := finding.DeletedFromMember.At(nil,
+		"the change removes the template, and pruning that deletes it from its members").
 		WithHint("keep it or, to leave it running there, first set preserveResourcesOnDeletion: true")
 	found.Object = old.Ref()
 	return was.members(), []Note{{Finding: found, Members: slices.Collect(f.In(was.members()))}}

@@ -75,7 +75,8 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 			attempts[cluster.Ref.Name] = this
 			reads.Go(func() error {
 				this.err = c.readMember(ctx, cluster)
-				if this.at, this.rulesAt = time.Now(), time.Now(); this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
+				this.at, this.rulesAt = time.Now(), time.Now()
+				if this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
 					c.log.Warn("validating a member with its last known or the catalog's schemas", "member", cluster.Ref.Name, "error",
 						this.err)
 				}
@@ -119,7 +120,8 @@ func (c *controlPlaneCache) readRules(ctx context.Context, member string) ([]str
 }
 
 // askAgain reads one member again if all of a review's errors rest on CRDs or on rules of admission, and reports
-// whether it answered. Nothing tells when a member's CRD is edited, and a policy that uses a new field often follows at once.
+// whether it answered. Nothing tells when a member's CRD is edited, and a policy that uses a new field
+// often follows at once.
 func (c *controlPlaneCache) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
 	var member string
 	for _, said := range result.remarks {
