@@ -51,3 +51,25 @@ func (v *validation) schemaOrigin(set *schemas.Set) string {
 	}
 	return ""
 }
+
+// appliers holds, by group, the kinds that lead to other objects. A typo in one would hide all of those.
+var appliers = map[string][]string{
+	"kustomize.toolkit.fluxcd.io": {"Kustomization"},
+	"helm.toolkit.fluxcd.io":      {"HelmRelease"},
+	"argoproj.io":                 {"Application", "ApplicationSet"},
+}
+
+// meantApplier returns the group and kind of one that the document misspells, or "".
+func (v *validation) meantApplier() string {
+	if slices.Contains(appliers[v.ref.Group()], v.ref.Kind) {
+		return ""
+	}
+	for group, kinds := range appliers {
+		for _, kind := range kinds {
+			if finding.IsTypo(v.ref.Kind, kind) && finding.IsTypo(v.ref.Group(), group) {
+				return kind + " of " + group
+			}
+		}
+	}
+	return ""
+}

@@ -72,7 +72,9 @@ func (v *validation) withoutSchema(set *schemas.Set) Response {
 	case err != nil:
 		advice = "no schema: add its CRD to the input, since the CRDs catalog failed: " + err.Error()
 	}
-	switch {
+	switch applier := v.meantApplier(); {
+	case applier != "" && !isTypo:
+		return v.unchecked("%s; or did you mean %s?", advice, applier)
 	case v.IgnoreMissingSchemas && !isTypo:
 		return v.skipped()
 	case meant != nil:

@@ -81,6 +81,12 @@ func (d *duplicates) report(to *finding.Collector) {
 		slices.SortFunc(copies, func(a, b occurrence) int {
 			return cmp.Or(a.location.Compare(b.location), cmp.Compare(fmt.Sprint(a.owner), fmt.Sprint(b.owner)))
 		})
+		// What starts a controller off is often also among what it then applies.
+		owned := map[object.Location]bool{}
+		for _, each := range copies {
+			owned[each.location] = owned[each.location] || each.owner != nil
+		}
+		copies = slices.DeleteFunc(copies, func(each occurrence) bool { return each.owner == nil && owned[each.location] })
 		for _, later := range copies[1:] {
 			found := finding.DuplicateObject.At(nil, "the same object is also at %s", copies[0].location).
 				WithHint("rename or remove one: whichever is applied last replaces the other")

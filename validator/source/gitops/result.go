@@ -14,6 +14,7 @@ func (w *walk) result() Result {
 		}
 		return n.step == nil
 	})
+	w.dropRepeats()
 	w.review()
 	w.nameHomes()
 	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }}
@@ -38,6 +39,23 @@ func (w *walk) result() Result {
 	}
 	result.Missed = func(obj *object.Object) bool { return w.IsApplier(obj) && !met[unplaced(obj)] }
 	return result
+}
+
+// dropRepeats keeps once an applier that is met in two clusters, and sends the same to one destination.
+// A controller that manages itself often knows its own cluster by another name.
+func (w *walk) dropRepeats() {
+	first := map[slot]*Step{}
+	w.nodes = slices.DeleteFunc(w.nodes, func(n *node) bool {
+		if n.step.Destination == "" {
+			return false
+		}
+		at := slot{w.destinationOf(n), n.obj.Ref.Key()}
+		if first[at] == nil {
+			first[at] = n.step
+			return false
+		}
+		return w.holds(n, first[at])
+	})
 }
 
 func unplaced(obj *object.Object) object.Key {
