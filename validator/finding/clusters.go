@@ -1,8 +1,11 @@
 package finding
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // AddToCluster lists a cluster, and adds to its counts of objects and units.
@@ -19,7 +22,8 @@ func (c *Collector) AddToCluster(more ClusterSummary) {
 }
 
 // On records what a unit reports of itself. The findings that name no target are on the unit's clusters.
-func (c *Collector) On(clusters []TargetRef, unit string, report func(*Collector)) {
+// Its gaps are about owner, the Flux or Argo CD object behind it, which may be zero.
+func (c *Collector) On(clusters []TargetRef, unit string, owner object.Ref, report func(*Collector)) {
 	own := &Collector{Ignore: c.Ignore}
 	report(own)
 	for _, found := range slices.Concat(own.findings, own.ignored) {
@@ -30,6 +34,9 @@ func (c *Collector) On(clusters []TargetRef, unit string, report func(*Collector
 			found.Unit = unit
 		}
 		c.Add(found)
+	}
+	for i, gap := range own.incomplete {
+		own.incomplete[i].Object = cmp.Or(gap.Object, owner)
 	}
 	c.AddGaps(Gaps{Skipped: own.skipped, Incomplete: own.incomplete})
 }

@@ -237,7 +237,11 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 				clusters = append(clusters, finding.TargetRef{Cluster: group.Name})
 			}
 		}
-		r.To.On(clusters, u.Name, u.output().Report)
+		var owner object.Ref
+		if u.goesTo != nil {
+			owner = u.goesTo.owner
+		}
+		r.To.On(clusters, u.Name, owner, u.output().Report)
 		in.reportUnfollowed(u, r.To)
 	}
 }
