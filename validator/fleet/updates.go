@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator"
-	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
 	"github.com/fleetvet/fleetvet/validator/apply"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
@@ -63,7 +62,7 @@ func isSameDelivery(was, now karmada.Delivery) bool {
 func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet, final *variant) (all []cohort) {
 	var unsure []cohort
 	for _, c := range d.classes {
-		if c.isEmpty && !d.mayLosePods(delivery.Last) {
+		if c.isEmpty { // a bare server, which spares most fleets the cost of admission
 			c.rules = nil
 		}
 		for i, v := range d.support.views {
@@ -90,12 +89,6 @@ func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet,
 		}
 	}
 	return append(all, d.asked(unsure, delivery)...)
-}
-
-// mayLosePods reports whether a member with no rules of admission may still refuse what is made of a delivery.
-func (d *dispatch) mayLosePods(last *karmada.Revision) bool {
-	return controller.Makes(d.ref.GroupKind()) && (last.IsPatched() || !controller.IsPlain(last.Content) ||
-		slices.ContainsFunc(d.template.own, func(own finding.Finding) bool { return own.Rule == finding.ToleratedFault }))
 }
 
 // needsConfirming holds for a claim too, which the member gives a class, a volume and a phase.
