@@ -97,7 +97,7 @@ func writeDiffTable(w io.Writer, result finding.Result, options Options) error {
 			t.print("\n")
 		}
 	}
-	if err := t.entries(entries(result)); err != nil {
+	if err := t.entries(wording{t.Verbose}.entries(result)); err != nil {
 		return err
 	}
 	t.print(t.lines(diffSummary(result), t.Width, bold))

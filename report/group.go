@@ -25,35 +25,50 @@ type entry struct {
 	// text is the message, then its details.
 	text   []string
 	places []place
+	// first is the finding at the first of them, if it has a line.
+	first *finding.Finding
+	wording
 }
 
 // A place is a location, or the source of a gap, and the object there. Either may be empty.
 type place struct{ location, obj string }
 
 // entries groups what a result repeats. Errors come last, next to the summary, where a terminal leaves them in view.
-func entries(result finding.Result) []*entry {
+func (w wording) entries(result finding.Result) []*entry {
 	var all []*entry
 	index := map[string]*entry{}
-	add := func(label string, text []string, at place) {
+	add := func(label string, text []string, at place) *entry {
 		key := label + "\n" + strings.Join(text, "\n")
 		if index[key] == nil {
-			index[key] = &entry{label: label, text: text}
+			index[key] = &entry{label: label, text: text, wording: w}
 			all = append(all, index[key])
 		}
 		index[key].places = append(index[key].places, at)
+		return index[key]
 	}
+	others := 0
 	for _, gap := range result.Skipped {
-		add("skipped", []string{gap.Reason}, place{gap.Source, extent(gap)})
+		if gap.Reason == finding.NotKubernetes && !w.listsAll {
+			others++
+		} else {
+			add("skipped", []string{gap.Reason}, place{gap.Source, w.extent(gap)})
+		}
+	}
+	if others > 0 {
+		add("skipped", []string{finding.Count(others, "file") + " with no Kubernetes object"}, place{})
 	}
 	for _, found := range result.Findings {
 		at := place{obj: found.Object.String()}
 		if found.Location != nil {
 			at.location = found.Location.String()
 		}
-		add(string(found.Severity), append([]string{found.Message + " [" + found.Rule.ID + "]"}, details(found)...), at)
+		text := append([]string{found.Message + " [" + found.Rule.ID + "]"}, w.details(found)...)
+		if e := add(string(found.Severity), text, at); len(e.places) == 1 && found.Location != nil {
+			e.first = &found
+		}
 	}
 	for _, gap := range result.Incomplete {
-		add("incomplete", []string{gap.Reason}, place{gap.Source, extent(gap)})
+		add("incomplete", []string{gap.Reason}, place{gap.Source, w.extent(gap)})
 	}
 	slices.SortStableFunc(all, func(a, b *entry) int { return compareGravity(b.label, a.label) })
 	return all
@@ -61,7 +76,7 @@ func entries(result finding.Result) []*entry {
 
 // shown returns the places to list, and a line that counts them if those are not all.
 func (e *entry) shown() ([]place, string) {
-	if len(e.places) <= mostPlaces {
+	if len(e.places) <= mostPlaces || e.listsAll {
 		return e.places, ""
 	}
 	const examples = 3

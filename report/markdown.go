@@ -37,7 +37,7 @@ var labelHeadings = map[string]string{
 }
 
 func entryBlocks(result finding.Result) (blocks []block) {
-	all := entries(result)
+	all := brief.entries(result)
 	slices.SortStableFunc(all, func(a, b *entry) int { return compareGravity(a.label, b.label) })
 	for _, e := range all {
 		lines := []string{"- " + code(e.text[0])}
@@ -70,7 +70,7 @@ func clusterBlocks(result finding.Result) (blocks []block) {
 		add("Clusters", code(clusterLine(cluster)))
 	}
 	for _, member := range result.Members {
-		add("Members", fmt.Sprintf("%s: %s, %s, %s", code(targets([]finding.TargetRef{member.TargetRef})),
+		add("Members", fmt.Sprintf("%s: %s, %s, %s", code(brief.targets([]finding.TargetRef{member.TargetRef})),
 			finding.Count(member.Deliveries, "object"), finding.Count(member.Errors, "error"),
 			finding.Count(member.Warnings, "warning")))
 	}

@@ -19,6 +19,10 @@ type Options struct {
 	// Width is the terminal's, in columns. With 0, lines are not wrapped.
 	Width int
 	Color bool
+	// Verbose has the table list all that it would count, and Quiet only the findings.
+	Verbose, Quiet bool
+	// Excerpt, if set, gives what may be shown of the line that a finding is at.
+	Excerpt func(finding.Finding) string
 	// WarningsFail makes a warning fail its JUnit case, as it fails the run.
 	WarningsFail bool
 	// Version is fleetvet's own.

@@ -40,7 +40,10 @@ type table struct {
 
 func writeTable(w io.Writer, result finding.Result, options Options) error {
 	t := table{Options: options}
-	if err := t.entries(entries(result)); err != nil {
+	if t.Quiet {
+		result = finding.Result{Findings: result.Findings}
+	}
+	if err := t.entries(wording{t.Verbose}.entries(result)); err != nil {
 		return err
 	}
 	if err := t.members(result.Members); err != nil {
@@ -55,7 +58,9 @@ func writeTable(w io.Writer, result finding.Result, options Options) error {
 	for _, cluster := range result.Clusters {
 		t.print(t.lines(clusterLine(cluster), t.Width, ""))
 	}
-	t.print(t.lines(summary(result), t.Width, bold))
+	if !t.Quiet {
+		t.print(t.lines(summary(result), t.Width, bold))
+	}
 	_, err := t.out.WriteTo(w)
 	return err
 }
@@ -124,7 +129,39 @@ func (t *table) text(e *entry, room int) string {
 		}
 		lines = append(lines, t.lines(detail, room, style))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, t.excerpt(e, room)...), "\n")
+}
+
+// widestExcerpt is the room for a line of the input where lines are not wrapped.
+const widestExcerpt = 160
+
+// excerpt gives the line of an entry's first place, and a mark under the word there.
+func (t *table) excerpt(e *entry, room int) []string {
+	if e.first == nil || t.Excerpt == nil {
+		return nil
+	}
+	at, line := e.first.Location, []rune(t.Excerpt(*e.first))
+	if at.Column > len(line) {
+		return nil
+	}
+	before, rest := strings.TrimLeft(Plain(string(line[:at.Column-1])), " "), Plain(string(line[at.Column-1:]))
+	number := strconv.Itoa(at.Line)
+	if room <= 0 {
+		room = widestExcerpt
+	}
+	if room -= len(number + " | "); width(before) > room/2 {
+		before = "…"
+	}
+	word := rest[:strings.IndexAny(rest+" ", " :,")]
+	mark := strings.Repeat(" ", width(before)) + "^" + strings.Repeat("~", max(min(width(word), room/2)-1, 0))
+	text := before + rest
+	if width(text) > room {
+		text = twwidth.Truncate(text, room, "…")
+	}
+	return []string{
+		t.paint(number+" | ", faint) + text,
+		t.paint(strings.Repeat(" ", len(number))+" | ", faint) + t.paint(mark, labelStyles[e.label]),
+	}
 }
 
 func (t *table) members(members []finding.MemberSummary) error {

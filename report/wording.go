@@ -11,8 +11,21 @@ import (
 // mostMembersNamed is how many members of one release a line names before it counts the rest.
 const mostMembersNamed = 8
 
+// A wording names a few of many things and counts the rest, unless it lists all.
+type wording struct{ listsAll bool }
+
+var brief wording
+
+// named returns how many of some things to name.
+func (w wording) named(count, most int) int {
+	if w.listsAll {
+		return count
+	}
+	return min(count, most)
+}
+
 // details returns what there is to say about a finding besides its place and message, as "label: text" lines.
-func details(found finding.Finding) []string {
+func (w wording) details(found finding.Finding) []string {
 	var lines []string
 	add := func(label, text string) {
 		if text != "" {
@@ -30,7 +43,7 @@ func details(found finding.Finding) []string {
 	}
 	add("from", origin(found.Origin))
 	add("schema", found.Schema)
-	add("on", targets(found.Targets))
+	add("on", w.targets(found.Targets))
 	when := map[finding.Onset]string{finding.Already: "already today", finding.OnUpgrade: "after the upgrade"}[found.Onset]
 	if found.BreaksIn != "" {
 		when += " to " + found.BreaksIn
@@ -42,7 +55,7 @@ func details(found finding.Finding) []string {
 
 // fullText returns all that a finding says but its location, for the formats that carry one text.
 func fullText(found finding.Finding) string {
-	lines := append([]string{found.Message}, details(found)...)
+	lines := append([]string{found.Message}, brief.details(found)...)
 	if obj := found.Object.String(); obj != "" {
 		lines[0] = obj + ": " + found.Message
 	}
@@ -62,7 +75,7 @@ func Line(found finding.Finding) string {
 		line += "; by: " + step.Policy().String() + " at " + step.Path.String()
 		found.Override = nil
 	}
-	return Plain(strings.Join(append([]string{line}, details(found)...), "; "))
+	return Plain(strings.Join(append([]string{line}, brief.details(found)...), "; "))
 }
 
 func origin(record *finding.Origin) string {
@@ -78,7 +91,7 @@ func origin(record *finding.Origin) string {
 }
 
 // targets gives "Kubernetes 1.29, 1.34" for bare releases and "ap, eu (1.29); dc (1.34)" for clusters.
-func targets(all []finding.TargetRef) string {
+func (w wording) targets(all []finding.TargetRef) string {
 	var releases, versions, parts []string
 	clusters := map[string][]string{}
 	for _, target := range all {
@@ -96,9 +109,10 @@ func targets(all []finding.TargetRef) string {
 	}
 	for _, version := range versions {
 		names := clusters[version]
-		part := strings.Join(names[:min(len(names), mostMembersNamed)], ", ")
-		if len(names) > mostMembersNamed {
-			part += fmt.Sprintf(" and %d more", len(names)-mostMembersNamed)
+		named := w.named(len(names), mostMembersNamed)
+		part := strings.Join(names[:named], ", ")
+		if len(names) > named {
+			part += fmt.Sprintf(" and %d more", len(names)-named)
 		}
 		if version != "" {
 			part += " (" + version + ")"
@@ -112,15 +126,15 @@ func targets(all []finding.TargetRef) string {
 const mostFilesNamed = 3
 
 // extent gives "3 objects in a.yaml, b.yaml", or "" where a gap's source says as much.
-func extent(gap finding.Gap) string {
+func (w wording) extent(gap finding.Gap) string {
 	if gap.Objects == 0 || len(gap.Files) == 1 && strings.HasPrefix(gap.Source, gap.Files[0]) {
 		return ""
 	}
-	text := finding.Count(gap.Objects, "object")
+	text, named := finding.Count(gap.Objects, "object"), w.named(len(gap.Files), mostFilesNamed)
 	if len(gap.Files) > 0 {
-		text += " in " + strings.Join(gap.Files[:min(len(gap.Files), mostFilesNamed)], ", ")
+		text += " in " + strings.Join(gap.Files[:named], ", ")
 	}
-	if more := len(gap.Files) - mostFilesNamed; more > 0 {
+	if more := len(gap.Files) - named; more > 0 {
 		text += " and " + finding.Count(more, "other file")
 	}
 	return text
@@ -128,7 +142,7 @@ func extent(gap finding.Gap) string {
 
 // gapText returns all that a gap says, for the formats that carry one text.
 func gapText(gap finding.Gap) string {
-	if objects := extent(gap); objects != "" {
+	if objects := brief.extent(gap); objects != "" {
 		return gap.Source + " (" + objects + "): " + gap.Reason
 	}
 	return gap.Source + ": " + gap.Reason

@@ -151,10 +151,15 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 	}
 	// The values of a chart's tests are for no live cluster, and are not what would be applied.
 	reading.Helm.OnlyDefaults = options.Live != nil || options.Render != nil && reading.Only == ""
+	collector := o.output.collector(o.config.ignores)
+	if !o.input.remote.mayFetch { // which has lines of its own
+		defer showProgress(o.err, collector)()
+	}
 	input, err := o.input.open(paths, reading)
 	if err != nil {
 		return nil, finding.Result{}, err
 	}
+	o.output.excerpt = input.Excerpts()
 	if options.Diff = o.output.isDiff; o.base != "" {
 		if options.Base, err = source.OpenBase(ctx, o.base, input); err != nil {
 			return nil, finding.Result{}, fmt.Errorf("--base: %w", err)
@@ -162,7 +167,6 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 		defer options.Base.Close()
 		options.IsNarrowed = o.onlyNew && options.Base.Narrow(ctx)
 	}
-	collector := o.output.collector(o.config.ignores)
 	v := o.target.validator(collector)
 	if v.CRDCatalog, err = o.input.remote.crdCatalog(ctx); err != nil {
 		return nil, finding.Result{}, err

@@ -28,6 +28,9 @@ type outputFlags struct {
 	reports        []string
 	noColor        bool
 	forceColor     bool
+	verbose, quiet bool
+	// excerpt is nil unless the findings are in files.
+	excerpt func(finding.Finding) string
 	// isDiff picks the formats of the diff command.
 	isDiff bool
 }
@@ -37,6 +40,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	f.registerFailOn(cmd)
 	cmd.Flags().StringArrayVar(&f.reports, "report", nil,
 		"also write a report to a file, given as `FORMAT=FILE`; repeatable")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "show only the findings in the table")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
 
 func (f *outputFlags) registerFormat(cmd *cobra.Command) {
@@ -44,6 +49,7 @@ func (f *outputFlags) registerFormat(cmd *cobra.Command) {
 	flags.StringVarP(&f.format, "output", "o", f.formats()[0], "report `format`: "+strings.Join(f.formats(), ", "))
 	flags.BoolVar(&f.noColor, "no-color", false, "use no colour, even on a terminal")
 	flags.BoolVar(&f.forceColor, "force-color", false, "use colour, even in a pipe or with NO_COLOR")
+	flags.BoolVar(&f.verbose, "verbose", false, "list in the table all that it would only count")
 	completeFrom(cmd, "output", f.formats())
 }
 
@@ -88,6 +94,7 @@ func (f *outputFlags) collector(ignores ignores) *finding.Collector {
 // finish writes the reports, and returns the run's exit code as an error.
 func (f *outputFlags) finish(std streams, result finding.Result) error {
 	options := report.Options{Version: buildVersion(), WarningsFail: f.failOn == "warning", RepositoryPath: repositoryPath}
+	options.Verbose, options.Quiet, options.Excerpt = f.verbose, f.quiet, f.excerpt
 	// Files come first, since a reader that closes the pipe ends the process.
 	var failure error
 	for _, request := range f.reports {

@@ -11,7 +11,11 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
-const eraseLine = "\r\x1b[K"
+const (
+	eraseLine = "\r\x1b[K"
+	// patience is how long a run shows nothing.
+	patience = 500 * time.Millisecond
+)
 
 // showProgress keeps a count of the objects checked on the last line of a terminal, until stop
 // erases it. On anything else it writes nothing.
@@ -22,7 +26,12 @@ func showProgress(to io.Writer, collector *finding.Collector) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		fmt.Fprint(to, "Reading schemas… ")
+		select {
+		case <-stopping:
+			return
+		case <-time.After(patience):
+			fmt.Fprint(to, "Reading… ")
+		}
 		shown, ticks := 0, time.Tick(100*time.Millisecond)
 		for {
 			select {

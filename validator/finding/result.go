@@ -61,6 +61,9 @@ const acceptedPrefix = "accepted by the settings file: "
 
 func (g Gap) isAccepted() bool { return strings.HasPrefix(g.Reason, acceptedPrefix) }
 
+// NotKubernetes is the reason of a file that is skipped for having no object.
+const NotKubernetes = "not a Kubernetes object"
+
 // Gaps says what was not checked of one object.
 type Gaps struct {
 	Skipped, Incomplete []Gap

@@ -166,3 +166,32 @@ func scalarOrTrue(value any) any {
 	}
 	return value
 }
+
+var (
+	keyOnLine = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
+	// holdsValues matches the groups of objects that give values to charts and templates, which may put them in a Secret.
+	holdsValues   = regexp.MustCompile(`fluxcd|argoproj|kustomize|helm`)
+	mayHaveSecret = regexp.MustCompile(`(?i)secret|\b(string)?data\b|passw|token`)
+)
+
+// Excerpt returns as much as may be shown of the line that a finding is at. doc is the document that the line is in,
+// if its text can be decoded.
+func Excerpt(found Finding, line string, doc object.Document, text []byte) string {
+	ref := object.RefOf(doc)
+	key := keyOnLine.FindString(line)
+	switch {
+	case isSecretKind(found.Object.Kind) || isSecretKind(ref.Kind) || strings.Contains(found.Message+found.Path.String(), Hidden):
+		return ""
+	case doc == nil && mayHaveSecret.Match(text) && !(found.IsInChart && strings.Contains(line, "{{")):
+		return ""
+	case doc == nil && found.IsInChart && strings.Contains(line, "{{"):
+		return line
+	case ref.APIVersion != "" && IsSecret(doc, nil) || ref.APIVersion == "" && found.IsAboutKey() && !found.IsInChart:
+		return ""
+	case ref.APIVersion != "" && !found.IsInChart && !holdsValues.MatchString(ref.Group()) && !strings.Contains(line, "@"):
+		return line
+	case len(key) < len(line) && key != "":
+		return key + "…"
+	}
+	return key
+}

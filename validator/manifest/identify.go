@@ -11,8 +11,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-const notKubernetes = "not a Kubernetes object"
-
 // toolGroups are the API groups of files that a tool reads itself and no cluster serves.
 var toolGroups = map[string]string{
 	"apiserver.k8s.io":                     "kube-apiserver",
@@ -57,7 +55,7 @@ func whySkipped(obj *object.Object, inList bool) string {
 	case localConfig != nil && localConfig != "false":
 		return "marked config.kubernetes.io/local-config"
 	case !inList && !isMeantAsObject(obj):
-		return notKubernetes
+		return finding.NotKubernetes
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fleetvet/fleetvet/schemas/limits"
+	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
 // The limits on one document. An API server takes no object over 3 MB.
@@ -30,7 +31,7 @@ var (
 	errDepth      = limitError(fmt.Sprintf("nested more than %d levels deep", maxDepth))
 	errAliases    = limits.ManifestAliases().Err()
 	// errNoObject stands for a large document that is left unparsed, since it cannot be an object.
-	errNoObject = errors.New(notKubernetes)
+	errNoObject = errors.New(finding.NotKubernetes)
 )
 
 func (p *parsed) expandsTooFar() bool {

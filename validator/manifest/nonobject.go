@@ -38,7 +38,7 @@ func (r *Reader) ReportNonObjects(ctx context.Context, f *File, run func(task fu
 	case f.isForKubectl.Load():
 		r.forNonObjects().Read(ctx, f, run)
 	default:
-		r.to.Skip(f.Name, notKubernetes)
+		r.to.Skip(f.Name, finding.NotKubernetes)
 	}
 }
 

@@ -170,7 +170,7 @@ func (r *Reader) object(value any, source *textSource, list *object.Ref) {
 	switch reason := whySkipped(obj, list != nil && list.Kind != ""); reason {
 	case "":
 		source.doc.file.markForKubectl()
-	case notKubernetes:
+	case finding.NotKubernetes:
 		r.notAnObject(value, source)
 		return
 	default:

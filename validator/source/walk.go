@@ -16,6 +16,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -34,10 +35,14 @@ type walker struct {
 	links []string
 	// root is the user's path that is being walked.
 	root string
+	// leftOut holds, by real path, the folders that are not the repository's own.
+	leftOut      map[string]finding.Gap
+	gitIgnored   memo.Map[string, map[string]bool]
+	clusterPaths memo.Map[string, string]
 }
 
 func (in *Input) open() {
-	w := walker{Input: in, seen: map[string]bool{}, named: map[string]bool{}}
+	w := walker{Input: in, seen: map[string]bool{}, named: map[string]bool{}, leftOut: map[string]finding.Gap{}}
 	charts := helm.NewCharts(in.tree, in.options.Fetcher)
 	if in.charts = helm.NewRenderer(charts, in.options.Helm, w.ignores); in.head != nil {
 		in.charts.RereadValues()
@@ -52,6 +57,7 @@ func (in *Input) open() {
 	in.charts.Drop(overlays.UsesChart)
 	w.addUnits(in.charts)
 	w.followControllers(ctx, overlays, charts)
+	w.listLeftOut()
 	w.regroup(in.options.Live)
 	in.RenderFor(ctx, func(*Group) []render.Target { return []render.Target{targetOf(in.options.Release)} })
 }
@@ -179,7 +185,7 @@ func (w *walker) folder(path, resolved string) {
 		case entry.Type()&fs.ModeSymlink != 0:
 			w.links = append(w.links, child)
 		case entry.IsDir():
-			w.folder(child, filepath.Join(resolved, entry.Name()))
+			w.subfolder(child, filepath.Join(resolved, entry.Name()))
 		case entry.Type().IsRegular() && manifest.IsFileName(child):
 			if info, err := entry.Info(); err != nil {
 				w.fail(child, err)
@@ -189,6 +195,14 @@ func (w *walker) folder(path, resolved string) {
 		case manifest.IsFileName(child):
 			w.fail(child, limits.ErrNotRegular)
 		}
+	}
+}
+
+func (w *walker) subfolder(path, resolved string) {
+	if reason := w.whyNotOwn(resolved); reason != "" {
+		w.leftOut[resolved] = finding.Gap{Source: path, Reason: reason}
+	} else {
+		w.folder(path, resolved)
 	}
 }
 

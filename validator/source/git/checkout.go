@@ -28,3 +28,18 @@ func Remotes(ctx context.Context, folder string) (addresses []string) {
 	}
 	return addresses
 }
+
+// IgnoredFolders returns the real paths of the folders below one that git ignores, as far as it tells.
+func IgnoredFolders(ctx context.Context, folder string) map[string]bool {
+	ignored := map[string]bool{}
+	if Top(folder) == "" {
+		return ignored
+	}
+	listing, _ := repository{folder}.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	for name := range strings.SplitSeq(listing, "\x00") {
+		if strings.HasSuffix(name, "/") {
+			ignored[filepath.Join(folder, name)] = true
+		}
+	}
+	return ignored
+}

@@ -213,6 +213,14 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 	return output
 }
 
+// Files returns the real paths of all that kustomizations use.
+func (r *Renderer) Files() (paths []string) {
+	for path := range r.library.inputs.values.Range {
+		paths = append(paths, path.(string))
+	}
+	return paths
+}
+
 // Inputs returns the files and folders that decide what a unit builds and reports, if those show without a build.
 func (r *Renderer) Inputs(unit render.Unit) (files, folders []string, areKnown bool) {
 	for _, k := range r.overlays[unit].chain {

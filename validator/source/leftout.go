@@ -1,0 +1,51 @@
+package source
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/source/git"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
+)
+
+// whyNotOwn says why a folder that a walk comes to is not the repository's own, or returns "".
+func (w *walker) whyNotOwn(realPath string) string {
+	if slices.ContainsFunc(w.options.Clusters, func(cluster Cluster) bool {
+		return slices.ContainsFunc(cluster.Paths, func(path string) bool {
+			_, isBelow := tree.Below(realPath, w.clusterPaths.Get(path, func() string { return w.tree.RealPath(path) }))
+			return isBelow
+		})
+	}) {
+		return ""
+	}
+	if name := filepath.Base(realPath); name == "vendor" || name == "node_modules" {
+		return "a vendored folder: name it to check it"
+	}
+	ignored := w.gitIgnored.Get(w.root, func() map[string]bool {
+		return git.IgnoredFolders(context.Background(), tree.Disk{}.RealPath(w.root))
+	})
+	if ignored[realPath] {
+		return "git ignores it: name it to check it"
+	}
+	return ""
+}
+
+// listLeftOut lists the folders that were left out, less those that were named too or that something includes from.
+func (w *walker) listLeftOut() {
+	if len(w.leftOut) == 0 {
+		return
+	}
+	used := w.overlays.Files()
+	for path := range w.named {
+		used = append(used, path)
+	}
+	for _, path := range used {
+		for folder := range tree.Up(path) {
+			delete(w.leftOut, folder)
+		}
+	}
+	for _, gap := range w.leftOut {
+		w.skipped = append(w.skipped, gap)
+	}
+}
