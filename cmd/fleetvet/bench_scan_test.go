@@ -65,6 +65,8 @@ func load(b *testing.B, server *testenv.Server, objects []object.Document) map[s
 	collections, namespaces := map[string]string{}, map[string]bool{}
 	client, err := dynamic.NewForConfig(server.Config)
 	must(b, err)
+	server.Apply(b, "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: nvidia}, handler: nvidia}")
+	server.Apply(b, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: business-critical}}")
 	var creates errgroup.Group
 	creates.SetLimit(8)
 	for _, content := range objects {
@@ -72,6 +74,9 @@ func load(b *testing.B, server *testenv.Server, objects []object.Document) map[s
 		if namespace := obj.GetNamespace(); !namespaces[namespace] {
 			namespaces[namespace] = true
 			server.Apply(b, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
+			for _, account := range []string{"backup", "storefront"} {
+				server.Apply(b, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: "+account+", namespace: "+namespace+"}}")
+			}
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(obj.GroupVersionKind())
 		root := "/apis/"

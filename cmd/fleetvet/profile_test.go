@@ -4,15 +4,18 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"runtime/pprof"
+	"strings"
 	"testing"
 
 	"github.com/google/pprof/profile"
 )
 
-// BenchmarkWriteProfile rewrites default.pgo, by which the compiler optimises the command. `make profile` runs it.
+// BenchmarkWriteProfile rewrites default.pgo, by which the compiler optimises the command. `make profile` runs it,
+// on generated files and on the checkouts that $REPOSITORIES lists.
 func BenchmarkWriteProfile(b *testing.B) {
 	if !*update {
 		b.Skip("it needs -update")
@@ -25,8 +28,11 @@ func BenchmarkWriteProfile(b *testing.B) {
 		{"check", folder, writeFiles(b, fleetFor(objects, 100), 1000)},
 		{"check", writeFiles(b, crds, 1), writeFiles(b, resources, 5)},
 	}
-	for range 20 {
+	for range 10 {
 		runs = append(runs, []string{"check", folder})
+	}
+	for checkout := range strings.FieldsSeq(os.Getenv("REPOSITORIES")) {
+		runs = append(runs, []string{"check", "--ignore-missing-schemas", checkout})
 	}
 	var recorded bytes.Buffer
 	paceCollector()
@@ -34,7 +40,9 @@ func BenchmarkWriteProfile(b *testing.B) {
 	for _, args := range runs {
 		cmd := newRootCommand(streams{out: io.Discard, err: io.Discard})
 		cmd.SetArgs(args)
-		must(b, cmd.Execute())
+		if err := cmd.Execute(); !errors.As(err, new(exitCode)) { // a real repository has findings
+			must(b, err)
+		}
 	}
 	pprof.StopCPUProfile()
 
