@@ -89,6 +89,7 @@ linters:
             - github.com/fleetvet/fleetvet/validator/upgrade
             - github.com/fleetvet/fleetvet/validator/structure
             - github.com/fleetvet/fleetvet/validator/references
+            - github.com/fleetvet/fleetvet/validator/apply
             - github.com/fleetvet/fleetvet/validator/karmada
             - github.com/fleetvet/fleetvet/validator/cluster
             - github.com/fleetvet/fleetvet/validator$

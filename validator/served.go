@@ -80,7 +80,7 @@ func (v *validation) withoutSchema(set *schemas.Set) Response {
 	case meant != nil:
 		return v.unchecked("%s; or did you mean %s?", advice, meant)
 	}
-	return v.unchecked(advice)
+	return v.unchecked("%s", advice)
 }
 
 func (v *validation) skipped() Response {

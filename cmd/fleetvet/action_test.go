@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +25,7 @@ func TestActionFindsTheBase(t *testing.T) {
 	home := t.TempDir()
 	bash := func(dir, script string, env ...string) (string, error) {
 		command := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
-		command.Dir, command.Env = dir, append(env,
+		command.Dir, command.Env = dir, append(slices.Clip(env),
 			"PATH="+os.Getenv("PATH"), "HOME="+home, "GIT_CONFIG_NOSYSTEM=1", "ORIGIN=file://"+home+"/origin",
 			"GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.com", "RUNNER_TEMP="+fixtures)
 		output, err := command.CombinedOutput()

@@ -41,7 +41,8 @@ func BenchmarkRepositories(b *testing.B) {
 		overlays := overlaysIn(b, checkout)
 		build := testenv.Kustomize(b) + ` build --load-restrictor LoadRestrictionsNone "$1"`
 		m := sideBySide(b, 3, checkOf(checkout), kubeconform.behind(b, build, strings.Join(overlays, "\n")))
-		printRow(fmt.Sprintf("%s, %d overlays", filepath.Base(checkout), len(overlays)), m[0], "kustomize | kubeconform", m[1])
+		printRow(fmt.Sprintf("%s, %d overlays", filepath.Base(checkout), len(overlays)), m[0],
+			"kustomize | kubeconform", m[1])
 	}
 }
 
@@ -85,7 +86,8 @@ func BenchmarkFlux(b *testing.B) {
 	}
 	for _, checkout := range folders {
 		commands := fluxCommands(b, checkout, charts)
-		m := sideBySide(b, 3, checkOf(append(flags, checkout)...), kubeconform.behind(b, `"$@"`, strings.Join(commands, "\n")))
+		m := sideBySide(b, 3, checkOf(append(flags, checkout)...),
+			kubeconform.behind(b, `"$@"`, strings.Join(commands, "\n")))
 		printRow(fmt.Sprintf("%s, %d builds and releases", filepath.Base(checkout), len(commands)), m[0],
 			"flux, helm | kubeconform", m[1])
 	}
@@ -117,7 +119,8 @@ func fluxCommands(b *testing.B, checkout string, charts map[string]string) (comm
 		if ref.Group() == "kustomize.toolkit.fluxcd.io" {
 			commands = append(commands, fmt.Sprintf(
 				"%s build kustomization %s -n %s --dry-run --kubeconfig %s --kustomization-file %s --path %s", testenv.Flux(b),
-				ref.Name, ref.Namespace, os.DevNull, write(doc), filepath.Join(checkout, object.Field[string](doc, "spec", "path"))))
+				ref.Name, ref.Namespace, os.DevNull, write(doc),
+				filepath.Join(checkout, object.Field[string](doc, "spec", "path"))))
 		} else if ref.Kind == "HelmRelease" && chart != "" {
 			commands = append(commands, fmt.Sprintf("%s template %s %s -n %s -f %s", testenv.Helm4(b), ref.Name, chart,
 				ref.Namespace, write(object.Field[any](doc, "spec", "values"))))

@@ -230,11 +230,12 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 		}
 		var own *schemas.Set
 		name := ""
-		if r.Live != nil {
+		switch {
+		case r.Live != nil:
 			name, own = r.Live.Name, r.Live.Schemas
-		} else if group.IsCluster {
+		case group.IsCluster:
 			name, in.settings = group.Name, r.Clusters[group.Name]
-		} else if group.IsSynced {
+		case group.IsSynced:
 			name = group.Name
 		}
 		targets, err := shared.Try(sharedKey{name, keyOf(in.crds)}, func() ([]scope.Target, error) {

@@ -67,6 +67,14 @@ func Hide(found Finding, texts []string) Finding {
 	return found
 }
 
+// TextOf returns a string or a whole number, either of which may be a password, and "" for any other value.
+func TextOf(value any) string {
+	if number, isNumber := value.(int64); isNumber {
+		return strconv.FormatInt(number, 10)
+	}
+	return object.Field[string](value)
+}
+
 // HideIn takes such texts out of the values of a document.
 func HideIn(doc object.Document, texts []string) object.Document {
 	if len(texts) == 0 {
@@ -74,7 +82,7 @@ func HideIn(doc object.Document, texts []string) object.Document {
 	}
 	replacer, shown := replacerOf(slices.Clone(texts)), doc
 	object.Walk(doc, func(path object.Path, value any) {
-		if text := object.Field[string](value); replacer.Replace(text) != text {
+		if text := TextOf(value); replacer.Replace(text) != text {
 			shown = path.Set(shown, replacer.Replace(text))
 		}
 	})

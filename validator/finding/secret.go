@@ -180,12 +180,13 @@ func Excerpt(found Finding, line string, doc object.Document, text []byte) strin
 	ref := object.RefOf(doc)
 	key := keyOnLine.FindString(line)
 	switch {
-	case isSecretKind(found.Object.Kind) || isSecretKind(ref.Kind) || strings.Contains(found.Message+found.Path.String(), Hidden):
-		return ""
-	case doc == nil && mayHaveSecret.Match(text) && !(found.IsInChart && strings.Contains(line, "{{")):
+	case isSecretKind(found.Object.Kind) || isSecretKind(ref.Kind) || doc == nil && secretInText.Match(text),
+		strings.Contains(found.Message+found.Path.String(), Hidden):
 		return ""
 	case doc == nil && found.IsInChart && strings.Contains(line, "{{"):
 		return line
+	case doc == nil && mayHaveSecret.Match(text):
+		return ""
 	case ref.APIVersion != "" && IsSecret(doc, nil) || ref.APIVersion == "" && found.IsAboutKey() && !found.IsInChart:
 		return ""
 	case ref.APIVersion != "" && !found.IsInChart && !holdsValues.MatchString(ref.Group()) && !strings.Contains(line, "@"):

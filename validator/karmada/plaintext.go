@@ -63,7 +63,8 @@ func (r *run) patch(p Patch, t trail, doc object.Document) (object.Document, err
 	}
 	added, err := Patch{Add, "/-", p.Value}.applyToValue([]any{})
 	if longest := r.longest[&list[0]]; len(longest) == len(list) {
-		list = append(longest, items(added)...)
+		longest = append(longest, items(added)...)
+		list = longest
 	} else {
 		list = append(slices.Clip(list), items(added)...)
 	}

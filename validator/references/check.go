@@ -126,7 +126,8 @@ func (c *checker) mayBeInInput(at address, from *entry) bool {
 	if c.Live != nil && isName(at.namespace) && c.objects[address{at.kind, "default", at.name}] != nil {
 		return c.isPartial(at.namespace) // the context says where objects go
 	}
-	return c.isPartial(at.namespace) || c.unnamed[at.kind] || where&anywhere != 0 || where != 0 && !isPlaced && c.Live == nil
+	return c.isPartial(at.namespace) || c.unnamed[at.kind] || where&anywhere != 0 ||
+		where != 0 && !isPlaced && c.Live == nil
 }
 
 func (c *checker) isPartial(namespace string) bool {

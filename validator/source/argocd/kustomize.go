@@ -57,7 +57,7 @@ func (s *source) applyKustomization() {
 
 // edits returns what Argo CD has kustomize edit write.
 func (s *source) edits() types.Kustomization {
-	k := s.sourceSpec.Kustomize
+	k := s.Kustomize
 	spec := types.Kustomization{
 		Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix, Patches: k.Patches,
 		CommonAnnotations: k.CommonAnnotations,

@@ -10,7 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
-	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive,staticcheck // Only helpers of tests.
+	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
 )
 
 func TestAnArtifactIsUnpackedByTagRangeOrDigest(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
-	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive,staticcheck // Only helpers of tests.
+	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
 )
 
 func online() *fetch.Fetcher  { return fetch.New(fetch.Options{Dir: "cache", MayDownload: true}) }
@@ -120,7 +120,8 @@ func TestHelmsCredentialsGoOnlyToTheirHost(t *testing.T) {
 	own := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, index) }))
 	Write(t, "repositories.yaml", "repositories: [{name: shop, url: "+own.URL+", username: ci, password: hunter2}]")
 	expectVersion(t, online(), "@shop", "1.0.0", "1.0.0")
-	if got := slices.Concat(own.asked(), elsewhere.asked()); !slices.Equal(got, []string{"/index.yaml ci", "/web-1.0.0.tgz"}) {
+	got := slices.Concat(own.asked(), elsewhere.asked())
+	if !slices.Equal(got, []string{"/index.yaml ci", "/web-1.0.0.tgz"}) {
 		t.Errorf("asked %q", got)
 	}
 	expectFailure(t, online(), strings.Replace(elsewhere.URL, "//", "//ci:hunter2@", 1)+"/none", "", "404")
@@ -185,7 +186,8 @@ func TestALocalCopyStandsInForEachSpellingOfItsAddress(t *testing.T) {
 		"https://git.example/shop/web.git": "copy", "oci://charts.example/shop": "packed",
 	}})
 	for _, address := range []string{
-		"https://git.example/shop/web//base?ref=v1", "git@git.example:shop/web.git/base", "ssh://git@git.example/shop/web/base",
+		"https://git.example/shop/web//base?ref=v1", "git@git.example:shop/web.git/base",
+		"ssh://git@git.example/shop/web/base",
 	} {
 		if got := Must(f.Base(t.Context(), address))(t); !strings.HasSuffix(got, filepath.Join("copy", "base")) {
 			t.Errorf("%s is at %s", address, got)

@@ -20,7 +20,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/registry"
 
-	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive,staticcheck // Only helpers of tests.
+	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
 )
 
 // A server records its requests, each as its path and the user who sent it.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source"
-	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive,staticcheck // Only helpers of tests.
+	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
 )
 
 var (

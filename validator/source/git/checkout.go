@@ -35,7 +35,8 @@ func IgnoredFolders(ctx context.Context, folder string) map[string]bool {
 	if Top(folder) == "" {
 		return ignored
 	}
-	listing, _ := repository{folder}.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	listing, _ := repository{folder}.run(ctx,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	for name := range strings.SplitSeq(listing, "\x00") {
 		if strings.HasSuffix(name, "/") {
 			ignored[filepath.Join(folder, name)] = true

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -24,7 +25,7 @@ func (r *rendering) secretValues() []string {
 	for _, layer := range r.Values {
 		if layer.IsSecret {
 			object.Walk(layer.Values, func(_ object.Path, value any) {
-				texts = appendSecret(texts, object.Field[string](value))
+				texts = appendSecret(texts, finding.TextOf(value))
 			})
 		}
 	}
@@ -88,7 +89,7 @@ func eachLine(objects []*renderedObject, visit func(string)) {
 			continue
 		}
 		object.Walk(obj.again().Content, func(_ object.Path, value any) {
-			for line := range strings.Lines(object.Field[string](value)) {
+			for line := range strings.Lines(finding.TextOf(value)) {
 				visit(strings.TrimSpace(line))
 			}
 		})
@@ -106,8 +107,11 @@ func scrambled(values object.Document) object.Document {
 	}
 	result := values
 	object.Walk(values, func(path object.Path, value any) {
-		if text, isText := value.(string); isText {
-			result = path.Set(result, strings.Map(next, text))
+		switch value := value.(type) {
+		case string:
+			result = path.Set(result, strings.Map(next, value))
+		case int64:
+			result = path.Set(result, value+1)
 		}
 	})
 	return result

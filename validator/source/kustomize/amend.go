@@ -139,7 +139,8 @@ func (k *kustomization) findPatches() map[string][]manifest.Value {
 	patches, by := map[string][]manifest.Value{}, k.amendment.By.Source
 	for i, patch := range k.spec.Patches {
 		at := object.NewPath("patches").Item(i).Child("patch")
-		if patches[patch.Patch] = k.amendment.Original(by.Locate(at).File).Embedded()[patch.Patch]; patches[patch.Patch] == nil {
+		patches[patch.Patch] = k.amendment.Original(by.Locate(at).File).Embedded()[patch.Patch]
+		if patches[patch.Patch] == nil {
 			for _, each := range manifest.NewOriginal("", []byte(patch.Patch)).Values() {
 				each.Source = render.Pinned(by, at)
 				patches[patch.Patch] = append(patches[patch.Patch], each)
@@ -159,7 +160,8 @@ func (a *Amendment) amended(spec, by types.Kustomization) types.Kustomization {
 		}
 	}
 	spec.Patches, spec.Labels = slices.Concat(spec.Patches, by.Patches), slices.Concat(spec.Labels, by.Labels)
-	spec.Components, spec.Replicas = slices.Concat(spec.Components, by.Components), slices.Concat(spec.Replicas, by.Replicas)
+	spec.Components = slices.Concat(spec.Components, by.Components)
+	spec.Replicas = slices.Concat(spec.Replicas, by.Replicas)
 	if len(by.CommonAnnotations) > 0 {
 		annotations := map[string]string{}
 		maps.Copy(annotations, spec.CommonAnnotations)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -133,7 +134,7 @@ func (e chartEntry) values(ctx context.Context, charts *helm.Charts, chart strin
 	case e.ValuesMerge == "merge":
 		layers = append([]helm.Layer{e.inline(inline)}, file...)
 	default:
-		layers = append(file, e.inline(inline))
+		layers = append(slices.Clip(file), e.inline(inline))
 	}
 	for _, name := range e.AdditionalValuesFiles {
 		layers = append(layers, read(name)...)

@@ -22,7 +22,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
-// A Renderer's units are overlays. It also builds folders for controllers.
+// A Renderer has overlays for its units. It also builds folders for controllers.
 type Renderer struct {
 	// library has the claimed kustomizations and all that they refer to; neighbours has those near other files.
 	library, neighbours *library

@@ -160,7 +160,8 @@ func (r *rendering) lookup(apiVersion, kind, namespace, name string) (found map[
 		return map[string]any{}, nil
 	}
 	r.IsRandom = r.IsRandom || kind == "Secret" // whose values are stand-ins
-	found, r.lookupError = r.ask(Query{Ref: object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}})
+	ref := object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
+	found, r.lookupError = r.ask(Query{Ref: ref})
 	return found, r.lookupError
 }
 
