@@ -33,9 +33,10 @@ func newCheckCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Check files, folders or standard input",
-		Long: `Check says what the API server would say of each object in the given files and folders,
-or on standard input for "-". Karmada Clusters and policies among them form a fleet,
-and what each member would get is checked too.`,
+		Long: `Check says whether what the given files and folders hold will roll out, or what standard input
+holds for "-". It renders Kustomize overlays and Helm charts, follows Flux and Argo CD to each
+cluster and Karmada's policies to each member, and takes every object through the API server's
+rules and admission, with the pods that it stands for.`,
 		Example: `  fleetvet check manifests/
   fleetvet check -t 1.29,1.34 -o json deploy.yaml
   fleetvet check --base origin/main --only-new .

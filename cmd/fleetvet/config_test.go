@@ -46,7 +46,7 @@ func TestClusterSettings(t *testing.T) {
 	for text, want := range map[string]string{
 		"clusters:\n\t- name: eu":                ":2:1: a tab is used as indentation",
 		"clusters: {eu: eu}":                     ":1:11: clusters takes a list",
-		"clusters: [{name: eu}]":                 ":1:12: a cluster needs a name and paths",
+		"clusters: [{paths: eu}]":                ":1:12: a cluster needs a name",
 		"clusters: [{path: eu}]":                 `:1:13: unknown key "path"; did you mean paths?`,
 		"clusters: [{name: [a, b]}]":             ":1:19: name takes one value",
 		"clusters: [{apply: helm}]":              `:1:20: apply cannot be "helm"`,

@@ -1,4 +1,4 @@
-// Command fleetvet says, before anything is applied, what each cluster's API server will say.
+// Command fleetvet says whether a change will roll out on every cluster that it reaches.
 package main
 
 import (
@@ -64,9 +64,9 @@ func exitCodeOf(std streams, err error) exitCode {
 func newRootCommand(std streams) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "fleetvet",
-		Short: "Say what each cluster's API server will say, before anything is applied",
-		Long: `fleetvet says what each cluster's API server will say about your Kubernetes objects,
-Karmada's per-cluster overrides included, and which line to change.
+		Short: "Say whether a change will roll out on every cluster that it reaches",
+		Long: `fleetvet says, before a change is merged, whether it will roll out on every cluster that it
+reaches, and which line to mend. It reads manifests, Kustomize, Helm, Flux, Argo CD and Karmada.
 
 Exit codes: 0 all checked and nothing found, 1 findings, 2 wrong usage, 3 something could not be checked.`,
 		Example: `  fleetvet check manifests/

@@ -103,6 +103,9 @@ func (f *outputFlags) finish(std streams, result finding.Result) error {
 			failure = fmt.Errorf("--report %s: %w", request, err)
 		}
 	}
+	if count := len(result.Incomplete); f.quiet && f.format == "table" && count > 0 {
+		std.warn(fmt.Errorf("%d incomplete: run without --quiet to see what was not checked", count))
+	}
 	options.Width, options.Color = f.look(std.out)
 	write := report.Write
 	if f.isDiff {

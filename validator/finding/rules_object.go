@@ -55,8 +55,8 @@ var (
 	MissingReference = register(Rule{
 		ID: "missing-reference", Severity: Error,
 		Summary: "a field names something that the object does not define",
-		Explanation: "This is about one object, such as a mount without its volume. References between objects are not " +
-			"checked, by the server or by fleetvet.",
+		Explanation: "This is about one object, such as a mount without its volume. A reference to another object is " +
+			"missing-object's.",
 		Example: "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n    - name: web\n" +
 			"      image: nginx\n      volumeMounts: [{name: data, mountPath: /data}]\n",
 	})

@@ -54,6 +54,7 @@ func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Rend
 	w.regroup("")
 	result := gitops.Follow(ctx, &f.Tools, f.items(files, units))
 	w.isUnfollowed = result.Missed
+	w.controlled = result.Paths
 	f.drop(result.Takes)
 	f.add(result.Units)
 	w.patched = map[string]bool{}

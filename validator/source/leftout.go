@@ -36,7 +36,7 @@ func (w *walker) listLeftOut() {
 	if len(w.leftOut) == 0 {
 		return
 	}
-	used := w.overlays.Files()
+	used := append(w.overlays.Files(), w.controlled...)
 	for path := range w.named {
 		used = append(used, path)
 	}

@@ -36,7 +36,9 @@ type walker struct {
 	// root is the user's path that is being walked.
 	root string
 	// leftOut holds, by real path, the folders that are not the repository's own.
-	leftOut      map[string]finding.Gap
+	leftOut map[string]finding.Gap
+	// controlled holds the real paths of what Flux and Argo CD apply.
+	controlled   []string
 	gitIgnored   memo.Map[string, map[string]bool]
 	clusterPaths memo.Map[string, string]
 }
@@ -199,7 +201,7 @@ func (w *walker) folder(path, resolved string) {
 }
 
 func (w *walker) subfolder(path, resolved string) {
-	if reason := w.whyNotOwn(resolved); reason != "" {
+	if reason := w.whyNotOwn(resolved); reason != "" && !w.ignores(path+"/") {
 		w.leftOut[resolved] = finding.Gap{Source: path, Reason: reason}
 	} else {
 		w.folder(path, resolved)

@@ -84,6 +84,8 @@ type Result struct {
 	Units []Unit
 	// Takes reports whether a controller has a file or folder, by its real path, so that it is not to be checked alone.
 	Takes func(realPath string) bool
+	// Paths are those files and folders themselves.
+	Paths []string
 	// Patched holds the items, not applied in the input, that an applier outside it may patch.
 	Patched map[*Item]bool
 	// Missed reports whether an object is an applier that the walk has not met.

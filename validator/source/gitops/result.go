@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -18,6 +19,7 @@ func (w *walk) result() Result {
 	w.review()
 	w.nameHomes()
 	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }}
+	result.Paths = slices.AppendSeq(slices.Collect(maps.Keys(w.files)), maps.Keys(w.folders))
 	result.Patched = map[*Item]bool{}
 	for _, root := range w.roots {
 		result.Patched[root.root] = root.isPartial && w.mayBePatched(root.root)
