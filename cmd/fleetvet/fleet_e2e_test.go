@@ -150,7 +150,8 @@ func TestE2EFleet(t *testing.T) {
 			"local}, spec: {minAvailable: 1}}")
 		runScan(t, plane.Client, "--select-kinds=pdb", "--include-members", "-t", "1.37").expect(1,
 			`^error removed-api PodDisruptionBudget local apiVersion field-manager testenv upgrade \[{old 1.37}\] .*use `+
-				`policy/v1`)
+				`policy/v1`,
+			`^warning removed-api-requested upgrade \[{old 1.37}\] .*policy/v1beta1 PodDisruptionBudget`)
 	})
 
 	withFiles := func(t *testing.T, manifests string, args ...string) liveRun {

@@ -505,6 +505,36 @@ spec:
     schema:
       openAPIV3Schema: {type: object}
 ---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: selector-no-longer-manual}
+spec:
+  manualSelector: true
+  selector:
+    matchLabels: {app: report}
+  template:
+    metadata:
+      labels: {app: report}
+    spec:
+      restartPolicy: Never
+      containers:
+      - {name: app, image: app}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: selector-no-longer-manual}
+spec:
+  manualSelector: false
+  selector:
+    matchLabels: {app: report}
+  template:
+    metadata:
+      labels: {app: report}
+    spec:
+      restartPolicy: Never
+      containers:
+      - {name: app, image: app}
+---
 apiVersion: example.com/v1
 kind: Disk
 metadata: {name: moves}

@@ -303,4 +303,5 @@ var updateHistory = map[int][]change{
 	33: {frozen{at: "StatefulSet spec.revisionHistoryLimit"}},
 	35: {frozen{at: "CSINode spec.drivers[].allocatable"}},
 	36: {frozen{at: "Job spec.template.spec.containers|initContainers[].resources"}},
+	37: {frozen{at: "Job spec.manualSelector", when: turnsOff}},
 }

@@ -121,6 +121,8 @@ func shrinks(_ update, size object.Change) bool {
 	return after.Cmp(before) < 0
 }
 
+func turnsOff(_ update, change object.Change) bool { return change.Old == true }
+
 func keepsAddress(u update, _ object.Change) bool {
 	return serviceType(u.old) != corev1.ServiceTypeExternalName && serviceType(u.doc) != corev1.ServiceTypeExternalName
 }

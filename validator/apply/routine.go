@@ -19,6 +19,10 @@ func (c *check) isRoutine() bool {
 	if len(changes) == 0 {
 		return true
 	}
+	// Old servers take it for an address that is being cleared, though it has not changed.
+	if c.Kind.Kind == "Service" && object.Field[any](c.Object.Content, "spec", "clusterIP") == "" {
+		return false
+	}
 	before := inspect(c.Old.Content, c.seen.isCustom)
 	ambiguous := slices.Concat(before.ambiguous, c.seen.ambiguous)
 	needsMerge := func(change object.Change) bool {

@@ -109,7 +109,7 @@ func (c *check) applyServerSide(_ scope.Way, old *storedObject) (object.Document
 	merged, err := manager.Apply(old.doc, c.sent, old.manager, false)
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus || !apierrors.IsConflict(err) {
-		return merged, nil, err
+		return withEmptyLists(merged, c.sent), nil, err
 	}
 	// Flux and Argo CD always force, and kubectl and Helm can be told to.
 	var findings []finding.Finding
@@ -120,7 +120,23 @@ func (c *check) applyServerSide(_ scope.Way, old *storedObject) (object.Document
 		findings = append(findings, found.WithHint("leave the field to that manager, or give --force-conflicts"))
 	}
 	merged, err = manager.Apply(old.doc, c.sent, old.manager, true)
-	return merged, findings, err
+	return withEmptyLists(merged, c.sent), findings, err
+}
+
+// withEmptyLists puts back what encoding the merged object has left out. A server does not encode it, and so gives
+// an empty list no default.
+func withEmptyLists(merged, sent object.Document) object.Document {
+	object.Walk(sent, func(path object.Path, value any) {
+		if list, isList := value.([]any); !isList || len(list) > 0 || merged == nil {
+			return
+		}
+		at := counterpart(path.Parent(), sent, merged)
+		if fields, _ := at.Get(merged); len(at) == len(path)-1 && !path.Last().IsIndex &&
+			object.Field[object.Document](fields) != nil && object.Field[any](fields, path.Last().Key) == nil {
+			merged = at.Child(path.Last().Key).Set(merged, value)
+		}
+	})
+	return merged
 }
 
 // managedFieldPath reads the field manager's name for a field, such as .spec.containers[name="web"].image.

@@ -32,7 +32,8 @@ func (a *Connection) RequestedAPIs(ctx context.Context, filter Filter) (requeste
 	}); err != nil {
 		return nil, err
 	}
-	for _, api := range a.Snapshot.APIs {
+	for kind := range a.Schemas.Kinds() {
+		api := kind.API
 		resource := api.GroupVersionKind().GroupVersion().WithResource(api.Resource)
 		isPreferred := slices.ContainsFunc(a.Resources, func(r Resource) bool { return r.GroupVersionResource == resource })
 		if !slices.Contains(resources, resource) || isPreferred {
