@@ -12,9 +12,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// The syntaxes. "$$" is matched so that the "${" after it is not.
+// The syntaxes. "$$" is matched so that the "${" after it is not. A default may be another variable.
 const (
-	fluxVariable = `\$\$|\$\{#?[A-Za-z_]\w*(?:[:=/#%^,-][^}]*)?\}`
+	fluxVariable = `\$\$|\$\{#?[A-Za-z_]\w*(?:[:=/#%^,-](?:\$\{[^}]*\}|[^}])*)?\}`
 	vaultInline  = `<path:[^>]+>`
 	vaultGeneric = `<[\w.-]+(?:\s*\|[^>]*)?>`
 	sopsValue    = `^ENC\[.*\]$`
