@@ -34,7 +34,7 @@ func fullResult(text string) finding.Result {
 		Location: &object.Location{File: text, Line: 18, Column: 11}, Targets: []finding.TargetRef{member},
 		Onset:    finding.OnUpgrade,
 		Override: &finding.Override{Kind: "OverridePolicy", Namespace: "shop", Name: text, Path: object.NewPath("spec")},
-		Origin:   &finding.Origin{Type: finding.HelmRelease, Name: text},
+		Origin:   &finding.Provenance{Type: finding.HelmRelease, Name: text},
 	}
 	collector.Add(found, finding.Finding{Rule: finding.RepeatedKey, Severity: finding.Warning, Message: text, Object: web})
 	found.HasIgnoreComment = true

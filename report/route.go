@@ -12,7 +12,7 @@ func clusterName(upgrade finding.Upgrade) string {
 	return cmp.Or(upgrade.Cluster, "The cluster") + " (" + upgrade.Version + ")"
 }
 
-func stepName(upgrade finding.Upgrade, step finding.Step) string {
+func stepName(upgrade finding.Upgrade, step finding.RouteStep) string {
 	if step.Release == upgrade.Version {
 		return "Amiss already"
 	}

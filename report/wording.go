@@ -78,7 +78,7 @@ func Line(found finding.Finding) string {
 	return Plain(strings.Join(append([]string{line}, brief.details(found)...), "; "))
 }
 
-func origin(record *finding.Origin) string {
+func origin(record *finding.Provenance) string {
 	switch {
 	case record == nil:
 		return ""

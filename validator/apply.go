@@ -52,7 +52,7 @@ func (c creator) Ignores(found finding.Finding) bool {
 }
 
 type baseKind struct {
-	crd     object.Position
+	crd     object.InputPosition
 	version string
 }
 

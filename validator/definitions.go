@@ -21,7 +21,7 @@ type definitions struct {
 	mu sync.RWMutex
 	// byName holds one definition for all the CRDs that are alike, as those of many overlays are.
 	byName     map[string][]*definition
-	byPosition map[object.Position]*definition
+	byPosition map[object.InputPosition]*definition
 	byKind     map[*schemas.Kind]*definition
 }
 
@@ -43,7 +43,7 @@ func (v *Validator) Define(crds []*object.Object) []schemas.Provider {
 	defer d.mu.Unlock()
 	if d.byName == nil {
 		d.byName = map[string][]*definition{}
-		d.byPosition, d.byKind = map[object.Position]*definition{}, map[*schemas.Kind]*definition{}
+		d.byPosition, d.byKind = map[object.InputPosition]*definition{}, map[*schemas.Kind]*definition{}
 	}
 	for _, crd := range crds {
 		defined := d.byPosition[crd.Position()]

@@ -134,7 +134,7 @@ func (o *checkOptions) check(ctx context.Context, paths []string, options check.
 ) {
 	reading := source.Options{Stdin: o.in, Edited: edited, Only: o.scope.cluster}
 	for _, entry := range o.config.clusters {
-		reading.Clusters = append(reading.Clusters, source.Cluster{Name: entry.name, Paths: entry.paths})
+		reading.Clusters = append(reading.Clusters, source.ClusterEntry{Name: entry.name, Paths: entry.paths})
 	}
 	if chosen := options.Releases.Chosen; chosen != nil {
 		reading.Release = chosen[0]

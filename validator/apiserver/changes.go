@@ -140,7 +140,7 @@ type celRules struct{}
 type frozen struct {
 	at place
 	// when, if set, picks the changes that were refused.
-	when func(update, object.Change) bool
+	when func(update, object.FieldChange) bool
 }
 
 // ratcheting is the start of letting an update keep a value that a custom resource's CRD refuses.

@@ -51,7 +51,7 @@ func (u update) wordChanges(faults []fault) (findings []finding.Finding, err err
 	return findings, nil
 }
 
-func (u update) wordFault(f fault, changes []object.Change) finding.Finding {
+func (u update) wordFault(f fault, changes []object.FieldChange) finding.Finding {
 	if version, isText := f.bad.(string); isText && strings.HasPrefix(f.Field, "status.storedVersions[") {
 		return finding.ImmutableField.At(object.NewPath("spec", "versions"),
 			"the version %s cannot be removed while resources may be stored in it", finding.Quote(version)).
@@ -75,8 +75,8 @@ func (u update) wordFault(f fault, changes []object.Change) finding.Finding {
 
 // culprits returns the changes behind an error. The server may name only a map far above them, or a field of its
 // internal type, so each change is tried alone.
-func (u update) culprits(f fault, at object.Path, changes []object.Change) []object.Change {
-	near := slices.DeleteFunc(slices.Clone(changes), func(c object.Change) bool {
+func (u update) culprits(f fault, at object.Path, changes []object.FieldChange) []object.FieldChange {
+	near := slices.DeleteFunc(slices.Clone(changes), func(c object.FieldChange) bool {
 		return !c.Path.Within(at) && !at.Within(c.Path)
 	})
 	if len(near) == 1 {
@@ -86,7 +86,7 @@ func (u update) culprits(f fault, at object.Path, changes []object.Change) []obj
 	if len(near) == 0 {
 		candidates = changes
 	}
-	var culprits []object.Change
+	var culprits []object.FieldChange
 	for _, change := range candidates[:min(len(candidates), mostTrials)] {
 		trial := u
 		if trial.doc = change.Path.Set(u.old, change.New); change.New == nil {
@@ -107,7 +107,7 @@ func (u update) culprits(f fault, at object.Path, changes []object.Change) []obj
 }
 
 // wordChange names a change from the last key of at, which is the field that the server has named.
-func (u update) wordChange(c object.Change, at object.Path, reason string) finding.Finding {
+func (u update) wordChange(c object.FieldChange, at object.Path, reason string) finding.Finding {
 	name, path, what := c.Path.Name(), c.Path, "change"
 	if len(at) > 0 && len(c.Path) > len(at) && c.Path.Within(at) && !at.Last().IsIndex {
 		name = c.Path[len(at)-1:].String()

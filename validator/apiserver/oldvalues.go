@@ -111,18 +111,18 @@ func wasUnchecked(at site) bool {
 		at.path.String())
 }
 
-func hasNoClassAnnotation(u update, _ object.Change) bool {
+func hasNoClassAnnotation(u update, _ object.FieldChange) bool {
 	return object.Field[any](u.old, "metadata", "annotations", corev1.BetaStorageClassAnnotation) == nil
 }
 
-func shrinks(_ update, size object.Change) bool {
+func shrinks(_ update, size object.FieldChange) bool {
 	before, _ := resource.ParseQuantity(object.Field[string](size.Old)) // the server has written both
 	after, _ := resource.ParseQuantity(object.Field[string](size.New))
 	return after.Cmp(before) < 0
 }
 
-func turnsOff(_ update, change object.Change) bool { return change.Old == true }
+func turnsOff(_ update, change object.FieldChange) bool { return change.Old == true }
 
-func keepsAddress(u update, _ object.Change) bool {
+func keepsAddress(u update, _ object.FieldChange) bool {
 	return serviceType(u.old) != corev1.ServiceTypeExternalName && serviceType(u.doc) != corev1.ServiceTypeExternalName
 }

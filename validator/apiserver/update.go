@@ -105,10 +105,12 @@ func (r *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, er
 
 // Replaces reports whether the object would be accepted in place of the one that a create of written leaves.
 // It is far quicker than a merge and an Update, and gives the same answer where no merge keeps any of the old object.
-func (o *Outcome) Replaces(written object.Document, changes []object.Change, release int) (replaces bool, err error) {
+func (o *Outcome) Replaces(
+	written object.Document, changes []object.FieldChange, release int,
+) (replaces bool, err error) {
 	defer Survive(&err)
 	for _, row := range o.rules.skew(release).frozen {
-		if slices.ContainsFunc(changes, func(change object.Change) bool { return row.steps.covers(change.Path) }) {
+		if slices.ContainsFunc(changes, func(change object.FieldChange) bool { return row.steps.covers(change.Path) }) {
 			return false, nil
 		}
 	}

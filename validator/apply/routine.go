@@ -25,7 +25,7 @@ func (c *check) isRoutine() bool {
 	}
 	before := inspect(c.Old.Content, c.seen.isCustom)
 	ambiguous := slices.Concat(before.ambiguous, c.seen.ambiguous)
-	needsMerge := func(change object.Change) bool {
+	needsMerge := func(change object.FieldChange) bool {
 		return c.mayKeepOldValue(change) || slices.ContainsFunc(ambiguous, change.Path.Within)
 	}
 	if c.Scope.Way == scope.Create || c.seen.needsMerge() || before.needsMerge() ||
@@ -39,7 +39,7 @@ func (c *check) isRoutine() bool {
 
 // mayKeepOldValue is false for the changes whose merge is accepted if the new object, put in the old one's place, is.
 // Others may leave a default that was derived from an old value, or that lay below one.
-func (c *check) mayKeepOldValue(change object.Change) bool {
+func (c *check) mayKeepOldValue(change object.FieldChange) bool {
 	path := change.Path
 	switch kind := c.Kind.Kind; {
 	case path[0].Key == "apiVersion":

@@ -45,12 +45,12 @@ type fleetState struct {
 	followers   fleet.Followers
 	wasRequired karmada.Requirements
 	// change is what the input does to the stored templates of a running fleet, of which it bears on those affected.
-	change   *fleet.Change
+	change   *fleet.PolicyChange
 	affected []*fleet.PackedTemplate
 }
 
 type admissionKey struct {
-	object.Position
+	object.InputPosition
 	target  scope.Target
 	release karmada.Release
 }

@@ -21,7 +21,7 @@ import (
 // quotas gathers what the input's objects take of quotas, to add that up once all are checked. Its zero value is ready.
 type quotas struct {
 	mu       sync.Mutex
-	accounts map[quotaAccount]map[object.Key]admission.Entry
+	accounts map[quotaAccount]map[object.Key]admission.QuotaUsage
 }
 
 // A quotaAccount is one namespace on one target of a scope.
@@ -42,7 +42,7 @@ func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.
 		}
 		i := slices.Index(in.Targets, response.Target)
 		reread, target := source.Reread(obj), response.Target.Ref()
-		entry := admission.Entry{
+		entry := admission.QuotaUsage{
 			Position: obj.Position(), Charges: response.Charges, IsLive: old != nil && old.Source == nil,
 			Report: func(found finding.Finding) {
 				found.Targets = []finding.TargetRef{target}
@@ -69,14 +69,14 @@ func (r *run) noteCharges(ctx context.Context, in *groupScope, obj, old *object.
 }
 
 // add keeps, of two objects with one key, the one that is applied last.
-func (q *quotas) add(account quotaAccount, key object.Key, entry admission.Entry) {
+func (q *quotas) add(account quotaAccount, key object.Key, entry admission.QuotaUsage) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.accounts == nil {
-		q.accounts = map[quotaAccount]map[object.Key]admission.Entry{}
+		q.accounts = map[quotaAccount]map[object.Key]admission.QuotaUsage{}
 	}
 	if q.accounts[account] == nil {
-		q.accounts[account] = map[object.Key]admission.Entry{}
+		q.accounts[account] = map[object.Key]admission.QuotaUsage{}
 	}
 	if other, isRepeat := q.accounts[account][key]; !isRepeat || other.Position.Compare(entry.Position) < 0 {
 		q.accounts[account][key] = entry
@@ -120,7 +120,7 @@ func (r *run) addLiveCharges(ctx context.Context, account quotaAccount, ledger *
 			charges := r.asStored(ctx, in, obj)[account.target].Charges
 			written, _ := in.Desired.Get(ctx, obj.Ref)
 			if written != nil || in.Rollout.Removal(ctx, obj.Ref) != scope.NotRemoved {
-				ledger.Entries = append(ledger.Entries, admission.Entry{Before: charges, IsLive: true})
+				ledger.Entries = append(ledger.Entries, admission.QuotaUsage{Before: charges, IsLive: true})
 			} else {
 				ledger.Others = append(ledger.Others, charges...)
 			}

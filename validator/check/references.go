@@ -21,7 +21,7 @@ type scopeReferences struct {
 	// common has the objects that all targets get, and varying those that a chart renders only for some.
 	common  references.Index
 	mu      sync.Mutex
-	varying []references.Input
+	varying []references.Incoming
 	// removed and replaced are objects of the base.
 	removed, replaced []*object.Object
 }
@@ -32,7 +32,7 @@ func (r *run) noteReferences(in *groupScope, written, obj *object.Object, respon
 		return
 	}
 	reread := source.Reread(written)
-	input := references.Input{
+	input := references.Incoming{
 		Object: obj, Reread: reread,
 		IsUnchanged: r.base != nil && obj.Ref.Kind == "Service" && r.input.IsUnchanged(written),
 	}

@@ -36,7 +36,7 @@ type Render struct {
 type rendering struct {
 	scope    string
 	order    int
-	template object.Position
+	template object.InputPosition
 	text     string
 }
 

@@ -19,7 +19,7 @@ func (r *run) findAffected(ctx context.Context, f *fleetState) {
 	if live == nil {
 		return
 	}
-	change := &fleet.Change{
+	change := &fleet.PolicyChange{
 		Before: f.before, After: f.ControlPlane, Followers: &f.followers, Lister: live, Tally: &r.fleets.tally,
 		Holdings: f.first.holdings, IsAboutAll: r.Render.isOfStored(),
 		CreateMissingParents: r.Render.createsMissingParents(),

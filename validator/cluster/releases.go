@@ -65,7 +65,7 @@ func (w *walk) readRelease(release revision) error {
 			obj.Ref.Namespace = cmp.Or(obj.Ref.Namespace, namespace)
 		}
 		if w.filter.wantsKind(resource) && w.filter.wantsLabels(obj.Content) {
-			w.visit.Applied(obj, finding.Origin{Type: finding.HelmRelease, Name: release.String(), Record: release.record})
+			w.visit.Applied(obj, finding.Provenance{Type: finding.HelmRelease, Name: release.String(), Record: release.record})
 		}
 	}
 	if err == nil {

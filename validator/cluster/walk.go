@@ -24,7 +24,7 @@ type Visitor struct {
 	Stored func(*object.Object)
 	// Applied gets each record of what a client sent, at the version that it used. That of a
 	// field manager may hold no more than apiVersion and kind. If Applied is nil, no record is read.
-	Applied func(*object.Object, finding.Origin)
+	Applied func(*object.Object, finding.Provenance)
 }
 
 // Walk reads all that can be both listed and created, and that a valid filter picks.
@@ -199,13 +199,13 @@ func (w *walk) visitItem(listed item) {
 	if err != nil {
 		w.incomplete(stored.Ref.String(), err.Error())
 	} else if applied != nil {
-		w.visit.Applied(applied, finding.Origin{Type: finding.LastApplied})
+		w.visit.Applied(applied, finding.Provenance{Type: finding.LastApplied})
 	}
 	for _, entry := range currentWrites(listed.writes, stored) {
 		// The annotation and the release tell more, and are up to date even if the last apply changed no field.
 		if applied != nil && entry.isKubectlManifest() || entry.isHelm() && w.readReleaseOf(stored) {
 			continue
 		}
-		w.visit.Applied(entry.sent(stored), finding.Origin{Type: finding.FieldManager, Name: entry.manager})
+		w.visit.Applied(entry.sent(stored), finding.Provenance{Type: finding.FieldManager, Name: entry.manager})
 	}
 }

@@ -36,7 +36,7 @@ func walked(t *testing.T, server *testenv.Server, filter Filter) (stored, applie
 	}
 	unread := api.Walk(t.Context(), filter, Visitor{
 		Stored: func(obj *object.Object) { add(&stored, obj.Ref.String()) },
-		Applied: func(obj *object.Object, origin finding.Origin) {
+		Applied: func(obj *object.Object, origin finding.Provenance) {
 			spec, _ := json.Marshal(obj.Content["spec"])
 			add(&applied, fmt.Sprintf("%s %s: %s %s %s", origin.Type, origin.Name, obj.Ref.APIVersion, obj.Ref, spec))
 		},

@@ -127,7 +127,7 @@ func (c *Collector) Result() Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := Result{
-		Summary:    Summary{Objects: c.objects, Unchecked: c.unchecked, InBase: c.known, Ignored: len(Merge(c.ignored))},
+		Summary:    Totals{Objects: c.objects, Unchecked: c.unchecked, InBase: c.known, Ignored: len(Merge(c.ignored))},
 		Findings:   Merge(c.findings),
 		Changes:    sortedChanges(c.changes),
 		Skipped:    distinct(c.skipped),

@@ -37,7 +37,7 @@ type Finding struct {
 	Targets  []TargetRef `json:"targets,omitempty"`
 	Override *Override   `json:"override,omitempty"`
 	// Origin is set when a scan found this in a record of what was applied, not in the stored object.
-	Origin *Origin `json:"origin,omitempty"`
+	Origin *Provenance `json:"origin,omitempty"`
 	// Onset is set when the release that the object runs on today is known and differs from the target.
 	Onset Onset `json:"onset,omitempty"`
 	// BreaksIn is the first release in which it does not work, if a scan has found that to come with the upgrade.
@@ -101,8 +101,8 @@ func (o Override) Policy() object.Ref {
 	return object.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
-// An Origin is a cluster's record of what was applied to it.
-type Origin struct {
+// A Provenance is a cluster's record of what was applied to it.
+type Provenance struct {
 	Type OriginType `json:"type"`
 	// Name is the field manager, or the Helm release as namespace/name.
 	Name string `json:"name,omitempty"`

@@ -10,7 +10,7 @@ import (
 
 // A Result is all that a run has to report. Its lists are in a fixed order and never nil.
 type Result struct {
-	Summary  Summary   `json:"summary"`
+	Summary  Totals    `json:"summary"`
 	Findings []Finding `json:"findings"`
 	// Skipped is what was left out on purpose; it does not change the exit code.
 	Skipped []Gap `json:"skipped"`
@@ -28,8 +28,8 @@ type Result struct {
 	Checked []Checked `json:"-"`
 }
 
-// Summary counts a result.
-type Summary struct {
+// Totals count a result.
+type Totals struct {
 	Objects int `json:"objects"`
 	// Unchecked counts those of Objects that had no schema.
 	Unchecked int `json:"unchecked"`

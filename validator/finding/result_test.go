@@ -23,7 +23,7 @@ func TestResultMergesWhatRepeats(t *testing.T) {
 		collector.AddGaps(Gaps{Incomplete: []Gap{{Source: "Widget", Reason: "no schema", Objects: 1, Files: []string{file}}}})
 	}
 	result := collector.Result()
-	if want := (Summary{Errors: 1, Warnings: 1, Ignored: 1}); result.Summary != want {
+	if want := (Totals{Errors: 1, Warnings: 1, Ignored: 1}); result.Summary != want {
 		t.Fatalf("the summary is %+v, want %+v", result.Summary, want)
 	}
 	if last := result.Findings[1]; last.Rule != WrongType || !slices.Equal(last.Targets, []TargetRef{old, newer}) {

@@ -21,11 +21,12 @@ type Upgrade struct {
 	// Target is the newest release that the user chose, if that is later than the cluster's.
 	Target string `json:"target,omitempty"`
 	// Route has a step for each release up to Target that needs something done, in order.
-	Route []Step `json:"route,omitempty"`
+	Route []RouteStep `json:"route,omitempty"`
 }
 
-// A Step is what must be done before a cluster moves to a release. That of its own release is what is amiss already.
-type Step struct {
+// A RouteStep is what must be done before a cluster moves to a release. That of its own release is what is broken
+// already.
+type RouteStep struct {
 	Release string `json:"release"`
 	Tasks   []Task `json:"tasks"`
 }
@@ -35,7 +36,7 @@ type Task struct {
 	Rule     *Rule        `json:"rule"`
 	Severity Severity     `json:"severity"`
 	Message  string       `json:"message"`
-	Origin   *Origin      `json:"origin,omitempty"`
+	Origin   *Provenance  `json:"origin,omitempty"`
 	Objects  []object.Ref `json:"objects,omitempty"`
 }
 
@@ -59,7 +60,7 @@ func (u Upgrade) withRoute(findings []Finding) Upgrade {
 	type taskKey struct {
 		release, message string
 		rule             *Rule
-		origin           Origin
+		origin           Provenance
 	}
 	steps, places := map[string][]Task{}, map[taskKey]int{}
 	for _, found := range findings {
@@ -86,9 +87,9 @@ func (u Upgrade) withRoute(findings []Finding) Upgrade {
 		slices.SortStableFunc(tasks, func(a, b Task) int {
 			return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule.ID, b.Rule.ID)) // errors first
 		})
-		u.Route = append(u.Route, Step{release, tasks})
+		u.Route = append(u.Route, RouteStep{release, tasks})
 	}
-	slices.SortFunc(u.Route, func(a, b Step) int {
+	slices.SortFunc(u.Route, func(a, b RouteStep) int {
 		return TargetRef{Version: a.Release}.Compare(TargetRef{Version: b.Release})
 	})
 	return u

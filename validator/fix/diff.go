@@ -46,7 +46,7 @@ type diffLine struct {
 	isNeeded bool
 }
 
-func (f *File) diff() (diff string, isMasked bool) {
+func (f *EditedFile) diff() (diff string, isMasked bool) {
 	lines := f.diffLines()
 	name := filepath.ToSlash(f.Name)
 	if strings.Contains(name, " ") {
@@ -105,7 +105,7 @@ func printable(text string) string {
 func linesOf(text []byte) []string { return slices.Collect(strings.Lines(string(text))) }
 
 // diffLines returns every line of both texts, in order.
-func (f *File) diffLines() (lines []diffLine) {
+func (f *EditedFile) diffLines() (lines []diffLine) {
 	old, edited := linesOf(f.before), linesOf(f.after)
 	if bytes.HasPrefix(f.saved, []byte(utf8Mark)) {
 		old[0], edited[0] = utf8Mark+old[0], utf8Mark+edited[0]

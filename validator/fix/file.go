@@ -21,8 +21,8 @@ import (
 var errGenerated = errors.New("it cannot be edited there: Kustomize or another tool generates it, or SOPS " +
 	"has signed the file")
 
-// A File is one of the user's files, with the edits made to it so far.
-type File struct {
+// An EditedFile is one of the user's files, with the edits made to it so far.
+type EditedFile struct {
 	Name string
 	// saved is the file on disk, before its decoded text, and after the text with the edits.
 	saved, before, after []byte
@@ -35,12 +35,12 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
-func readFile(name string) (*File, error) {
+func readFile(name string) (*EditedFile, error) {
 	saved, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Name: name, saved: saved, encoding: encoding.Nop}
+	f := &EditedFile{Name: name, saved: saved, encoding: encoding.Nop}
 	for mark, marked := range byteOrderMarks {
 		if bytes.HasPrefix(saved, []byte(mark)) {
 			f.encoding = marked
@@ -57,7 +57,7 @@ func readFile(name string) (*File, error) {
 }
 
 // apply makes each change that is safe, and returns for each why it was not, or nil.
-func (f *File) apply(changes []change) []error {
+func (f *EditedFile) apply(changes []change) []error {
 	if !bytes.HasSuffix(f.after, []byte("\n")) { // edits work on whole lines
 		newline := []byte(layout{Text: manifest.Text{Bytes: f.after}}.newline(0))
 		f.after = slices.Concat(f.after, newline)
@@ -117,7 +117,7 @@ func (p *Plan) Write() error {
 }
 
 // write replaces the file in one step, behind any symbolic link and with the same mode and owner.
-func (f *File) write() error {
+func (f *EditedFile) write() error {
 	info, err := os.Stat(f.Name)
 	if err != nil {
 		return err

@@ -23,13 +23,13 @@ import (
 // maxRounds bounds the rounds of edits. One edit can uncover the next, but a real file needs four at most.
 const maxRounds = 12
 
-// A Checker checks the user's files as they would be with the given texts in place of some.
-type Checker func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error)
+// A CheckFunc checks the user's files as they would be with the given texts in place of some.
+type CheckFunc func(ctx context.Context, edited map[string][]byte) (*source.Input, finding.Result, error)
 
 // A Plan is the edits that fix what can be fixed. Nothing is written until Write is called.
 type Plan struct {
 	// Files are those that change, by name.
-	Files []*File
+	Files []*EditedFile
 	// Notes are what a user should know of the edits, and LeftAlone what was not edited and why.
 	Notes, LeftAlone []Notice
 	// Before and After are the results of checking the files without and with the edits.
@@ -70,7 +70,7 @@ func (s *state) objects(keep func(*object.Object) bool, words ...string) (object
 
 // Make plans the edits, in rounds that each end by checking the edited files.
 // sets are the releases that must serve whatever version an object is moved to.
-func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error) {
+func Make(ctx context.Context, check CheckFunc, sets []*schemas.Set) (*Plan, error) {
 	input, result, err := check(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error
 	first := &state{ctx, input, result, result, sets, errorKeys(result)}
 	vetoed := map[string]error{}
 	for {
-		a := attempt{vetoed: vetoed, files: map[string]*File{}, left: map[string]remark{}}
+		a := attempt{vetoed: vetoed, files: map[string]*EditedFile{}, left: map[string]remark{}}
 		last, err := a.run(check, first)
 		if err != nil {
 			return nil, err
@@ -91,7 +91,7 @@ func Make(ctx context.Context, check Checker, sets []*schemas.Set) (*Plan, error
 }
 
 // with returns the state that the edited texts give.
-func (s state) with(check Checker, edited map[string][]byte) (_ *state, err error) {
+func (s state) with(check CheckFunc, edited map[string][]byte) (_ *state, err error) {
 	s.input, s.result, err = check(s.ctx, edited)
 	s.known = errorKeys(s.result)
 	return &s, err
@@ -100,13 +100,13 @@ func (s state) with(check Checker, edited map[string][]byte) (_ *state, err erro
 // An attempt is one run of rounds.
 type attempt struct {
 	vetoed map[string]error
-	files  map[string]*File
+	files  map[string]*EditedFile
 	notes  []remark
 	left   map[string]remark
 }
 
 // run returns the last state, or nil if it has vetoed a change.
-func (a *attempt) run(check Checker, now *state) (_ *state, err error) {
+func (a *attempt) run(check CheckFunc, now *state) (_ *state, err error) {
 	var all, unconfirmed []change
 	for range maxRounds {
 		// Moves come in rounds of their own, so that each can be compared with what it should give.
@@ -164,7 +164,7 @@ func (a *attempt) apply(changes []change) (made []change) {
 		}
 	}
 	names := slices.Sorted(maps.Keys(byFile))
-	files, failures := make([]*File, len(names)), make([][]error, len(names))
+	files, failures := make([]*EditedFile, len(names)), make([][]error, len(names))
 	inParallel(len(names), func(k int) { files[k], failures[k] = a.applyTo(names[k], byFile[names[k]]) })
 	for k, name := range names {
 		if changes = byFile[name]; files[k] != nil {
@@ -185,7 +185,7 @@ func (a *attempt) apply(changes []change) (made []change) {
 	return made
 }
 
-func (a *attempt) applyTo(name string, changes []change) (*File, []error) {
+func (a *attempt) applyTo(name string, changes []change) (*EditedFile, []error) {
 	file := a.files[name]
 	if file == nil {
 		var err error

@@ -33,8 +33,8 @@ func Named(templates []*PackedTemplate, name string) (named []*PackedTemplate) {
 	return named
 }
 
-// A Change tells what new or replaced policies and Clusters do to the templates that a control plane stores.
-type Change struct {
+// A PolicyChange tells what new or replaced policies and Clusters do to the templates that a control plane stores.
+type PolicyChange struct {
 	Before, After *ControlPlane
 	Policies      []Replacement
 	// HasClusters says that a Cluster is added or replaced, which may move any template.
@@ -50,7 +50,7 @@ type Change struct {
 
 	// following holds the templates that gain or lose a parent.
 	following map[object.Ref]bool
-	earlier   memo.Value[*Holdings]
+	earlier   memo.Lazy[*Holdings]
 }
 
 // A Replacement is a policy after a change, and before it unless it is new.
@@ -74,7 +74,7 @@ func (p *ControlPlane) SelectedKinds(picks func(*karmada.Policy) bool) []object.
 }
 
 // Sought returns what to ask the lister for. An override with no selectors runs on all that is propagated.
-func (c *Change) Sought(policy *karmada.Policy) (sought []object.Ref) {
+func (c *PolicyChange) Sought(policy *karmada.Policy) (sought []object.Ref) {
 	for _, selector := range policy.Selectors {
 		if policy.Reaches(selector) {
 			sought = append(sought, selector.Wanted())
@@ -87,7 +87,7 @@ func (c *Change) Sought(policy *karmada.Policy) (sought []object.Ref) {
 	return slices.Compact(sought)
 }
 
-func (c *Change) propagatedIn(namespace string) []object.Ref {
+func (c *PolicyChange) propagatedIn(namespace string) []object.Ref {
 	kinds := append(c.Lister.Bound(), c.After.SelectedKinds(func(policy *karmada.Policy) bool {
 		return !isOverride(policy) && (namespace == "" || cmp.Or(policy.Namespace(), namespace) == namespace)
 	})...)
@@ -101,7 +101,7 @@ func (c *Change) propagatedIn(namespace string) []object.Ref {
 }
 
 // Affected returns, in order, the templates that the change bears on, and why any that it was to select are not known.
-func (c *Change) Affected(ctx context.Context) (affected []*PackedTemplate, unknown map[object.Ref]error) {
+func (c *PolicyChange) Affected(ctx context.Context) (affected []*PackedTemplate, unknown map[object.Ref]error) {
 	unknown = map[object.Ref]error{}
 	add := func(sought []object.Ref, mustKnow bool, picks func(object.Document) bool) {
 		for _, like := range sought {
@@ -131,7 +131,7 @@ func (c *Change) Affected(ctx context.Context) (affected []*PackedTemplate, unkn
 }
 
 // MentionNearMisses tells the tally of the templates that a selector which has matched none may have been meant for.
-func (c *Change) MentionNearMisses(ctx context.Context) {
+func (c *PolicyChange) MentionNearMisses(ctx context.Context) {
 	for _, replacement := range c.Policies {
 		for _, selector := range replacement.Now.Selectors {
 			if like := selector.Wanted(); !c.Tally.Matched(selector) && replacement.Now.Reaches(selector) {
@@ -163,7 +163,7 @@ type Effect struct {
 }
 
 // Place returns a template as it is placed before and after the change.
-func (c *Change) Place(packed *PackedTemplate) (before, after ResourceTemplate, err error) {
+func (c *PolicyChange) Place(packed *PackedTemplate) (before, after ResourceTemplate, err error) {
 	t, err := packed.Unpack()
 	binding := c.Lister.Binding(packed.Ref)
 	before = c.Before.AsBound(t, binding)
@@ -178,7 +178,7 @@ func (c *Change) Place(packed *PackedTemplate) (before, after ResourceTemplate, 
 }
 
 // Try returns the effect on one of the affected templates. It is safe for concurrent use.
-func (c *Change) Try(ctx context.Context, packed *PackedTemplate) (e Effect, err error) {
+func (c *PolicyChange) Try(ctx context.Context, packed *PackedTemplate) (e Effect, err error) {
 	var before ResourceTemplate
 	if before, e.Template, err = c.Place(packed); err != nil {
 		return e, err
@@ -204,7 +204,7 @@ func (c *Change) Try(ctx context.Context, packed *PackedTemplate) (e Effect, err
 	return e, nil
 }
 
-func (c *Change) mayMove(template *PackedTemplate) bool {
+func (c *PolicyChange) mayMove(template *PackedTemplate) bool {
 	return c.HasClusters || c.following[template.Ref] || slices.ContainsFunc(c.Policies, func(r Replacement) bool {
 		return !isOverride(r.Now) && (r.Now.Select(template.Outline) || r.Was != nil && r.Was.Select(template.Outline))
 	})
@@ -218,14 +218,14 @@ func Blames(found finding.Finding, policy *karmada.Policy) bool {
 }
 
 // blamed returns the changed policy that is to blame for a finding, or nil.
-func (c *Change) blamed(found finding.Finding) *Replacement {
+func (c *PolicyChange) blamed(found finding.Finding) *Replacement {
 	if i := slices.IndexFunc(c.Policies, func(r Replacement) bool { return Blames(found, r.Now) }); i >= 0 {
 		return &c.Policies[i]
 	}
 	return nil
 }
 
-func (c *Change) classify(e *Effect, template *PackedTemplate, before, after []finding.Finding) {
+func (c *PolicyChange) classify(e *Effect, template *PackedTemplate, before, after []finding.Finding) {
 	comparison := finding.Since(before, after)
 	for i, found := range after {
 		own, newOn := c.blamed(found), comparison.NewOn[i]

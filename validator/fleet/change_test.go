@@ -18,7 +18,7 @@ func TestChangeTellsNewErrorsFromOld(t *testing.T) {
 		"runs-later":     {"broken: hidden"},
 	}
 	for _, policy := range fleettest.Objects(t, "../../testdata/review/changes.yaml") {
-		change := fleet.Change{Before: plane, After: plane.With(policy), Lister: lister, Tally: &fleet.Tally{}}
+		change := fleet.PolicyChange{Before: plane, After: plane.With(policy), Lister: lister, Tally: &fleet.Tally{}}
 		change.Policies = []fleet.Replacement{{Was: plane.Policy(policy), Now: change.After.Policy(policy)}}
 		affected, unknown := change.Affected(t.Context())
 		var got []string

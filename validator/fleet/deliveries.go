@@ -28,7 +28,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 	}
 	options := karmada.Options{CreateMissingParents: t.CreateMissingParents, RecordsVisits: t.Was != nil}
 	if tally != nil {
-		options.Survey = &tally.Survey
+		options.Coverage = &tally.Coverage
 	}
 	deliveries, notes := p.Deliver(d.template.Template, options)
 	if d.add(notes...); len(deliveries) > 1 {
@@ -68,7 +68,7 @@ type dispatch struct {
 	failing karmada.MemberSet
 	// held has an item of past as the members of a view hold it, by the two indexes.
 	held     memo.Map[[2]int, *object.Object]
-	ownNeeds memo.Value[[]references.Need]
+	ownNeeds memo.Lazy[[]references.Need]
 	// variants holds the documents that have been validated, by a hash of what the overrides wrote.
 	variants map[uint64][]*variant
 	// hasMany is false for a lone delivery, which has no other to share with.

@@ -68,7 +68,9 @@ func (f *Followers) On(plane *ControlPlane, ref object.Ref, doc, binding object.
 
 // Follow notes the affected templates that the change moves, and returns them with all that gains or loses a parent.
 // The Followers must hold the parents that replace stored ones already.
-func (c *Change) Follow(ctx context.Context, affected []*PackedTemplate) ([]*PackedTemplate, map[object.Ref]error) {
+func (c *PolicyChange) Follow(
+	ctx context.Context, affected []*PackedTemplate,
+) ([]*PackedTemplate, map[object.Ref]error) {
 	for _, packed := range affected {
 		if c.mayMove(packed) && !c.Followers.moved[bindingKey(packed.Ref)] &&
 			(c.Before.MayHaveDependencies(packed.Ref) || c.After.MayHaveDependencies(packed.Ref)) {
@@ -104,18 +106,18 @@ func inOrder(templates []*PackedTemplate) []*PackedTemplate {
 }
 
 // Locate is for [Holdings]: it finds a stored template, and places it as it is after the change.
-func (c *Change) Locate(ctx context.Context, ref object.Ref) (karmada.MemberSet, bool) {
+func (c *PolicyChange) Locate(ctx context.Context, ref object.Ref) (karmada.MemberSet, bool) {
 	return c.locate(ctx, ref, func(_, after ResourceTemplate) karmada.MemberSet { return c.After.Destinations(after) })
 }
 
-func (c *Change) holdingsBefore() *Holdings {
+func (c *PolicyChange) holdingsBefore() *Holdings {
 	return &Holdings{Deadline: c.Holdings.Deadline, sameMembers: c.Holdings,
 		Locate: func(ctx context.Context, ref object.Ref) (karmada.MemberSet, bool) {
 			return c.locate(ctx, ref, func(t, _ ResourceTemplate) karmada.MemberSet { return c.Before.Destinations(t) })
 		}}
 }
 
-func (c *Change) locate(ctx context.Context, ref object.Ref,
+func (c *PolicyChange) locate(ctx context.Context, ref object.Ref,
 	place func(before, after ResourceTemplate) karmada.MemberSet,
 ) (karmada.MemberSet, bool) {
 	anywhere := c.After.Where(func(*karmada.Member) bool { return true })
@@ -134,7 +136,9 @@ func (c *Change) locate(ctx context.Context, ref object.Ref,
 }
 
 // avoids holds for Secrets in a review: the webhook is not meant to watch them.
-func (c *Change) avoids(ref object.Ref) bool { return c.After.IsBeingApplied && ref.Kind == "Secret" }
+func (c *PolicyChange) avoids(ref object.Ref) bool {
+	return c.After.IsBeingApplied && ref.Kind == "Secret"
+}
 
 // Destinations returns the members that have a template once it is applied.
 func (p *ControlPlane) Destinations(t ResourceTemplate) karmada.MemberSet {

@@ -107,7 +107,7 @@ func (s portScope) clashesOn(ctx context.Context, group karmada.MemberSet, claim
 			continue
 		}
 		bySent[c.sent] = c
-		if index.Add(references.Input{Object: c.sent}); c.replaced != nil {
+		if index.Add(references.Incoming{Object: c.sent}); c.replaced != nil {
 			index.AddReplaced(c.replaced)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // A Tally gathers, while templates are checked, what can be said only of all of them.
 // Its zero value is ready, and it is safe for concurrent use.
 type Tally struct {
-	karmada.Survey
+	karmada.Coverage
 
 	mu        sync.Mutex
 	delivered map[reach]int

@@ -74,7 +74,7 @@ func (f *Fleet) Relabels(p *Policy) bool {
 
 func (p *Policy) writes(label object.Path) bool {
 	return slices.ContainsFunc(p.rules, func(r *rule) bool {
-		return slices.ContainsFunc(r.steps, func(step *Step) bool {
+		return slices.ContainsFunc(r.steps, func(step *OverrideStep) bool {
 			if metadata, isMetadata := step.overrider.(metadataOverrider); isMetadata {
 				return label.Within(metadata.path)
 			}
@@ -87,7 +87,7 @@ func (p *Policy) writes(label object.Path) bool {
 func (p *Policy) AlsoRuns(other *Policy, at object.Path) (members MemberSet) {
 	wanted, _ := at.Get(other.Object.Content)
 	for _, r := range p.rules {
-		if slices.ContainsFunc(r.steps, func(step *Step) bool {
+		if slices.ContainsFunc(r.steps, func(step *OverrideStep) bool {
 			own, _ := step.At.Get(p.Object.Content)
 			return step.At.Parent().Last() == at.Parent().Last() && reflect.DeepEqual(own, wanted)
 		}) {

@@ -15,7 +15,7 @@ type commandOverrider struct {
 	list string
 }
 
-func (o commandOverrider) apply(step *Step, before *Revision, r *run) effect {
+func (o commandOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc, path := before.Content, containersPath(before.Content)
 	if path == nil {
 		return step.unreachable(doc, r.stored, func(object.Path) string {

@@ -17,7 +17,7 @@ type Options struct {
 	CreateMissingParents bool
 	// RecordsVisits keeps what [Shifts] goes by.
 	RecordsVisits bool
-	Survey        *Survey
+	Coverage      *Coverage
 }
 
 // A Delivery is what some members get of one template, all by the same steps.
@@ -78,7 +78,7 @@ type branch struct {
 func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, notes []Note) {
 	doc := t.asApplied()
 	r := &run{Options: options, fleet: f, template: t, ref: object.RefOf(doc)}
-	placed := f.place(t, doc, r.Survey)
+	placed := f.place(t, doc, r.Coverage)
 	if !f.placed && !isNamespace(r.ref) {
 		placed.doc = claimed(doc, object.Ref{Kind: "PropagationPolicy", Name: madeUp}) // as some policy will
 	}
@@ -105,9 +105,9 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 			}
 		}
 	}
-	r.Survey.pass(f, r.ref, placed)
+	r.Coverage.pass(f, r.ref, placed)
 	if slices.ContainsFunc(placed.notes, func(note Note) bool { return note.Rule == finding.InterpreterFailed }) {
-		r.Survey.Excuse(f, t)
+		r.Coverage.Excuse(f, t)
 	}
 	for i := range placed.notes {
 		placed.notes[i].Object = r.ref
@@ -117,7 +117,7 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 
 // rules returns the rules of one tier that select doc, in the order in which they run.
 func (r *run) rules(namespace string, doc object.Document) (rules []*rule) {
-	matches := r.fleet.overrides.matching(namespace, doc, r.Survey)
+	matches := r.fleet.overrides.matching(namespace, doc, r.Coverage)
 	slices.SortFunc(matches, func(a, b match) int {
 		return cmp.Or(cmp.Compare(a.specificity, b.specificity), cmp.Compare(a.policy.ref.Name, b.policy.ref.Name))
 	})
@@ -138,7 +138,7 @@ func (r *run) tier(start branch, rules []*rule) []branch {
 			}
 			b := branches[i]
 			targeted := b.members.And(rule.target.members)
-			r.Survey.use(rule.part)
+			r.Coverage.use(rule.part)
 			if b.failure != nil {
 				continue
 			}
@@ -160,9 +160,9 @@ func (r *run) applyRule(b branch, rule *rule) branch {
 		}
 		did := step.overrider.apply(step, b.last, r)
 		if did.idle != nil {
-			r.Survey.idle(step.part, r.about(did.idle, b.members))
+			r.Coverage.idle(step.part, r.about(did.idle, b.members))
 		} else {
-			r.Survey.use(step.part)
+			r.Coverage.use(step.part)
 		}
 		if did.failure != nil {
 			b.failure, b.mistyped = did.failure, did.mistyped

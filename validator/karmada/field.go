@@ -26,7 +26,7 @@ type subPatch struct {
 	Value    any      `json:"value"`
 }
 
-func (o fieldOverrider) apply(step *Step, before *Revision, r *run) effect {
+func (o fieldOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	path, failure := o.find(before.Content, r.stored)
 	if failure != nil {
 		return effect{failure: step.Note(step.At.Child("fieldPath"), *failure)}
@@ -91,7 +91,9 @@ func (o fieldOverrider) find(doc, stored object.Document) (object.Path, *finding
 	return path, nil
 }
 
-func patchYAML(step *Step, path object.Path, old string, patches []subPatch, stored object.Document) (string, *Note) {
+func patchYAML(
+	step *OverrideStep, path object.Path, old string, patches []subPatch, stored object.Document,
+) (string, *Note) {
 	asJSON, err := yaml.YAMLToJSON([]byte(old))
 	if err != nil {
 		return "", unreadable(step, "yaml", path, stored)
@@ -107,7 +109,7 @@ func patchYAML(step *Step, path object.Path, old string, patches []subPatch, sto
 }
 
 func patchJSON(
-	step *Step, format string, path object.Path, text []byte, patches []subPatch, stored object.Document,
+	step *OverrideStep, format string, path object.Path, text []byte, patches []subPatch, stored object.Document,
 ) ([]byte, *Note) {
 	for i, written := range patches {
 		patch := Patch{written.Operator, written.SubPath, written.Value}
@@ -129,7 +131,7 @@ func patchJSON(
 	return text, nil
 }
 
-func unreadable(step *Step, format string, path object.Path, stored object.Document) *Note {
+func unreadable(step *OverrideStep, format string, path object.Path, stored object.Document) *Note {
 	found := finding.OverrideFailed.At(path, "the text of %s is not a %s map or list", path, strings.ToUpper(format))
 	if stored["kind"] == "Secret" && path[0].Key == "data" {
 		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not " +

@@ -2,7 +2,7 @@
 // policies and stored templates as plain data, and does no I/O but to run Lua scripts in a child process.
 //
 // Build a [Fleet] once, then pass each template to [Fleet.Deliver], from any number of goroutines.
-// A [Survey] gathers what can be said only once every template has passed.
+// A [Coverage] gathers what can be said only once every template has passed.
 package karmada
 
 import (
@@ -54,7 +54,7 @@ type Fleet struct {
 	standIns MemberSet
 
 	policies     map[object.Ref]*Policy
-	interpreters *interpreter.Set
+	interpreters *interpreter.Registry
 	// placed is set when the input says where templates go, even if by a policy that is refused.
 	placed       bool
 	dependencies bool
@@ -149,7 +149,7 @@ type Note struct {
 	Policy *object.Object
 	At     object.Path
 	// Step is the one that Override names, if any.
-	Step    *Step
+	Step    *OverrideStep
 	Members []*Member
 	// IsUnchecked says that this is no finding: its Message tells why the deliveries cannot be predicted.
 	IsUnchecked bool

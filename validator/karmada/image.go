@@ -22,7 +22,7 @@ type imageOverrider struct {
 	Value     string   `json:"value"`
 }
 
-func (o imageOverrider) apply(step *Step, before *Revision, r *run) effect {
+func (o imageOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc := before.Content
 	var images []object.Path
 	switch containers := containersPath(doc); {
@@ -135,7 +135,7 @@ func (r *run) parseImage(image string) (*imageparser.Components, error) {
 
 // initImagesLeftOn returns a remark for each init container that stays behind, given the registries that the
 // containers have left.
-func (o imageOverrider) initImagesLeftOn(left []string, step *Step, doc object.Document, r *run) (
+func (o imageOverrider) initImagesLeftOn(left []string, step *OverrideStep, doc object.Document, r *run) (
 	remarks []func(object.Document) *Note,
 ) {
 	path := containersPath(doc).Parent().Child("initContainers")
@@ -167,7 +167,7 @@ type imageLoss struct {
 	stands func(final string) bool
 }
 
-func (l *imageLoss) remark(step *Step) func(object.Document) *Note {
+func (l *imageLoss) remark(step *OverrideStep) func(object.Document) *Note {
 	return func(final object.Document) *Note {
 		if value, exists := l.Path.Get(final); !exists || !l.stands(text(value)) {
 			return nil

@@ -15,7 +15,7 @@ type metadataOverrider struct {
 	value    string
 }
 
-func (o metadataOverrider) apply(step *Step, before *Revision, r *run) effect {
+func (o metadataOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc, parent, key := before.Content, o.path.Parent(), o.path.Last().Key
 	value, _ := parent.Get(doc)
 	entries := fields(value)

@@ -89,9 +89,9 @@ func (p *placement) members() (all MemberSet) {
 // Placed returns the members that the template goes to, or may go to, without running any override.
 func (f *Fleet) Placed(t Template) MemberSet { return f.place(t, t.content(), nil).members() }
 
-func (f *Fleet) place(t Template, doc object.Document, survey *Survey) *placement {
+func (f *Fleet) place(t Template, doc object.Document, coverage *Coverage) *placement {
 	ref := object.RefOf(doc)
-	placed := &placement{policy: f.claimant(ref, doc, survey)}
+	placed := &placement{policy: f.claimant(ref, doc, coverage)}
 	reason := neverPropagated(ref, doc)
 	placed.doc = doc
 	if placed.policy != nil && (reason == "" || t.Binding != nil) {
@@ -158,10 +158,10 @@ func neverPropagated(ref object.Ref, doc object.Document) string {
 }
 
 // claimant returns the one propagation policy that takes the template, or nil.
-func (f *Fleet) claimant(ref object.Ref, doc object.Document, survey *Survey) *Policy {
-	matches := f.propagation.matching("", doc, survey)
+func (f *Fleet) claimant(ref object.Ref, doc object.Document, coverage *Coverage) *Policy {
+	matches := f.propagation.matching("", doc, coverage)
 	if ref.Namespace != "" {
-		matches = append(matches, f.propagation.matching(ref.Namespace, doc, survey)...)
+		matches = append(matches, f.propagation.matching(ref.Namespace, doc, coverage)...)
 	}
 	matches = slices.DeleteFunc(matches, func(m match) bool {
 		return text(m.policy.Object.Content, "metadata", "deletionTimestamp") != ""

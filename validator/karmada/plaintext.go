@@ -12,7 +12,7 @@ import (
 
 type plaintextOverrider struct{ Patch }
 
-func (p plaintextOverrider) apply(step *Step, before *Revision, r *run) effect {
+func (p plaintextOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc := before.Content
 	if r.CreateMissingParents && p.Operator == Add {
 		doc = withParents(doc, p.Tokens())
@@ -107,7 +107,7 @@ func (p Patch) target(t trail) object.Path {
 	return t.path.Join(object.Path{last})
 }
 
-func (p Patch) nulled(step *Step, path object.Path) func(object.Document) *Note {
+func (p Patch) nulled(step *OverrideStep, path object.Path) func(object.Document) *Note {
 	return func(final object.Document) *Note {
 		if value, exists := path.Get(final); !exists || value != nil {
 			return nil
@@ -119,7 +119,7 @@ func (p Patch) nulled(step *Step, path object.Path) func(object.Document) *Note 
 }
 
 // wiped reports what an add overwrote, of a map or list, that no later step brings back.
-func (r *run) wiped(step *Step, path object.Path, old any) func(object.Document) *Note {
+func (r *run) wiped(step *OverrideStep, path object.Path, old any) func(object.Document) *Note {
 	return func(final object.Document) *Note {
 		now, _ := path.Get(final)
 		lost := r.lost(path, len(path), old, now)

@@ -42,7 +42,7 @@ type rule struct {
 	part
 	at     object.Path
 	target *boundAffinity
-	steps  []*Step
+	steps  []*OverrideStep
 }
 
 // policyRef names the policy as the control plane will. With no namespace of its own, a policy

@@ -11,7 +11,7 @@ import (
 type Probe struct {
 	// Patch has the path that must be possible, and the value that must fit there if it is not nil.
 	Patch
-	Step *Step
+	Step *OverrideStep
 	// PathAt is where the policy gives the path.
 	PathAt object.Path
 	// Members are those on which no later step of the policy may undo this one.
@@ -19,7 +19,7 @@ type Probe struct {
 }
 
 // Probe returns what the step asks of an object. It reports false for a step that has no path.
-func (s *Step) Probe() (Probe, bool) {
+func (s *OverrideStep) Probe() (Probe, bool) {
 	switch o := s.overrider.(type) {
 	case plaintextOverrider:
 		if o.Operator == Remove {
@@ -62,7 +62,7 @@ func (p *Policy) Probes() (probes []Probe) {
 	return probes
 }
 
-func (p Probe) mayBeUndoneBy(later *Step) bool {
+func (p Probe) mayBeUndoneBy(later *OverrideStep) bool {
 	if later.Patch == nil || p.Value == nil {
 		return false
 	}

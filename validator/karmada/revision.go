@@ -9,7 +9,7 @@ import (
 type Revision struct {
 	Content object.Document
 	// Step made this revision from Previous. Both are nil before the first step.
-	Step     *Step
+	Step     *OverrideStep
 	Previous *Revision
 	// Wrote is the field that Step set or removed, if it was just one.
 	Wrote object.Path

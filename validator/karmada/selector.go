@@ -96,7 +96,7 @@ func keysFor(namespace string, ref object.Ref) [3]object.Ref {
 }
 
 // matching returns the policies of the namespace, or the cluster-wide ones for "", that select doc.
-func (x index) matching(namespace string, doc object.Document, survey *Survey) (matches []match) {
+func (x index) matching(namespace string, doc object.Document, coverage *Coverage) (matches []match) {
 	ref := object.RefOf(doc)
 	for _, key := range keysFor(namespace, ref) {
 		for _, entry := range x[key] {
@@ -105,10 +105,10 @@ func (x index) matching(namespace string, doc object.Document, survey *Survey) (
 				if !entry.selector.matches(ref, doc) {
 					continue
 				}
-				survey.use(entry.selector.part)
+				coverage.use(entry.selector.part)
 				found.specificity = entry.selector.specificity()
 			}
-			survey.use(part{policy: entry.policy.Object})
+			coverage.use(part{policy: entry.policy.Object})
 			if i := slices.IndexFunc(matches, func(m match) bool { return m.policy == entry.policy }); i >= 0 {
 				matches[i].specificity = max(matches[i].specificity, found.specificity)
 			} else {

@@ -25,12 +25,12 @@ func Shifts(was, now Delivery) (notes []Note) {
 
 // A visit is a step with a path, and the object that it has met.
 type visit struct {
-	step *Step
+	step *OverrideStep
 	doc  object.Document
 }
 
 // pointer returns the path that the step is written with, or "".
-func (s *Step) pointer() string {
+func (s *OverrideStep) pointer() string {
 	switch o := s.overrider.(type) {
 	case plaintextOverrider:
 		return o.Path
@@ -44,7 +44,7 @@ func (s *Step) pointer() string {
 	return ""
 }
 
-func (s *Step) pathAt() object.Path {
+func (s *OverrideStep) pathAt() object.Path {
 	switch s.overrider.(type) {
 	case imageOverrider:
 		return s.At.Child("predicate", "path")

@@ -8,8 +8,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A Step is the smallest part of an override policy that changes an object.
-type Step struct {
+// An OverrideStep is the smallest part of an override policy that changes an object.
+type OverrideStep struct {
 	Policy *Policy
 	// At is the overrider's entry in the policy, such as spec.overrideRules[0].overriders.plaintext[0].
 	At object.Path
@@ -24,7 +24,7 @@ type Step struct {
 
 // An overrider works out what one step does to before.Content, without modifying it.
 type overrider interface {
-	apply(step *Step, before *Revision, run *run) effect
+	apply(step *OverrideStep, before *Revision, run *run) effect
 }
 
 // An effect is what a step did.
@@ -43,9 +43,9 @@ type effect struct {
 }
 
 // newSteps lists a rule's steps in the order in which Karmada runs them.
-func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Step) {
-	add := func(entry, value object.Path, does overrider) *Step {
-		steps = append(steps, &Step{Policy: p, At: entry, part: p.newPart(), valueAt: value, overrider: does})
+func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*OverrideStep) {
+	add := func(entry, value object.Path, does overrider) *OverrideStep {
+		steps = append(steps, &OverrideStep{Policy: p, At: entry, part: p.newPart(), valueAt: value, overrider: does})
 		return steps[len(steps)-1]
 	}
 	for i, image := range written.Image {
@@ -90,14 +90,14 @@ func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Step
 }
 
 // Note blames the step for a finding, whose line to edit is at, in the step's policy.
-func (s *Step) Note(at object.Path, found finding.Finding) *Note {
+func (s *OverrideStep) Note(at object.Path, found finding.Finding) *Note {
 	ref := s.Policy.Object.Ref
 	found.Override = &finding.Override{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Path: s.At}
 	return &Note{Finding: found, Policy: s.Policy.Object, At: at, Step: s}
 }
 
 // unchanged is the effect of a step that writes what is there already.
-func (s *Step) unchanged(path object.Path) effect {
+func (s *OverrideStep) unchanged(path object.Path) effect {
 	found := finding.IdleOverride.At(path, "the override changes nothing: %s has that value already", path.Name())
 	found.Severity = finding.Info
 	return effect{idle: s.Note(s.valueAt, found)}

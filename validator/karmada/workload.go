@@ -37,7 +37,7 @@ func containersPath(doc object.Document) object.Path {
 
 // unreachable is the effect of an image, command or args overrider on a kind that it does not know. Containers in
 // such an object were surely meant; one with none may be in a wide selection by the way. The hint is told which it is.
-func (s *Step) unreachable(doc, stored object.Document, hint func(containers object.Path) string) effect {
+func (s *OverrideStep) unreachable(doc, stored object.Document, hint func(containers object.Path) string) effect {
 	containers := findContainers(specPath, doc["spec"])
 	note := s.Note(s.At, s.passesOver(text(doc, "kind")).WithHint("%s", hint(containers)))
 	if containers == nil {
@@ -51,7 +51,7 @@ func (s *Step) unreachable(doc, stored object.Document, hint func(containers obj
 	}}}
 }
 
-func (s *Step) passesOver(kind string) finding.Finding {
+func (s *OverrideStep) passesOver(kind string) finding.Finding {
 	return finding.IdleOverride.At(nil, "%s does nothing to a %s", s.At.Parent().Last().Key, kind)
 }
 

@@ -32,14 +32,14 @@ func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
 	return value()
 }
 
-// A Value is computed once, however many goroutines ask. Its zero value is ready.
-type Value[V any] struct {
+// A Lazy is computed once, however many goroutines ask. Its zero value is ready.
+type Lazy[V any] struct {
 	once  sync.Once
 	value V
 }
 
 // Get returns the value, from compute if it is the first to ask.
-func (v *Value[V]) Get(compute func() V) V {
+func (v *Lazy[V]) Get(compute func() V) V {
 	v.once.Do(func() { v.value = compute() })
 	return v.value
 }

@@ -2,21 +2,21 @@ package object
 
 import "slices"
 
-// A Change is a value that differs between two documents. Old or New is nil where that one has none.
-type Change struct {
+// A FieldChange is a value that differs between two documents. Old or New is nil where that one has none.
+type FieldChange struct {
 	Path     Path
 	Old, New any
 }
 
 // Changes returns the innermost values that differ, in the order of their paths.
 // Lists are compared item by item, or as one value if their lengths differ.
-func Changes(before, after Document) []Change {
+func Changes(before, after Document) []FieldChange {
 	changes := appendChanges(nil, make(Path, 0, 16), before, after)
-	slices.SortFunc(changes, func(a, b Change) int { return a.Path.Compare(b.Path) })
+	slices.SortFunc(changes, func(a, b FieldChange) int { return a.Path.Compare(b.Path) })
 	return changes
 }
 
-func appendChanges(changes []Change, path Path, before, after any) []Change {
+func appendChanges(changes []FieldChange, path Path, before, after any) []FieldChange {
 	switch before := before.(type) {
 	case Document:
 		if after, isMap := after.(Document); isMap {
@@ -42,5 +42,5 @@ func appendChanges(changes []Change, path Path, before, after any) []Change {
 			return changes
 		}
 	}
-	return append(changes, Change{slices.Clone(path), before, after})
+	return append(changes, FieldChange{slices.Clone(path), before, after})
 }

@@ -59,16 +59,16 @@ func (l Location) Compare(other Location) int {
 	return cmp.Or(cmp.Compare(l.File, other.File), cmp.Compare(l.Line, other.Line), cmp.Compare(l.Column, other.Column))
 }
 
-// A Position tells an object from all others of the input, and puts it in order, after those of a cluster.
-type Position struct {
+// An InputPosition tells an object from all others of the input, and puts it in order, after those of a cluster.
+type InputPosition struct {
 	unit  string
 	start Location
 	ref   Ref
 }
 
 // Position returns the object's.
-func (o *Object) Position() Position {
-	position := Position{unit: o.Unit, ref: o.Ref}
+func (o *Object) Position() InputPosition {
+	position := InputPosition{unit: o.Unit, ref: o.Ref}
 	if o.Source != nil {
 		position.start = o.Source.Start()
 	}
@@ -76,6 +76,6 @@ func (o *Object) Position() Position {
 }
 
 // Compare orders positions as a reader meets them.
-func (p Position) Compare(other Position) int {
+func (p InputPosition) Compare(other InputPosition) int {
 	return cmp.Or(cmp.Compare(p.unit, other.unit), p.start.Compare(other.start), p.ref.Compare(other.ref))
 }

@@ -32,8 +32,8 @@ type Index struct {
 	entries, removed, replaced []*entry
 }
 
-// An Input is an object on its way to the scope.
-type Input struct {
+// Incoming is an object on its way to the scope.
+type Incoming struct {
 	*object.Object
 	// Reread, if set, gives the object again, so that it need not be kept.
 	Reread func() *object.Object
@@ -77,7 +77,7 @@ func (e *entry) stem() string {
 var scratch = sync.Pool{New: func() any { return new([]reference) }}
 
 // Add notes an object of the input.
-func (x *Index) Add(in Input) {
+func (x *Index) Add(in Incoming) {
 	e := newEntry(in.Object, in.Uncertain)
 	if e == nil {
 		return

@@ -64,7 +64,7 @@ func apps(count int) []*object.Object {
 func check(t *testing.T, objects []*object.Object) (said []string) {
 	var x Index
 	for _, obj := range objects {
-		x.Add(Input{Object: obj})
+		x.Add(Incoming{Object: obj})
 	}
 	x.Check(t.Context(), Options{Report: func(obj *object.Object, findings ...finding.Finding) {
 		for _, found := range findings {

@@ -56,7 +56,7 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 			}
 			each(obj)
 		},
-		Applied: func(record *object.Object, origin finding.Origin) { c.checkRecord(ctx, in, record, origin) },
+		Applied: func(record *object.Object, origin finding.Provenance) { c.checkRecord(ctx, in, record, origin) },
 	})
 	s.to.AddGaps(gaps)
 	metrics.Wait()
@@ -78,7 +78,9 @@ func (c *clusterScan) checkStored(ctx context.Context, in scope.Scope, obj *obje
 	validator.Report(c.to, obj, responses)
 }
 
-func (c *clusterScan) checkRecord(ctx context.Context, in scope.Scope, record *object.Object, origin finding.Origin) {
+func (c *clusterScan) checkRecord(
+	ctx context.Context, in scope.Scope, record *object.Object, origin finding.Provenance,
+) {
 	request := validator.Request{Object: record, Options: structure.Options{RemovalsOnly: true}}
 	for _, response := range c.validate(ctx, in, request, &origin) {
 		for _, found := range response.Findings {

@@ -67,7 +67,7 @@ func (r *route) on(release schemas.Release) scope.Target {
 // validate returns the responses of the targets, in which what the upgrade breaks has its release.
 // in is the cluster, whose targets it sets itself.
 func (r *route) validate(
-	ctx context.Context, in scope.Scope, request validator.Request, origin *finding.Origin,
+	ctx context.Context, in scope.Scope, request validator.Request, origin *finding.Provenance,
 ) []validator.Response {
 	r.mu.Lock()
 	probe := min(r.barrier, schemas.Newest)

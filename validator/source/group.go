@@ -14,8 +14,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
-// A Cluster is an entry of the settings file: files and folders that are applied to one cluster.
-type Cluster struct {
+// A ClusterEntry is an entry of the settings file: files and folders that are applied to one cluster.
+type ClusterEntry struct {
 	Name  string
 	Paths []string
 }
@@ -309,7 +309,7 @@ func (c contents) within(isWanted func(*Group) bool) (part contents) {
 func (in *Input) unknownGroup() error {
 	const mostListed = 20
 	only := in.options.Only
-	if slices.ContainsFunc(in.options.Clusters, func(cluster Cluster) bool { return cluster.Name == only }) {
+	if slices.ContainsFunc(in.options.Clusters, func(cluster ClusterEntry) bool { return cluster.Name == only }) {
 		return fmt.Errorf("the input holds no file of cluster %s: name its paths, or a folder above them", only)
 	}
 	var names []string

@@ -10,7 +10,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv/sourcetest"
 )
 
-var twoClusters = []Cluster{{"eu", []string{"base", "plain"}}, {"us", []string{"prod", "plain/deep/c.yaml"}}}
+var twoClusters = []ClusterEntry{{"eu", []string{"base", "plain"}}, {"us", []string{"prod", "plain/deep/c.yaml"}}}
 
 func TestGroups(t *testing.T) {
 	sourcetest.Unpack(t, "testdata/groups.txtar")
@@ -59,8 +59,8 @@ func TestUnknownClusters(t *testing.T) {
 	for want, options := range map[string]Options{
 		`no cluster is named "plane": the input has plain, plain/deep; did you mean plain?`: {Only: "plane"},
 
-		"the input holds no file of cluster us": {Only: "us", Clusters: []Cluster{{"us", []string{"prod"}}}},
-		"cluster us: prd: no such file":         {Clusters: []Cluster{{"us", []string{"prd"}}}},
+		"the input holds no file of cluster us": {Only: "us", Clusters: []ClusterEntry{{"us", []string{"prod"}}}},
+		"cluster us: prd: no such file":         {Clusters: []ClusterEntry{{"us", []string{"prd"}}}},
 	} {
 		_, err := Open([]string{"plain"}, options)
 		sourcetest.Expect(t, []string{fmt.Sprint(err)}, want)

@@ -35,7 +35,7 @@ type Options struct {
 	// Edited holds texts to read in place of the files of those names.
 	Edited map[string][]byte
 	// Clusters say which of the input's paths are applied together. They add nothing to the input.
-	Clusters []Cluster
+	Clusters []ClusterEntry
 	// Live, if set, makes the whole input one group of that name, unless Only names another.
 	Live string
 	// Only, if set, is the one group that Each visits and reports.

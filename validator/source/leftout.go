@@ -11,7 +11,7 @@ import (
 
 // whyNotOwn says why a folder that a walk comes to is not the repository's own, or returns "".
 func (w *walker) whyNotOwn(realPath string) string {
-	if slices.ContainsFunc(w.options.Clusters, func(cluster Cluster) bool {
+	if slices.ContainsFunc(w.options.Clusters, func(cluster ClusterEntry) bool {
 		return slices.ContainsFunc(cluster.Paths, func(path string) bool {
 			_, isBelow := tree.Below(realPath, w.clusterPaths.Get(path, func() string { return w.tree.RealPath(path) }))
 			return isBelow

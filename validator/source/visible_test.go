@@ -44,7 +44,7 @@ func TestTheNearestDefinitionWins(t *testing.T) {
 		"tie/app":     "top@. widgets@tie/large",
 		"tie/built":   "top@. widgets@tie/built",
 	})
-	clusters := []Cluster{{"a", []string{"crd.yaml", "prod/crds"}}, {"b", []string{"prod/app", "dev/app"}}}
+	clusters := []ClusterEntry{{"a", []string{"crd.yaml", "prod/crds"}}, {"b", []string{"prod/app", "dev/app"}}}
 	expectVisible(t, visibleByName(t, Options{Clusters: clusters}, "CustomResourceDefinition"), map[string]string{
 		"b":        "widgets@dev",
 		"prod/web": "top@. widgets@prod/crds",

@@ -116,7 +116,7 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 	} else {
 		t = plane.Rescheduled(t, binding, nil)
 	}
-	change := &fleet.Change{Before: plane, After: plane, Lister: lister}
+	change := &fleet.PolicyChange{Before: plane, After: plane, Lister: lister}
 	if t.Holdings = holdingsFor(ctx, change); old != nil {
 		if was, err := plane.InPreferredVersion(ctx, old); err == nil {
 			t = t.Replacing(plane, was, binding)
@@ -153,7 +153,7 @@ func mayMove(obj, old *object.Object) bool {
 }
 
 // holdingsFor leaves half of a review's time for asking members.
-func holdingsFor(ctx context.Context, change *fleet.Change) *fleet.Holdings {
+func holdingsFor(ctx context.Context, change *fleet.PolicyChange) *fleet.Holdings {
 	holdings := &fleet.Holdings{Locate: change.Locate}
 	if deadline, hasDeadline := ctx.Deadline(); hasDeadline {
 		holdings.Deadline = time.Now().Add(time.Until(deadline) / 2)

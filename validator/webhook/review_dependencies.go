@@ -20,7 +20,7 @@ func requiredBy(plane *fleet.ControlPlane, parent fleet.ResourceTemplate) (karma
 }
 
 // addReleased warns of the dependencies that members lose with the affected templates, or with the change's Followers.
-func (r *review) addReleased(ctx context.Context, change *fleet.Change, affected []*fleet.PackedTemplate) {
+func (r *review) addReleased(ctx context.Context, change *fleet.PolicyChange, affected []*fleet.PackedTemplate) {
 	all, _ := change.Follow(ctx, slices.Clone(affected)) // addDependencies tells of a kind that matters and is unknown
 	for _, packed := range all {
 		if find(affected, packed.Ref) != nil {

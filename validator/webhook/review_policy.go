@@ -26,7 +26,7 @@ const hiddenByFailure = "another policy fails on it, which hides what this one d
 // A policyReview tries one version of a policy in place of another.
 type policyReview struct {
 	*review
-	fleet.Change
+	fleet.PolicyChange
 	fleet.Replacement
 	isOverride bool
 	// unknown holds the kinds whose templates are not known, and tried those on which the policy has run.
@@ -42,7 +42,7 @@ func reviewPolicy(
 ) (*review, error) {
 	r := &policyReview{
 		review: newReview(plane), isOverride: karmada.IsOverridePolicy(policy.Ref),
-		Change: fleet.Change{Before: plane.Without(policy), After: plane.With(policy), Lister: lister,
+		PolicyChange: fleet.PolicyChange{Before: plane.Without(policy), After: plane.With(policy), Lister: lister,
 			Tally: &fleet.Tally{}},
 		unknown: map[schema.GroupVersionKind]bool{}, tried: map[schema.GroupVersionKind]bool{},
 	}
@@ -53,7 +53,7 @@ func reviewPolicy(
 		r.Before = plane.With(old) // the plane may be a moment behind, and so hold another version
 		r.Was = r.Before.Policy(old)
 	}
-	r.Policies, r.Holdings = []fleet.Replacement{r.Replacement}, holdingsFor(ctx, &r.Change)
+	r.Policies, r.Holdings = []fleet.Replacement{r.Replacement}, holdingsFor(ctx, &r.PolicyChange)
 
 	affected, unknown := r.Affected(ctx)
 	for _, like := range slices.SortedFunc(maps.Keys(unknown), object.Ref.Compare) {
@@ -84,7 +84,7 @@ func reviewPolicy(
 	}
 	if !r.isOverride {
 		r.Followers = &fleet.Followers{}
-		r.addReleased(ctx, &r.Change, affected)
+		r.addReleased(ctx, &r.PolicyChange, affected)
 	}
 	return r.review, r.addDependencies(ctx, r.After, lister, r.required)
 }

@@ -49,7 +49,7 @@ func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, said remark,
 
 // policiesRun returns the policies that change any of the deliveries, or fail on one.
 func policiesRun(deliveries []karmada.Delivery) (policies []*karmada.Policy) {
-	add := func(step *karmada.Step) {
+	add := func(step *karmada.OverrideStep) {
 		if step != nil && !slices.Contains(policies, step.Policy) {
 			policies = append(policies, step.Policy)
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// An Entry is what one object of the input takes of quotas, and what the object that it replaces took.
-type Entry struct {
-	Position object.Position
+// A QuotaUsage is what one object of the input takes of quotas, and what the object that it replaces took.
+type QuotaUsage struct {
+	Position object.InputPosition
 	// Report takes a finding about the object.
 	Report func(finding.Finding)
 	// Charges is empty for an object that the change removes, and Before for a new one.
@@ -24,7 +24,7 @@ type Entry struct {
 
 // A Ledger adds up what the objects of one namespace, on one target of a scope, take of its quotas.
 type Ledger struct {
-	Entries []Entry
+	Entries []QuotaUsage
 	// Others are the charges of the live objects that the input leaves as they are.
 	Others []Charge
 }
@@ -32,13 +32,13 @@ type Ledger struct {
 // A posting is one charge of an entry.
 type posting struct {
 	Charge
-	entry *Entry
+	entry *QuotaUsage
 	grows bool
 }
 
 // Check reports the objects that do not fit. What is there already is served first, and the rest in the input's order.
 func (l Ledger) Check() {
-	slices.SortFunc(l.Entries, func(a, b Entry) int { return a.Position.Compare(b.Position) })
+	slices.SortFunc(l.Entries, func(a, b QuotaUsage) int { return a.Position.Compare(b.Position) })
 	postings := map[*Quota][]posting{}
 	for i := range l.Entries {
 		entry := &l.Entries[i]

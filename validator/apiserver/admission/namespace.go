@@ -27,9 +27,9 @@ type namespace struct {
 	// quotaGaps is set if they could not be read.
 	quotaGaps finding.Gaps
 	charged   memo.Map[*schemas.Kind, bool]
-	rules     memo.Value[*podRules]
+	rules     memo.Lazy[*podRules]
 	// autoscaled holds the least replicas of each workload that is scaled, by kind and name.
-	autoscaled memo.Value[map[[2]string]int64]
+	autoscaled memo.Lazy[map[[2]string]int64]
 }
 
 var standingNamespaces = []string{

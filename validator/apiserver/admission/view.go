@@ -60,9 +60,9 @@ type view struct {
 	written    memo.Map[schema.GroupKind, map[string]*object.Object]
 	found      memo.Map[object.Key, lookup]
 	params     memo.Map[paramsKey, params]
-	policies   memo.Value[*policies]
+	policies   memo.Lazy[*policies]
 	plugins    memo.Map[string, *plugin]
-	versions   memo.Value[runtime.EquivalentResourceMapper]
+	versions   memo.Lazy[runtime.EquivalentResourceMapper]
 }
 
 type viewKey struct {

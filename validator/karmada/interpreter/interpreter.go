@@ -32,8 +32,8 @@ const (
 	Retain          = configv1alpha1.InterpreterOperationRetain
 )
 
-// A Dependency names an object, or selects some by label.
-type Dependency = configv1alpha1.DependentObjectReference
+// A DependentObject names an object, or selects some by label.
+type DependentObject = configv1alpha1.DependentObjectReference
 
 // scriptKeys gives each operation's key among spec.customizations.
 var scriptKeys = map[Operation]string{
@@ -79,9 +79,9 @@ type Options struct {
 	HasWholeStringLibrary bool
 }
 
-// A Set holds the interpreters of one control plane. It loads and starts nothing until it is asked,
+// A Registry holds the interpreters of one control plane. It loads and starts nothing until it is asked,
 // modifies no document, and is safe for concurrent use.
-type Set struct {
+type Registry struct {
 	// Conflicts are the scripts for which Karmada refuses a customization, since another does their job.
 	Conflicts []*Failure
 
@@ -106,19 +106,19 @@ var nativeCode = sync.OnceValue(native.NewDefaultInterpreter)
 
 // New takes, in the order of their creation, the objects of which [Configures] holds. Of two with the same name
 // the later counts.
-func New(configs []*object.Object, options Options) *Set {
+func New(configs []*object.Object, options Options) *Registry {
 	latest := map[object.Ref]*object.Object{}
 	for _, config := range configs {
 		latest[config.Ref] = config
 	}
-	s := &Set{options: options}
+	s := &Registry{options: options}
 	s.configs, s.Conflicts = admit(slices.DeleteFunc(slices.Clone(configs), func(config *object.Object) bool {
 		return latest[config.Ref] != config
 	}))
 	return s
 }
 
-func (s *Set) hookFor(ref object.Ref, operation Operation) hook {
+func (s *Registry) hookFor(ref object.Ref, operation Operation) hook {
 	asked := question{ref.GroupVersionKind(), operation}
 	return s.hooks.Get(asked, func() hook {
 		if scripts := scriptsIn(s.configs, asked); len(scripts) > 0 {
@@ -165,13 +165,13 @@ func (q question) goesToWebhook(config *object.Object) bool {
 }
 
 // Answers reports whether any interpreter does the operation for objects of this kind.
-func (s *Set) Answers(ref object.Ref, operation Operation) bool {
+func (s *Registry) Answers(ref object.Ref, operation Operation) bool {
 	h := s.hookFor(ref, operation)
 	return h.isNative || h.webhook != nil || h.scripts != nil
 }
 
 // ScriptedWords returns some words of which the text of any object that has a script holds one.
-func (s *Set) ScriptedWords() []string {
+func (s *Registry) ScriptedWords() []string {
 	words := bundledGroups()
 	for _, config := range s.configs {
 		if kind := targetOf(config).Kind; kind != "" {
@@ -183,7 +183,7 @@ func (s *Set) ScriptedWords() []string {
 
 // Replicas returns the object's total, and whether each replica asks anything of a node. For an object whose total is
 // positive that is not always looked into.
-func (s *Set) Replicas(doc object.Document) (total int64, makesDemands bool, _ *Failure) {
+func (s *Registry) Replicas(doc object.Document) (total int64, makesDemands bool, _ *Failure) {
 	got, failure := s.ask(call{Operation: GetReplicas, Object: doc}, func() (got answer, err error) {
 		// Decoding a pod template takes many times as long as all else, and the total does not depend on it.
 		counts := maps.Clone(object.Field[object.Document](doc, "spec"))
@@ -199,7 +199,7 @@ func (s *Set) Replicas(doc object.Document) (total int64, makesDemands bool, _ *
 }
 
 // WithReplicas returns the object as it goes to a member that has that share.
-func (s *Set) WithReplicas(doc object.Document, replicas int64) (object.Document, *Failure) {
+func (s *Registry) WithReplicas(doc object.Document, replicas int64) (object.Document, *Failure) {
 	return s.change(call{Operation: ReviseReplica, Object: doc, Replicas: replicas}, func() (*wrapped, error) {
 		own := maps.Clone(doc) // the native code writes one field of spec
 		own["spec"] = maps.Clone(object.Field[object.Document](doc, "spec"))
@@ -208,14 +208,14 @@ func (s *Set) WithReplicas(doc object.Document, replicas int64) (object.Document
 }
 
 // Retained returns desired with what the kind's interpreter keeps of the member's object.
-func (s *Set) Retained(desired, observed object.Document) (object.Document, *Failure) {
+func (s *Registry) Retained(desired, observed object.Document) (object.Document, *Failure) {
 	return s.change(call{Operation: Retain, Object: desired, Observed: observed}, func() (*wrapped, error) {
 		return nativeCode().Retain(wrap(runtime.DeepCopyJSON(desired)), wrap(observed))
 	})
 }
 
 // Dependencies returns what follows the object under propagateDeps.
-func (s *Set) Dependencies(doc object.Document) ([]Dependency, *Failure) {
+func (s *Registry) Dependencies(doc object.Document) ([]DependentObject, *Failure) {
 	got, failure := s.ask(call{Operation: GetDependencies, Object: doc}, func() (got answer, err error) {
 		got.Dependencies, err = nativeCode().GetDependencies(wrap(doc))
 		return got, err
@@ -224,7 +224,7 @@ func (s *Set) Dependencies(doc object.Document) ([]Dependency, *Failure) {
 }
 
 // change returns the object as it was if nothing answers.
-func (s *Set) change(c call, natively func() (*wrapped, error)) (object.Document, *Failure) {
+func (s *Registry) change(c call, natively func() (*wrapped, error)) (object.Document, *Failure) {
 	got, failure := s.ask(c, func() (answer, error) { return changedTo(natively()) })
 	if got.Object == nil {
 		return c.Object, failure
@@ -232,7 +232,7 @@ func (s *Set) change(c call, natively func() (*wrapped, error)) (object.Document
 	return got.Object, nil
 }
 
-func (s *Set) ask(c call, natively func() (answer, error)) (got answer, _ *Failure) {
+func (s *Registry) ask(c call, natively func() (answer, error)) (got answer, _ *Failure) {
 	ref := object.RefOf(c.Object)
 	h := s.hookFor(ref, c.Operation)
 	switch {

@@ -19,7 +19,7 @@ import (
 var widget = object.Document{"apiVersion": "example.com/v1", "kind": "Widget",
 	"spec": object.Document{"size": int64(3)}}
 
-func counting(body string) *Set {
+func counting(body string) *Registry {
 	return New([]*object.Object{object.New(object.Document{
 		"apiVersion": "config.karmada.io/v1alpha1", "kind": "ResourceInterpreterCustomization",
 		"spec": object.Document{"target": widget, "customizations": object.Document{

@@ -50,7 +50,7 @@ type answer struct {
 	Object       object.Document
 	Replicas     int64
 	MakesDemands bool
-	Dependencies []Dependency
+	Dependencies []DependentObject
 	Error        string
 }
 

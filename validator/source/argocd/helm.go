@@ -43,7 +43,7 @@ type helmSpec struct {
 }
 
 func (s *source) applyRemoteChart() {
-	chart := fetch.Chart{Repository: s.RepoURL, Name: s.Chart, Version: strings.TrimPrefix(s.TargetRevision, "*")}
+	chart := fetch.ChartRef{Repository: s.RepoURL, Name: s.Chart, Version: strings.TrimPrefix(s.TargetRevision, "*")}
 	if s.Chart == "" {
 		chart.Repository, chart.Name = path.Split(strings.TrimSuffix(s.RepoURL, "/"))
 	} else if !strings.Contains(s.RepoURL, "://") {
@@ -73,7 +73,7 @@ func (s *source) applyChart(chart string) {
 	if s.Chart != "" {
 		field = "chart"
 	}
-	release := helm.Release{
+	release := helm.ReleaseSpec{
 		Chart: chart, Root: s.in.Root, Name: cmp.Or(s.Helm.ReleaseName, s.Object.Ref.Name),
 		Namespace: cmp.Or(s.Helm.Namespace, s.applicationSpec.Destination.Namespace, "default"),
 		Values:    append(values, own...), SkipsCRDs: s.Helm.SkipCRDs, SkipsSchema: s.Helm.SkipSchemaValidation,

@@ -71,7 +71,7 @@ func firstLayer(ctx context.Context, from *remote.Repository, version string, is
 		}); err != nil {
 			return nil, err
 		}
-		if version, err = (Chart{Name: from.Reference.Repository, Version: version}).pick(tags); err != nil {
+		if version, err = (ChartRef{Name: from.Reference.Repository, Version: version}).pick(tags); err != nil {
 			return nil, err
 		}
 	}

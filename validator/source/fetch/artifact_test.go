@@ -39,7 +39,8 @@ func TestAChartFromARegistryKeepsItsDigest(t *testing.T) {
 	isolate(t)
 	_, repository, digest := ociRegistry(t, "1.0.0")
 	for _, f := range []*fetch.Fetcher{online(), offline()} {
-		path := Must(f.Chart(t.Context(), fetch.Chart{Repository: repository, Name: "web", Version: "1.0.0", IsTag: true}))(t)
+		path := Must(f.Chart(t.Context(),
+			fetch.ChartRef{Repository: repository, Name: "web", Version: "1.0.0", IsTag: true}))(t)
 		if got := "sha256:" + fetch.DigestOf(path); got != digest {
 			t.Errorf("got %s, want %s", got, digest)
 		}

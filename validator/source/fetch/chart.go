@@ -16,8 +16,8 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 )
 
-// A Chart is one as a dependency names it. Version may be a range, or empty for the newest.
-type Chart struct {
+// A ChartRef is a chart as a dependency names it. Version may be a range, or empty for the newest.
+type ChartRef struct {
 	Repository, Name, Version string
 	// IsTag says that Version is a registry's tag as it stands, which need not be a version.
 	IsTag bool
@@ -37,10 +37,10 @@ func DigestOf(path string) string {
 	return strings.Repeat("0", 2*sha256.Size)
 }
 
-func (c Chart) address() string { return strings.TrimSuffix(c.Repository, "/") + "/" + c.Name }
+func (c ChartRef) address() string { return strings.TrimSuffix(c.Repository, "/") + "/" + c.Name }
 
 // Chart returns the path of a chart's archive or folder.
-func (f *Fetcher) Chart(ctx context.Context, chart Chart) (string, error) {
+func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
 	if path, below, found := f.standInFor(chart.address()); found {
 		return chart.within(path, below)
 	}
@@ -60,7 +60,7 @@ func (f *Fetcher) Chart(ctx context.Context, chart Chart) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return f.Chart(ctx, Chart{Repository: named.URL, Name: chart.Name, Version: chart.Version})
+		return f.Chart(ctx, ChartRef{Repository: named.URL, Name: chart.Name, Version: chart.Version})
 	}
 	return f.get(ctx, download{
 		key: "chart " + chart.address() + " " + chart.Version, isPinned: isPinned(chart.Version), into: into,
@@ -69,7 +69,7 @@ func (f *Fetcher) Chart(ctx context.Context, chart Chart) (string, error) {
 }
 
 // within finds the chart in what stands in for it or for its repository.
-func (c Chart) within(path, below string) (string, error) {
+func (c ChartRef) within(path, below string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return path, err
 	}
@@ -93,7 +93,7 @@ func (c Chart) within(path, below string) (string, error) {
 }
 
 // pick returns the newest of the versions that the chart allows.
-func (c Chart) pick(versions []string) (string, error) {
+func (c ChartRef) pick(versions []string) (string, error) {
 	var parsed semver.Collection
 	for _, text := range versions {
 		if version, err := semver.NewVersion(text); err == nil {
@@ -124,7 +124,7 @@ type indexEntry struct {
 	URLs            []string
 }
 
-func (f *Fetcher) fromRepository(ctx context.Context, chart Chart) (packed, error) {
+func (f *Fetcher) fromRepository(ctx context.Context, chart ChartRef) (packed, error) {
 	as, err := f.accountFor(chart.Repository)
 	if err != nil {
 		return packed{}, err

@@ -23,7 +23,7 @@ func offline() *fetch.Fetcher { return fetch.New(fetch.Options{Dir: "cache"}) }
 
 func expectVersion(t *testing.T, f *fetch.Fetcher, repository, version, want string) {
 	t.Helper()
-	path := Must(f.Chart(t.Context(), fetch.Chart{Repository: repository, Name: "web", Version: version}))(t)
+	path := Must(f.Chart(t.Context(), fetch.ChartRef{Repository: repository, Name: "web", Version: version}))(t)
 	if got := Must(loader.Load(path))(t).Metadata.Version; got != want {
 		t.Errorf("%q gave version %s, want %s", version, got, want)
 	}
@@ -31,7 +31,7 @@ func expectVersion(t *testing.T, f *fetch.Fetcher, repository, version, want str
 
 func expectFailure(t *testing.T, f *fetch.Fetcher, repository, version, want string) {
 	t.Helper()
-	_, err := f.Chart(t.Context(), fetch.Chart{Repository: repository, Name: "web", Version: version})
+	_, err := f.Chart(t.Context(), fetch.ChartRef{Repository: repository, Name: "web", Version: version})
 	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v, want %q and no password", err, want)
 	}
@@ -41,7 +41,8 @@ func TestAPinnedChartIsFetchedOnceAndOnlyWithLeave(t *testing.T) {
 	isolate(t)
 	s, _ := chartRepository(t, "", "1.0.0", "1.2.0", "2.0.0", "2.1.0-rc.1")
 	f := offline()
-	if _, err := f.Chart(t.Context(), fetch.Chart{Repository: s.URL, Name: "web"}); !errors.Is(err, fetch.ErrNotCached) ||
+	if _, err := f.Chart(t.Context(),
+		fetch.ChartRef{Repository: s.URL, Name: "web"}); !errors.Is(err, fetch.ErrNotCached) ||
 		f.Missing() != 1 || s.asked() != nil {
 		t.Fatalf("without leave: %v, with %d missing", err, f.Missing())
 	}
@@ -82,7 +83,8 @@ func TestADownloadThatIsWrongIsNotKept(t *testing.T) {
 func TestACorruptDownloadIsFetchedAgain(t *testing.T) {
 	isolate(t)
 	s, _ := chartRepository(t, "", "1.0.0")
-	Write(t, Must(online().Chart(t.Context(), fetch.Chart{Repository: s.URL, Name: "web", Version: "1.0.0"}))(t), "bits")
+	Write(t, Must(online().Chart(t.Context(),
+		fetch.ChartRef{Repository: s.URL, Name: "web", Version: "1.0.0"}))(t), "bits")
 	expectFailure(t, offline(), s.URL, "1.0.0", "not in the cache")
 	expectVersion(t, online(), s.URL, "1.0.0", "1.0.0")
 }

@@ -12,7 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 )
 
-func fromRegistry(ctx context.Context, chart Chart) (packed, error) {
+func fromRegistry(ctx context.Context, chart ChartRef) (packed, error) {
 	reference := strings.TrimPrefix(chart.address(), "oci://")
 	switch {
 	case strings.Contains(chart.Name, "@sha256:"):

@@ -24,7 +24,7 @@ type chartSpec struct {
 }
 
 // findChart returns a release with all that its chart's source says. If it reports false, the step has to stop.
-func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.Release, ok bool) {
+func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.ReleaseSpec, ok bool) {
 	at, chart, owner := specPath.Child("chart", "spec"), spec.Chart.Spec, s.Object
 	if spec.ChartRef != nil {
 		key := spec.ChartRef.key(sourceGroup, s.Object)
@@ -48,7 +48,7 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 		return release, false
 	}
 	release.At = s.Object.Source.Locate(at.Child("chart"))
-	if release.Chart, ok = s.Download(fetch.Chart{
+	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: object.Field[string](repository.Content, "spec", "url"), Name: chart.Chart,
 		Version: strings.TrimPrefix(chart.Version, "*"),
 	}); !ok {
@@ -72,7 +72,7 @@ func findSource(s *gitops.Step, key object.Key) *object.Object {
 	return obj
 }
 
-func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Release, ok bool) {
+func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.ReleaseSpec, ok bool) {
 	spec, ok := gitops.Decode[sourceSpec](s, repository.Content["spec"])
 	if !ok {
 		return release, false
@@ -80,7 +80,7 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 	ref := spec.Ref
 	folder, name := path.Split(strings.TrimSuffix(spec.URL, "/"))
 	release.At = s.Object.Source.Locate(specPath.Child("chartRef"))
-	if release.Chart, ok = s.Download(fetch.Chart{
+	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: folder, Name: name, Version: cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"),
 		IsTag: ref.Digest+ref.SemVer == "",
 	}); !ok {
@@ -97,7 +97,7 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 }
 
 func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *object.Object, at object.Path) (
-	release helm.Release, ok bool,
+	release helm.ReleaseSpec, ok bool,
 ) {
 	from, ok := c.open(s, chart.SourceRef.key(sourceGroup, owner), chart.Chart)
 	if !ok {

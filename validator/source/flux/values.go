@@ -23,7 +23,7 @@ func readValues(s *gitops.Step, references []dataReference) (layers []helm.Layer
 		if obj == nil && s.Wait() {
 			return nil, false
 		}
-		var data map[string]gitops.Entry
+		var data map[string]gitops.DataEntry
 		if obj != nil {
 			data = gitops.DataOf(obj)
 		}

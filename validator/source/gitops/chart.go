@@ -17,7 +17,7 @@ import (
 )
 
 // Download returns the path of a remote chart. If it reports false, the step has to stop.
-func (s *Step) Download(chart fetch.Chart) (string, bool) {
+func (s *Step) Download(chart fetch.ChartRef) (string, bool) {
 	name := fetch.Shown(strings.TrimSuffix(chart.Repository, "/") + "/" + chart.Name)
 	if strings.Contains(name+chart.Version, "${") {
 		s.Incomplete("its chart's address or version has a variable whose value is not known")
@@ -31,7 +31,7 @@ func (s *Step) Download(chart fetch.Chart) (string, bool) {
 }
 
 // AddRelease gives the step the unit that draw makes of a release.
-func (s *Step) AddRelease(release helm.Release, draw Renderer) {
+func (s *Step) AddRelease(release helm.ReleaseSpec, draw RenderFunc) {
 	s.Take(release.Chart)
 	hasAppliers := false
 	for _, layer := range release.Values {

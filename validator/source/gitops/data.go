@@ -7,8 +7,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// An Entry is one key of a ConfigMap or a Secret.
-type Entry struct {
+// A DataEntry is one key of a ConfigMap or a Secret.
+type DataEntry struct {
 	Text string
 	Path object.Path
 	// IsEncrypted says that only the cluster can read it.
@@ -16,11 +16,11 @@ type Entry struct {
 }
 
 // DataOf returns the entries of a ConfigMap or a Secret, as a client reads them.
-func DataOf(obj *object.Object) map[string]Entry {
-	entries := map[string]Entry{}
+func DataOf(obj *object.Object) map[string]DataEntry {
+	entries := map[string]DataEntry{}
 	for _, field := range []string{"data", "stringData"} {
 		for key, value := range object.Field[object.Document](obj.Content, field) {
-			entry := Entry{Text: object.Field[string](value), Path: object.NewPath(field, key)}
+			entry := DataEntry{Text: object.Field[string](value), Path: object.NewPath(field, key)}
 			if obj.Ref.Kind == "Secret" && field == "data" {
 				text, err := base64.StdEncoding.DecodeString(entry.Text)
 				entry.Text, entry.IsEncrypted = string(text), err != nil

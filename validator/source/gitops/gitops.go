@@ -76,7 +76,7 @@ type Unit struct {
 	Namespace string
 	// Root is the item that leads to it.
 	Root   *Item
-	Render Renderer
+	Render RenderFunc
 }
 
 // A Result is what controllers make of an input.

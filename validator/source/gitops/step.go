@@ -54,12 +54,12 @@ type view struct {
 	repository    *repository
 }
 
-// A Renderer gives what a unit comes to on a target.
-type Renderer func(context.Context, render.Target) render.Output
+// A RenderFunc gives what a unit comes to on a target.
+type RenderFunc func(context.Context, render.Target) render.Output
 
 // A Part is one unit of a step.
 type Part struct {
-	Render Renderer
+	Render RenderFunc
 	// HasNoAppliers saves rendering it during the walk.
 	HasNoAppliers bool
 }

@@ -34,7 +34,7 @@ type walk struct {
 	// appliedBy holds the items that have turned out to be applied, with the items that lead to them.
 	appliedBy map[*Item]*Item
 	// steps holds all that were taken, by the place where their appliers are written.
-	steps map[object.Position][]*Step
+	steps map[object.InputPosition][]*Step
 	// current holds the step that stands for each applier.
 	current map[slot]*Step
 	shadows memo.Map[*Step, []string]
@@ -76,7 +76,7 @@ type survey struct {
 func Follow(ctx context.Context, tools *Tools, items []*Item) Result {
 	w := &walk{
 		Tools: tools, ctx: ctx, destinations: map[string]*Cluster{}, appliedBy: map[*Item]*Item{},
-		steps: map[object.Position][]*Step{}, current: map[slot]*Step{},
+		steps: map[object.InputPosition][]*Step{}, current: map[slot]*Step{},
 	}
 	// Most of those that an applier names will turn out to be applied, and then need not be built alone.
 	var first, later []*Item
@@ -143,7 +143,7 @@ func (w *walk) settle(loose []*object.Object) {
 	}
 }
 
-func placeOf(obj *object.Object) object.Position {
+func placeOf(obj *object.Object) object.InputPosition {
 	return (&object.Object{Ref: obj.Ref, Source: obj.Source}).Position()
 }
 

@@ -138,7 +138,7 @@ func (c *Charts) dependency(ctx context.Context, wanted worker.Dependency, of *r
 	case wanted.Repository == "":
 		return nil, errors.New("it is not in charts/, and Chart.yaml names no repository for it")
 	case !isLocal:
-		path, err = c.fetcher.Chart(ctx, fetch.Chart{
+		path, err = c.fetcher.Chart(ctx, fetch.ChartRef{
 			Repository: wanted.Repository, Name: wanted.Name, Version: wanted.Version,
 		})
 		root = ""

@@ -19,7 +19,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv/sourcetest"
 )
 
-func renderOf(t *testing.T, edited map[string][]byte, release Release) (render.Output, finding.Result) {
+func renderOf(t *testing.T, edited map[string][]byte, release ReleaseSpec) (render.Output, finding.Result) {
 	t.Helper()
 	target := render.Target{Target: scope.Target{Schemas: schemas.Catalog(schemas.Newest)}}
 	output := NewCharts(tree.Disk{Edited: edited}, fetch.New(fetch.Options{})).Render(t.Context(), release, target)
@@ -57,7 +57,7 @@ func TestEveryLineExists(t *testing.T) {
 				t.Fatalf("%s does not exist, with this as %s:\n%s", at, file, text)
 			}
 		}
-		output, result := renderOf(t, edited, Release{Chart: "shop", Values: ReadValues(tree.Disk{}, "prod.yaml")})
+		output, result := renderOf(t, edited, ReleaseSpec{Chart: "shop", Values: ReadValues(tree.Disk{}, "prod.yaml")})
 		for _, found := range result.Findings {
 			exists(*found.Location)
 		}
@@ -79,15 +79,15 @@ func TestEveryLineExists(t *testing.T) {
 func TestLayersThatAreSecretOrUnknown(t *testing.T) {
 	sourcetest.Unpack(t, "../../../testdata/script/helm-failures.txtar")
 	secret := Layer{Values: object.Document{"host": "a", "mode": "canary-mode"}, IsSecret: true, Name: "a Secret"}
-	_, result := renderOf(t, nil, Release{Chart: "shop", Values: []Layer{secret}})
+	_, result := renderOf(t, nil, ReleaseSpec{Chart: "shop", Values: []Layer{secret}})
 	if said, _ := json.Marshal(result); result.Summary.Errors != 1 || strings.Contains(string(said), "canary") {
 		t.Errorf("a secret value that fails the chart gives %s", said)
 	}
-	_, result = renderOf(t, nil, Release{Chart: "shop", Values: []Layer{{IsUnknown: true}}})
+	_, result = renderOf(t, nil, ReleaseSpec{Chart: "shop", Values: []Layer{{IsUnknown: true}}})
 	if result.Summary.Errors != 0 || len(result.Incomplete) != 1 {
 		t.Errorf("a value that unknown ones may give is missed as %+v", result)
 	}
-	if _, result = renderOf(t, nil, Release{Chart: "shop"}); result.Summary.Errors != 1 {
+	if _, result = renderOf(t, nil, ReleaseSpec{Chart: "shop"}); result.Summary.Errors != 1 {
 		t.Errorf("a release that is installed without a value that it needs gives %+v", result)
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
-// A Release is a chart with its values, as some tool installs it.
-type Release struct {
+// A ReleaseSpec is a chart with its values, as some tool installs it.
+type ReleaseSpec struct {
 	// Chart is the path of a folder or an archive, which may be in the cache.
 	Chart string
 	// Root is the folder that the chart may not read outside of, if it is in no git checkout and not in the cache.
@@ -54,7 +54,7 @@ type Release struct {
 
 // A rendering is a release on one target. It is not modified once it is made.
 type rendering struct {
-	Release
+	ReleaseSpec
 	charts *Charts
 	chart  *chart
 	target render.Target
@@ -72,8 +72,8 @@ type rendering struct {
 }
 
 // Render returns the objects of a release. It is safe for concurrent use.
-func (c *Charts) Render(ctx context.Context, release Release, target render.Target) render.Output {
-	r := &rendering{Release: release, charts: c, chart: c.open(ctx, release.Chart, release.Root, nil), target: target}
+func (c *Charts) Render(ctx context.Context, release ReleaseSpec, target render.Target) render.Output {
+	r := &rendering{ReleaseSpec: release, charts: c, chart: c.open(ctx, release.Chart, release.Root, nil), target: target}
 	r.Name = cmp.Or(r.Name, r.chart.releaseName())
 	r.Namespace = cmp.Or(r.Namespace, target.Namespace, "default")
 	if r.Way = cmp.Or(r.Way, target.Way); r.Way == "" && r.IsStored {

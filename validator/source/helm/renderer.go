@@ -30,14 +30,14 @@ type Renderer struct {
 	options Options
 	// ignores picks the paths that the user leaves out.
 	ignores func(path string) bool
-	found   []Release
+	found   []ReleaseSpec
 	values  func() []Layer
-	units   map[render.Unit]Release
+	units   map[render.Unit]ReleaseSpec
 }
 
 // NewRenderer takes the options of the input, even for its base.
 func NewRenderer(charts *Charts, options Options, ignores func(path string) bool) *Renderer {
-	r := &Renderer{charts: charts, options: options, ignores: ignores, units: map[render.Unit]Release{}}
+	r := &Renderer{charts: charts, options: options, ignores: ignores, units: map[render.Unit]ReleaseSpec{}}
 	r.values = sync.OnceValue(func() []Layer { return options.Values })
 	return r
 }
@@ -63,12 +63,12 @@ func IsArchive(path string) bool {
 
 // Add takes a chart's folder or archive, and the path that the user has given and that it was found under.
 func (r *Renderer) Add(path, root string) {
-	r.found = append(r.found, Release{Chart: path, Root: root, Name: r.options.ReleaseName})
+	r.found = append(r.found, ReleaseSpec{Chart: path, Root: root, Name: r.options.ReleaseName})
 }
 
 // Drop takes out the charts that another tool installs.
 func (r *Renderer) Drop(isUsed func(path string) bool) {
-	r.found = slices.DeleteFunc(r.found, func(release Release) bool { return isUsed(release.Chart) })
+	r.found = slices.DeleteFunc(r.found, func(release ReleaseSpec) bool { return isUsed(release.Chart) })
 }
 
 // Len counts the charts.

@@ -74,9 +74,9 @@ func (e chartEntry) marked(text []byte) ([]byte, bool) {
 	return text, true
 }
 
-func (e chartEntry) release(ctx context.Context, charts *helm.Charts) (release helm.Release, err error) {
+func (e chartEntry) release(ctx context.Context, charts *helm.Charts) (release helm.ReleaseSpec, err error) {
 	k, source := e.in, e.overlay.editable(e.in.top().Source)
-	release = helm.Release{
+	release = helm.ReleaseSpec{
 		Chart: k.folderOf(e.HelmChart), Name: cmp.Or(e.NameTemplate, e.ReleaseName, "release-name"),
 		SkipsCRDs: !e.IncludeCRDs, KubeVersion: e.KubeVersion, APIs: e.ApiVersions,
 		Unit: e.overlay.label(), At: source.Locate(e.path()),
@@ -91,7 +91,8 @@ func (e chartEntry) release(ctx context.Context, charts *helm.Charts) (release h
 		return release, &mistake{in: k, at: e.path(), hint: "give its repo, or put it there",
 			message: fmt.Sprintf("there is no chart %s at %s", finding.Quote(e.Name), folder)}
 	case absence != nil:
-		release.Chart, err = k.library.fetcher.Chart(ctx, fetch.Chart{Repository: e.Repo, Name: e.Name, Version: e.Version})
+		release.Chart, err = k.library.fetcher.Chart(ctx,
+			fetch.ChartRef{Repository: e.Repo, Name: e.Name, Version: e.Version})
 		if err != nil {
 			return release, omission{fmt.Errorf("%s lists the chart %s, and %w", k.name, e.Name, err)}
 		}

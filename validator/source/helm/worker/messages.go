@@ -67,7 +67,7 @@ type Result struct {
 	Absent []string
 	// Names holds the name of each chart, by the Path of its files.
 	Names  map[string]string
-	Unread []Unread
+	Unread []UnreadValue
 	// Floats are the numbers among the values that may not be printed as they are written.
 	Floats   []Float
 	IsRandom bool
@@ -113,8 +113,8 @@ type Subchart struct {
 	Prefix object.Path
 }
 
-// An Unread is a value that no template reads, whatever the other values are.
-type Unread struct {
+// An UnreadValue is a value that no template reads, whatever the other values are.
+type UnreadValue struct {
 	Path object.Path
 	// Meant is the key, or the path, that the chart reads in its place.
 	Meant string

@@ -11,13 +11,13 @@ import (
 
 // unread lists the user's values that no template reads. Of the chart's own, it lists those for its subcharts,
 // and those that are a typo for one that is read and not set.
-func (r *rendering) unread() (all []Unread) {
+func (r *rendering) unread() (all []UnreadValue) {
 	if r.IsTraced || r.Draw > 0 {
 		return nil
 	}
 	root := r.analyze()
 	walkUnread([]*read{root}, r.given, nil, func(path object.Path, known []string) {
-		all = append(all, Unread{path, meant(root, path, known)})
+		all = append(all, UnreadValue{path, meant(root, path, known)})
 	})
 	walkUnread([]*read{root}, r.root.Values, nil, func(path object.Path, known []string) {
 		if _, isGiven := path.Get(r.given); isGiven {
@@ -29,9 +29,9 @@ func (r *rendering) unread() (all []Unread) {
 		})
 		isSubcharts := slices.ContainsFunc(r.Charts[1:], func(sub Subchart) bool { return path.Within(sub.Prefix) })
 		if len(unset) > 0 {
-			all = append(all, Unread{path, unset[0]})
+			all = append(all, UnreadValue{path, unset[0]})
 		} else if len(path) > 1 && isSubcharts {
-			all = append(all, Unread{path, meant(root, path, known)})
+			all = append(all, UnreadValue{path, meant(root, path, known)})
 		}
 	})
 	return all

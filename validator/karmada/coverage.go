@@ -9,10 +9,10 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A Survey records which parts of the policies have any effect, while templates are delivered.
+// A Coverage records which parts of the policies have any effect, while templates are delivered.
 // It is safe for concurrent use, and may serve several fleets that share policy objects.
-// Its zero value is ready, and a nil Survey records nothing.
-type Survey struct {
+// Its zero value is ready, and a nil Coverage records nothing.
+type Coverage struct {
 	used sync.Map // of part
 
 	mu sync.Mutex
@@ -28,34 +28,34 @@ type doubt struct {
 	message string
 }
 
-func (s *Survey) use(p part) {
-	if s != nil && !s.isUsed(p) {
-		s.used.Store(p, true)
+func (c *Coverage) use(p part) {
+	if c != nil && !c.isUsed(p) {
+		c.used.Store(p, true)
 	}
 }
 
-func (s *Survey) isUsed(p part) bool {
-	_, used := s.used.Load(p)
+func (c *Coverage) isUsed(p part) bool {
+	_, used := c.used.Load(p)
 	return used
 }
 
-func (s *Survey) idle(step part, note Note) {
-	if s == nil || s.isUsed(step) {
+func (c *Coverage) idle(step part, note Note) {
+	if c == nil || c.isUsed(step) {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.idled == nil {
-		s.idled = map[part]Note{}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idled == nil {
+		c.idled = map[part]Note{}
 	}
-	switch first, seen := s.idled[step]; {
+	switch first, seen := c.idled[step]; {
 	case seen && first.Object == note.Object && first.Message == note.Message:
 		first.Members = append(first.Members, note.Members...)
-		s.idled[step] = first
+		c.idled[step] = first
 	// Having the value already, on any template, shows that the step is not a mistake.
 	case !seen, note.Severity == finding.Info && first.Severity != finding.Info, note.Severity == first.Severity &&
 		note.Object.Compare(first.Object) < 0:
-		s.idled[step] = note
+		c.idled[step] = note
 	}
 }
 
@@ -63,86 +63,86 @@ func (s *Survey) idle(step part, note Note) {
 func unplacedPart(p *Policy) part { return part{p.Object, -1} }
 
 // pass records a template, and the override policies that select it, whether it is placed or not.
-func (s *Survey) pass(f *Fleet, ref object.Ref, placed *placement) {
-	if s == nil {
+func (c *Coverage) pass(f *Fleet, ref object.Ref, placed *placement) {
+	if c == nil {
 		return
 	}
 	if ref.Namespace != "" {
-		f.overrides.matching(ref.Namespace, placed.doc, s)
+		f.overrides.matching(ref.Namespace, placed.doc, c)
 	}
 	if placed.members() == NoMembers {
 		for _, m := range append(f.overrides.matching("", placed.doc, nil),
 			f.overrides.matching(ref.Namespace, placed.doc, nil)...) {
-			s.use(unplacedPart(m.policy))
+			c.use(unplacedPart(m.policy))
 		}
 	}
-	s.Mention(ref)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	c.Mention(ref)
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, note := range placed.doubts {
-		if s.doubts == nil {
-			s.doubts = map[doubt]Note{}
+		if c.doubts == nil {
+			c.doubts = map[doubt]Note{}
 		}
-		s.doubts[doubt{part{policy: note.Policy}, note.Message}] = note
+		c.doubts[doubt{part{policy: note.Policy}, note.Message}] = note
 	}
 }
 
 // Mention records a template that a selector may have been meant for, though it need not select it.
-func (s *Survey) Mention(template object.Ref) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.templates == nil {
-		s.templates = map[object.Ref][]string{}
+func (c *Coverage) Mention(template object.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.templates == nil {
+		c.templates = map[object.Ref][]string{}
 	}
 	scope := template
 	scope.Name = ""
-	s.templates[scope] = append(s.templates[scope], template.Name)
+	c.templates[scope] = append(c.templates[scope], template.Name)
 }
 
 // Excuse records a template that cannot be delivered for faults of its own, so that
 // the policies that select it are not said to be idle.
-func (s *Survey) Excuse(f *Fleet, t Template) {
-	if s == nil {
+func (c *Coverage) Excuse(f *Fleet, t Template) {
+	if c == nil {
 		return
 	}
 	doc := t.content()
 	for _, namespace := range []string{"", t.Ref().Namespace} {
-		f.propagation.matching(namespace, doc, s)
-		for _, m := range f.overrides.matching(namespace, doc, s) {
+		f.propagation.matching(namespace, doc, c)
+		for _, m := range f.overrides.matching(namespace, doc, c) {
 			for _, r := range m.policy.rules {
-				s.use(r.part)
+				c.use(r.part)
 			}
 		}
 	}
 }
 
 // Matched reports whether the selector matched any template.
-func (s *Survey) Matched(selector *Selector) bool { return s.isUsed(selector.part) }
+func (c *Coverage) Matched(selector *Selector) bool { return c.isUsed(selector.part) }
 
 // Selected reports whether the policy selected any template.
-func (s *Survey) Selected(p *Policy) bool { return s.isUsed(part{policy: p.Object}) }
+func (c *Coverage) Selected(p *Policy) bool { return c.isUsed(part{policy: p.Object}) }
 
 // Notes returns the parts of the policy that came to nothing, and what cannot be predicted of it.
-// Call it once every template has passed. Selectors are left to [Survey.Unmatched].
-func (s *Survey) Notes(p *Policy) (notes []Note) {
+// Call it once every template has passed. Selectors are left to [Coverage.Unmatched].
+func (c *Coverage) Notes(p *Policy) (notes []Note) {
 	if p.propagation != nil {
-		for key, note := range s.doubts {
+		for key, note := range c.doubts {
 			if key.policy == p.Object {
 				notes = append(notes, note)
 			}
 		}
 	}
 	for _, r := range p.rules {
-		if !s.isUsed(r.part) && s.Selected(p) && r.target.members != NoMembers && len(r.steps) > 0 {
+		if !c.isUsed(r.part) && c.Selected(p) && r.target.members != NoMembers && len(r.steps) > 0 {
 			note := p.note(finding.IdleOverride.At(r.at,
 				"the rule never runs: nothing that the policy selects goes to a member that it targets").
 				WithHint("compare its targetCluster with the placement of the propagation policy"))
-			note.AwaitsMore = len(p.Selectors) == 0 || s.isUsed(unplacedPart(p)) ||
-				slices.ContainsFunc(p.Selectors, func(each *Selector) bool { return each.Name == "" || !s.Matched(each) })
+			note.AwaitsMore = len(p.Selectors) == 0 || c.isUsed(unplacedPart(p)) ||
+				slices.ContainsFunc(p.Selectors, func(each *Selector) bool { return each.Name == "" || !c.Matched(each) })
 			notes = append(notes, note)
 		}
 		for _, step := range r.steps {
-			if note, idled := s.idled[step.part]; idled && !s.isUsed(step.part) {
+			if note, idled := c.idled[step.part]; idled && !c.isUsed(step.part) {
 				notes = append(notes, note)
 			}
 		}
@@ -152,18 +152,18 @@ func (s *Survey) Notes(p *Policy) (notes []Note) {
 
 // Unmatched says that a selector of the policy matched nothing, and guesses what it was meant for.
 // With no template in the input there is nothing to say, unless the selector could never match.
-func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
+func (c *Coverage) Unmatched(p *Policy, selector *Selector) []Note {
 	switch {
 	case selector.malformed != nil:
 		return []Note{p.note(finding.UnmatchedSelector.At(selector.At.Child("labelSelector"),
 			"the label selector is malformed, so it matches nothing: %v", selector.malformed))}
-	case len(s.templates) == 0, isAlwaysThere(selector.Wanted()):
+	case len(c.templates) == 0, isAlwaysThere(selector.Wanted()):
 		return nil
 	}
 	wanted := selector.Wanted()
 	found := finding.UnmatchedSelector.At(selector.At, "the selector matches no %s", wanted.Kind)
 	var names, versions, namespaces []string
-	for ref, inScope := range s.templates {
+	for ref, inScope := range c.templates {
 		if !strings.EqualFold(ref.Kind, wanted.Kind) {
 			continue
 		}
@@ -190,7 +190,7 @@ func (s *Survey) Unmatched(p *Policy, selector *Selector) []Note {
 		found.Path = selector.At.Child("name")
 		found = didYouMean(found, wanted.Name, names)
 		isMistake = slices.ContainsFunc(names, func(name string) bool { return isTypoNotSibling(wanted.Name, name) })
-	case selector.specificity() == byKind && s.Selected(p):
+	case selector.specificity() == byKind && c.Selected(p):
 		found.Severity = finding.Info // one of several kinds, listed in case there are any
 	}
 	note := p.note(found)
