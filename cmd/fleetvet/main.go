@@ -41,7 +41,6 @@ type streams struct {
 func (s streams) warn(err error) { report.Log(s.err, "fleetvet: "+err.Error()) }
 
 func main() {
-	paceCollector()
 	log.SetOutput(io.Discard) // Kustomize and Helm log what is no finding
 	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))

@@ -35,7 +35,6 @@ func BenchmarkWriteProfile(b *testing.B) {
 		runs = append(runs, []string{"check", "--ignore-missing-schemas", checkout})
 	}
 	var recorded bytes.Buffer
-	paceCollector()
 	must(b, pprof.StartCPUProfile(&recorded))
 	for _, args := range runs {
 		cmd := newRootCommand(streams{out: io.Discard, err: io.Discard})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetvet/fleetvet/cmd/fleetvet/memory"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/scan"
@@ -64,7 +65,7 @@ On a Karmada control plane it also checks what each member gets. It only reads.`
 }
 
 func (o *scanOptions) run(ctx context.Context) error {
-	isScanning.Store(true)
+	memory.Scan()
 	if !o.allNamespaces {
 		o.scan.Filter.SelectNamespaces = append(o.scan.Filter.SelectNamespaces, o.namespaces...)
 	}

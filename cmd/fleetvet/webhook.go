@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetvet/fleetvet/cmd/fleetvet/memory"
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/validator/webhook"
 )
@@ -59,7 +60,7 @@ A reply names stored objects and members only to a verified caller: one with a c
 }
 
 func (o *webhookOptions) run(ctx context.Context, std streams) error {
-	isServing.Store(true)
+	memory.Serve()
 	switch {
 	case o.CertFile == "" || o.KeyFile == "":
 		return errors.New("the webhook serves TLS only: give --tls-cert-file and --tls-private-key-file")

@@ -157,6 +157,9 @@ func validateBy(ctx context.Context, strategy restStrategy, obj, old runtime.Obj
 	if old != nil {
 		return rest.ValidateUpdate(ctx, obj, old, strategy)
 	}
+	if declarative, is := strategy.(declarativeStrategy); is {
+		return rest.ValidateCreate(ctx, obj, withoutCopy{declarative})
+	}
 	return rest.ValidateCreate(ctx, obj, strategy)
 }
 

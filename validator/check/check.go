@@ -72,6 +72,7 @@ type groupScope struct {
 	fleet      *fleetState
 	holdings   *fleet.Holdings
 	references scopeReferences
+	duplicates duplicates
 }
 
 // Run checks every object of the input on its clusters or, where the input describes a Karmada fleet, on its control
@@ -111,7 +112,11 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		in.IsControlPlane = in.fleet != nil
 	}
 
-	var seen duplicates
+	// What a scope keeps of its objects is let go early, unless the base makes it depend on other scopes.
+	done := func(group *source.Group) { r.conclude(ctx, r.scopes[group]) }
+	if r.base != nil {
+		done = nil
+	}
 	err = input.Each(ctx, to, func(written *object.Object) {
 		var responses []validator.Response
 		isUnchanged := r.base != nil && input.IsUnchanged(written)
@@ -122,7 +127,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
 			}
 			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) && !apply.MayPatch(source.ScopeFor(obj, &in.Scope)) {
-				seen.add(group, obj, input.OwnerOf(obj))
+				in.duplicates.add(obj, input.OwnerOf(obj))
 			}
 			r.Render.keepApplied(in, obj)
 			own := r.validate(ctx, in, obj, isUnchanged)
@@ -131,13 +136,15 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			r.noteReferences(in, written, obj, responses)
 		}
 		validator.Report(to, written, responses)
-	})
+	}, done)
 	if err == nil {
 		r.checkQuotas(ctx)
-		r.checkReferences(ctx)
 	}
-	r.countUnrendered()
-	if seen.report(to); r.base != nil {
+	if r.countUnrendered(); err == nil && r.base != nil {
+		r.noteChanges()
+		for _, group := range input.Groups() {
+			r.conclude(ctx, r.scopes[group])
+		}
 		r.reportRemoved()
 	}
 	if err == nil && to.Objects() == 0 && !o.IsNarrowed && !o.Render.isOfStored() &&
@@ -147,6 +154,13 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		}
 	}
 	return cmp.Or(err, r.concludeFleets(ctx))
+}
+
+// conclude reports what can be said only once all objects of a scope have been visited.
+func (r *run) conclude(ctx context.Context, in *groupScope) {
+	r.checkReferences(ctx, in)
+	in.duplicates.report(r.to, in.group)
+	in.references, in.duplicates = scopeReferences{}, duplicates{}
 }
 
 func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, isUnchanged bool) []validator.Response {

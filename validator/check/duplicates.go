@@ -3,11 +3,9 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
-	"unique"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -16,40 +14,29 @@ import (
 
 // duplicates finds the objects that a group has more than once. Its zero value is ready.
 type duplicates struct {
-	mu sync.Mutex
-	// first is keyed by two hashes of an identity. The collector would go over the names themselves again and again.
-	first map[[2]uint64]occurrence
+	mu    sync.Mutex
+	first map[object.Key]occurrence
 	// repeated holds every copy of the objects that have more than one.
-	repeated map[identity][]occurrence
-}
-
-var identitySeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-type identity struct {
-	group *source.Group
-	object.Key
+	repeated map[object.Key][]occurrence
 }
 
 type occurrence struct {
-	apiVersion       unique.Handle[string]
+	apiVersion       string
 	location         object.Location
 	hasIgnoreComment bool
 	// owner is nil unless a controller applies it.
 	owner *object.Ref
 }
 
-func (d *duplicates) add(group *source.Group, obj *object.Object, owner object.Ref) {
+func (d *duplicates) add(obj *object.Object, owner object.Ref) {
 	if object.Field[string](obj.Content, "metadata", "name") == "" || source.HasRandomName(obj) ||
 		obj.Unit != "" && object.IsHook(obj.Content) {
 		return // each is a new object
 	}
-	id := identity{group, obj.Ref.Key()}
-	key := [2]uint64{maphash.Comparable(identitySeeds[0], id), maphash.Comparable(identitySeeds[1], id)}
+	id := obj.Ref.Key()
 	hasIgnoreComment := obj.Source.Ignores(finding.DuplicateObject.ID, nil) ||
 		owner.Kind != "" && obj.Source.Ignores(finding.ContestedObject.ID, nil)
-	this := occurrence{
-		unique.Make(obj.Ref.APIVersion), obj.Source.Start(), hasIgnoreComment, nil,
-	}
+	this := occurrence{obj.Ref.APIVersion, obj.Source.Start(), hasIgnoreComment, nil}
 	if owner.Kind != "" {
 		if this.owner = new(owner); yields(obj) {
 			return
@@ -58,11 +45,11 @@ func (d *duplicates) add(group *source.Group, obj *object.Object, owner object.R
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.first == nil {
-		d.first, d.repeated = map[[2]uint64]occurrence{}, map[identity][]occurrence{}
+		d.first, d.repeated = map[object.Key]occurrence{}, map[object.Key][]occurrence{}
 	}
-	switch first, isRepeat := d.first[key]; {
+	switch first, isRepeat := d.first[id]; {
 	case !isRepeat:
-		d.first[key] = this
+		d.first[id] = this
 	case d.repeated[id] == nil:
 		d.repeated[id] = []occurrence{first, this}
 	default:
@@ -76,7 +63,7 @@ func yields(obj *object.Object) bool {
 	return source.IsNeverUpdated(obj) || strings.EqualFold(policy, "IfNotPresent") || strings.EqualFold(policy, "Ignore")
 }
 
-func (d *duplicates) report(to *finding.Collector) {
+func (d *duplicates) report(to *finding.Collector, group *source.Group) {
 	for id, copies := range d.repeated {
 		slices.SortFunc(copies, func(a, b occurrence) int {
 			return cmp.Or(a.location.Compare(b.location), cmp.Compare(fmt.Sprint(a.owner), fmt.Sprint(b.owner)))
@@ -94,10 +81,9 @@ func (d *duplicates) report(to *finding.Collector) {
 				found = finding.ContestedObject.At(nil, "%s applies it, and so does %s", later.owner, first).
 					WithHint("leave it to one of them: each takes it from the other, and may prune it")
 			}
-			found.Object = object.Ref{APIVersion: later.apiVersion.Value(), Kind: id.Kind, Namespace: id.Namespace,
-				Name: id.Name}
-			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; id.group.IsNamed() {
-				found.Targets = []finding.TargetRef{{Cluster: id.group.Name}}
+			found.Object = object.Ref{APIVersion: later.apiVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; group.IsNamed() {
+				found.Targets = []finding.TargetRef{{Cluster: group.Name}}
 			}
 			to.Add(found)
 		}

@@ -70,20 +70,13 @@ func misreadField(found finding.Finding) (object.Path, bool) {
 	return found.Path, found.IsError() && found.Path.Last().Key == "labels"
 }
 
-// checkReferences reports the clashes and broken references within each scope, once all objects are noted.
-func (r *run) checkReferences(ctx context.Context) {
-	if r.Diff || r.Render != nil {
-		return
-	}
-	if r.base != nil {
-		r.noteChanges()
-	}
-	for _, group := range r.input.Groups() {
-		in := r.scopes[group]
-		if in.references.varying == nil {
-			r.checkReferencesOn(ctx, in, in.Targets)
-			continue
-		}
+// checkReferences reports the clashes and broken references within a scope, once all its objects are noted.
+func (r *run) checkReferences(ctx context.Context, in *groupScope) {
+	switch {
+	case r.Diff || r.Render != nil:
+	case in.references.varying == nil:
+		r.checkReferencesOn(ctx, in, in.Targets)
+	default:
 		for _, target := range in.Targets {
 			r.checkReferencesOn(ctx, in, []scope.Target{target})
 		}

@@ -132,9 +132,11 @@ func holdsSecret(value any) bool {
 	return mentionsSecret(object.Field[string](value)) || slices.ContainsFunc(object.Field[[]any](value), holdsSecret)
 }
 
+const longestDataKey, longestMetadataKey = 253, 317
+
 var (
-	dataKey     = regexp.MustCompile(`^[-.\w]{1,253}$`)
-	metadataKey = regexp.MustCompile(`^[-./:\w]{1,317}$`)
+	dataKey     = regexp.MustCompile(`^[-.\w]+$`)
+	metadataKey = regexp.MustCompile(`^[-./:\w]+$`)
 	// standardKeys are those that Kubernetes' own types of Secret have.
 	standardKeys = []string{
 		".dockercfg", ".dockerconfigjson", "ca.crt", "namespace", "password", "ssh-privatekey", "tls.crt", "tls.key",
@@ -151,9 +153,10 @@ func IsSecretKey(doc object.Document, path object.Path) bool {
 	switch {
 	case !isWritten || len(path) == 0 || path.Last().IsIndex || slices.Contains(standardKeys, key):
 		return false
-	case isMetadata && metadataKey.MatchString(key):
+	case isMetadata && len(key) <= longestMetadataKey && metadataKey.MatchString(key):
 		return false
-	case dataKey.MatchString(key) && !slices.Contains([]any{nil, "", "=", "PQ=="}, scalarOrTrue(value)):
+	case len(key) <= longestDataKey && dataKey.MatchString(key) &&
+		!slices.Contains([]any{nil, "", "=", "PQ=="}, scalarOrTrue(value)):
 		return false
 	}
 	return IsInSecret(doc, path) && (len(path) > 1 || Closest(key, []string{"data", "stringData", "metadata"}) == "")

@@ -133,9 +133,10 @@ func Open(paths []string, options Options) (*Input, error) {
 }
 
 // Each calls visit with every object, from many goroutines at once and in no fixed order.
+// As soon as all of a group have been visited it calls done, which may be nil.
 // What reading itself finds goes to the collector, which may be nil. The only error is the context's.
-func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
-	return in.read(ctx, in.selected, manifest.NewReader(to, visit))
+func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*object.Object), done func(*Group)) error {
+	return in.readCounting(ctx, in.selected, manifest.NewReader(to, visit), in.newCountdown(done))
 }
 
 // Mentioning is a cheap and silent Each over all groups: it parses only the documents whose text holds one of words.
@@ -184,13 +185,20 @@ func (s *renderedSource) Amend(found finding.Finding, path object.Path) finding.
 const mostRenders = 4
 
 func (in *Input) read(ctx context.Context, part contents, r *manifest.Reader) error {
+	return in.readCounting(ctx, part, r, countdown{})
+}
+
+func (in *Input) readCounting(ctx context.Context, part contents, r *manifest.Reader, left countdown) error {
 	r.Cache = &in.cache
 	run, wait := startPool(ctx)
 	for _, f := range part.files {
-		r.Read(ctx, f.File, run)
+		r.Read(ctx, f.File, left.counting(f.groups, run))
+		left.add(f.groups, -1)
 	}
 	workqueue.ParallelizeUntil(ctx, min(runtime.GOMAXPROCS(0), mostRenders), len(part.units), func(i int) {
-		in.readUnit(part.units[i], r, run)
+		u := part.units[i]
+		in.readUnit(u, r, left.counting(u.groups, run))
+		left.add(u.groups, -1)
 	})
 	if wait(); r.To != nil && ctx.Err() == nil {
 		in.report(ctx, part, r)
@@ -243,24 +251,5 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 		}
 		r.To.On(clusters, u.Name, owner, u.output().Report)
 		in.reportUnfollowed(u, r.To)
-	}
-}
-
-// startPool runs tasks on one goroutine per core. They are long-lived because validation needs deep stacks.
-func startPool(ctx context.Context) (run func(task func()), wait func()) {
-	var workers sync.WaitGroup
-	tasks := make(chan func(), 4*runtime.GOMAXPROCS(0))
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for task := range tasks {
-				if ctx.Err() == nil {
-					task()
-				}
-			}
-		})
-	}
-	return func(task func()) { tasks <- task }, func() {
-		close(tasks)
-		workers.Wait()
 	}
 }

@@ -147,6 +147,9 @@ func hasAny(fields object.Document, keys ...string) bool {
 }
 
 func mentions(value any, keys ...string) (found bool) {
+	if value == nil {
+		return false
+	}
 	object.Walk(value, func(path object.Path, _ any) { found = found || slices.Contains(keys, path.Last().Key) })
 	return found
 }
