@@ -61,11 +61,13 @@ type Kind struct {
 	root      func() (*Schema, error)
 	structure func() (*jsonschema.Schema, error)
 	whole     func() (*jsonschema.Schema, error)
+	// differences holds a *difference for each root that its own has been compared with.
+	differences *sync.Map
 }
 
 // newKind returns a kind whose schema is what root returns, with its references in shared.
 func newKind(api API, shared *definitions, root func() *Schema) *Kind {
-	kind := &Kind{API: api}
+	kind := &Kind{API: api, differences: &sync.Map{}}
 	kind.root = sync.OnceValues(func() (*Schema, error) { return shared.link(root()) })
 	kind.structure = kind.compiledOnce(shared.compileStructure)
 	kind.whole = kind.compiledOnce(compileWhole)

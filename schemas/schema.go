@@ -60,6 +60,11 @@ func (s *Schema) property(key string) *Schema {
 	if property := s.Properties[key]; property != nil {
 		return property
 	}
+	return s.otherKeys()
+}
+
+// otherKeys is property for the keys that Properties does not name.
+func (s *Schema) otherKeys() *Schema {
 	switch {
 	case s.Values != nil:
 		return s.Values

@@ -14,7 +14,7 @@ import (
 
 // served runs the schema and the strategy of a kind that the target serves.
 func (v *validation) served(set *schemas.Set, kind *schemas.Kind) Response {
-	shape, err := v.Structure.Check(v.doc, set.Release, kind, v.Options)
+	shape, err := v.Structure.Check(&v.subject, set.Release, kind, v.Options)
 	if err != nil {
 		return v.unchecked("its schema could not be used: %v", err)
 	}

@@ -113,6 +113,8 @@ type validation struct {
 	scope *scope.Scope
 	doc   object.Document
 	ref   object.Ref
+	// subject is doc, with what the schemas so far have said of it.
+	subject schemas.Subject
 	// definition is set if doc is a CRD of the input.
 	definition *definition
 	outcomes   []sharedOutcome
@@ -123,7 +125,9 @@ type validation struct {
 }
 
 func (v *Validator) newValidation(ctx context.Context, in *scope.Scope, r Request, doc object.Document) *validation {
-	return &validation{Validator: v, Request: r, ctx: ctx, scope: in, doc: doc, ref: object.RefOf(doc)}
+	return &validation{
+		Validator: v, Request: r, ctx: ctx, scope: in, doc: doc, ref: object.RefOf(doc), subject: schemas.Subject{Doc: doc},
+	}
 }
 
 func (v *validation) of(doc object.Document) *validation {

@@ -120,16 +120,16 @@ func mentionsSecret(text string) bool {
 }
 
 func holdsSecret(value any) bool {
-	fields := object.Field[object.Document](value)
-	if looksLikeSecret(fields, false) || mayOverrideSecret(fields) {
-		return true
+	fields, isMap := value.(object.Document)
+	if !isMap {
+		return mentionsSecret(object.Field[string](value)) || slices.ContainsFunc(object.Field[[]any](value), holdsSecret)
 	}
 	for key, child := range fields {
 		if isSecretField(fields, key) || holdsSecret(child) {
 			return true
 		}
 	}
-	return mentionsSecret(object.Field[string](value)) || slices.ContainsFunc(object.Field[[]any](value), holdsSecret)
+	return looksLikeSecret(fields, false) || mayOverrideSecret(fields)
 }
 
 const longestDataKey, longestMetadataKey = 253, 317

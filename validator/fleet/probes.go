@@ -67,7 +67,8 @@ func (p *ControlPlane) probe(ctx context.Context, set *schemas.Set, ref object.R
 	doc, path := skeleton(root, probe.Tokens(), probe.Value)
 	maps.Copy(bare, doc) // the kind tells whether the values are secret
 	kind, _ := set.Lookup(ref.APIVersion, ref.Kind)
-	shape, err := p.validator.Structure.Check(bare, set.Release, kind, structure.Options{FromServer: true})
+	subject := &schemas.Subject{Doc: bare}
+	shape, err := p.validator.Structure.Check(subject, set.Release, kind, structure.Options{FromServer: true})
 	if err != nil {
 		gaps.Incomplete = []finding.Gap{{Source: kind.String(), Reason: "its schema could not be used: " + err.Error()}}
 		return nil, gaps

@@ -50,8 +50,11 @@ type Shape struct {
 }
 
 // Check returns the shape of a document of a kind. The error says that the kind's schema cannot be used.
-func (c *Checker) Check(doc object.Document, on schemas.Release, kind *schemas.Kind, options Options) (*Shape, error) {
-	violations, err := kind.Check(doc)
+func (c *Checker) Check(subject *schemas.Subject, on schemas.Release, kind *schemas.Kind, options Options) (
+	*Shape, error,
+) {
+	doc := subject.Doc
+	violations, err := subject.Check(kind)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func TestCheck(t *testing.T) {
 		{"colour", "blue", Options{RemovalsOnly: true}, nil, object.Document{"colour": "blue"}},
 	} {
 		doc := object.Document{"apiVersion": "v1", "kind": "Service", "spec": object.Document{test.key: test.value}}
-		shape, err := new(Checker).Check(doc, release, kind, test.options)
+		shape, err := new(Checker).Check(&schemas.Subject{Doc: doc}, release, kind, test.options)
 		if err != nil {
 			t.Fatal(err)
 		}
