@@ -45,6 +45,8 @@ type Options struct {
 	Helm    helm.Options
 	// Release, if set, is what a chart is rendered for to see whether it has Flux or Argo CD apply more.
 	Release schemas.Release
+	// BetweenTasks, if set, is called by each worker of a reading whenever it has ended a task.
+	BetweenTasks func()
 }
 
 // An Input is a set of files that can be read any number of times. It is safe for concurrent use.
@@ -190,7 +192,7 @@ func (in *Input) read(ctx context.Context, part contents, r *manifest.Reader) er
 
 func (in *Input) readCounting(ctx context.Context, part contents, r *manifest.Reader, left countdown) error {
 	r.Cache = &in.cache
-	run, wait := startPool(ctx)
+	run, wait := in.startPool(ctx)
 	for _, f := range part.files {
 		r.Read(ctx, f.File, left.counting(f.groups, run))
 		left.add(f.groups, -1)
@@ -233,7 +235,7 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 	for _, gap := range part.incomplete {
 		r.To.Incomplete(gap.Source, gap.Reason)
 	}
-	run, wait := startPool(ctx)
+	run, wait := in.startPool(ctx)
 	defer wait()
 	for _, f := range part.files {
 		r.ReportNonObjects(ctx, f.File, run)

@@ -8,7 +8,7 @@ import (
 )
 
 // startPool runs tasks on one goroutine per core. They are long-lived because validation needs deep stacks.
-func startPool(ctx context.Context) (run func(task func()), wait func()) {
+func (in *Input) startPool(ctx context.Context) (run func(task func()), wait func()) {
 	var workers sync.WaitGroup
 	tasks := make(chan func(), 4*runtime.GOMAXPROCS(0))
 	for range runtime.GOMAXPROCS(0) {
@@ -16,6 +16,9 @@ func startPool(ctx context.Context) (run func(task func()), wait func()) {
 			for task := range tasks {
 				if ctx.Err() == nil {
 					task()
+				}
+				if in.options.BetweenTasks != nil {
+					in.options.BetweenTasks()
 				}
 			}
 		})

@@ -8,25 +8,41 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
+	"time"
 )
 
-// How much garbage may gather between two collections. A check makes much and keeps little, so Go's
+// How much garbage may gather before the runtime collects it. A check makes much and keeps little, so Go's
 // default would collect too often; and a higher GOGC would multiply all that a large run keeps.
 const (
-	leastGarbage = 56 << 20
+	leastGarbage = 96 << 20
+	serveGarbage = 56 << 20
 	scanGarbage  = 32 << 20
 	// A large run gathers garbage up to this heap, and past it two thirds of what it keeps.
 	largeHeap = 380 << 20
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
-	smallHeap = 44 << 20
+	smallHeap = 36 << 20
 )
 
-// allowance, if set, replaces what a check would be allowed.
-var allowance atomic.Uint64
+const (
+	liveBytes      = "/gc/heap/live:bytes"
+	allocatedBytes = "/gc/heap/allocs:bytes"
+	endedCycles    = "/gc/cycles/total:gc-cycles"
+)
+
+var (
+	// allowance, if set, replaces the garbage that a check would be allowed.
+	allowance atomic.Uint64
+	// Collect starts a collection once due bytes have been allocated. From late on, the runtime may have started one.
+	due, late  atomic.Uint64
+	collecting sync.Mutex
+	// paced is one more than the collections that had ended when the goal was last set.
+	paced atomic.Uint64
+)
 
 // Serve is for a command that runs for good, whose memory matters more than a few collections.
-func Serve() { allowance.Store(leastGarbage) }
+func Serve() { allowance.Store(serveGarbage) }
 
 // Scan is for a command that waits for its server much of the time, and often runs in a small pod.
 func Scan() { allowance.Store(scanGarbage) }
@@ -35,18 +51,56 @@ func Scan() { allowance.Store(scanGarbage) }
 func init() {
 	runtime.MemProfileRate = 0 // Kubernetes links the profiler in, which would sample allocations for nobody
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		pace(struct{}{})
+		paceAlways(struct{}{})
 	}
 }
 
-// pace sets the next collection's goal, and runs again after it.
-func pace(struct{}) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	live, allocated := max(sample[0].Value.Uint64(), 4<<20), sample[1].Value.Uint64()
+// Collect is for workers to call between two tasks. Once a collection is due, they leave it their cores until it has
+// marked the heap. That costs a tenth less than working on beside it, under write barriers.
+func Collect() {
+	if !isDue() {
+		return
+	}
+	collecting.Lock()
+	defer collecting.Unlock()
+	if !isDue() {
+		return
+	}
+	before := read(endedCycles)
+	go runtime.GC() // it returns only after the sweep, which nobody need wait for
+	for read(endedCycles) == before {
+		time.Sleep(200 * time.Microsecond)
+	}
+	pace()
+}
+
+func isDue() bool {
+	allocated := read(allocatedBytes)
+	return due.Load() <= allocated && allocated < late.Load()
+}
+
+// paceAlways runs again after each collection.
+func paceAlways(struct{}) {
+	pace()
+	runtime.AddCleanup(new([64]byte), paceAlways, struct{}{})
+}
+
+// pace sets the next collection's goal, once.
+func pace() {
+	if next := read(endedCycles) + 1; paced.Swap(next) == next {
+		return
+	}
+	live, allocated := max(read(liveBytes), 4<<20), read(allocatedBytes)
 	// Fresh memory is slow to touch, so only a long run gains by taking more.
-	garbage := min(leastGarbage+8*(max(live, smallHeap)-smallHeap), 3*live, allocated/2, largeHeap-min(live, largeHeap))
-	garbage = cmp.Or(allowance.Load(), max(garbage, leastGarbage))
-	debug.SetGCPercent(int(100 * max(garbage, live*2/3) / live))
-	runtime.AddCleanup(new([64]byte), pace, struct{}{})
+	garbage := min(leastGarbage+16*(max(live, smallHeap)-smallHeap), 6*live, allocated, largeHeap-min(live, largeHeap))
+	garbage = max(cmp.Or(allowance.Load(), max(garbage, leastGarbage)), live*2/3)
+	debug.SetGCPercent(int(100 * garbage / live))
+	due.Store(allocated + garbage*6/10)
+	late.Store(allocated + garbage*7/10)
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
