@@ -174,6 +174,9 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 		return []validator.Response{{Gaps: finding.Gaps{Incomplete: slices.Concat(gaps.Skipped, gaps.Incomplete)}}}
 	case in.fleet == nil && r.Render.member() != "":
 		return nil
+	case source.IsLeftAlone(obj):
+		gap := finding.Gap{Source: obj.Ref.String(), Reason: "it is marked for Flux not to apply it"}
+		return []validator.Response{{Gaps: finding.Gaps{Skipped: []finding.Gap{gap}}}}
 	case in.fleet != nil && karmada.Shapes(obj.Ref), karmada.IsAdmitted(obj.Ref):
 		return r.admit(ctx, in, obj)
 	}

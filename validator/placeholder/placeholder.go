@@ -15,9 +15,11 @@ import (
 // The syntaxes. "$$" is matched so that the "${" after it is not. A default may be another variable.
 const (
 	fluxVariable = `\$\$|\$\{#?[A-Za-z_]\w*(?:[:=/#%^,-](?:\$\{[^}]*\}|[^}])*)?\}`
-	vaultInline  = `<path:[^>]+>`
-	vaultGeneric = `<[\w.-]+(?:\s*\|[^>]*)?>`
-	sopsValue    = `^ENC\[.*\]$`
+	// clusterctl takes spaces around a name, which Flux does not.
+	spacedVariable = `\$\{ *[A-Za-z_]\w* *\}`
+	vaultInline    = `<path:[^>]+>`
+	vaultGeneric   = `<[\w.-]+(?:\s*\|[^>]*)?>`
+	sopsValue      = `^ENC\[.*\]$`
 )
 
 // A syntax matches the placeholders of the tools that act on one object.
@@ -32,7 +34,7 @@ func syntaxOf(doc object.Document) syntax {
 	label := object.Field[string](doc, "metadata", "labels", fluxSwitch)
 	expression := sopsValue
 	if annotation(fluxSwitch) != "disabled" && label != "disabled" {
-		expression += "|" + fluxVariable
+		expression += "|" + fluxVariable + "|" + spacedVariable
 	}
 	if annotation("avp.kubernetes.io/ignore") != "true" {
 		if expression += "|" + vaultInline; annotation("avp.kubernetes.io/path") != "" {

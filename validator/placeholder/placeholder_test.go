@@ -36,6 +36,7 @@ func TestExcuse(t *testing.T) {
 	}{
 		{"name", "${NAME}", "[]", "[name]"},
 		{"name", "web-${ENV:=prod}", "[]", "[name]"},
+		{"name", "${ CLUSTER_NAME }-${ENV }", "[]", "[name]"},
 		{"name", "ENC[AES256_GCM,data:x]", "[]", "[name]"},
 		{"name", "Web-${ENV}", "[name]", "[]"},
 		{"name", "web-$${ENV}", "[name]", "[]"},

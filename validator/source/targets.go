@@ -142,6 +142,9 @@ func OrderInUnit(obj *object.Object) int {
 // IsNeverUpdated reports whether an object's tool only ever creates it.
 func IsNeverUpdated(obj *object.Object) bool { return renderedAs(obj).IsNeverUpdated }
 
+// IsLeftAlone reports whether an object's tool is told not to apply it.
+func IsLeftAlone(obj *object.Object) bool { return renderedAs(obj).IsLeftAlone }
+
 // IsReplaced reports whether an object's tool deletes and creates it where an update is refused.
 func IsReplaced(obj *object.Object) bool { return renderedAs(obj).IsReplaced }
 

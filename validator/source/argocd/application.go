@@ -105,6 +105,7 @@ func applyApplication(s *gitops.Step) {
 
 func (s *source) apply() {
 	switch {
+	case !s.hasOneTool():
 	case s.Plugin != nil:
 		s.Incomplete("fleetvet does not run the plugin " + finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for")))
 	case s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") && filepath.Join(".", s.Path) == "." && s.Ref == "":
@@ -124,6 +125,18 @@ func (s *source) apply() {
 	default:
 		s.applyDirectory()
 	}
+}
+
+// hasOneTool reports false if the step has to stop.
+func (s *source) hasOneTool() bool {
+	tools := slices.DeleteFunc([]string{"kustomize", "helm", "directory", "plugin"}, func(tool string) bool {
+		return !isSet(s.written[tool]) && (tool != "plugin" || s.Plugin == nil)
+	})
+	if len(tools) > 1 {
+		s.Fail(finding.SyncFailed.At(s.at.Child(tools[1]), "Argo CD refuses a source with settings for both %s and %s",
+			tools[0], tools[1]).WithHint("remove one of them"))
+	}
+	return len(tools) <= 1
 }
 
 // isSet reports whether a tool's settings choose that tool. Argo CD drops those that are all empty.
@@ -181,7 +194,8 @@ func (s *source) find() (ok bool) {
 func merged(doc object.Document, patch any) (result object.Document) {
 	before, _ := json.Marshal(doc) // both were decoded from JSON
 	change, _ := json.Marshal(patch)
-	if after, err := jsonpatch.MergePatch(before, change); err != nil || k8sjson.Unmarshal(after, &result) != nil {
+	if after, err := jsonpatch.MergePatch(before, change); err != nil || k8sjson.Unmarshal(after, &result) != nil ||
+		result == nil {
 		return doc
 	}
 	return result
@@ -210,13 +224,13 @@ func (a *application) synced(output render.Output) gitops.Part {
 	if slices.Contains(a.SyncPolicy.SyncOptions, "CreateNamespace=true") && namespace != "" {
 		output.CreatedNamespaces = []string{namespace}
 	}
-	all := gitops.WithoutHooks(output.Objects, func(event string) bool {
-		return strings.HasPrefix(event, "test") || strings.HasSuffix(event, "-rollback")
-	})
+	all := output.Objects
 	output.Objects = nil
 	for _, obj := range all {
 		metadata := gitops.HeaderOf(obj).Metadata
-		if object.Field[string](metadata, "annotations", object.ArgoHook) != "Skip" {
+		// Its own annotation comes before Helm's.
+		hook := object.Field[string](metadata, "annotations", object.ArgoHook)
+		if hook != "Skip" && (hook != "" || !gitops.IsHookOnlyFor(obj, isUnsupported)) {
 			output.Objects = append(output.Objects, a.withOptions(obj, metadata))
 		}
 	}
@@ -224,6 +238,10 @@ func (a *application) synced(output render.Output) gitops.Part {
 		Namespace: namespace, At: specPath.Child("destination", "namespace"),
 		Advice: "set its namespace, or that of the Application's destination",
 	})
+}
+
+func isUnsupported(event string) bool {
+	return strings.HasPrefix(event, "test") || strings.HasSuffix(event, "-rollback")
 }
 
 func (a *application) withOptions(obj render.Object, metadata object.Document) render.Object {
@@ -234,10 +252,12 @@ func (a *application) withOptions(obj render.Object, metadata object.Document) r
 	case metadata["name"] == nil && object.IsHook(object.Document{"metadata": metadata}): // Argo CD names it
 		obj.Way = scope.Replace
 	case has("Replace=true"):
-		obj.Way, obj.IsReplaced = scope.Replace, has("Force=true")
+		obj.Way = scope.Replace
 	case has("ServerSideApply=true") && !strings.Contains(own, "ServerSideApply=false"):
 		obj.Way = scope.ServerSide
 	}
+	// kubectl deletes and creates what it cannot patch or replace. Only an object's own annotation asks for that.
+	obj.IsReplaced = obj.Way != scope.ServerSide && strings.Contains(own, "Force=true")
 	obj.IsUnvalidated = has("Validate=false")
 	return obj
 }

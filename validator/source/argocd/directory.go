@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"regexp"
+	"unicode/utf8"
 
 	"github.com/gobwas/glob"
 
@@ -18,17 +20,21 @@ import (
 )
 
 type directorySpec struct {
-	Recurse bool   `json:"recurse"`
-	Include string `json:"include"`
-	Exclude string `json:"exclude"`
+	Recurse           bool   `json:"recurse"`
+	Include           string `json:"include"`
+	Exclude           string `json:"exclude"`
+	TakesAnyExtension bool   `json:"disableExtensionFilter"`
 }
+
+var manifestName = regexp.MustCompile(`\.(ya?ml|json|jsonnet)$`)
 
 func (d directorySpec) picks(name string) bool {
 	matches := func(pattern string) bool {
 		compiled, err := glob.Compile(pattern)
 		return err == nil && compiled.Match(filepath.ToSlash(name))
 	}
-	return (d.Include == "" || matches(d.Include)) && (d.Exclude == "" || !matches(d.Exclude))
+	return (d.TakesAnyExtension || manifestName.MatchString(name)) &&
+		(d.Include == "" || matches(d.Include)) && (d.Exclude == "" || !matches(d.Exclude))
 }
 
 func (s *source) applyDirectory() {
@@ -36,12 +42,11 @@ func (s *source) applyDirectory() {
 	faults := &finding.Collector{}
 	err := tree.Walk(s.Files, s.folder, func(path string, entry fs.DirEntry) bool {
 		name, _ := tree.Below(s.folder, path)
-		isJsonnet := filepath.Ext(path) == ".jsonnet"
 		switch {
-		case entry.IsDir() || !isJsonnet && !manifest.IsFileName(path) || !s.Directory.picks(name) || s.Ignores(path):
+		case entry.IsDir() || !s.Directory.picks(name) || s.Ignores(path):
 		case !s.in.Holds(path):
 			s.Fail(finding.SyncFailed.At(s.at.Child("path"), "the link %s %s", finding.Quote(name), gitops.Outside))
-		case isJsonnet:
+		case filepath.Ext(path) == ".jsonnet":
 			s.Incomplete("fleetvet does not run Jsonnet, which " + finding.Quote(name) + " is")
 		default:
 			output.Files, output.Objects = append(output.Files, path), append(output.Objects, s.read(path, faults)...)
@@ -78,7 +83,10 @@ func (s *source) read(path string, faults *finding.Collector) (objects []render.
 		faults.Incomplete(path, manifest.Unreadable(err))
 		return nil
 	}
-	if bytes.Contains(text, []byte("+argocd:skip-file-rendering")) {
+	// Argo CD passes over YAML that it cannot read, unless that looks like a manifest.
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	isUnrelated := !has("apiVersion") && !has("kind") && filepath.Ext(path) != ".json" && utf8.Valid(text)
+	if isUnrelated || has("+argocd:skip-file-rendering") {
 		return nil
 	}
 	for _, obj := range manifest.ParseFile(path, text, faults) {

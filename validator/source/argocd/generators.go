@@ -1,13 +1,13 @@
 package argocd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -177,23 +177,23 @@ func (s *set) fromMatrix(generators []any, at object.Path, depth int) (all []par
 	}
 	firsts, err := s.generate(object.Field[object.Document](generators[0]), at.Item(0), depth)
 	for _, first := range firsts {
-		// The second may use the parameters of the first, but for its values, which wait for its own.
-		second := object.Field[object.Document](generators[1])
-		valuesPath := object.NewPath(kindOf(second), "values")
-		filled, err := s.fill(valuesPath.Delete(second), first.values, at.Item(1))
+		// The second may use the parameters of the first.
+		filled, err := s.fillGenerator(generators[1], first.values, at.Item(1))
 		if err != nil {
 			return nil, err
 		}
-		generator := object.Field[object.Document](filled)
-		seconds, err := s.generate(generator, at.Item(1), depth)
+		seconds, err := s.generate(object.Field[object.Document](filled), at.Item(1), depth)
 		if err != nil {
 			return nil, err
 		}
 		for _, p := range seconds {
-			both, err := s.withValues(p.with(first), object.Field[object.Document](second, kindOf(second)),
-				at.Item(1).Child(kindOf(second)))
-			if all = append(all, both.with(first)); err != nil || len(all) > mostApplications {
-				return nil, cmp.Or(err, errTooMany)
+			for _, key := range slices.Sorted(maps.Keys(p.values)) {
+				if other, isSet := first.values[key]; !s.GoTemplate && isSet && other != p.values[key] {
+					return nil, &mistake{at, "without goTemplate, its generators may not give two values for " + finding.Quote(key)}
+				}
+			}
+			if all = append(all, p.with(first)); len(all) > mostApplications {
+				return nil, errTooMany
 			}
 		}
 	}
@@ -202,7 +202,7 @@ func (s *set) fromMatrix(generators []any, at object.Path, depth int) (all []par
 
 // with returns the parameters with others laid over them.
 func (p parameters) with(over parameters) parameters {
-	return parameters{merged(p.values, over.values), slices.Concat(p.origins, over.origins)}
+	return parameters{loader.MergeMaps(p.values, over.values), slices.Concat(p.origins, over.origins)}
 }
 
 func (s *set) fromMerge(spec object.Document, at object.Path, depth int) (all []parameters, _ error) {

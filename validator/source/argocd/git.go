@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/gobwas/glob"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -46,7 +47,7 @@ func (s *set) fromGit(written object.Document, at object.Path) (all []parameters
 	if !ok {
 		return nil, errStopped
 	}
-	for _, name := range pick(in, patterns, wantsFolders) {
+	for _, name := range pick(in, patterns, wantsFolders, !wantsFolders && s.hasNewGlobbing()) {
 		found := []parameters{{values: object.Document{}}}
 		if !wantsFolders {
 			var err error
@@ -68,16 +69,26 @@ func (s *set) fromGit(written object.Document, at object.Path) (all []parameters
 	return all, nil
 }
 
-// pick returns the names of the folders or files that patterns take. A file's is git's, where * also stands for a /.
-func pick(in gitops.Folder, patterns []pattern, wantsFolders bool) (names []string) {
+func (s *set) hasNewGlobbing() bool {
+	const setting = "applicationsetcontroller.enable.new.git.file.globbing"
+	return len(s.List(schema.GroupKind{Kind: "ConfigMap"}, func(obj *object.Object) bool {
+		return obj.Ref.Name == "argocd-cmd-params-cm" && object.Field[string](obj.Content, "data", setting) == "true"
+	})) > 0
+}
+
+// pick returns the names of the folders or files that patterns take. Without the new globbing, a file's pattern is
+// git's: a * also stands for a /, and a folder for all that is in it.
+func pick(in gitops.Folder, patterns []pattern, wantsFolders, hasNewGlobbing bool) (names []string) {
 	matchers := make([]func(string) bool, len(patterns))
 	for i, p := range patterns {
 		matchers[i] = func(name string) bool {
 			matches, _ := path.Match(p.Path, name) // a bad pattern matches nothing
 			return matches
 		}
-		if compiled, err := glob.Compile(path.Clean(p.Path)); err == nil && !wantsFolders {
-			matchers[i] = compiled.Match
+		if pattern := path.Clean(p.Path); hasNewGlobbing {
+			matchers[i] = func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) }
+		} else if compiled, err := glob.Compile(pattern); err == nil && !wantsFolders {
+			matchers[i] = func(name string) bool { return compiled.Match(name) || strings.HasPrefix(name, pattern+"/") }
 		}
 	}
 	_ = tree.Walk(in.Files, in.Root, func(file string, entry fs.DirEntry) bool { // what cannot be read is not in git

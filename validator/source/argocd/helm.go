@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -29,6 +31,8 @@ type helmSpec struct {
 	ValueFiles              []string `json:"valueFiles"`
 	IgnoreMissingValueFiles bool     `json:"ignoreMissingValueFiles"`
 	Values                  string   `json:"values"`
+	KubeVersion             string   `json:"kubeVersion"`
+	APIVersions             []string `json:"apiVersions"`
 	SkipCRDs                bool     `json:"skipCrds"`
 	SkipSchemaValidation    bool     `json:"skipSchemaValidation"`
 	Parameters              []struct {
@@ -43,7 +47,7 @@ type helmSpec struct {
 }
 
 func (s *source) applyRemoteChart() {
-	chart := fetch.ChartRef{Repository: s.RepoURL, Name: s.Chart, Version: strings.TrimPrefix(s.TargetRevision, "*")}
+	chart := fetch.ChartRef{Repository: s.RepoURL, Name: s.Chart, Version: s.TargetRevision}
 	if s.Chart == "" {
 		chart.Repository, chart.Name = path.Split(strings.TrimSuffix(s.RepoURL, "/"))
 	} else if !strings.Contains(s.RepoURL, "://") {
@@ -77,6 +81,7 @@ func (s *source) applyChart(chart string) {
 		Chart: chart, Root: s.in.Root, Name: cmp.Or(s.Helm.ReleaseName, s.Object.Ref.Name),
 		Namespace: cmp.Or(s.Helm.Namespace, s.applicationSpec.Destination.Namespace, "default"),
 		Values:    append(values, own...), SkipsCRDs: s.Helm.SkipCRDs, SkipsSchema: s.Helm.SkipSchemaValidation,
+		KubeVersion: s.Helm.KubeVersion, APIs: s.Helm.APIVersions,
 		Way: scope.ClientSide, Unit: s.Object.Ref.String(), At: s.Object.Source.Locate(s.at.Child(field)),
 	}
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
@@ -86,26 +91,61 @@ func (s *source) applyChart(chart string) {
 
 // readValueFiles takes "" for a chart that is not at hand. If it reports false, the step has to stop.
 func (s *source) readValueFiles(chart string) (layers []helm.Layer, ok bool) {
+	var files []valuesFile
 	for i, name := range s.Helm.ValueFiles {
 		at := s.at.Child("helm", "valueFiles").Item(i)
-		var more []helm.Layer
-		switch isInChart := s.folder == "" && !strings.HasPrefix(name, "$") && !strings.Contains(name, "://"); {
-		case isInChart && chart == "":
-			continue
-		case isInChart:
-			more, ok = s.ValuesInChart(chart, s.expand(name), at, s.Helm.IgnoreMissingValueFiles)
-		default:
-			var paths []string
-			paths, ok = s.findFiles(name, at, s.Helm.IgnoreMissingValueFiles)
-			for _, path := range paths {
-				more = append(more, s.ReadValues(path, at)...)
+		isInChart := s.folder == "" && !strings.HasPrefix(name, "$") && !strings.Contains(name, "://")
+		var paths []string
+		if !isInChart {
+			if paths, ok = s.findFiles(name, at, s.Helm.IgnoreMissingValueFiles); !ok {
+				return nil, false
+			}
+		} else if chart != "" {
+			paths = s.matchesInChart(chart, s.expand(name))
+		}
+		for _, path := range paths {
+			file := valuesFile{path, at, isInChart, isPattern(name)}
+			// A file counts once: where it is first named or, failing that, first matched.
+			switch j := slices.IndexFunc(files, func(other valuesFile) bool { return other.path == path }); {
+			case j < 0:
+				files = append(files, file)
+			case files[j].isMatched && !file.isMatched:
+				files = append(slices.Delete(files, j, j+1), file)
 			}
 		}
+	}
+	for _, file := range files {
+		if !file.isInChart {
+			layers = append(layers, s.ReadValues(file.path, file.at)...)
+			continue
+		}
+		more, ok := s.ValuesInChart(chart, file.path, file.at, s.Helm.IgnoreMissingValueFiles)
 		if layers = append(layers, more...); !ok {
 			return nil, false
 		}
 	}
 	return layers, true
+}
+
+type valuesFile struct {
+	path                 string
+	at                   object.Path
+	isInChart, isMatched bool
+}
+
+func isPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// matchesInChart returns the name itself if it matches nothing.
+func (s *source) matchesInChart(chart, name string) []string {
+	name = path.Join(".", name)
+	if isPattern(name) {
+		names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Charts.Contents(s.Context, chart, ""))),
+			func(file string) bool { return !doublestar.MatchUnvalidated(name, file) })
+		if len(names) > 0 {
+			return names
+		}
+	}
+	return []string{name}
 }
 
 // findFiles returns what a name of a file stands for: one in the source, in another of the application, or at a URL.
@@ -155,7 +195,7 @@ func (s *source) firstExisting(name string) string {
 
 func matches(in gitops.Folder, pattern string) (paths []string) {
 	top, _ := doublestar.SplitPattern(path.Join(".", pattern))
-	if !strings.ContainsAny(pattern, "*?[") || !in.Holds(filepath.Join(in.Root, top)) {
+	if !isPattern(pattern) || !in.Holds(filepath.Join(in.Root, top)) {
 		return nil
 	}
 	_ = tree.Walk(in.Files, filepath.Join(in.Root, top), func(file string, entry fs.DirEntry) bool { // it may not exist

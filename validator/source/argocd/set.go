@@ -119,20 +119,13 @@ func (s *set) application(template, values object.Document) (object.Document, er
 		if text, err := manifest.ToJSON([]byte(text)); err != nil || json.Unmarshal(text, &patch) != nil {
 			return nil, &mistake{at, "filled in, the patch is not a map in YAML"}
 		}
-		doc = merged(doc, withoutNil(patch))
+		doc = merged(doc, patch)
 	}
 	doc = merged(doc, object.Document{"apiVersion": s.Object.Ref.APIVersion, "kind": applicationKind.Kind})
 	if namespace := s.Object.Ref.Namespace; namespace != "" {
 		doc = merged(doc, object.Document{"metadata": object.Document{"namespace": namespace}})
 	}
 	return doc, nil
-}
-
-func withoutNil(patch object.Document) object.Document {
-	if patch == nil {
-		return object.Document{}
-	}
-	return patch
 }
 
 // linesOf has an Application's values in its template or, if one parameter has made a value, where that is written.

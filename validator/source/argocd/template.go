@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,9 @@ type templates struct {
 	spec   setSpec
 	parsed map[string]*template.Template
 	base   *template.Template
+	// isAhead says that a generator is being filled in, whose values may wait for its own parameters.
+	isAhead bool
+	strict  *templates
 	*budget
 }
 
@@ -31,6 +35,9 @@ func newTemplates(spec setSpec) *templates {
 func (t *templates) fill(value any, parameters object.Document, at object.Path) (_ any, err error) {
 	switch value := value.(type) {
 	case string:
+		if t.isAhead && t.spec.GoTemplate && isGeneratorValue(at) {
+			return t.fillOrKeep(value, parameters, at)
+		}
 		return t.fillText(value, parameters, at)
 	case []any:
 		items := make([]any, len(value))
@@ -54,6 +61,30 @@ func (t *templates) fill(value any, parameters object.Document, at object.Path) 
 		return fields, nil
 	}
 	return value, nil
+}
+
+// fillGenerator is fill for the second generator of a matrix.
+func (t *templates) fillGenerator(generator any, parameters object.Document, at object.Path) (any, error) {
+	t.isAhead = true
+	defer func() { t.isAhead = false }()
+	return t.fill(generator, parameters, at)
+}
+
+func isGeneratorValue(at object.Path) bool {
+	return at.Parent().Last().Key == "values" && slices.Contains([]string{"git", "clusters"}, at[len(at)-3].Key)
+}
+
+// fillOrKeep leaves a text as it is if it uses a parameter that is not there.
+func (t *templates) fillOrKeep(text string, parameters object.Document, at object.Path) (string, error) {
+	if t.strict == nil {
+		t.strict = newTemplates(setSpec{GoTemplate: true, GoTemplateOptions: []string{"missingkey=error"}})
+		t.strict.budget = t.budget
+	}
+	filled, err := t.strict.fillText(text, parameters, at)
+	if err != nil && strings.Contains(err.Error(), "map has no entry for key") {
+		return text, nil
+	}
+	return filled, err
 }
 
 func (t *templates) fillText(text string, parameters object.Document, at object.Path) (string, error) {
@@ -101,6 +132,20 @@ func (t *templates) execute(out io.Writer, text string, parameters object.Docume
 		}
 		t.parsed[text] = parsed
 	}
-	// A function such as set writes into its argument.
-	return t.parsed[text].Execute(out, merged(parameters, object.Document{}))
+	return t.parsed[text].Execute(out, typed(parameters))
+}
+
+// typed returns a copy, since a function such as set writes into its argument, with the types that Argo CD has:
+// each number is a float, and a cluster's label or annotation that is not there is an empty string.
+func typed(parameters object.Document) (copied object.Document) {
+	text, _ := json.Marshal(parameters) // they hold only what JSON can
+	_ = json.Unmarshal(text, &copied)
+	if metadata := object.Field[object.Document](copied, "metadata"); copied["nameNormalized"] != nil {
+		for key, pairs := range metadata {
+			if key == "labels" || key == "annotations" {
+				metadata[key] = flattened(object.Field[object.Document](pairs))
+			}
+		}
+	}
+	return copied
 }

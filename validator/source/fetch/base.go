@@ -27,13 +27,13 @@ var (
 
 // Base returns the path of a file or folder that a kustomization names by its URL, or by a repository's address.
 func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
-	if local, isGiven := f.Local(address); isGiven {
-		return local, nil
+	repository, folder, err := parseBase(address)
+	if local, isGiven, err := f.LocalAt(ctx, address, repository.Ref); isGiven {
+		return local, err
 	}
 	if fileURL.MatchString(address) && !strings.Contains(address, ".git/") && !strings.Contains(address, "?ref=") {
 		return f.File(ctx, address)
 	}
-	repository, folder, err := parseBase(address)
 	if err != nil {
 		return "", err
 	}

@@ -1,10 +1,12 @@
 package fetch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/registry"
 )
 
@@ -41,8 +44,10 @@ func (c ChartRef) address() string { return strings.TrimSuffix(c.Repository, "/"
 
 // Chart returns the path of a chart's archive or folder.
 func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
-	if path, below, found := f.standInFor(chart.address()); found {
-		return chart.within(path, below)
+	if local, below, found := f.standInFor(chart.address(), chart.Version); found {
+		return f.found.Try("local "+chart.address()+" "+chart.Version, func() (string, error) {
+			return chart.within(local, below)
+		})
 	}
 	into := func(ctx context.Context, folder string) (digest, path string, err error) {
 		pull := f.fromRepository
@@ -68,28 +73,57 @@ func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
 	})
 }
 
-// within finds the chart in what stands in for it or for its repository.
-func (c ChartRef) within(path, below string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return path, err
-	}
-	archives, _ := filepath.Glob(filepath.Join(path, below+"-*.tgz"))
-	var versions []string
-	for _, archive := range archives {
-		versions = append(versions, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(archive), c.Name+"-"), ".tgz"))
-	}
-	if version, err := c.pick(versions); err == nil {
-		return filepath.Join(path, below+"-"+version+".tgz"), nil
-	}
-	for _, folder := range []string{filepath.Join(path, below), filepath.Join(path, "charts", below), path} {
-		var metadata struct{ Name string }
-		text, err := os.ReadFile(filepath.Join(folder, "Chart.yaml"))
-		if err == nil && (folder != path || below == "." || yaml.Unmarshal(text, &metadata) == nil &&
-			metadata.Name == c.Name) {
-			return folder, nil
+// within finds the chart, in a version that it allows, in what stands in for it or for its repository.
+func (c ChartRef) within(local standIn, below string) (string, error) {
+	archives, _ := filepath.Glob(filepath.Join(local.path, below+"-*.tgz"))
+	byVersion := map[string]string{}
+	for _, path := range archives {
+		version := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), c.Name+"-"), ".tgz")
+		if _, err := semver.NewVersion(version); err == nil {
+			byVersion[version] = path
 		}
 	}
-	return "", fmt.Errorf("%s, which --source gives for it, holds no such chart", path)
+	if version, err := c.pick(slices.Collect(maps.Keys(byVersion))); err == nil {
+		return byVersion[version], nil
+	}
+	for _, place := range []string{below, filepath.Join("charts", below), "."} {
+		path := filepath.Join(local.path, place)
+		held, isChart := metadataAt(path)
+		if !isChart || place != below && place == "." && held.Name != c.Name {
+			continue
+		}
+		if local.version != "" || c.allows(held.Version) {
+			return path, nil
+		}
+		byVersion[held.Version] = path
+	}
+	if len(byVersion) > 0 {
+		return "", local.otherVersion(strings.Join(slices.Sorted(maps.Keys(byVersion)), ", "), c.Version)
+	}
+	return "", fmt.Errorf("%s, which --source gives for it, holds no such chart", local.given)
+}
+
+// allows is true where that cannot be told: for a digest or a tag such as latest, and for a chart that is broken.
+func (c ChartRef) allows(version string) bool {
+	wanted, wantedErr := semver.NewConstraint(strings.ReplaceAll(c.Version, "_", "+"))
+	held, heldErr := semver.NewVersion(version)
+	return wantedErr != nil || heldErr != nil || wanted.Check(held)
+}
+
+// metadataAt reads a chart's folder or archive. Why one is broken is for Helm to say.
+func metadataAt(path string) (metadata struct{ Name, Version string }, isChart bool) {
+	text, err := os.ReadFile(filepath.Join(path, "Chart.yaml"))
+	if packed, packedErr := os.ReadFile(path); packedErr == nil {
+		files, _ := archive.LoadArchiveFiles(bytes.NewReader(packed))
+		for _, file := range files {
+			if file.Name == "Chart.yaml" {
+				text = file.Data
+			}
+		}
+		err = nil
+	}
+	_ = yaml.Unmarshal(text, &metadata)
+	return metadata, err == nil
 }
 
 // pick returns the newest of the versions that the chart allows.

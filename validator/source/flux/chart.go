@@ -19,6 +19,7 @@ type chartSpec struct {
 	Chart                    string    `json:"chart"`
 	Version                  string    `json:"version"`
 	SourceRef                reference `json:"sourceRef"`
+	ReconcileStrategy        string    `json:"reconcileStrategy"`
 	ValuesFiles              []string  `json:"valuesFiles"`
 	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
 }
@@ -29,7 +30,8 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 	if spec.ChartRef != nil {
 		key := spec.ChartRef.key(sourceGroup, s.Object)
 		if at = specPath.Child("chartRef"); key.Kind == "ExternalArtifact" {
-			return c.chartInFolder(s, chartSpec{Chart: ".", SourceRef: *spec.ChartRef}, owner, at)
+			release, ok = c.chartInFolder(s, chartSpec{Chart: ".", SourceRef: *spec.ChartRef}, owner, at)
+			return withDigest(s, release), ok
 		}
 		if owner = findSource(s, key); owner == nil {
 			return release, false
@@ -40,9 +42,43 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 			return release, false
 		}
 	}
-	if chart.SourceRef.Kind != "HelmRepository" {
-		return c.chartInFolder(s, chart, owner, at)
+	// source-controller packs the chart anew for a revision or for values files, which take the place of its own.
+	var build []string
+	if chart.SourceRef.Kind == "HelmRepository" {
+		release, ok = chartInRepository(s, chart, owner, at)
+	} else if release, ok = c.chartInFolder(s, chart, owner, at); chart.ReconcileStrategy == "Revision" {
+		build = append(build, anyCommit)
 	}
+	if release.SkipsDefaults = release.Values != nil; release.SkipsDefaults {
+		build = append(build, "1") // the HelmChart's generation
+	}
+	if ok && build != nil {
+		release.Version = versionOf(s, release, strings.Join(build, "."))
+	}
+	return release, ok
+}
+
+const anyCommit = "c0ffee0c0ffe"
+
+// versionOf returns the version of a release's chart, with other build metadata.
+func versionOf(s *gitops.Step, release helm.ReleaseSpec, build string) string {
+	version, _, _ := strings.Cut(s.Charts.Version(s.Context, release.Chart, release.Root), "+")
+	return strings.TrimPrefix(version, "v") + "+" + build
+}
+
+// withDigest adds an artifact's digest to the version, as helm-controller does so that each push is an upgrade.
+func withDigest(s *gitops.Step, release helm.ReleaseSpec) helm.ReleaseSpec {
+	if release.Chart != "" && len(s.List(instanceKind, func(obj *object.Object) bool {
+		return strings.Contains(fmt.Sprint(obj.Content), "DisableChartDigestTracking=true")
+	})) == 0 {
+		release.Version = versionOf(s, release, fetch.DigestOf(release.Chart)[:12])
+	}
+	return release
+}
+
+func chartInRepository(s *gitops.Step, chart chartSpec, owner *object.Object, at object.Path) (
+	release helm.ReleaseSpec, ok bool,
+) {
 	repository := findSource(s, chart.SourceRef.key(sourceGroup, owner))
 	if repository == nil {
 		return release, false
@@ -50,7 +86,7 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 	release.At = s.Object.Source.Locate(at.Child("chart"))
 	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: object.Field[string](repository.Content, "spec", "url"), Name: chart.Chart,
-		Version: strings.TrimPrefix(chart.Version, "*"),
+		Version: chart.Version,
 	}); !ok {
 		return release, false
 	}
@@ -86,14 +122,7 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 	}); !ok {
 		return release, false
 	}
-	// helm-controller adds the artifact's digest to the version, so that a new push of one tag is an upgrade.
-	if len(s.List(instanceKind, func(obj *object.Object) bool {
-		return strings.Contains(fmt.Sprint(obj.Content), "DisableChartDigestTracking=true")
-	})) == 0 {
-		version, _, _ := strings.Cut(helm.VersionIn(s.Charts.Contents(s.Context, release.Chart, "")), "+")
-		release.Version = fmt.Sprintf("%s+%.12s", version, fetch.DigestOf(release.Chart))
-	}
-	return release, true
+	return withDigest(s, release), true
 }
 
 func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *object.Object, at object.Path) (

@@ -28,11 +28,13 @@ var (
 		`patchesJson6902: [{target: {kind: Pod, name: web}, patch: [{op: add, path: /spec/subdomain, value: a}]}]`,
 		`patchesStrategicMerge: [{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {nodeName: a}}]`,
 	}
-	ownSettings = []string{"namespace: own", "namePrefix: own-", `images: [{name: web, newName: own, newTag: "3"}]`}
-	values      = []string{"word", "1", "1.10", "0755", "true", "yes", "null", `"7"`, "[a, b]", "a: b", "two words", ""}
-	uses        = []string{
+	ownSettings = []string{"namespace: own", "namePrefix: own-", `images: [{name: web, newName: own, newTag: "3"}]`,
+		"unknown: key"}
+	values = []string{"word", "1", "1.10", "0755", "true", "yes", "null", `"7"`, "[a, b]", "a: b", "two words", ""}
+	uses   = []string{
 		"${WORD}", `"${WORD}"`, "'${WORD}'", "a-${WORD}", "$WORD", "$${WORD}", "${UNSET}", "${UNSET:=4}", "${WORD:-x}",
 		"${WORD^^}", "${WORD:0:2}", "${#WORD}", "${WORD/o/0}", "${WORD:=${OTHER}}", "${LIST[0]}", "on", "0o14", "1e3",
+		">-\n    [\n      indented\n    ]", ">\n    one\n\n    two", ">+\n    kept\n", "${1}",
 		"|\n    echo ${WORD}\n    echo $$", `"${WORD} ${OTHER} and a line that is long enough for a printer to fold it ` +
 			`somewhere, if it folds at eighty columns ${WORD}"`,
 	}

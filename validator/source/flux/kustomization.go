@@ -2,9 +2,12 @@ package flux
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -26,6 +30,7 @@ type kustomizationSpec struct {
 	Components              []string   `json:"components"`
 	IgnoreMissingComponents bool       `json:"ignoreMissingComponents"`
 	PostBuild               *postBuild `json:"postBuild"`
+	Decryption              *struct{}  `json:"decryption"`
 	Prune                   bool       `json:"prune"`
 	Force                   bool       `json:"force"`
 }
@@ -56,9 +61,40 @@ func (c *Controller) applyInstance(s *gitops.Step) {
 		return
 	}
 	s.Syncs = true
-	if from, ok := c.openSync(s, sync, sync.Path); ok {
-		build(s, from, kustomizationSpec{Path: sync.Path, Prune: true}, specPath.Child("sync"))
+	spec, ok := syncKustomization(s, sync)
+	if !ok {
+		return
 	}
+	if from, ok := c.openSync(s, sync, spec.Path); ok {
+		build(s, from, spec, specPath.Child("sync"))
+	}
+}
+
+// syncKustomization returns the one that a FluxInstance makes, with those of the instance's patches that are for it.
+func syncKustomization(s *gitops.Step, sync syncSpec) (spec kustomizationSpec, ok bool) {
+	at := specPath.Child("kustomize")
+	patching, ok := gitops.Decode[patching](s, s.Value(at).Content)
+	spec = kustomizationSpec{Path: sync.Path, Prune: true}
+	patches := slices.DeleteFunc(patching.all(), func(patch types.Patch) bool {
+		return patch.Target == nil || patch.Target.Kind != kustomizationKind.Kind
+	})
+	if len(patches) == 0 {
+		return spec, ok
+	}
+	namespace := s.Object.Ref.Namespace
+	text, _ := json.Marshal(object.Document{ // which has only strings
+		"apiVersion": kustomizationKind.Group + "/v1", "kind": kustomizationKind.Kind,
+		"metadata": object.Document{"name": cmp.Or(sync.Name, namespace, "flux-system"), "namespace": namespace},
+		"spec":     object.Document{"path": spec.Path, "prune": true, "force": false, "interval": "10m"},
+	})
+	made := render.Object{JSON: text, Source: func(*object.Object) object.Source { return s.Value(at).Source }}
+	output := s.Kustomize.Patch([]render.Object{made},
+		kustomize.Amendment{Spec: types.Kustomization{Patches: patches}, By: s.Value(at), Original: s.Original})
+	if len(output.Objects) != 1 {
+		s.Incomplete("its patches for the Kustomization that it makes cannot be applied")
+		return spec, false
+	}
+	return gitops.Decode[kustomizationSpec](s, output.Objects[0].Decode().Content["spec"])
 }
 
 // build follows a spec that the applier has at a path.
@@ -70,6 +106,12 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 	variables, ok := readVariables(s, spec.PostBuild)
 	if !ok {
 		return
+	}
+	for i, name := range spec.Components {
+		if filepath.IsAbs(name) || strings.Contains(name, "://") {
+			s.Fail(finding.SyncFailed.At(at.Child("components").Item(i), "Flux takes only a relative path for a component"))
+			return
+		}
 	}
 	amendment, err := from.amendment(s, spec, folder)
 	if err != nil {
@@ -83,7 +125,10 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 	for i, obj := range output.Objects {
 		obj.Way, obj.IsReplaced = scope.ServerSide, spec.Force
 		obj.HasNoPlaceholders = !s.IsPartial && !bytes.Contains(obj.JSON, []byte(`"ENC[`))
-		output.Objects[i] = obj
+		obj.IsLeftAlone = isLeftAlone(obj)
+		if output.Objects[i] = obj; spec.Decryption == nil && !obj.IsLeftAlone {
+			reportEncrypted(s, obj, at)
+		}
 	}
 	output = variables.substitute(output)
 	for i, obj := range output.Objects {
@@ -96,14 +141,45 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 	}
 }
 
+// hasMark reports whether an object has one of kustomize-controller's switches, as a label or an annotation.
+func hasMark(obj render.Object, name, value string) bool {
+	key := kustomizationKind.Group + "/" + name
+	if !bytes.Contains(obj.JSON, []byte(key)) {
+		return false
+	}
+	metadata := gitops.HeaderOf(obj).Metadata
+	return strings.EqualFold(object.Field[string](metadata, "labels", key), value) ||
+		strings.EqualFold(object.Field[string](metadata, "annotations", key), value)
+}
+
+func isLeftAlone(obj render.Object) bool {
+	return hasMark(obj, "reconcile", "disabled") || hasMark(obj, "ssa", "ignore")
+}
+
+// reportEncrypted takes an object of a Kustomization that decrypts nothing.
+func reportEncrypted(s *gitops.Step, obj render.Object, at object.Path) {
+	if s.IsPartial || !bytes.Contains(obj.JSON, []byte(`"sops":`)) || hasMark(obj, "decrypt", "disabled") {
+		return
+	}
+	if secret := obj.Decode(); secret.Ref.Kind == "Secret" && secret.Content["sops"] != nil {
+		found := finding.SyncFailed.At(at, "%s is encrypted with SOPS, and without decryption Flux applies nothing",
+			secret.Ref).WithHint("add decryption: {provider: sops} to the Kustomization, with its key")
+		if !s.IsApplied { // what puts it on the cluster may add that
+			found.Severity = finding.Warning
+		}
+		s.Report(found)
+	}
+}
+
 func (from source) amendment(s *gitops.Step, spec kustomizationSpec, folder string) (kustomize.Amendment, error) {
-	a := kustomize.Amendment{MergesImages: true, ReadsAnyFolder: true, Refuses: from.refuses, Spec: types.Kustomization{
+	a := kustomize.Amendment{MergesImages: true, DropsUnknownFields: true, ReadsAnyFolder: true, Refuses: from.refuses}
+	a.Spec = types.Kustomization{
 		Namespace: spec.TargetNamespace, NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix, Images: spec.Images,
 		Patches: spec.all(),
 		Components: slices.DeleteFunc(spec.Components, func(name string) bool {
 			return spec.IgnoreMissingComponents && !tree.IsFolder(from.Files, filepath.Join(folder, name))
 		}),
-	}}
+	}
 	if kustomize.IsIn(from.Files, folder) {
 		return a, nil
 	}

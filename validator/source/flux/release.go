@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -38,16 +39,18 @@ type releaseSpec struct {
 	Test struct {
 		Enable bool `json:"enable"`
 	} `json:"test"`
-	PostRenderers []struct {
+	PostRenderStrategy string `json:"postRenderStrategy"`
+	PostRenderers      []struct {
 		Kustomize patching `json:"kustomize"`
 	} `json:"postRenderers"`
 }
 
 // An action is what an install and an upgrade both have.
 type action struct {
-	CRDs                    string `json:"crds"`
-	DisableHooks            bool   `json:"disableHooks"`
-	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+	CRDs                     string `json:"crds"`
+	DisableHooks             bool   `json:"disableHooks"`
+	DisableOpenAPIValidation bool   `json:"disableOpenAPIValidation"`
+	DisableSchemaValidation  bool   `json:"disableSchemaValidation"`
 }
 
 func (c *Controller) applyRelease(s *gitops.Step) {
@@ -70,7 +73,6 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	release.IsStored, release.StorageNamespace = true, cmp.Or(spec.StorageNamespace, own.Namespace)
 	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) &&
 		cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
-	release.UpdatesCRDs = spec.Upgrade.CRDs == "CreateReplace"
 	release.SkipsSchema = spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
 		release := release
@@ -104,11 +106,26 @@ func (r releaseSpec) way(given scope.Way) scope.Way {
 }
 
 func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Output {
-	output.Objects = gitops.WithoutHooks(output.Objects, func(event string) bool {
+	isOff := func(event string) bool {
 		if strings.HasPrefix(event, "test") {
 			return !r.Test.Enable
 		}
 		return r.Install.DisableHooks && r.Upgrade.DisableHooks
+	}
+	// What is in crds/, which alone Helm never updates, is applied by helm-controller itself.
+	var passedBy []render.Object
+	output.Objects = slices.DeleteFunc(output.Objects, func(obj render.Object) bool {
+		switch {
+		case gitops.IsHookOnlyFor(obj, isOff):
+		case obj.IsNeverUpdated:
+			obj.IsNeverUpdated = r.Upgrade.CRDs != "CreateReplace"
+			passedBy = append(passedBy, common{}.marked(obj, s.Object))
+		case r.PostRenderStrategy == "nohooks" && gitops.HookEvents(obj) != nil:
+			passedBy = append(passedBy, obj)
+		default:
+			return false
+		}
+		return true
 	})
 	for i, renderer := range r.PostRenderers {
 		if output.Err != nil {
@@ -125,8 +142,10 @@ func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Out
 		}
 	}
 	for i, obj := range output.Objects {
+		obj.IsUnvalidated = r.Install.DisableOpenAPIValidation && r.Upgrade.DisableOpenAPIValidation
 		output.Objects[i] = r.marked(obj, s.Object)
 	}
+	output.Objects = append(passedBy, output.Objects...)
 	if r.Install.CreateNamespace && r.TargetNamespace != "" {
 		output.CreatedNamespaces = []string{r.TargetNamespace}
 	}

@@ -26,7 +26,7 @@ const substituteSwitch = "kustomize.toolkit.fluxcd.io/substitute"
 
 var (
 	// expression matches "$$" so that the "${" after it is not. Its groups are the name and what follows.
-	expression = regexp.MustCompile(`\$\$|\$\{#?([A-Za-z_]\w*)((?:[:=/#%^,-][^{}]*)?)\}`)
+	expression = regexp.MustCompile(`\$\$|\$\{#?(\w+)((?:[:=/#%^,-][^{}]*)?)\}`)
 	hasDefault = regexp.MustCompile(`^:?[-=]`)
 )
 
@@ -99,7 +99,7 @@ type filling struct {
 
 func (v *variables) isWithheld(name string, reveals bool) bool {
 	found, isSet := v.byName[name]
-	return found.isUnknown || found.isSecret && !reveals || !isSet && v.isOpen
+	return found.isUnknown || found.isSecret && !reveals || !isSet && v.isOpen && variableName.MatchString(name)
 }
 
 func (v *variables) expand(text string, reveals bool) (made filling, expanded string, err error) {
@@ -165,7 +165,8 @@ func (v *variables) reportUnset(to *finding.Collector, obj *object.Object) {
 	object.Walk(obj.Content, func(path object.Path, value any) {
 		for _, match := range expression.FindAllStringSubmatch(path.Last().Key+"\n"+object.Field[string](value), -1) {
 			name := match[1]
-			if _, isSet := v.byName[name]; isSet || reported[name] || hasDefault.MatchString(match[2]) {
+			if _, isSet := v.byName[name]; isSet || v.isWithheld(name, false) || reported[name] ||
+				hasDefault.MatchString(match[2]) {
 				continue
 			}
 			reported[name] = true
@@ -177,7 +178,9 @@ func (v *variables) reportUnset(to *finding.Collector, obj *object.Object) {
 			found := finding.UnsetVariable.At(slices.Clone(path),
 				"%s is not set by %s: older Flux leaves it empty, and newer Flux refuses it", shown, v.step.Object.Ref).
 				WithHint("set it, give it a default with :=, or write $${ if it is not Flux's")
-			if meant := finding.Closest(name, slices.Sorted(maps.Keys(v.byName))); meant != "" {
+			if !variableName.MatchString(name) {
+				found.Hint = "write $${ for a dollar that is not Flux's"
+			} else if meant := finding.Closest(name, slices.Sorted(maps.Keys(v.byName))); meant != "" {
 				found.Hint = "did you mean " + meant + "?"
 			}
 			to.Report(obj, found)

@@ -86,17 +86,19 @@ func (s *Step) pinned(layers []helm.Layer, field object.Path) []helm.Layer {
 	return layers
 }
 
-// WithoutHooks takes out the hooks that are only for some events, such as Helm's tests.
-func WithoutHooks(objects []render.Object, isLeftOut func(event string) bool) []render.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(obj render.Object) bool {
-		if !hasOneOf(obj.JSON, `"`+object.HelmHook+`"`) {
-			return false
-		}
-		events := object.Field[string](HeaderOf(obj).Metadata, "annotations", object.HelmHook)
-		return events != "" && !slices.ContainsFunc(strings.Split(events, ","), func(event string) bool {
-			return !isLeftOut(strings.TrimSpace(event))
-		})
-	})
+// HookEvents returns those for which an object is a hook of Helm's.
+func HookEvents(obj render.Object) []string {
+	if !hasOneOf(obj.JSON, `"`+object.HelmHook+`"`) {
+		return nil
+	}
+	events := object.Field[string](HeaderOf(obj).Metadata, "annotations", object.HelmHook)
+	return slices.Collect(strings.FieldsSeq(strings.ReplaceAll(events, ",", " ")))
+}
+
+// IsHookOnlyFor reports whether an object is one of Helm's hooks, for no events but some, such as its tests.
+func IsHookOnlyFor(obj render.Object, picks func(event string) bool) bool {
+	events := HookEvents(obj)
+	return events != nil && len(slices.DeleteFunc(events, picks)) == 0
 }
 
 // ValuesIn returns the layer of a string of values that an object has at a path. If it reports false, the step has

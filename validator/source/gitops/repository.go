@@ -86,10 +86,14 @@ func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	if remote.URL == "" {
 		return here, true
 	}
-	if local, isGiven := s.Fetcher.Local(remote.URL); isGiven {
-		if local == s.Files.RealPath(here.Root) {
-			return here, true
-		}
+	switch local, isGiven, err := s.Fetcher.LocalAt(s.Context, remote.URL, remote.Revision); {
+	case !isGiven:
+	case local == s.Files.RealPath(here.Root):
+		return here, true
+	case err != nil:
+		s.Lacks(fetch.Shown(remote.URL), err)
+		return Folder{}, false
+	default:
 		return Folder{Files: s.Files, Root: s.Fetcher.Named(local)}, true
 	}
 	if ask(s, func(v view) bool { return v.repository.has(s.Files, remote.URL, path) }, func(a, b bool) bool {
@@ -181,7 +185,7 @@ func (s *Step) Locate(in Folder, path string, field object.Path) (string, bool) 
 // mayBeFilledIn is false for what an ApplicationSet has left, unless a cluster's Secret may supply that.
 func (s *Step) mayBeFilledIn(path string) bool {
 	return strings.Contains(path, "${") ||
-		strings.Contains(path, "{{") && (!s.isApplied || strings.Contains(path, "metadata."))
+		strings.Contains(path, "{{") && (!s.IsApplied || strings.Contains(path, "metadata."))
 }
 
 // didYouMean suggests a path from the folder's top, with the first step that does not exist put right.

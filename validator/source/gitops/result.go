@@ -1,11 +1,13 @@
 package gitops
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
 func (w *walk) result() Result {
@@ -24,6 +26,7 @@ func (w *walk) result() Result {
 	for _, root := range w.roots {
 		result.Patched[root.root] = root.isPartial && w.mayBePatched(root.root)
 	}
+	apis := w.usedAPIs()
 	names, met := map[string]int{}, map[object.Key]bool{}
 	for _, n := range w.nodes {
 		to := w.destinationOf(n)
@@ -34,13 +37,44 @@ func (w *walk) result() Result {
 				name += fmt.Sprintf(" (%d)", names[name])
 			}
 			result.Units = append(result.Units, Unit{
-				Name: name, Applier: n.obj.Ref, Cluster: to, Namespace: n.step.Namespace, Root: n.root, Render: part.Render,
+				Name: name, Applier: n.obj.Ref, Cluster: to, Namespace: n.step.Namespace, Root: n.root,
+				Render: part.Render.told(apis[to]),
 			})
 		}
 		met[unplaced(n.obj)] = true
 	}
 	result.Missed = func(obj *object.Object) bool { return w.IsApplier(obj) && !met[unplaced(obj)] }
 	return result
+}
+
+// usedAPIs are served even where nothing in the input installs them, and many charts ask.
+func (w *walk) usedAPIs() map[*Cluster][]string {
+	apis := map[*Cluster][]string{}
+	for _, n := range w.nodes {
+		apis[w.destinationOf(n)] = append(apis[w.destinationOf(n)], n.step.apis...)
+	}
+	for cluster, all := range apis {
+		slices.Sort(all)
+		apis[cluster] = slices.Compact(all)
+	}
+	return apis
+}
+
+// told returns a renderer that takes some APIs for served, except by a live cluster, which tells its own.
+func (r RenderFunc) told(apis []string) RenderFunc {
+	tell := func(target render.Target) render.Target {
+		if target.Live == nil {
+			target.UsedAPIs = apis
+		}
+		return target
+	}
+	return func(ctx context.Context, target render.Target) render.Output {
+		output := r(ctx, tell(target))
+		if suits := output.Suits; suits != nil {
+			output.Suits = func(other render.Target) bool { return suits(tell(other)) }
+		}
+		return output
+	}
 }
 
 // dropRepeats keeps once an applier that is met in two clusters, and sends the same to one destination.

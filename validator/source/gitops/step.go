@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -21,6 +23,8 @@ type Step struct {
 	Object  *object.Object
 	// IsPartial says that something out of view may patch or substitute the applier.
 	IsPartial bool
+	// IsApplied says that another step has made the applier.
+	IsApplied bool
 	// SeesRepository says that the input is all of the applier's repository.
 	SeesRepository bool
 	// Destination, if set, names the cluster that its units go to, in place of the one that it is in.
@@ -32,8 +36,6 @@ type Step struct {
 	Syncs    bool
 
 	view view
-	// isApplied says that another step has made its applier.
-	isApplied bool
 	// mayWait says that what it lacks may yet turn up, and waits that it has stopped for that.
 	mayWait, waits bool
 	stillHolds     []func(view) bool
@@ -46,6 +48,8 @@ type Step struct {
 	err            error
 	// found holds the objects of its parts that appliers can ask for.
 	found []*object.Object
+	// apis are the custom ones that those parts have objects of, as .Capabilities lists them.
+	apis []string
 }
 
 // A view is what is known, to an applier in one cluster, at one point of a walk.
@@ -64,6 +68,8 @@ type Part struct {
 	HasNoAppliers bool
 }
 
+var customVersion = regexp.MustCompile(`^\{"apiVersion":"([^"/]+)/`)
+
 // Add gives the step a unit.
 func (s *Step) Add(part Part) {
 	if s.parts = append(s.parts, part); part.HasNoAppliers {
@@ -72,6 +78,12 @@ func (s *Step) Add(part Part) {
 	output := part.Render(s.Context, s.Target)
 	s.Take(output.Files...)
 	s.found = append(s.found, ObjectsOf("", output, IsInventoried)...)
+	for _, obj := range output.Objects {
+		if match := customVersion.FindSubmatch(obj.JSON); match != nil && !schemas.IsBuiltInGroup(string(match[1])) {
+			h := HeaderOf(obj)
+			s.apis = append(s.apis, h.APIVersion, h.APIVersion+"/"+h.Kind)
+		}
+	}
 	if output.Err != nil {
 		s.err = output.Err
 	}

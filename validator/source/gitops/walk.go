@@ -134,7 +134,12 @@ func (w *walk) settle(loose []*object.Object) {
 		if stale == nil || w.ctx.Err() != nil || round > mostRounds {
 			return
 		}
-		w.inParallel(len(stale), func(i int) { stale[i].step = w.take(stale[i], mayWait, round == mostRounds) })
+		w.inParallel(len(stale), func(i int) {
+			// One that has gone ahead does not wait again: what it has led to may be what has changed its answers.
+			n := stale[i]
+			hasGoneAhead := n.step != nil && n.step.parts != nil && isSame(n.step.Object, n.obj)
+			n.step = w.take(n, mayWait && !hasGoneAhead, round == mostRounds)
+		})
 		for _, n := range stale {
 			if w.current[n.slot()] = n.step; n.step != nil {
 				w.steps[placeOf(n.obj)] = append(w.steps[placeOf(n.obj)], n.step)
@@ -173,7 +178,7 @@ func (w *walk) take(n *node, mayWait, isLast bool) *Step {
 		}
 	}
 	s := &Step{Tools: w.Tools, Context: w.ctx, Object: n.obj, IsPartial: n.isPartial, view: w.viewOf(n), mayWait: mayWait}
-	s.isApplied = n.depth > 0
+	s.IsApplied = n.depth > 0
 	s.SeesRepository = w.Files.RealPath(n.root.Given) == w.Files.RealPath(s.view.repository.root)
 	switch {
 	case n.depth > mostDepth:

@@ -6,10 +6,7 @@ import (
 	"path"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/fleetvet/fleetvet/validator/manifest"
-	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
 )
 
@@ -35,8 +32,7 @@ func addContents(contents map[string][]byte, folder string, files *worker.Files)
 	}
 }
 
-// VersionIn returns the version of the chart that has those contents.
-func VersionIn(contents map[string][]byte) string {
-	docs := manifest.NewOriginal("", manifest.AsUTF8(contents[chartutil.ChartfileName])).Values()
-	return object.Field[string](append(docs, manifest.Value{})[0].Content, "version")
+// Version returns that of a chart, or "" if it cannot be read.
+func (c *Charts) Version(ctx context.Context, chart, root string) string {
+	return c.open(ctx, chart, root, nil).Version
 }

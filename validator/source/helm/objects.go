@@ -65,7 +65,7 @@ func (r *rendering) makeObjects() (objects []render.Object) {
 	for i, obj := range r.objects {
 		made := render.Object{
 			JSON: obj.applied(), Source: func(*object.Object) object.Source { return obj }, Way: r.Way,
-			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored && !r.UpdatesCRDs, Hidden: hidden,
+			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Hidden: hidden,
 		}
 		if len(others) == len(r.objects) && others[i].parsedObject != obj.parsedObject {
 			made.Redrawn = others[i].applied()

@@ -32,15 +32,13 @@ type ReleaseSpec struct {
 	// KubeVersion, if set, is what the templates are told in place of the target's, and APIs are added to its own.
 	KubeVersion string
 	APIs        []string
-	// SkipsCRDs leaves out crds/, and SkipsSchema values.schema.json.
-	SkipsCRDs, SkipsSchema bool
+	// SkipsCRDs leaves out crds/, SkipsSchema values.schema.json, and SkipsDefaults values.yaml.
+	SkipsCRDs, SkipsSchema, SkipsDefaults bool
 	// IsStored says that Helm installs the release, and keeps it in a Secret. Otherwise it is rendered as by
 	// helm template: it is never an upgrade, and lookup finds nothing.
 	IsStored bool
 	// StorageNamespace is where that Secret is, if not in Namespace.
 	StorageNamespace string
-	// UpdatesCRDs says that an upgrade of a stored release applies crds/ too, which Helm by itself does not.
-	UpdatesCRDs bool
 	// Way is how the objects are applied. Empty stands for the target's or, for a stored release, either Helm.
 	Way scope.Way
 
@@ -109,7 +107,7 @@ func (r *rendering) render(ctx context.Context) {
 		Name: r.Name, Namespace: r.Namespace, Version: r.Version, Revision: r.revision(ctx),
 		KubeVersion: r.kubeVersion(), APIs: r.apisOn(r.target),
 		IsHelm3: r.Way == scope.Helm3, WithCRDs: !r.SkipsCRDs, IsStored: r.IsStored, SkipsSchema: r.SkipsSchema,
-		HasCluster: r.IsStored && r.target.Live != nil,
+		HasCluster: r.IsStored && r.target.Live != nil, SkipsDefaults: r.SkipsDefaults,
 	}
 	for _, layer := range r.Values {
 		if !layer.IsUnknown {
@@ -189,8 +187,8 @@ func (r *rendering) kubeVersion() string {
 // apisOn returns them in order.
 func (r *rendering) apisOn(target render.Target) []string {
 	apis := r.charts.apisOf(target.Schemas)
-	if r.APIs != nil {
-		apis = slices.Sorted(slices.Values(slices.Concat(apis, r.APIs)))
+	if r.APIs != nil || target.UsedAPIs != nil {
+		apis = slices.Compact(slices.Sorted(slices.Values(slices.Concat(apis, r.APIs, target.UsedAPIs))))
 	}
 	return apis
 }

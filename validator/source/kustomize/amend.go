@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -30,6 +34,8 @@ type Amendment struct {
 	Original func(path string) *manifest.Original
 	// MergesImages keeps those fields of an image's entry that the amendment does not set.
 	MergesImages bool
+	// DropsUnknownFields reads the folder's own kustomization as loosely as a controller that rewrites it.
+	DropsUnknownFields bool
 	// ReadsAnyFolder lifts Kustomize's own rule that a kustomization's files are in or below its folder.
 	ReadsAnyFolder bool
 	// Refuses says why the build may not read a file, or returns "".
@@ -127,11 +133,36 @@ func (l *library) newAmendment(folder string, a Amendment) *kustomization {
 func (l *library) amend(folder string, a Amendment) *kustomization {
 	k := l.newAmendment(folder, a)
 	if file, found := l.kustomizationIn(folder); found {
-		k.amends = l.load(file)
+		if k.amends = l.load(file); a.DropsUnknownFields {
+			k.amends = l.loosely(k.amends)
+		}
 		k.name, k.includes = file, []*kustomization{k.amends}
 	}
 	l.loadEntries(k)
 	return k
+}
+
+// loosely returns a kustomization without the unknown and repeated keys for which Kustomize refuses it.
+func (l *library) loosely(strict *kustomization) *kustomization {
+	k := l.newKustomization()
+	if len(strict.faults) == 0 || !errors.As(strict.faults[0], &k.overlooked) ||
+		new(types.Kustomization).Unmarshal(strict.text) == nil || yaml.Unmarshal(strict.text, &k.spec) != nil {
+		return strict
+	}
+	k.part = strict.part
+	k.spec.FixKustomization()
+	l.loadEntries(k)
+	return k
+}
+
+// reportOverlooked warns of what loosely has passed over.
+func (k *kustomization) reportOverlooked(to *finding.Collector) {
+	if fault := k.overlooked; fault != nil {
+		found := finding.BuildFailed.At(nil, "%s, which Flux passes over",
+			strings.TrimPrefix(fault.message, "Kustomize cannot build this: "))
+		found.Severity, found.Location = finding.Warning, new(k.top().Source.Locate(fault.at))
+		to.Add(found)
+	}
 }
 
 // findPatches returns the amendment's patches by their texts, each with its own lines if a file has it as it is.

@@ -138,10 +138,14 @@ func toJSON(node *kyaml.RNode) ([]byte, error) {
 	return json.Marshal(fields)
 }
 
-// changesWhenPrinted finds a scalar that is no string yet may be printed in quotes, as patches leave some.
+// misfolded matches the folded texts to which Kustomize's printer adds a line break, or from which it takes one.
+var misfolded = regexp.MustCompile(`(?m)^[ \t]|\A\n|\n\n\z`)
+
+// changesWhenPrinted also finds a scalar that is no string yet may be printed in quotes, as patches leave some.
 func changesWhenPrinted(node *yamlv3.Node) bool {
 	if node.Kind == yamlv3.ScalarNode {
-		return node.Tag != "!!str" && (node.Style != 0 || node.Value == "")
+		return node.Tag != "!!str" && (node.Style != 0 || node.Value == "") ||
+			node.Style&yamlv3.FoldedStyle != 0 && misfolded.MatchString(node.Value)
 	}
 	return slices.ContainsFunc(node.Content, changesWhenPrinted)
 }

@@ -58,6 +58,8 @@ type kustomization struct {
 	includes []*kustomization
 	// faults are why it cannot be built, as far as that shows before building.
 	faults []error
+	// overlooked is one that its controller does not mind.
+	overlooked *mistake
 	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
 	outside, cutShort []string
 	included, isEmpty bool

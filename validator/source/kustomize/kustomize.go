@@ -207,6 +207,7 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 		}
 		for _, k := range o.chain {
 			to.Add(r.warnings.Get(k, func() []finding.Finding { return r.findIdle(k) })...)
+			k.reportOverlooked(to)
 		}
 		o.reportPortability(to)
 	}

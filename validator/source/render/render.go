@@ -43,6 +43,8 @@ type Target struct {
 	Live scope.Lister
 	// IsUpgrade says that the base has the unit too.
 	IsUpgrade bool
+	// UsedAPIs are custom APIs that the cluster must serve, whoever installs them, since it is given objects of them.
+	UsedAPIs []string
 }
 
 // An Output is what became of a unit.
@@ -73,6 +75,8 @@ type Object struct {
 	Way scope.Way
 	// IsNeverUpdated says that its tool creates it if it is missing, and neither changes nor deletes it.
 	IsNeverUpdated bool
+	// IsLeftAlone says that its tool is told not to apply it.
+	IsLeftAlone bool
 	// IsReplaced says that its tool deletes and creates it where an update is refused.
 	IsReplaced bool
 	// IsUnvalidated says that its tool has the server drop the fields that it does not know.

@@ -104,7 +104,7 @@ func (l *loaded) summary() *Summary {
 	if l.failure != nil {
 		return &Summary{Failure: l.failure}
 	}
-	s := &Summary{Name: l.root.Name(), IsLibrary: l.root.Metadata.Type == "library"}
+	s := &Summary{Name: l.root.Name(), Version: l.root.Metadata.Version, IsLibrary: l.root.Metadata.Type == "library"}
 	for _, wanted := range missing(l.root) {
 		s.Missing = append(s.Missing, Dependency{wanted.Name, wanted.Alias, lockedVersion(l.root, wanted), wanted.Repository})
 	}

@@ -16,8 +16,8 @@ type Files struct {
 
 // A Summary is what a chart says of itself.
 type Summary struct {
-	Name      string
-	IsLibrary bool
+	Name, Version string
+	IsLibrary     bool
 	// Missing are the dependencies that are not among its subcharts, at their locked versions.
 	Missing []Dependency
 	Failure *Failure
@@ -41,6 +41,8 @@ type Job struct {
 	APIs                              []string
 	IsHelm3, WithCRDs, IsStored       bool
 	SkipsSchema, HasCluster, IsTraced bool
+	// SkipsDefaults leaves out the values.yaml of the chart itself.
+	SkipsDefaults bool
 	// Draw picks the stand-ins for what is random: 0 or 1.
 	Draw int
 }

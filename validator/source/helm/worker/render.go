@@ -66,6 +66,9 @@ func (r *rendering) prepare() (top common.Values, err error) {
 	if r.chart = copyOf(r.root); r.Version != "" {
 		r.chart.Metadata.Version = r.Version
 	}
+	if r.SkipsDefaults {
+		r.chart.Values = map[string]any{}
+	}
 	if err := chartutil.ProcessDependencies(r.chart, r.given); err != nil {
 		return nil, err
 	}
