@@ -39,7 +39,15 @@ type Value struct {
 func NewOriginal(name string, text []byte, lists ...string) *Original {
 	o := &Original{file: textFile(name, text), text: text}
 	o.documents = sync.OnceValue(func() (documents []*parsed) {
-		_ = o.file.split(func(doc document) { documents = append(documents, &parsed{document: doc}) }) // it is in memory
+		rest := text
+		_ = o.file.split(func(doc document) { // it is in memory
+			if at := bytes.Index(rest, doc.text); at >= 0 { // which spares keeping the text twice
+				doc.text, rest = slices.Clip(rest[at:at+len(doc.text)]), rest[at+len(doc.text):]
+			} else {
+				rest = nil
+			}
+			documents = append(documents, &parsed{document: doc})
+		})
 		return documents
 	})
 	o.Values = sync.OnceValue(func() []Value { return valuesIn(o.documents(), lists) })

@@ -17,10 +17,14 @@ import (
 // default would collect too often; and a higher GOGC would multiply all that a large run keeps.
 const (
 	leastGarbage = 96 << 20
+	// Before the first collection, much of what is allocated is no garbage.
+	firstGarbage = 128 << 20
 	serveGarbage = 56 << 20
 	scanGarbage  = 32 << 20
-	// A large run gathers garbage up to this heap, and past it two thirds of what it keeps.
-	largeHeap = 380 << 20
+	// A large run gathers garbage up to this heap, and past it a third of what it keeps.
+	largeHeap = 340 << 20
+	// The runtime needs this beside the heap.
+	overhead = 40 << 20
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
 	smallHeap = 36 << 20
 )
@@ -42,10 +46,16 @@ var (
 )
 
 // Serve is for a command that runs for good, whose memory matters more than a few collections.
-func Serve() { allowance.Store(serveGarbage) }
+func Serve() { allow(serveGarbage) }
 
 // Scan is for a command that waits for its server much of the time, and often runs in a small pod.
-func Scan() { allowance.Store(scanGarbage) }
+func Scan() { allow(scanGarbage) }
+
+func allow(garbage uint64) {
+	if allowance.Store(garbage); paced.Swap(0) > 0 {
+		pace()
+	}
+}
 
 // The collector is left alone if the user has tuned it.
 func init() {
@@ -93,8 +103,13 @@ func pace() {
 	live, allocated := max(read(liveBytes), 4<<20), read(allocatedBytes)
 	// Fresh memory is slow to touch, so only a long run gains by taking more.
 	garbage := min(leastGarbage+16*(max(live, smallHeap)-smallHeap), 6*live, allocated, largeHeap-min(live, largeHeap))
-	garbage = max(cmp.Or(allowance.Load(), max(garbage, leastGarbage)), live*2/3)
+	if allocated < firstGarbage/4 {
+		garbage = firstGarbage
+	}
+	garbage = max(cmp.Or(allowance.Load(), max(garbage, leastGarbage)), live/3)
 	debug.SetGCPercent(int(100 * garbage / live))
+	// The percentage holds until this runs again, by when the heap may have doubled.
+	debug.SetMemoryLimit(int64(max(live+garbage, largeHeap) + overhead))
 	due.Store(allocated + garbage*6/10)
 	late.Store(allocated + garbage*7/10)
 }

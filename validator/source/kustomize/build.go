@@ -167,6 +167,10 @@ func (o *overlay) holdSchema() (release func()) {
 		kustomizeSchema.Lock()
 		return kustomizeSchema.Unlock
 	}
+	return shareSchema()
+}
+
+func shareSchema() (release func()) {
 	kustomizeSchema.RLock()
 	openapi.Schema()
 	return kustomizeSchema.RUnlock

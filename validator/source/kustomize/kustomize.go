@@ -76,12 +76,17 @@ func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher, charts *hel
 	return r
 }
 
+// With this many, some are likely to be built side by side.
+const manyKustomizations = 8
+
 // Claims takes kustomizations.
 func (r *Renderer) Claims(path string) bool {
 	if !isKustomizationName(path) || r.library.holdsObjects(path) {
 		return false
 	}
-	r.paths = append(r.paths, path)
+	if r.paths = append(r.paths, path); len(r.paths) == manyKustomizations {
+		go func() { shareSchema()() }() // while the walk has a core to spare
+	}
 	return true
 }
 
