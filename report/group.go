@@ -67,11 +67,26 @@ func (w wording) entries(result finding.Result) []*entry {
 			e.first = &found
 		}
 	}
-	for _, gap := range result.Incomplete {
+	for _, gap := range w.withRemotesAlike(result.Incomplete) {
 		add("incomplete", []string{gap.Reason}, place{gap.Source, w.extent(gap)})
 	}
 	slices.SortStableFunc(all, func(a, b *entry) int { return compareGravity(b.label, a.label) })
 	return all
+}
+
+// withRemotesAlike gives one reason to the gaps that --fetch would close, if they would take many entries.
+func (w wording) withRemotesAlike(gaps []finding.Gap) []finding.Gap {
+	alike, reasons := slices.Clone(gaps), map[string]bool{}
+	for i, gap := range gaps {
+		if strings.HasSuffix(gap.Reason, finding.NotCached) {
+			reasons[gap.Reason] = true
+			alike[i].Reason = "it needs a remote source, and " + finding.NotCached
+		}
+	}
+	if len(reasons) <= mostPlaces || w.listsAll {
+		return gaps
+	}
+	return slices.CompactFunc(alike, func(a, b finding.Gap) bool { return a.Source == b.Source && a.Reason == b.Reason })
 }
 
 // shown returns the places to list, and a line that counts them if those are not all.

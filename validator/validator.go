@@ -140,7 +140,7 @@ func (v *validation) on(set *schemas.Set) (response Response) {
 	case err != nil:
 		return v.unchecked("its schema could not be read: %v", err)
 	case v.hasRefusedCRD(set, kind):
-		return v.unchecked("the server would refuse its CRD, %s", object.RefOf(kind.Custom.CRD).Name)
+		return v.unchecked("the server would refuse its CRD, %s: mend that first", object.RefOf(kind.Custom.CRD).Name)
 	case kind == nil || !kind.Served():
 		response = v.unserved(set, kind)
 	default:

@@ -34,37 +34,53 @@ var lineTypos = []func(line string) string{
 	func(line string) string { return strings.Replace(line, "CANARY", "*CANARY !", 1) },
 }
 
-// TestNoSecretIsPrinted makes typos in Secrets, generators and overrides, and runs every command and format on them.
+// TestNoSecretIsPrinted makes typos in Secrets and in what makes or reads them, and runs every command and format.
 func TestNoSecretIsPrinted(t *testing.T) {
-	const copies = 150
+	const copies, copiesOfSlow = 150, 30
 	samples, err := txtar.ParseFile(filepath.Join(repository, "testdata", "canaries", "secrets.txtar"))
 	must(t, err)
-	folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	folder, base, random := t.TempDir(), t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	for i := range copies {
 		for _, sample := range samples.Files {
-			text := strings.NewReplacer("CANARY", fmt.Sprintf("CANARY%04d", i), "shop",
-				fmt.Sprint("shop-", i)).Replace(string(sample.Data))
+			if i >= copiesOfSlow && (strings.HasPrefix(sample.Name, "chart") || strings.HasPrefix(sample.Name, "flux")) {
+				continue
+			}
+			text := strings.NewReplacer("CANARY", fmt.Sprintf("CANARY%04d", i), "shop", fmt.Sprint("shop-", i),
+				"COPY", fmt.Sprint(i)).Replace(string(sample.Data))
+			write := func(top, text string) {
+				file := filepath.Join(top, fmt.Sprint(i), sample.Name)
+				must(t, os.MkdirAll(filepath.Dir(file), 0o700))
+				must(t, os.WriteFile(file, []byte(text), 0o600))
+			}
+			write(base, strings.ReplaceAll(text, "CANARY0", "CANARY9"))
 			lines := slices.Collect(strings.Lines(text))
 			for before := text; strings.Join(lines, "") == before && i > 0; {
 				at := random.IntN(len(lines))
 				lines[at] = lineTypos[random.IntN(len(lineTypos))](lines[at])
 			}
-			file := filepath.Join(folder, fmt.Sprint(i), sample.Name)
-			must(t, os.MkdirAll(filepath.Dir(file), 0o700))
-			must(t, os.WriteFile(file, []byte(strings.Join(lines, "")), 0o600))
+			write(folder, strings.Join(lines, ""))
 		}
 	}
 
-	setting := filepath.Join(repository, "testdata", "canaries", "setting.yaml")
+	setting, err := os.ReadFile(filepath.Join(repository, "testdata", "canaries", "setting.yaml"))
+	must(t, err)
+	for _, top := range []string{folder, base} {
+		must(t, os.WriteFile(filepath.Join(top, "setting.yaml"), setting, 0o600))
+	}
 	check := []string{"check", "-o", "json"}
 	for _, format := range report.Formats {
 		check = append(check, "--report", format+"="+filepath.Join("reports", format))
 	}
-	for _, args := range [][]string{
-		check, {"fix"}, {"render", "--member", "edge"}, {"render", "--member", "edge", "-o", "json"},
-		{"render", "--member", "edge", "--diff"}, {"diff", "--base", t.TempDir()},
-	} {
-		command := exec.Command(binary, append(args, folder, setting)...)
+	commands := [][]string{
+		append(check, "--verbose"), {"check", "--base", base}, {"fix"}, {"render"}, {"render", "--member", "edge"},
+		{"render", "--member", "edge", "-o", "json"}, {"render", "--member", "edge", "--diff"},
+		{"diff", "--base", t.TempDir()},
+	}
+	for _, format := range report.DiffFormats {
+		commands = append(commands, []string{"diff", "-o", format, "--base", base})
+	}
+	for _, args := range commands {
+		command := exec.Command(binary, append(args, folder)...)
 		command.Dir = t.TempDir()
 		output, _ := command.CombinedOutput()
 		reports, _ := filepath.Glob(filepath.Join(command.Dir, "reports", "*"))
@@ -75,6 +91,9 @@ func TestNoSecretIsPrinted(t *testing.T) {
 		}
 		if code := command.ProcessState.ExitCode(); code != int(exitFindings) {
 			t.Errorf("%s: exit code %d: %.300s", args[0], code, output)
+		}
+		if args[0] == "check" && !strings.Contains(string(output), "| ^") {
+			t.Error("no finding shows its line, so those are not put to the test")
 		}
 		// The second word is how the first begins in base64.
 		for _, leak := range regexp.MustCompile(`.*(CANARY|Q0FOQVJZ).*`).FindAll(output, 12) {

@@ -158,6 +158,8 @@ func wordWarning(doc object.Document, warning string) finding.Finding {
 		warning = fmt.Sprintf("%s: %s", path.Name(), text)
 	} else if name, _, _ := strings.Cut(warning, " "); strings.HasPrefix(name, "spec.") {
 		path = Resolve(doc, name)
+	} else if words := strings.Split(warning, `"`); words[0] == "annotation " {
+		path = object.NewPath("metadata", "annotations", words[1])
 	}
 	if object.RefOf(doc).Kind == "Secret" {
 		warning, _, _ = strings.Cut(warning, " after skipping") // what follows comes from the value

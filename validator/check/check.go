@@ -60,6 +60,8 @@ type run struct {
 	live     scope.Lister
 	fleets   fleets
 	quotas   quotas
+	// crds are all that the input has.
+	crds []*object.Object
 }
 
 // A groupScope is the scope of one group of the input.
@@ -150,7 +152,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 	if err == nil && to.Objects() == 0 && !o.IsNarrowed && !o.Render.isOfStored() &&
 		(r.base == nil || len(r.base.changed) == 0) {
 		if said := to.Result(); said.Summary.Errors+len(said.Incomplete) == 0 {
-			to.Incomplete("input", "it holds no Kubernetes object")
+			to.Incomplete("input", "it holds no Kubernetes object: name the files or folders that do")
 		}
 	}
 	return cmp.Or(err, r.concludeFleets(ctx))
@@ -184,6 +186,9 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	responses := r.validator.Validate(ctx, own, validator.Request{Object: obj, Old: old})
 	r.checkRevealed(ctx, own, obj, responses)
 	r.allowForParents(obj, responses)
+	allowForTemplate(obj, responses)
+	allowForToolFile(obj, responses)
+	r.allowForOtherCRD(ctx, in, obj, responses)
 	responses[0].Gaps = responses[0].Join(gaps)
 	if r.noteCharges(ctx, in, obj, old, responses); in.fleet != nil {
 		r.checkTemplate(ctx, in, obj, old, responses[0])
@@ -237,6 +242,7 @@ func keyOf(list []*object.Object) listKey {
 }
 
 func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
+	r.crds = crds
 	visible := r.input.Visible(ctx, crds)
 	var shared memo.Map[sharedKey, []scope.Target]
 	unknown := &source.Group{}

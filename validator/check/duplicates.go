@@ -24,6 +24,7 @@ type occurrence struct {
 	apiVersion       string
 	location         object.Location
 	hasIgnoreComment bool
+	isRendered       bool
 	// owner is nil unless a controller applies it.
 	owner *object.Ref
 }
@@ -36,7 +37,7 @@ func (d *duplicates) add(obj *object.Object, owner object.Ref) {
 	id := obj.Ref.Key()
 	hasIgnoreComment := obj.Source.Ignores(finding.DuplicateObject.ID, nil) ||
 		owner.Kind != "" && obj.Source.Ignores(finding.ContestedObject.ID, nil)
-	this := occurrence{obj.Ref.APIVersion, obj.Source.Start(), hasIgnoreComment, nil}
+	this := occurrence{obj.Ref.APIVersion, obj.Source.Start(), hasIgnoreComment, obj.Unit != "", nil}
 	if owner.Kind != "" {
 		if this.owner = new(owner); yields(obj) {
 			return
@@ -63,7 +64,11 @@ func yields(obj *object.Object) bool {
 	return source.IsNeverUpdated(obj) || strings.EqualFold(policy, "IfNotPresent") || strings.EqualFold(policy, "Ignore")
 }
 
+// mostRepeatsInFolder is how many objects plain files may repeat of each other before they look like alternatives.
+const mostRepeatsInFolder = 3
+
 func (d *duplicates) report(to *finding.Collector, group *source.Group) {
+	var acrossFiles []finding.Finding
 	for id, copies := range d.repeated {
 		slices.SortFunc(copies, func(a, b occurrence) int {
 			return cmp.Or(a.location.Compare(b.location), cmp.Compare(fmt.Sprint(a.owner), fmt.Sprint(b.owner)))
@@ -85,7 +90,19 @@ func (d *duplicates) report(to *finding.Collector, group *source.Group) {
 			if found.Location, found.HasIgnoreComment = &later.location, later.hasIgnoreComment; group.IsNamed() {
 				found.Targets = []finding.TargetRef{{Cluster: group.Name}}
 			}
-			to.Add(found)
+			isInOneFile := later.location.File == copies[0].location.File
+			if later.isRendered || group.IsNamed() || isInOneFile || to.IsIgnored(found) {
+				to.Add(found)
+			} else {
+				acrossFiles = append(acrossFiles, found)
+			}
 		}
 	}
+	if len(acrossFiles) > mostRepeatsInFolder {
+		first := slices.MinFunc(acrossFiles, finding.Compare)
+		first.Related = &finding.Related{Message: fmt.Sprintf("these files have %d such repeats", len(acrossFiles))}
+		acrossFiles = []finding.Finding{first.WithHint(
+			"rename or remove the repeats or, if the files are alternatives, keep them in folders of their own")}
+	}
+	to.Add(acrossFiles...)
 }

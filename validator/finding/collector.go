@@ -34,14 +34,15 @@ type Collector struct {
 func (c *Collector) Add(findings ...Finding) {
 	for _, found := range findings {
 		list := &c.findings
-		if c.ignores(found) {
+		if c.IsIgnored(found) {
 			list = &c.ignored
 		}
 		c.locked(func() { *list = append(*list, found) })
 	}
 }
 
-func (c *Collector) ignores(found Finding) bool {
+// IsIgnored reports whether Add would only count a finding.
+func (c *Collector) IsIgnored(found Finding) bool {
 	return found.HasIgnoreComment || c.Ignore != nil && c.Ignore(found)
 }
 

@@ -21,7 +21,7 @@ func (c *Collector) Report(obj *object.Object, findings ...Finding) {
 // Ignores reports whether Report would only count a finding.
 func (c *Collector) Ignores(obj *object.Object, found Finding) bool {
 	found.Object = obj.Ref
-	return c.ignores(found.At(obj, found.Path))
+	return c.IsIgnored(found.At(obj, found.Path))
 }
 
 // At returns the finding with the field at path of obj as its line to edit. It need not be about that object.

@@ -64,6 +64,9 @@ func (g Gap) isAccepted() bool { return strings.HasPrefix(g.Reason, acceptedPref
 // NotKubernetes is the reason of a file that is skipped for having no object.
 const NotKubernetes = "not a Kubernetes object"
 
+// NotCached ends the reason of a gap that a download would close.
+const NotCached = "it is not in the cache: add --fetch, or give a local copy with --source"
+
 // Gaps says what was not checked of one object.
 type Gaps struct {
 	Skipped, Incomplete []Gap

@@ -7,7 +7,8 @@ var (
 		Severity: Error,
 		Summary:  "a document is not YAML or JSON that kubectl can read",
 		Explanation: "kubectl stops at such a document. Common causes are a tab used as indentation, a template " +
-			"that was never rendered, and a quote or bracket left open. The file's other documents are still checked.",
+			"that was never rendered, and a quote or bracket left open. The file's other documents are still checked. " +
+			"A template that is only found in a folder is incomplete instead.",
 		Example: `apiVersion: v1
 kind: ConfigMap
 metadata:

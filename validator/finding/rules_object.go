@@ -105,8 +105,8 @@ var (
 	DuplicateObject = register(Rule{
 		ID: "duplicate-object", Severity: Warning,
 		Summary: "the same object is in the input twice",
-		Explanation: "Whichever is applied last replaces the other. Objects of different Kustomize overlays are not " +
-			"compared.",
+		Explanation: "Whichever is applied last replaces the other. Only objects that share a cluster are " +
+			"compared. Plain files that repeat more than three of each other's objects get one finding together.",
 		Example: "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n---\napiVersion: v1\nkind: Namespace\n" +
 			"metadata: {name: shop}\n",
 	})

@@ -172,8 +172,9 @@ func scalarOrTrue(value any) any {
 
 var (
 	keyOnLine = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
-	// holdsValues matches the groups of objects that give values to charts and templates, which may put them in a Secret.
-	holdsValues   = regexp.MustCompile(`fluxcd|argoproj|kustomize|helm`)
+	// holdsValues matches the groups and kinds of objects that give values to charts and templates, which may put them in a Secret.
+	holdsValues   = regexp.MustCompile(`fluxcd|argoproj.*App|kustomize|helm`)
+	headerLine    = regexp.MustCompile(`^(apiVersion: ([\w.-]+/)?v\d\w*|kind: [A-Z][A-Za-z]+)\s*$`)
 	mayHaveSecret = regexp.MustCompile(`(?i)secret|\b(string)?data\b|passw|token`)
 )
 
@@ -186,13 +187,14 @@ func Excerpt(found Finding, line string, doc object.Document, text []byte) strin
 	case isSecretKind(found.Object.Kind) || isSecretKind(ref.Kind) || doc == nil && secretInText.Match(text),
 		strings.Contains(found.Message+found.Path.String(), Hidden):
 		return ""
-	case doc == nil && found.IsInChart && strings.Contains(line, "{{"):
+	case doc == nil && found.IsInChart && strings.Contains(line, "{{"), headerLine.MatchString(line):
 		return line
 	case doc == nil && mayHaveSecret.Match(text):
 		return ""
 	case ref.APIVersion != "" && IsSecret(doc, nil) || ref.APIVersion == "" && found.IsAboutKey() && !found.IsInChart:
 		return ""
-	case ref.APIVersion != "" && !found.IsInChart && !holdsValues.MatchString(ref.Group()) && !strings.Contains(line, "@"):
+	case ref.APIVersion != "" && !found.IsInChart && !holdsValues.MatchString(ref.Group()+ref.Kind) &&
+		!strings.Contains(line, "@"):
 		return line
 	case len(key) < len(line) && key != "":
 		return key + "…"

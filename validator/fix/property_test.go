@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,6 +50,30 @@ func TestNothingIsLost(t *testing.T) {
 		obj := objects[int(seed)%len(objects)]
 		t.Run(fmt.Sprint(seed, obj.Ref.Kind), func(t *testing.T) { holdPromises(t, rand.New(rand.NewPCG(seed, 0)), obj) })
 	}
+}
+
+// FuzzFix holds that whatever a file has, the edits lose no object and spoil no syntax.
+func FuzzFix(f *testing.F) {
+	f.Add("apiVersion: extensions/v1beta1\nkind: Ingress\nmetadata: &m {name: a} # b\n" +
+		"spec:\n  backend: {serviceName: c, servicePort: 80}\n")
+	f.Add("apiVersion: apps/v1beta1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replica: \"2\"\n  template:\n" +
+		"    metadata: {labels: {v: 1.10}}\n    spec:\n      containers:\n      - name: a\n        image: |\n          b\n")
+	f.Add(`{"apiVersion": "v1", "kind": "List", "items": [` +
+		`{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringdata": {"b": 1}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		name := filepath.Join(t.TempDir(), "app.yaml")
+		must(t, os.WriteFile(name, []byte(text), 0o600))
+		plan := planFor(t, name)
+		plan.Diff()
+		broken := func(result finding.Result) int {
+			return len(slices.DeleteFunc(slices.Clone(result.Findings), func(found finding.Finding) bool {
+				return found.Rule != finding.InvalidSyntax
+			}))
+		}
+		if plan.After.Summary.Objects < plan.Before.Summary.Objects || broken(plan.After) > broken(plan.Before) {
+			t.Errorf("the edits give:\n%s", plan.Files[0].after)
+		}
+	})
 }
 
 func holdPromises(t *testing.T, random *rand.Rand, obj *object.Object) {

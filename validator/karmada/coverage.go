@@ -183,9 +183,14 @@ func (c *Coverage) Unmatched(p *Policy, selector *Selector) []Note {
 	case len(versions) > 0:
 		found.Path = selector.At.Child("apiVersion")
 		found = found.WithHint("select it as %s, which is how the control plane presents it to Karmada", slices.Min(versions))
+	case slices.Contains(namespaces, ""):
+		found = found.WithHint("a %s has no namespace: select it in a cluster-wide policy", wanted.Kind)
 	case len(namespaces) > 0:
 		found = found.WithHint("look at the namespace: the policy is for %s, and %s is in %s",
 			finding.Quote(wanted.Namespace), wanted.Name, finding.Quote(slices.Min(namespaces)))
+	case selector.specificity() == byName && slices.Contains(names, wanted.Name):
+		found = found.WithHint("the input has it in a folder that seems to be for another control plane: " +
+			"if it is not, list both in one entry of clusters:")
 	case selector.specificity() == byName:
 		found.Path = selector.At.Child("name")
 		found = didYouMean(found, wanted.Name, names)

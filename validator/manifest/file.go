@@ -27,6 +27,9 @@ type File struct {
 	// IsNamed is set when the user asked for this very file, not for a folder that holds it.
 	IsNamed bool
 
+	// isApplied is set when a controller applies it as it stands.
+	isApplied bool
+
 	size int64
 	open func() (io.ReadCloser, error)
 	// documents is the file after its first reading, if there was room.

@@ -52,6 +52,8 @@ func whySkipped(obj *object.Object, inList bool) string {
 		return "a kubeconfig"
 	case ref.Kind == "Policy" && ref.APIVersion == "v1" && content["metadata"] == nil:
 		return "configuration for kube-scheduler"
+	case ref.Kind == "CustomResourceStateMetrics" && ref.APIVersion == "":
+		return "configuration for kube-state-metrics"
 	case localConfig != nil && localConfig != "false":
 		return "marked config.kubernetes.io/local-config"
 	case !inList && !isMeantAsObject(obj):

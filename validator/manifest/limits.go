@@ -26,9 +26,9 @@ var (
 	errYAMLSize error = limitError(fmt.Sprintf(
 		"a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", MaxYAMLSize>>20))
 	errJSONSize = limitError(fmt.Sprintf(
-		"a JSON object of over %d MB, after which the file is not read", maxJSONSize>>20))
-	errObjectSize = limitError(fmt.Sprintf("a document of over %d MB that is not a List", MaxObjectSize>>20))
-	errDepth      = limitError(fmt.Sprintf("nested more than %d levels deep", maxDepth))
+		"a JSON object of over %d MB, after which the file is not read: split it", maxJSONSize>>20))
+	errObjectSize = limitError(fmt.Sprintf("a document of over %d MB that is not a List: split it", MaxObjectSize>>20))
+	errDepth      = limitError(fmt.Sprintf("nested more than %d levels deep: flatten it", maxDepth))
 	errAliases    = limits.ManifestAliases().Err()
 	// errNoObject stands for a large document that is left unparsed, since it cannot be an object.
 	errNoObject = errors.New(finding.NotKubernetes)

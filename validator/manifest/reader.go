@@ -44,10 +44,10 @@ func Parse(name string, text []byte, to *finding.Collector) []*object.Object {
 	return parse(textFile(name, text), to)
 }
 
-// ParseFile is Parse for a file that was found in a folder, and so may hold anything.
+// ParseFile is Parse for a file that a controller has found in a folder, and so may hold anything.
 func ParseFile(path string, text []byte, to *finding.Collector) []*object.Object {
 	f := textFile(path, text)
-	f.IsNamed = false
+	f.IsNamed, f.isApplied = false, true
 	return parse(f, to)
 }
 
@@ -132,11 +132,15 @@ func (r *Reader) refuse(source *textSource, err error) {
 		return
 	}
 	if isPastLimit {
-		r.to.Incomplete(fmt.Sprintf("%s:%d", doc.at.File, doc.at.Line), limit.Error())
+		r.to.Incomplete(fmt.Sprintf("%s:%d", doc.at.File, doc.at.Line), limit.Error()+"; or leave the file out with -i")
 		return
 	}
 	fault := doc.explain(err)
 	report := func(to *Reader) {
+		if doc.isTemplateAt(fault) {
+			to.to.Incomplete(doc.at.File, IsTemplate)
+			return
+		}
 		found := finding.InvalidSyntax.At(nil, "%s", fault.message)
 		found.Hint = fault.hint
 		to.reportAt(source, doc.place(fault.line, fault.column), found)

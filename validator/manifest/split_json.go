@@ -19,6 +19,9 @@ const largeList = 1 << 20
 // They are no objects whatever it turns out to be, and these many are enough to say so.
 const mostWaitingNonObjects = 1000
 
+// mostRecords is how many values with no apiVersion a stream may begin with. More make it data, as JSON Lines are.
+const mostRecords = 1000
+
 // A jsonSplitter cuts a stream of JSON values into documents, and a large List into its items.
 type jsonSplitter struct {
 	file    *File
@@ -27,13 +30,15 @@ type jsonSplitter struct {
 	emit    func(document)
 	// streaming is set once the value being read has turned out to be a large List.
 	streaming bool
+	// hasObject is set once a value has had an apiVersion or items.
+	hasObject bool
 }
 
 // splitJSON reads text that begins with "{". Like kubectl, it goes on as YAML if the first or second value is not JSON.
 func splitJSON(start document, text io.Reader, emit func(document)) error {
 	w := &window{source: text, at: start.at}
 	s := jsonSplitter{file: start.file, window: w, decoder: json.NewDecoder(w), emit: emit}
-	for count := 0; ; count++ {
+	for count := 0; count < mostRecords || s.hasObject; count++ {
 		s.streaming = false
 		err := s.value()
 		switch {
@@ -53,8 +58,9 @@ func splitJSON(start document, text io.Reader, emit func(document)) error {
 			}
 		}
 		emit(broken)
-		return nil
+		break
 	}
+	return nil
 }
 
 // skipped takes any JSON value and keeps nothing of it.
@@ -82,7 +88,7 @@ func (s *jsonSplitter) value() error {
 			return err
 		}
 		if name, _ := key.(string); name == "items" || slices.Contains(headerKeys, name) {
-			keys = append(keys, name)
+			keys, s.hasObject = append(keys, name), s.hasObject || name == "apiVersion" || name == "items"
 		}
 		switch {
 		case key == "apiVersion":

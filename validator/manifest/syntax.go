@@ -37,6 +37,8 @@ var (
 	kubernetesKeys = regexp.MustCompile(`(?im)(^|[{,]|^\s+)["']?apiVersion["']?\s*:|^["']?(kind|metadata)["']?\s*:`)
 )
 
+const leftUnrendered = "a {{ }} template was left unrendered here"
+
 // yamlHints say what usually lies behind a message of the parser.
 var yamlHints = map[string]string{
 	"mapping values are not allowed in this context": `check the indentation, and quote a value that holds ": "`,
@@ -185,7 +187,7 @@ func (p *parsed) commonCause(line int) *syntaxError {
 			return &syntaxError{line: number, column: column, message: message, hint: hint}
 		}
 		if match := openTemplate.FindSubmatchIndex(text); match != nil && (number >= line-1 || indent == 0) {
-			return at(utf8.RuneCount(text[:match[2]])+1, "a {{ }} template was left unrendered here",
+			return at(utf8.RuneCount(text[:match[2]])+1, leftUnrendered,
 				"render the file first, as with `helm template`, or quote the value if the braces are meant")
 		}
 		switch content := text[indent:]; {

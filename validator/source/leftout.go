@@ -22,6 +22,9 @@ func (w *walker) whyNotOwn(realPath string) string {
 	if name := filepath.Base(realPath); name == "vendor" || name == "node_modules" {
 		return "a vendored folder: name it to check it"
 	}
+	if filepath.Base(realPath) == "testdata" {
+		return "the fixtures of tests: name it to check it"
+	}
 	ignored := w.gitIgnored.Get(w.root, func() map[string]bool {
 		return git.IgnoredFolders(context.Background(), tree.Disk{}.RealPath(w.root))
 	})

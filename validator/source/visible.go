@@ -34,6 +34,15 @@ func (in *Input) Visible(ctx context.Context, definitions []*object.Object) func
 	}
 }
 
+// IsAsNear reports whether only a guess has a group see one definition and not another of the same key.
+func (in *Input) IsAsNear(group *Group, other, seen *object.Object) bool {
+	above, a, b := group.above(), in.placeOf(other), in.placeOf(seen)
+	sharedA, branchA := fork(a.folder, above)
+	sharedB, branchB := fork(b.folder, above)
+	return !group.IsNamed() && !slices.Contains(b.groups, group) && sharedA == sharedB &&
+		(branchA == branchB || depth(a.folder) == depth(b.folder))
+}
+
 func (v *visibility) alone(group *Group) *view {
 	return v.withoutRivals(v.nearest(group).with(v, v.own[group]), group)
 }

@@ -222,7 +222,8 @@ func (w *walker) skip(path, reason string) {
 }
 
 func (w *walker) fail(path string, err error) {
-	w.incomplete = append(w.incomplete, finding.Gap{Source: path, Reason: manifest.Unreadable(err)})
+	reason := manifest.Unreadable(err) + "; mend that, or leave it out with -i"
+	w.incomplete = append(w.incomplete, finding.Gap{Source: path, Reason: reason})
 }
 
 func (w *walker) first(resolved string) bool {

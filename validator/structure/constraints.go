@@ -27,7 +27,8 @@ func (s *Shape) CheckConstraints(kind *schemas.Kind) (findings []finding.Finding
 		case path.Within(statusPath), value == "" && schemas.IsBuiltInGroup(kind.Group()):
 			// The server ignores a new object's status, and takes an empty string as unset.
 		case violation.Problem == schemas.MissingKey && kind.Abridged:
-			reason := path.String() + " is required, unless its CRD has a default, which OpenAPI v2 does not tell"
+			reason := path.String() + " is required, unless its CRD has a default, which OpenAPI v2 does not tell: " +
+				"give the CRD itself"
 			gaps.Incomplete = []finding.Gap{{Source: object.RefOf(doc).String(), Reason: reason}}
 		case violation.Problem == schemas.MissingKey:
 			findings = append(findings, finding.MissingField.At(path, "%s is required", path.Name()))

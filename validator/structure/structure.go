@@ -3,6 +3,7 @@ package structure
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/apiserver"
@@ -68,7 +69,8 @@ func (c *Checker) Check(subject *schemas.Subject, on schemas.Release, kind *sche
 		value, _ := path.Get(doc)
 		switch {
 		case violation.Problem == schemas.DeprecatedField && isSetByUser(doc, path):
-			found := finding.DeprecatedField.At(path, "%s is deprecated", path.Name()).WithHint("%s", violation.Detail)
+			found := finding.DeprecatedField.At(path, "%s is deprecated", path.Name()).
+				WithHint("%s", strings.TrimPrefix(violation.Detail, "Deprecated: "))
 			if options.FromServer {
 				s.Deprecations = append(s.Deprecations, found)
 			} else {

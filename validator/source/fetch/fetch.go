@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/memo"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // ErrNotCached is why a source is missing from a run that may not download.
-var ErrNotCached = errors.New("it is not in the cache: add --fetch, or give a local copy with --source")
+var ErrNotCached = errors.New(finding.NotCached)
 
 // Options say where sources may come from.
 type Options struct {

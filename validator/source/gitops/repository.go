@@ -81,7 +81,7 @@ type Folder struct {
 func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	here := Folder{Files: s.Files, Root: s.view.repository.root, Doubt: s.view.repository.doubt(s.Files, path)}
 	if !slices.Contains([]string{"", "HEAD", "main", "master"}, strings.TrimPrefix(remote.Revision, "refs/heads/")) {
-		here.Doubt = "it may be in the revision " + finding.Quote(remote.Revision)
+		here.Doubt = "it may be in the revision " + finding.Quote(remote.Revision) + ": give a checkout of that with --source"
 	}
 	if remote.URL == "" {
 		return here, true
@@ -133,7 +133,7 @@ func (r *repository) doubt(files tree.FS, path string) string {
 	if text, err := files.ReadFile(filepath.Join(r.root, ".gitmodules"), 1<<20); err == nil {
 		for folder := range tree.Up(filepath.Join(".", path)) {
 			if strings.Contains(string(text)+"\n", "path = "+filepath.ToSlash(folder)+"\n") {
-				return "it is in a git submodule"
+				return "it is in a git submodule: check that out"
 			}
 		}
 	}

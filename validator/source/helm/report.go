@@ -104,7 +104,7 @@ func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure)
 		r.original(failure.At.Origin).ReportSyntax(to)
 	case r.chart.Failure == nil && !r.outlastsUnknowns(failure): // it stands beside one that is certain
 	case r.chart.Failure == nil && !failure.IsSyntax && r.mayBeMended(failure):
-		to.Incomplete(r.unit(), "it does not render without what is missing: "+failure.Message+where)
+		to.Incomplete(r.unit(), "it does not render without what is missing: "+failure.Message+where+"; supply that first")
 	case r.isAlone && (cause == worker.Needed || cause == worker.NotLookedUp):
 		to.Incomplete(r.unit(), "it needs values: "+failure.Message+where+"; give them with --values")
 	default:

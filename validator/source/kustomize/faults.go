@@ -229,7 +229,7 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 		found.Hint, aboutHeader = fault.hint, aboutHeader || fault.isAboutHeader
 		o.report(to, fault.in, fault.at, found)
 		// Ignoring the error must not turn what nobody has checked green.
-		to.Incomplete(o.label(), "Kustomize cannot build it, so its objects are not checked")
+		to.Incomplete(o.label(), "Kustomize cannot build it, so its objects are not checked: mend the error first")
 	}
 	if len(faults) > 0 && o.refusedEntries() == nil {
 		o.reportSyntax(to, aboutHeader)
