@@ -3,6 +3,7 @@ package karmada
 import (
 	"slices"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,20 +14,11 @@ import (
 )
 
 // An affinity picks members: a clusterAffinity, one term of clusterAffinities, or a targetCluster.
-type affinity struct {
-	Name          string                `json:"affinityName"`
-	ClusterNames  []string              `json:"clusterNames"`
-	Exclude       []string              `json:"exclude"`
-	LabelSelector *metav1.LabelSelector `json:"labelSelector"`
-	FieldSelector *struct {
-		MatchExpressions []corev1.NodeSelectorRequirement `json:"matchExpressions"`
-	} `json:"fieldSelector"`
-	Overflow []*affinity `json:"overflowAffinities"`
-}
+type affinity = policyv1alpha1.ClusterAffinity
 
 // A boundAffinity is an affinity at its place in a policy, with the members that it picks.
 type boundAffinity struct {
-	*affinity
+	affinity
 	at object.Path
 	// places is set for a placement's affinity.
 	places bool
@@ -37,11 +29,9 @@ type boundAffinity struct {
 	members        MemberSet
 }
 
-func newAffinity(written *affinity, at object.Path) *boundAffinity {
+func (p *Policy) addAffinity(written affinity, at object.Path) *boundAffinity {
 	a := &boundAffinity{affinity: written, at: at}
-	if written == nil {
-		a.affinity = &affinity{}
-	}
+	p.affinities = append(p.affinities, a)
 	if a.LabelSelector != nil {
 		var selector labels.Selector
 		if selector, a.malformed = metav1.LabelSelectorAsSelector(a.LabelSelector); a.malformed == nil {
@@ -51,8 +41,8 @@ func newAffinity(written *affinity, at object.Path) *boundAffinity {
 	return a
 }
 
-func (a *affinity) fieldTests() []corev1.NodeSelectorRequirement {
-	if a == nil || a.FieldSelector == nil {
+func (a *boundAffinity) fieldTests() []corev1.NodeSelectorRequirement {
+	if a.FieldSelector == nil {
 		return nil
 	}
 	return a.FieldSelector.MatchExpressions
@@ -64,7 +54,7 @@ func (a *boundAffinity) selectsByProperty() bool { return len(a.labels) > 0 || l
 // things are unknown: a placement gives it the benefit of the doubt, and an override does not.
 func (a *boundAffinity) matches(m *Member) bool {
 	inferred := m.Cluster == nil
-	if a.malformed != nil || slices.Contains(a.Exclude, m.alias) {
+	if a.malformed != nil || slices.Contains(a.ExcludeClusters, m.alias) {
 		return false
 	}
 	if len(a.ClusterNames) > 0 && !slices.Contains(a.ClusterNames, m.alias) && (m.alias != "" || !a.places) {
@@ -122,7 +112,7 @@ func (f *Fleet) affinityNotes(a *boundAffinity) (found []finding.Finding) {
 	if f.inferred {
 		return nil
 	}
-	for key, names := range map[string][]string{"clusterNames": a.ClusterNames, "exclude": a.Exclude} {
+	for key, names := range map[string][]string{"clusterNames": a.ClusterNames, "exclude": a.ExcludeClusters} {
 		for i, name := range names {
 			if !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Name == name }) {
 				unknown := finding.UnmatchedMember.At(a.at.Child(key).Item(i), "no member is named %s", finding.Quote(name))

@@ -42,3 +42,11 @@ func (f *Fleet) listedIn(clusters []any) (MemberSet, []int64) {
 	}
 	return f.Where(func(m *Member) bool { return isListed[m.Index] }), replicas
 }
+
+// asClusters writes members as a binding lists them.
+func (f *Fleet) asClusters(members MemberSet) (clusters []any) {
+	for member := range f.In(members) {
+		clusters = append(clusters, object.Document{"name": member.Name})
+	}
+	return clusters
+}

@@ -49,6 +49,24 @@ func (f *Fleet) MayOverride(ref object.Ref) bool {
 	})
 }
 
+// Overridden returns the keys to each field of a template that some member's plaintext or labels overrider may write.
+// The other overriders change only images, commands, annotations and the text within a string.
+func (f *Fleet) Overridden(obj *object.Object) (fields [][]string) {
+	doc := Template{Stored: obj.Content}.content()
+	for _, tier := range []string{"", text(doc, "metadata", "namespace")} {
+		for _, m := range f.overrides.matching(tier, doc, nil) {
+			for _, step := range m.policy.steps {
+				if _, isMetadata := step.overrider.(metadataOverrider); isMetadata {
+					fields = append(fields, labelsPath.Keys())
+				} else if step.Patch != nil {
+					fields = append(fields, step.Patch.Tokens())
+				}
+			}
+		}
+	}
+	return fields
+}
+
 // Relabels reports whether a cluster-wide override may change which templates the policy
 // selects, by writing a label that one of its selectors reads.
 func (f *Fleet) Relabels(p *Policy) bool {
@@ -73,25 +91,21 @@ func (f *Fleet) Relabels(p *Policy) bool {
 }
 
 func (p *Policy) writes(label object.Path) bool {
-	return slices.ContainsFunc(p.rules, func(r *rule) bool {
-		return slices.ContainsFunc(r.steps, func(step *OverrideStep) bool {
-			if metadata, isMetadata := step.overrider.(metadataOverrider); isMetadata {
-				return label.Within(metadata.path)
-			}
-			return step.Patch != nil && label.Within(object.NewPath(step.Patch.Tokens()...))
-		})
+	return slices.ContainsFunc(p.steps, func(step *OverrideStep) bool {
+		if metadata, isMetadata := step.overrider.(metadataOverrider); isMetadata {
+			return label.Within(metadata.path)
+		}
+		return step.Patch != nil && label.Within(object.NewPath(step.Patch.Tokens()...))
 	})
 }
 
 // AlsoRuns returns the members for which the policy has an overrider just like the one of other at that path.
 func (p *Policy) AlsoRuns(other *Policy, at object.Path) (members MemberSet) {
 	wanted, _ := at.Get(other.Object.Content)
-	for _, r := range p.rules {
-		if slices.ContainsFunc(r.steps, func(step *OverrideStep) bool {
-			own, _ := step.At.Get(p.Object.Content)
-			return step.At.Parent().Last() == at.Parent().Last() && reflect.DeepEqual(own, wanted)
-		}) {
-			members = members.Or(r.target.members)
+	for _, step := range p.steps {
+		if own, _ := step.At.Get(p.Object.Content); step.At.Parent().Last() == at.Parent().Last() &&
+			reflect.DeepEqual(own, wanted) {
+			members = members.Or(step.target.members)
 		}
 	}
 	return members

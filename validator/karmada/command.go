@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A commandOverrider changes a container's command or args: it adds words, or removes one.
 type commandOverrider struct {
-	commandSpec
+	policyv1alpha1.CommandArgsOverrider
 	list string
 }
 

@@ -155,7 +155,7 @@ func (r *run) tier(start branch, rules []*rule) []branch {
 
 func (r *run) applyRule(b branch, rule *rule) branch {
 	for _, step := range rule.steps {
-		if r.RecordsVisits && step.pointer() != "" {
+		if r.RecordsVisits && step.pointer != "" {
 			b.visits = append(slices.Clip(b.visits), visit{step, b.last.Content})
 		}
 		did := step.overrider.apply(step, b.last, r)

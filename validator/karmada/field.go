@@ -29,7 +29,7 @@ type subPatch struct {
 func (o fieldOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	path, failure := o.find(before.Content, r.stored)
 	if failure != nil {
-		return effect{failure: step.Note(step.At.Child("fieldPath"), *failure)}
+		return effect{failure: step.Note(step.pathAt, *failure)}
 	}
 	value, _ := path.Get(before.Content)
 	old := text(value)
@@ -72,7 +72,7 @@ func (o fieldOverrider) find(doc, stored object.Document) (object.Path, *finding
 	if len(t.rest) != 1 || !strings.HasPrefix(patch.Path, "/") {
 		return nil, new(patch.diagnose(t, stored, nil))
 	}
-	path := t.path.Join(object.Path{t.next()})
+	path := t.end()
 	value, exists := path.Get(doc)
 	switch _, isString := value.(string); {
 	case !exists:
@@ -81,12 +81,9 @@ func (o fieldOverrider) find(doc, stored object.Document) (object.Path, *finding
 		return nil, new(finding.OverrideFailed.At(path, "fieldPath must lead to a string, but %s is %s", path.Name(),
 			finding.Describe(stored, path, value)).
 			WithHint("use a plaintext overrider"))
-	}
-	for i, token := range patch.Tokens() {
-		if path[i].IsIndex && strings.HasPrefix(token, "-") {
-			return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").
-				WithHint("write it as %s", Pointer(path.Keys())))
-		}
+	case t.hasNegativeIndex(patch.Tokens()):
+		return nil, new(finding.OverrideFailed.At(path, "fieldPath takes no negative index").
+			WithHint("write it as %s", Pointer(path.Keys())))
 	}
 	return path, nil
 }
@@ -137,7 +134,7 @@ func unreadable(step *OverrideStep, format string, path object.Path, stored obje
 		found = found.WithHint("replace the whole value with a plaintext overrider: Karmada does not " +
 			"decode a Secret's base64")
 	}
-	return step.Note(step.At.Child("fieldPath"), found)
+	return step.Note(step.pathAt, found)
 }
 
 // lostInRewrite lists what of a YAML text does not survive the round trip through JSON.

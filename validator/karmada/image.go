@@ -7,20 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	"github.com/karmada-io/karmada/pkg/util/imageparser"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-type imageOverrider struct {
-	Predicate *struct {
-		Path string `json:"path"`
-	} `json:"predicate"`
-	Component string   `json:"component"`
-	Operator  Operator `json:"operator"`
-	Value     string   `json:"value"`
-}
+type imageOverrider policyv1alpha1.ImageOverrider
 
 func (o imageOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc := before.Content
@@ -29,7 +23,7 @@ func (o imageOverrider) apply(step *OverrideStep, before *Revision, r *run) effe
 	case o.Predicate != nil:
 		path, failure := o.find(doc, r.stored)
 		if failure != nil {
-			return effect{failure: step.Note(step.At.Child("predicate", "path"), *failure)}
+			return effect{failure: step.Note(step.pathAt, *failure)}
 		}
 		images = append(images, path)
 	case containers == nil:
@@ -102,7 +96,7 @@ func (o imageOverrider) find(doc, stored object.Document) (object.Path, *finding
 			"a predicate cannot reach %s: it takes no escapes or negative indices, and must end in a key", patch.Path).
 			WithHint("use a plaintext overrider")
 	default:
-		path := t.path.Join(object.Path{t.next()})
+		path := t.end()
 		value, exists := path.Get(doc)
 		if _, isString := value.(string); isString && len(t.rest) == 1 {
 			return path, nil
@@ -120,12 +114,7 @@ func (o imageOverrider) find(doc, stored object.Document) (object.Path, *finding
 // isLiteral reports whether a path has neither an escape nor, as far as its trail goes, a negative index.
 func isLiteral(pointer string, t trail) bool {
 	tokens := strings.Split(pointer, "/")[1:]
-	for i, step := range t.path.Join(object.Path{t.next()}) {
-		if step.IsIndex && strings.HasPrefix(tokens[i], "-") {
-			return false
-		}
-	}
-	return slices.Equal(tokens, object.PointerKeys(pointer))
+	return !t.hasNegativeIndex(tokens) && slices.Equal(tokens, object.PointerKeys(pointer))
 }
 
 // parseImage parses an image once for all the rules that meet it. The result must not be modified.

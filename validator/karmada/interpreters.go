@@ -12,35 +12,28 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-var interpreterTasks = map[interpreter.Operation]string{
-	interpreter.GetReplicas:     "read its replicas",
-	interpreter.ReviseReplica:   "set its replicas",
-	interpreter.GetDependencies: "list its dependencies",
-	interpreter.Retain:          "tell what to retain of the member's object",
-}
-
-var interpreterLosses = map[interpreter.Operation]string{
-	interpreter.GetReplicas:     "Karmada sends it nowhere",
-	interpreter.ReviseReplica:   "Karmada does not send it",
-	interpreter.GetDependencies: "none of them follows it",
-	interpreter.Retain:          "Karmada cannot update it",
+// operationWords say what an interpreter is to do, and what is lost if it fails.
+var operationWords = map[interpreter.Operation]struct{ task, loss string }{
+	interpreter.GetReplicas:     {"read its replicas", "Karmada sends it nowhere"},
+	interpreter.ReviseReplica:   {"set its replicas", "Karmada does not send it"},
+	interpreter.GetDependencies: {"list its dependencies", "none of them follows it"},
+	interpreter.Retain:          {"tell what to retain of the member's object", "Karmada cannot update it"},
 }
 
 // unanswered words an interpreter's failure on doc. It is at the script, or else at the template.
 func unanswered(failure *interpreter.Failure, operation interpreter.Operation, doc object.Document) Note {
-	who, reason := "Karmada's interpreter", failure.Reason
+	who, reason, words := "Karmada's interpreter", failure.Reason, operationWords[operation]
 	if failure.Source != nil {
 		who = failure.Source.Ref.String()
 	}
 	note := Note{Policy: failure.Source, At: failure.At}
 	if note.IsUnchecked = failure.IsUnknown; failure.IsUnknown {
-		note.Finding = finding.InterpreterFailed.At(nil, "%s was to %s, but %s", who, interpreterTasks[operation], reason)
+		note.Finding = finding.InterpreterFailed.At(nil, "%s was to %s, but %s", who, words.task, reason)
 	} else {
 		if finding.IsSecret(doc, nil) {
 			reason = "its error is hidden, since it may quote a secret"
 		}
-		note.Finding = finding.InterpreterFailed.At(nil, "%s cannot %s, so %s: %s", who, interpreterTasks[operation],
-			interpreterLosses[operation], reason)
+		note.Finding = finding.InterpreterFailed.At(nil, "%s cannot %s, so %s: %s", who, words.task, words.loss, reason)
 	}
 	if note.Object = object.RefOf(doc); operation == interpreter.GetDependencies {
 		note.Severity = finding.Warning // the template itself is delivered

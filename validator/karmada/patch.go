@@ -67,6 +67,19 @@ func (t trail) next() object.PathStep {
 	return object.PathStep{Index: index, IsIndex: true}
 }
 
+// end returns the path that the next token leads to.
+func (t trail) end() object.Path { return t.path.Join(object.Path{t.next()}) }
+
+// hasNegativeIndex reports whether the tokens that were followed, and the next, count some list from its end.
+func (t trail) hasNegativeIndex(tokens []string) bool {
+	for i, step := range t.end() {
+		if step.IsIndex && strings.HasPrefix(tokens[i], "-") {
+			return true
+		}
+	}
+	return false
+}
+
 // applyTo runs the patch on JSON text.
 func (p Patch) applyTo(text []byte) (patched []byte, err error) {
 	defer func() {

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"github.com/karmada-io/karmada/pkg/util/helper"
+	"k8s.io/utils/ptr"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -22,38 +26,37 @@ type propagation struct {
 
 func (p *Policy) newPropagation() *propagation {
 	result, placement := &propagation{policySpec: &p.spec}, p.spec.Placement
-	placing := func(written *affinity, at object.Path) *boundAffinity {
+	placing := func(written affinity, at object.Path) *boundAffinity {
 		a := p.addAffinity(written, at)
 		a.places = true
 		return a
 	}
 	for i, written := range placement.ClusterAffinities {
-		term := []*boundAffinity{placing(written, placementPath.Child("clusterAffinities").Item(i))}
-		for j, overflow := range term[0].Overflow {
-			term = append(term, placing(overflow, term[0].at.Child("overflowAffinities").Item(j)))
+		term := []*boundAffinity{placing(written.ClusterAffinity, placementPath.Child("clusterAffinities").Item(i))}
+		for j, overflow := range written.OverflowAffinities {
+			term = append(term, placing(overflow.ClusterAffinity, term[0].at.Child("overflowAffinities").Item(j)))
 		}
 		result.terms = append(result.terms, term)
 	}
 	if len(result.terms) == 0 {
-		result.terms = [][]*boundAffinity{{placing(placement.ClusterAffinity, placementPath.Child("clusterAffinity"))}}
+		only := placing(ptr.Deref(placement.ClusterAffinity, affinity{}), placementPath.Child("clusterAffinity"))
+		result.terms = [][]*boundAffinity{{only}}
 	}
-	if scheduling := placement.ReplicaScheduling; scheduling != nil && scheduling.Weights != nil {
-		for i, entry := range scheduling.Weights.Static {
+	if preference := p.spec.weightPreference(); preference != nil {
+		for i, entry := range preference.StaticWeightList {
 			at := schedulingPath.Child("weightPreference", "staticWeightList").Item(i).Child("targetCluster")
 			result.weights = append(result.weights, p.addAffinity(entry.TargetCluster, at))
 		}
 	}
-	p.spec.PropagateDeps = p.spec.PropagateDeps || slices.ContainsFunc(p.Selectors, func(s *Selector) bool {
-		return s.APIVersion == "multicluster.x-k8s.io/v1alpha1" && s.Kind == "ServiceImport"
-	})
+	p.spec.PropagateDeps = p.spec.PropagateDeps || helper.ContainsServiceImport(p.spec.ResourceSelectors)
 	return result
 }
 
 func (p *propagation) bind(f *Fleet) {
 	p.eligible = f.Where(func(m *Member) bool {
 		return m.Cluster == nil || (!m.deleted || !f.release.has(skipsDeletedMembers)) &&
-			!slices.ContainsFunc(p.Placement.SpreadConstraints, func(c spreadConstraint) bool {
-				return c.Field != "" && c.Field != clusterField && len(m.properties[c.Field]) == 0
+			!slices.ContainsFunc(p.Placement.SpreadConstraints, func(c policyv1alpha1.SpreadConstraint) bool {
+				return c.SpreadByField != "" && c.SpreadByField != clusterField && len(m.properties[string(c.SpreadByField)]) == 0
 			})
 	})
 	tolerations := p.Placement.ClusterTolerations
@@ -207,7 +210,7 @@ func (f *Fleet) schedule(placed *placement, t Template) {
 	if name := policy.spec.SchedulerName; name != "" && name != "default-scheduler" {
 		placed.doubt(specPath.Child("schedulerName"), "another scheduler decides the placement")
 	}
-	if placed.shares = f.divide(placed, chosen); policy.spec.Placement.ReplicaScheduling.divides() {
+	if placed.shares = f.divide(placed, chosen); policy.spec.divides() {
 		f.warnIfUndivided(placed)
 	}
 }
@@ -216,7 +219,7 @@ func (f *Fleet) schedule(placed *placement, t Template) {
 // only for lack of the API. If it takes none, obstacle says why.
 func (f *Fleet) choose(placed *placement, t Template) (chosen, lacking MemberSet, obstacle string) {
 	p := placed.policy.propagation
-	byCapacity := placed.isWorkload && p.Placement.ReplicaScheduling.byCapacity()
+	byCapacity := placed.isWorkload && p.byCapacity()
 	// A member that has the template already is not asked for its taints or its APIs.
 	holding, _ := f.listedIn(items(t.Outdated, "spec", "clusters"))
 	unserved := t.Lacking
@@ -259,12 +262,12 @@ func (f *Fleet) choose(placed *placement, t Template) (chosen, lacking MemberSet
 // spread says why the candidates cannot meet the spread constraints, or returns "".
 func (f *Fleet) spread(placed *placement, candidates MemberSet) (obstacle string) {
 	constraints := placed.policy.spec.Placement.SpreadConstraints
-	if len(constraints) == 0 || placed.policy.spec.Placement.ReplicaScheduling.byStaticWeight() {
+	if len(constraints) == 0 || placed.policy.spec.byStaticWeight() {
 		return ""
 	}
-	by := map[string]spreadConstraint{}
+	by := map[string]policyv1alpha1.SpreadConstraint{}
 	for _, constraint := range constraints {
-		by[constraint.field()] = constraint
+		by[spreadField(string(constraint.SpreadByField), constraint.SpreadByLabel)] = constraint
 	}
 	regions := map[string]int{}
 	for member := range f.In(candidates) {

@@ -10,17 +10,16 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-type plaintextOverrider struct{ Patch }
-
-func (p plaintextOverrider) apply(step *OverrideStep, before *Revision, r *run) effect {
+// apply makes a Patch the plaintext overrider.
+func (p Patch) apply(step *OverrideStep, before *Revision, r *run) effect {
 	doc := before.Content
 	if r.CreateMissingParents && p.Operator == Add {
 		doc = withParents(doc, p.Tokens())
 	}
 	t := follow(doc, p.Tokens())
-	after, err := r.patch(p.Patch, t, doc)
+	after, err := r.patch(p, t, doc)
 	if err != nil {
-		failure := step.Note(step.At.Child("path"), p.diagnose(t, r.stored, nil))
+		failure := step.Note(step.pathAt, p.diagnose(t, r.stored, nil))
 		if failure.Hint == useAdd {
 			added, _ := Patch{Add, p.Path, p.Value}.applyAlong(t, doc)
 			failure.IfHinted = (&Revision{Content: added}).Sent()
@@ -30,14 +29,14 @@ func (p plaintextOverrider) apply(step *OverrideStep, before *Revision, r *run) 
 	did := effect{content: after}
 	if r.template.IsFromFile && r.template.Way == "" && !r.CreateMissingParents && slices.Equal(t.path, annotationsPath) &&
 		len(fields(t.node)) == 0 && before.Keeps(annotationsPath) {
-		did.remarks = append(did.remarks, always(step.Note(step.At.Child("path"), p.needsClientAnnotations())))
+		did.remarks = append(did.remarks, always(step.Note(step.pathAt, p.needsClientAnnotations())))
 	}
 	if len(t.rest) == 0 {
 		return did
 	}
 	if t.rest[0] == "" && len(t.rest) > 1 {
 		found := finding.IdleOverride.At(nil, "the override has no effect: its path starts with two slashes")
-		return effect{remarks: append(did.remarks, always(step.Note(step.At.Child("path"), p.meaning(found, p.Path[1:]))))}
+		return effect{remarks: append(did.remarks, always(step.Note(step.pathAt, p.meaning(found, p.Path[1:]))))}
 	}
 	did.wrote = p.target(t)
 	old, existed := did.wrote.Get(before.Content)

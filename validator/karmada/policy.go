@@ -26,8 +26,10 @@ type Policy struct {
 	ref  object.Ref
 	spec policySpec
 	// affinities are all that the policy holds, wherever they are.
-	affinities  []*boundAffinity
-	rules       []*rule
+	affinities []*boundAffinity
+	rules      []*rule
+	// steps are those of all rules, in order.
+	steps       []*OverrideStep
 	propagation *propagation
 	parts       int
 }
@@ -87,16 +89,10 @@ func (p *Policy) newPart() part {
 	return part{p.Object, p.parts}
 }
 
-func (p *Policy) addAffinity(written *affinity, at object.Path) *boundAffinity {
-	a := newAffinity(written, at)
-	p.affinities = append(p.affinities, a)
-	return a
-}
-
 func (p *Policy) addRule(written ruleSpec, at object.Path) {
 	r := &rule{part: p.newPart(), at: at, target: p.addAffinity(written.TargetCluster, at.Child("targetCluster"))}
-	r.steps = p.newSteps(written.Overriders, at.Child("overriders"))
-	p.rules = append(p.rules, r)
+	r.steps = p.newSteps(written.Overriders, at.Child("overriders"), r.target)
+	p.rules, p.steps = append(p.rules, r), append(p.steps, r.steps...)
 }
 
 // bind works out, once, which members each part of the policy is about.
@@ -152,7 +148,7 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 				WithHint("move the policy to %s, or make it a Cluster%s", finding.Quote(s.Namespace), p.ref.Kind))
 		}
 	}
-	if len(p.spec.Placement.SpreadConstraints) > 0 && p.spec.Placement.ReplicaScheduling.byStaticWeight() {
+	if len(p.spec.Placement.SpreadConstraints) > 0 && p.spec.byStaticWeight() {
 		found = append(found, finding.IgnoredSpread.At(placementPath.Child("spreadConstraints"),
 			"Karmada ignores minGroups and maxGroups where it divides replicas by static or equal weights").
 			WithHint("pick the members with clusterAffinity and remove spreadConstraints, or divide by dynamicWeight"))
@@ -162,7 +158,7 @@ func (f *Fleet) PolicyNotes(p *Policy) (notes []Note) {
 	case len(p.spec.OverrideRules) > 0 && len(p.spec.Overriders.Field) > 0:
 		found = append(found, finding.IdleOverride.At(topLevel, "Karmada ignores spec.overriders beside overrideRules").
 			WithHint("move the fieldOverrider into a rule"))
-	case len(p.spec.OverrideRules) == 0 && len(p.rules) > 0 && len(p.rules[0].steps) > 0:
+	case len(p.spec.OverrideRules) == 0 && len(p.steps) > 0:
 		found = append(found, finding.TopLevelOverriders.At(topLevel,
 			"spec.overriders and spec.targetCluster are deprecated, and escape some of Karmada's checks").
 			WithHint("move them into an item of spec.overrideRules"))

@@ -1,7 +1,6 @@
 package karmada
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -20,43 +19,30 @@ type Probe struct {
 
 // Probe returns what the step asks of an object. It reports false for a step that has no path.
 func (s *OverrideStep) Probe() (Probe, bool) {
-	switch o := s.overrider.(type) {
-	case plaintextOverrider:
-		if o.Operator == Remove {
-			o.Value = nil
-		}
-		return Probe{Patch: o.Patch, Step: s, PathAt: s.At.Child("path")}, true
-	case fieldOverrider:
-		return Probe{Patch: Patch{Operator: Replace, Path: o.FieldPath}, Step: s, PathAt: s.At.Child("fieldPath")}, true
-	case imageOverrider:
-		if o.Predicate != nil {
-			return Probe{Patch: Patch{Operator: Replace, Path: o.Predicate.Path}, Step: s,
-				PathAt: s.At.Child("predicate", "path")}, true
-		}
+	patch := Patch{Operator: Replace, Path: s.pointer}
+	if s.Patch != nil {
+		patch = *s.Patch
 	}
-	return Probe{}, false
+	if patch.Operator == Remove {
+		patch.Value = nil
+	}
+	return Probe{Patch: patch, Step: s, PathAt: s.pathAt, Members: s.target.members}, s.pathAt != nil
 }
 
 // Probes returns what can be checked of the policy when its templates are not at hand.
 func (p *Policy) Probes() (probes []Probe) {
-	for i, r := range p.rules {
-		for j, step := range r.steps {
-			probe, hasPath := step.Probe()
-			if !hasPath {
-				continue
+	for i, step := range p.steps {
+		probe, hasPath := step.Probe()
+		if !hasPath {
+			continue
+		}
+		for _, later := range p.steps[i+1:] {
+			if probe.mayBeUndoneBy(later) {
+				probe.Members = probe.Members.Minus(later.target.members)
 			}
-			if slices.ContainsFunc(r.steps[j+1:], probe.mayBeUndoneBy) {
-				continue
-			}
-			probe.Members = r.target.members
-			for _, later := range p.rules[i+1:] {
-				if slices.ContainsFunc(later.steps, probe.mayBeUndoneBy) {
-					probe.Members = probe.Members.Minus(later.target.members)
-				}
-			}
-			if probe.Members != NoMembers {
-				probes = append(probes, probe)
-			}
+		}
+		if probe.Members != NoMembers {
+			probes = append(probes, probe)
 		}
 	}
 	return probes

@@ -51,7 +51,7 @@ func (r Release) word(policy *object.Object, refusal *field.Error) (_ finding.Fi
 		at = at.Item(firstRepeat(items(written), func(term any) string { return text(term, "affinityName") }))
 	case says("spread constraints are not allowed"):
 		at = at.Item(firstRepeat(items(written), func(constraint any) string {
-			return spreadConstraint{Field: text(constraint, "spreadByField"), Label: text(constraint, "spreadByLabel")}.field()
+			return spreadField(text(constraint, "spreadByField"), text(constraint, "spreadByLabel"))
 		}))
 	case says("cluster spread constraint must be enabled"):
 		hint = "add one with spreadByField: cluster and a maxGroups"

@@ -74,17 +74,16 @@ func (f *Fleet) warnIfUndivided(placed *placement) {
 // divide shares the template's replicas among the chosen members.
 func (f *Fleet) divide(placed *placement, chosen MemberSet) []share {
 	p, doc, total := placed.policy.propagation, placed.doc, placed.total
-	scheduling := p.Placement.ReplicaScheduling
 	switch {
 	case !placed.isWorkload:
 		return []share{{members: chosen}}
 	case total <= 0:
 		placed.refuse(placementPath, "Karmada sends a workload only where it has replicas, and it has none")
 		return nil
-	case !scheduling.divides():
+	case !p.divides():
 		completions := object.Field[int64](doc, "spec", "completions")
 		return []share{{chosen, counts{f.release.has(revisesDuplicated), total, completions}}}
-	case scheduling.byCapacity():
+	case p.byCapacity():
 		placed.doubt(schedulingPath, "the replicas are divided by the members' free capacity")
 		return []share{{members: chosen}}
 	case f.inferred && !p.namesEveryMember(chosen):
@@ -97,7 +96,7 @@ func (f *Fleet) divide(placed *placement, chosen MemberSet) []share {
 	weights, known := make([]int64, len(f.members)), chosen.Minus(f.standIns)
 	for i, entry := range p.weights {
 		for member := range f.In(entry.members.And(known)) {
-			weights[member.Index] = max(weights[member.Index], scheduling.Weights.Static[i].Weight)
+			weights[member.Index] = max(weights[member.Index], p.weightPreference().StaticWeightList[i].Weight)
 		}
 	}
 	if slices.Max(weights) == 0 {

@@ -38,7 +38,7 @@ func (r *Revision) Blame(found finding.Finding) *Note {
 		return step.Note(step.At, found)
 	case len(found.Path) == len(r.Wrote) &&
 		(found.Rule == finding.UnknownField || fix != nil && fix.Action == finding.RenameKey):
-		return step.Note(step.At.Child("path"), step.Patch.misnamed(found, fix, r.Previous.Content))
+		return step.Note(step.pathAt, step.Patch.misnamed(found, fix, r.Previous.Content))
 	}
 	found.Fix = fix
 	return step.Note(step.valueAt.Join(found.Path[len(r.Wrote):]), found)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -12,7 +13,7 @@ import (
 
 // A Selector is one of a policy's resourceSelectors.
 type Selector struct {
-	selectorSpec
+	policyv1alpha1.ResourceSelector
 	// At is the selector's place in its policy.
 	At object.Path
 
@@ -30,8 +31,8 @@ const (
 	byName
 )
 
-func (p *Policy) newSelector(written selectorSpec, at object.Path) *Selector {
-	s := &Selector{selectorSpec: written, At: at, part: p.newPart()}
+func (p *Policy) newSelector(written policyv1alpha1.ResourceSelector, at object.Path) *Selector {
+	s := &Selector{ResourceSelector: written, At: at, part: p.newPart()}
 	s.Namespace = cmp.Or(s.Namespace, p.ref.Namespace)
 	if s.specificity() == byLabel {
 		s.labels, s.malformed = metav1.LabelSelectorAsSelector(s.LabelSelector)

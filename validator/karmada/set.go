@@ -17,7 +17,7 @@ const NoMembers MemberSet = ""
 
 // Has reports whether member is in s.
 func (s MemberSet) Has(member *Member) bool {
-	return s.byteAt(member.Index/8)&(1<<(member.Index%8)) != 0
+	return member.Index/8 < len(s) && s[member.Index/8]&(1<<(member.Index%8)) != 0
 }
 
 // Len returns the number of members in s.
@@ -72,13 +72,6 @@ func (s MemberSet) wordAt(i int) uint64 {
 	var word [8]byte
 	copy(word[:], s[min(i, len(s)):])
 	return binary.LittleEndian.Uint64(word[:])
-}
-
-func (s MemberSet) byteAt(i int) byte {
-	if i < len(s) {
-		return s[i]
-	}
-	return 0
 }
 
 // In yields the members of s, by name.

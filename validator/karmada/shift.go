@@ -17,7 +17,7 @@ func Shifts(was, now Delivery) (notes []Note) {
 			continue
 		}
 		if found, isShifted := visit.shiftSince(was.visits[i]); isShifted {
-			notes = append(notes, *visit.step.Note(visit.step.pathAt(), found))
+			notes = append(notes, *visit.step.Note(visit.step.pathAt, found))
 		}
 	}
 	return notes
@@ -29,37 +29,12 @@ type visit struct {
 	doc  object.Document
 }
 
-// pointer returns the path that the step is written with, or "".
-func (s *OverrideStep) pointer() string {
-	switch o := s.overrider.(type) {
-	case plaintextOverrider:
-		return o.Path
-	case imageOverrider:
-		if o.Predicate != nil {
-			return o.Predicate.Path
-		}
-	case fieldOverrider:
-		return o.FieldPath
-	}
-	return ""
-}
-
-func (s *OverrideStep) pathAt() object.Path {
-	switch s.overrider.(type) {
-	case imageOverrider:
-		return s.At.Child("predicate", "path")
-	case fieldOverrider:
-		return s.At.Child("fieldPath")
-	}
-	return s.At.Child("path")
-}
-
 func (v visit) isSameStep(other visit) bool {
 	return v.step.Policy.ref == other.step.Policy.ref && reflect.DeepEqual(v.step.overrider, other.step.overrider)
 }
 
 func (v visit) shiftSince(before visit) (finding.Finding, bool) {
-	tokens := object.PointerKeys(v.step.pointer())
+	tokens := object.PointerKeys(v.step.pointer)
 	for depth := 1; depth <= len(tokens); depth++ {
 		if depth == len(tokens) && v.step.Patch != nil && v.step.Patch.Operator == Add {
 			break // it inserts, and changes no item

@@ -1,117 +1,83 @@
 package karmada
 
 import (
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"k8s.io/utils/ptr"
 )
 
 // policySpec holds the fields that matter here, of all four kinds of policy.
 type policySpec struct {
-	ResourceSelectors []selectorSpec `json:"resourceSelectors"`
+	ResourceSelectors []policyv1alpha1.ResourceSelector `json:"resourceSelectors"`
 
 	OverrideRules []ruleSpec     `json:"overrideRules"`
-	TargetCluster *affinity      `json:"targetCluster"`
+	TargetCluster affinity       `json:"targetCluster"`
 	Overriders    overridersSpec `json:"overriders"`
 
-	Priority           int64         `json:"priority"`
-	Preemption         string        `json:"preemption"`
-	PropagateDeps      bool          `json:"propagateDeps"`
-	DependentOverrides []string      `json:"dependentOverrides"`
-	SchedulerName      string        `json:"schedulerName"`
-	Placement          placementSpec `json:"placement"`
+	Priority           int64                    `json:"priority"`
+	Preemption         string                   `json:"preemption"`
+	PropagateDeps      bool                     `json:"propagateDeps"`
+	DependentOverrides []string                 `json:"dependentOverrides"`
+	SchedulerName      string                   `json:"schedulerName"`
+	Placement          policyv1alpha1.Placement `json:"placement"`
 
 	ActivationPreference        string `json:"activationPreference"`
 	ConflictResolution          string `json:"conflictResolution"`
 	PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
 }
 
-type selectorSpec struct {
-	APIVersion    string                `json:"apiVersion"`
-	Kind          string                `json:"kind"`
-	Namespace     string                `json:"namespace"`
-	Name          string                `json:"name"`
-	LabelSelector *metav1.LabelSelector `json:"labelSelector"`
-}
-
 type ruleSpec struct {
-	TargetCluster *affinity      `json:"targetCluster"`
+	TargetCluster affinity       `json:"targetCluster"`
 	Overriders    overridersSpec `json:"overriders"`
 }
 
+// overridersSpec has types of our own where Karmada's hold a value as JSON text.
 type overridersSpec struct {
-	Image       []imageOverrider `json:"imageOverrider"`
-	Command     []commandSpec    `json:"commandOverrider"`
-	Args        []commandSpec    `json:"argsOverrider"`
-	Labels      []metadataSpec   `json:"labelsOverrider"`
-	Annotations []metadataSpec   `json:"annotationsOverrider"`
-	Field       []fieldOverrider `json:"fieldOverrider"`
-	Plaintext   []Patch          `json:"plaintext"`
-}
-
-type commandSpec struct {
-	ContainerName string   `json:"containerName"`
-	Operator      Operator `json:"operator"`
-	Value         []string `json:"value"`
-}
-
-type metadataSpec struct {
-	Operator Operator          `json:"operator"`
-	Value    map[string]string `json:"value"`
+	Image       []imageOverrider                          `json:"imageOverrider"`
+	Command     []policyv1alpha1.CommandArgsOverrider     `json:"commandOverrider"`
+	Args        []policyv1alpha1.CommandArgsOverrider     `json:"argsOverrider"`
+	Labels      []policyv1alpha1.LabelAnnotationOverrider `json:"labelsOverrider"`
+	Annotations []policyv1alpha1.LabelAnnotationOverrider `json:"annotationsOverrider"`
+	Field       []fieldOverrider                          `json:"fieldOverrider"`
+	Plaintext   []Patch                                   `json:"plaintext"`
 }
 
 // An Operator says what an overrider does.
-type Operator string
+type Operator = policyv1alpha1.OverriderOperator
 
 // The operators.
 const (
-	Add     Operator = "add"
-	Replace Operator = "replace"
-	Remove  Operator = "remove"
+	Add     = policyv1alpha1.OverriderOpAdd
+	Replace = policyv1alpha1.OverriderOpReplace
+	Remove  = policyv1alpha1.OverriderOpRemove
 )
 
-type placementSpec struct {
-	ClusterAffinity    *affinity           `json:"clusterAffinity"`
-	ClusterAffinities  []*affinity         `json:"clusterAffinities"`
-	ClusterTolerations []corev1.Toleration `json:"clusterTolerations"`
-	SpreadConstraints  []spreadConstraint  `json:"spreadConstraints"`
-	ReplicaScheduling  *replicaScheduling  `json:"replicaScheduling"`
-}
-
-type spreadConstraint struct {
-	Field     string `json:"spreadByField"`
-	Label     string `json:"spreadByLabel"`
-	MinGroups int    `json:"minGroups"`
-	MaxGroups int    `json:"maxGroups"`
-}
-
-// field is what the constraint spreads by, after Karmada's defaulting; empty if that is a label.
-func (c spreadConstraint) field() string {
-	if c.Field == "" && c.Label == "" {
+// spreadField is what a constraint spreads by, after Karmada's defaulting; empty if that is a label.
+func spreadField(field, label string) string {
+	if field == "" && label == "" {
 		return clusterField
 	}
-	return c.Field
+	return field
 }
 
-type replicaScheduling struct {
-	Type       string `json:"replicaSchedulingType"`
-	Preference string `json:"replicaDivisionPreference"`
-	Weights    *struct {
-		Dynamic string `json:"dynamicWeight"`
-		Static  []struct {
-			TargetCluster *affinity `json:"targetCluster"`
-			Weight        int64     `json:"weight"`
-		} `json:"staticWeightList"`
-	} `json:"weightPreference"`
+func (s *policySpec) divides() bool {
+	scheduling := s.Placement.ReplicaScheduling
+	return scheduling != nil && scheduling.ReplicaSchedulingType != policyv1alpha1.ReplicaSchedulingTypeDuplicated
 }
 
-func (r *replicaScheduling) divides() bool { return r != nil && r.Type != "Duplicated" }
+// weightPreference is nil if the policy has none.
+func (s *policySpec) weightPreference() *policyv1alpha1.ClusterPreferences {
+	return ptr.Deref(s.Placement.ReplicaScheduling, policyv1alpha1.ReplicaSchedulingStrategy{}).WeightPreference
+}
 
 // byCapacity reports whether replicas are divided by the room that members have left.
-func (r *replicaScheduling) byCapacity() bool {
-	return r.divides() && (r.Preference == "Aggregated" || r.Weights != nil && r.Weights.Dynamic != "")
+func (s *policySpec) byCapacity() bool {
+	weights := s.weightPreference()
+	return s.divides() && (s.Placement.ReplicaScheduling.ReplicaDivisionPreference == "Aggregated" ||
+		weights != nil && weights.DynamicWeight != "")
 }
 
 // byStaticWeight reports whether replicas are divided by a list of weights, or evenly for lack of one.
-func (r *replicaScheduling) byStaticWeight() bool {
-	return r.divides() && !r.byCapacity() && (r.Weights == nil || len(r.Weights.Static) > 0)
+func (s *policySpec) byStaticWeight() bool {
+	weights := s.weightPreference()
+	return s.divides() && !s.byCapacity() && (weights == nil || len(weights.StaticWeightList) > 0)
 }

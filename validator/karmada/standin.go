@@ -21,7 +21,7 @@ func inferMembers(policies []*Policy) map[string]*Member {
 	var rules, placements []*boundAffinity
 	for _, policy := range policies {
 		for _, a := range policy.affinities {
-			for _, name := range slices.Concat(a.ClusterNames, a.Exclude) {
+			for _, name := range slices.Concat(a.ClusterNames, a.ExcludeClusters) {
 				members[name] = &Member{Name: name, alias: name}
 			}
 			if a.places {

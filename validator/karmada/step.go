@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -18,7 +20,11 @@ type OverrideStep struct {
 
 	part
 	// valueAt is where in the policy the value that the step writes is, if it has one.
-	valueAt   object.Path
+	valueAt object.Path
+	// pointer is the path that the step is written with, and pathAt where in the policy: nil for a step that has none.
+	pointer   string
+	pathAt    object.Path
+	target    *boundAffinity
 	overrider overrider
 }
 
@@ -43,16 +49,19 @@ type effect struct {
 }
 
 // newSteps lists a rule's steps in the order in which Karmada runs them.
-func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*OverrideStep) {
+func (p *Policy) newSteps(written overridersSpec, at object.Path, target *boundAffinity) (steps []*OverrideStep) {
 	add := func(entry, value object.Path, does overrider) *OverrideStep {
-		steps = append(steps, &OverrideStep{Policy: p, At: entry, part: p.newPart(), valueAt: value, overrider: does})
-		return steps[len(steps)-1]
+		step := &OverrideStep{Policy: p, At: entry, part: p.newPart(), valueAt: value, target: target, overrider: does}
+		steps = append(steps, step)
+		return step
 	}
 	for i, image := range written.Image {
 		entry := at.Child("imageOverrider").Item(i)
-		add(entry, entry.Child("value"), image)
+		if step := add(entry, entry.Child("value"), image); image.Predicate != nil {
+			step.pointer, step.pathAt = image.Predicate.Path, entry.Child("predicate", "path")
+		}
 	}
-	commands := func(list string, overriders []commandSpec) {
+	commands := func(list string, overriders []policyv1alpha1.CommandArgsOverrider) {
 		for i, command := range overriders {
 			entry := at.Child(list + "Overrider").Item(i)
 			if command.Operator != Remove {
@@ -60,14 +69,14 @@ func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Over
 				continue
 			}
 			for j, word := range command.Value {
-				add(entry, entry.Child("value").Item(j),
-					commandOverrider{commandSpec{command.ContainerName, Remove, []string{word}}, list})
+				command.Value = []string{word}
+				add(entry, entry.Child("value").Item(j), commandOverrider{command, list})
 			}
 		}
 	}
 	commands("command", written.Command)
 	commands("args", written.Args)
-	entries := func(field string, overriders []metadataSpec) {
+	entries := func(field string, overriders []policyv1alpha1.LabelAnnotationOverrider) {
 		for i, metadata := range overriders {
 			entry := at.Child(field + "Overrider").Item(i)
 			for _, key := range slices.Sorted(maps.Keys(metadata.Value)) {
@@ -80,11 +89,13 @@ func (p *Policy) newSteps(written overridersSpec, at object.Path) (steps []*Over
 	entries("annotations", written.Annotations)
 	for i, field := range written.Field {
 		entry := at.Child("fieldOverrider").Item(i)
-		add(entry, entry, field)
+		step := add(entry, entry, field)
+		step.pointer, step.pathAt = field.FieldPath, entry.Child("fieldPath")
 	}
 	for i, patch := range written.Plaintext {
 		entry := at.Child("plaintext").Item(i)
-		add(entry, entry.Child("value"), plaintextOverrider{patch}).Patch = &written.Plaintext[i]
+		step := add(entry, entry.Child("value"), patch)
+		step.Patch, step.pointer, step.pathAt = &written.Plaintext[i], patch.Path, entry.Child("path")
 	}
 	return steps
 }

@@ -24,11 +24,7 @@ func (f *Fleet) Counterparts(other *Fleet, members MemberSet) MemberSet {
 	if slices.EqualFunc(f.members, other.members, func(a, b *Member) bool { return a.Name == b.Name }) {
 		return members
 	}
-	var clusters []any
-	for member := range other.In(members) {
-		clusters = append(clusters, object.Document{"name": member.Name})
-	}
-	same, _ := f.listedIn(clusters)
+	same, _ := f.listedIn(other.asClusters(members))
 	return same
 }
 
@@ -39,11 +35,7 @@ func (f *Fleet) Succeeding(old, t Template) Template {
 	if placed.policy == nil {
 		return t
 	}
-	var clusters []any
-	for member := range f.In(placed.members().Minus(old.RequiredOn)) {
-		clusters = append(clusters, object.Document{"name": member.Name})
-	}
-	t.Outdated = specPath.Child("clusters").Set(nil, clusters)
+	t.Outdated = specPath.Child("clusters").Set(nil, f.asClusters(placed.members().Minus(old.RequiredOn)))
 	t.Stored = claimed(t.Stored, placed.policy.ref)
 	return t
 }

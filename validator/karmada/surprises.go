@@ -20,7 +20,7 @@ func (r *run) surprises(last *Revision, sent object.Document) (notes []*Note) {
 		if pruned, isPruned := prunedAbove(last.Content, revision.Wrote); isPruned {
 			found := finding.IdleOverride.At(revision.Wrote,
 				"the override has no effect: Karmada removes %s after the overrides have run", pruned)
-			notes = append(notes, revision.Step.Note(revision.Step.At.Child("path"), found))
+			notes = append(notes, revision.Step.Note(revision.Step.pathAt, found))
 		}
 	}
 	if !last.patched {

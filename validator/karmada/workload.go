@@ -75,14 +75,12 @@ func (p *Policy) PassesOver(kind string) (notes []Note) {
 	if containersPath(object.Document{"kind": kind}) != nil {
 		return nil
 	}
-	for _, r := range p.rules {
-		for _, step := range r.steps {
-			if image, isImage := step.overrider.(imageOverrider); isImage && image.Predicate == nil {
-				found := step.passesOver(kind).WithHint("select it in a policy of its own, and give the overrider a " +
-					"predicate with the path of the image")
-				found.Object = p.Object.Ref
-				notes = append(notes, *step.Note(step.At, found))
-			}
+	for _, step := range p.steps {
+		if image, isImage := step.overrider.(imageOverrider); isImage && image.Predicate == nil {
+			found := step.passesOver(kind).WithHint("select it in a policy of its own, and give the overrider a " +
+				"predicate with the path of the image")
+			found.Object = p.Object.Ref
+			notes = append(notes, *step.Note(step.At, found))
 		}
 	}
 	return notes
