@@ -7,12 +7,13 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"k8s.io/client-go/util/keyutil"
 )
 
 // A Certificate is self-signed, and good for servers on loopback and for clients.
@@ -25,16 +26,12 @@ type Certificate struct {
 // NewCertificate returns one that has nothing to do with any other.
 func NewCertificate(t testing.TB) Certificate {
 	t.Helper()
-	certificate, err := newCertificate(t.TempDir())
-	must(t, err)
-	return certificate
+	return newCertificate(t, t.TempDir())
 }
 
-func newCertificate(dir string) (Certificate, error) {
+func newCertificate(t testing.TB, dir string) Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return Certificate{}, err
-	}
+	must(t, err)
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "testenv"},
 		NotBefore:             time.Now().Add(-time.Hour),
@@ -47,19 +44,15 @@ func newCertificate(dir string) (Certificate, error) {
 		DNSNames:              []string{"localhost", "karmada-aggregated-apiserver.karmada-system.svc"},
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return Certificate{}, err
-	}
-	private, err := x509.MarshalECPrivateKey(key)
-	if err != nil {
-		return Certificate{}, err
-	}
+	must(t, err)
+	private, err := keyutil.MarshalPrivateKeyToPEM(key)
+	must(t, err)
 	certificate := Certificate{
 		PEM:     pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
 		File:    filepath.Join(dir, "tls.crt"),
 		KeyFile: filepath.Join(dir, "tls.key"),
 	}
-	return certificate, errors.Join(
-		os.WriteFile(certificate.File, certificate.PEM, 0o600),
-		os.WriteFile(certificate.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: private}), 0o600))
+	must(t, os.WriteFile(certificate.File, certificate.PEM, 0o600))
+	must(t, os.WriteFile(certificate.KeyFile, private, 0o600))
+	return certificate
 }

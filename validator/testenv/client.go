@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,27 +37,23 @@ type Client struct {
 	resources sync.Map
 }
 
-func newClient(dir, contextName string, config *rest.Config) (client *Client, err error) {
+func newClient(t testing.TB, dir, contextName string, config *rest.Config) *Client {
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	client = &Client{Config: config, Context: contextName, Kubeconfig: filepath.Join(dir, "kubeconfig")}
-	if client.discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
-		return nil, err
+	client := &Client{
+		Config: config, Context: contextName,
+		discovery: discovery.NewDiscoveryClientForConfigOrDie(config), dynamic: dynamic.NewForConfigOrDie(config),
 	}
-	if client.dynamic, err = dynamic.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	return client, writeKubeconfig(client.Kubeconfig, contextName, map[string]*Client{contextName: client})
+	client.Kubeconfig = writeKubeconfig(t, dir, contextName, map[string]*Client{contextName: client})
+	return client
 }
 
 // Kubeconfig writes a file with a context for each client, none of them current, and returns its path.
 func Kubeconfig(t testing.TB, contexts map[string]*Client) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, writeKubeconfig(path, "", contexts))
-	return path
+	return writeKubeconfig(t, t.TempDir(), "", contexts)
 }
 
-func writeKubeconfig(path, current string, contexts map[string]*Client) error {
+func writeKubeconfig(t testing.TB, dir, current string, contexts map[string]*Client) string {
 	file := clientcmdapi.NewConfig()
 	file.CurrentContext = current
 	for name, client := range contexts {
@@ -66,7 +63,9 @@ func writeKubeconfig(path, current string, contexts map[string]*Client) error {
 		file.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: client.Config.BearerToken}
 		file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
 	}
-	return clientcmd.WriteToFile(*file, path)
+	path := filepath.Join(dir, "kubeconfig")
+	must(t, clientcmd.WriteToFile(*file, path))
+	return path
 }
 
 // Get returns the body of the answer to a GET of path, which may have a query.
@@ -74,10 +73,10 @@ func (c *Client) Get(ctx context.Context, path string) ([]byte, error) {
 	return c.discovery.RESTClient().Get().RequestURI(path).DoRaw(ctx)
 }
 
-func (c *Client) answers(ctx context.Context, paths ...string) func() error {
+func (c *Client) answers(t testing.TB, paths ...string) func() error {
 	return func() error {
 		for _, path := range paths {
-			if _, err := c.Get(ctx, path); err != nil {
+			if _, err := c.Get(t.Context(), path); err != nil {
 				return fmt.Errorf("GET %s: %w", path, err)
 			}
 		}
@@ -94,13 +93,10 @@ func (c *Client) Resource(obj *unstructured.Unstructured) (dynamic.ResourceInter
 		return nil, err
 	}
 	endpoint := c.dynamic.Resource(kind.GroupVersion().WithResource(resource.Name))
-	switch {
-	case !resource.Namespaced:
+	if !resource.Namespaced {
 		return endpoint, nil
-	case obj.GetNamespace() == "":
-		return endpoint.Namespace(metav1.NamespaceDefault), nil
 	}
-	return endpoint.Namespace(obj.GetNamespace()), nil
+	return endpoint.Namespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)), nil
 }
 
 func (c *Client) discover(kind schema.GroupVersionKind) (metav1.APIResource, error) {
@@ -173,8 +169,12 @@ func (c *Client) Apply(t testing.TB, manifests string) {
 func (c *Client) Namespace(t testing.TB) string {
 	t.Helper()
 	name := "test-" + strings.ToLower(rand.Text()[:8])
-	c.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
+	c.createNamespace(t, name)
 	return name
+}
+
+func (c *Client) createNamespace(t testing.TB, name string) {
+	c.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
 }
 
 // As returns a client that acts as a ServiceAccount, which it creates if need be. The account has
@@ -191,7 +191,5 @@ func (c *Client) As(t testing.TB, namespace, account string) *Client {
 	config := rest.CopyConfig(c.Config)
 	config.BearerToken, _, err = unstructured.NestedString(granted.Object, "status", "token")
 	must(t, err)
-	client, err := newClient(t.TempDir(), c.Context, config)
-	must(t, err)
-	return client
+	return newClient(t, t.TempDir(), c.Context, config)
 }

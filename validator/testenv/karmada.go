@@ -28,13 +28,11 @@ type Karmada struct{ *Server }
 func StartKarmada(t testing.TB, options Options) *Karmada {
 	t.Helper()
 	SkipIfShort(t)
-	module, err := downloadModule(t.Context(), karmadaModule+"@"+karmadaVersion)
-	must(t, err)
+	module := downloadModule(t, karmadaModule+"@"+karmadaVersion)
 	options.Context = cmp.Or(options.Context, "karmada")
 	k := &Karmada{Start(t, options)}
-	for _, namespace := range []string{"karmada-system", "karmada-cluster"} {
-		k.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}")
-	}
+	k.createNamespace(t, "karmada-system")
+	k.createNamespace(t, "karmada-cluster")
 	k.installCRDs(t, module.Dir)
 	k.startAggregatedAPI(t)
 	k.startWebhook(t, module.Dir)
@@ -46,16 +44,14 @@ func StartKarmada(t testing.TB, options Options) *Karmada {
 
 func (k *Karmada) startComponent(t testing.TB, name string, flags ...string) {
 	t.Helper()
-	program, err := installed(name, "karmada-"+karmadaVersion, func(dir string) error {
+	program := installed(t, name, "karmada-"+karmadaVersion, func(dir string) {
 		command := []string{"env", "GOBIN=" + filepath.Join(dir, "bin"), "go", "install", "-ldflags=-s"}
 		for _, component := range []string{"aggregated-apiserver", "webhook", "controller-manager", "scheduler"} {
 			command = append(command, karmadaModule+"/cmd/"+component+"@"+karmadaVersion)
 		}
-		_, err := run(t.Context(), dir, command...)
-		return err
+		run(t, dir, command...)
 	})
-	must(t, err)
-	must(t, k.processes.start(program, append(flags, "--kubeconfig="+k.Kubeconfig)...))
+	k.processes.start(t, program, append(flags, "--kubeconfig="+k.Kubeconfig)...)
 }
 
 func (k *Karmada) installCRDs(t testing.TB, source string) {
@@ -74,7 +70,7 @@ func (k *Karmada) installCRDs(t testing.TB, source string) {
 			collections = append(collections, fmt.Sprintf("/apis/%s/%s/%s", group, versions[0].(map[string]any)["name"], plural))
 		}
 	}
-	must(t, k.processes.await(t.Context(), k.answers(t.Context(), collections...)))
+	must(t, k.processes.await(t, k.answers(t, collections...)))
 }
 
 var (
@@ -86,29 +82,27 @@ var (
 
 func (k *Karmada) startAggregatedAPI(t testing.TB) {
 	t.Helper()
-	ports, err := freePorts(1)
-	must(t, err)
-	k.startComponent(t, "aggregated-apiserver", append(k.servingFlags(ports[0]),
+	port := freePorts(t, 1)[0]
+	k.startComponent(t, "aggregated-apiserver", append(k.servingFlags(port),
 		"--authentication-kubeconfig="+k.Kubeconfig, "--authorization-kubeconfig="+k.Kubeconfig)...)
-	must(t, k.processes.await(t.Context(), listens(ports[0])))
-	k.Apply(t, filled(aggregatedAPI, "$PORT", ports[0], "$CA", base64.StdEncoding.EncodeToString(k.Certificate.PEM)))
-	must(t, k.processes.await(t.Context(), k.answers(t.Context(), "/apis/cluster.karmada.io/v1alpha1/clusters")))
+	must(t, k.processes.await(t, listens(port)))
+	k.Apply(t, filled(aggregatedAPI, "$PORT", port, "$CA", base64.StdEncoding.EncodeToString(k.Certificate.PEM)))
+	must(t, k.processes.await(t, k.answers(t, "/apis/cluster.karmada.io/v1alpha1/clusters")))
 }
 
 func (k *Karmada) startWebhook(t testing.TB, source string) {
 	t.Helper()
-	ports, err := freePorts(1)
-	must(t, err)
-	k.startComponent(t, "webhook", "--bind-address=127.0.0.1", "--secure-port="+ports[0],
+	port := freePorts(t, 1)[0]
+	k.startComponent(t, "webhook", "--bind-address=127.0.0.1", "--secure-port="+port,
 		"--cert-dir="+filepath.Dir(k.Certificate.File), "--metrics-bind-address=0", "--health-probe-bind-address=0")
-	must(t, k.processes.await(t.Context(), listens(ports[0])))
+	must(t, k.processes.await(t, listens(port)))
 	configuration, err := os.ReadFile(filepath.Join(source, "artifacts", "deploy", "webhook-configuration.yaml"))
 	must(t, err)
-	k.Apply(t, strings.NewReplacer(
+	k.Apply(t, filled(string(configuration),
 		"{{caBundle}}", base64.StdEncoding.EncodeToString(k.Certificate.PEM),
-		"karmada-webhook.karmada-system.svc:443", "127.0.0.1:"+ports[0],
+		"karmada-webhook.karmada-system.svc:443", "127.0.0.1:"+port,
 		"timeoutSeconds: 3\n", "timeoutSeconds: 30\n",
-	).Replace(string(configuration)))
+	))
 }
 
 // Join adds the cluster behind member in Push mode, with labels, which may be nil.
@@ -116,7 +110,7 @@ func (k *Karmada) startWebhook(t testing.TB, source string) {
 func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[string]string) {
 	t.Helper()
 	// The proxy acts as this account, which Karmada allows to impersonate the proxy's callers.
-	member.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: karmada-cluster}}")
+	member.createNamespace(t, "karmada-cluster")
 	impersonator := member.As(t, "karmada-cluster", "karmada-impersonator")
 	objects := Objects(t, filled(pushMember, "$NAME", name, "$HOST", member.Config.Host,
 		"$TOKEN", member.Config.BearerToken, "$IMPERSONATOR", impersonator.Config.BearerToken,
@@ -129,11 +123,11 @@ func (k *Karmada) Join(t testing.TB, name string, member *Client, labels map[str
 		must(t, err)
 	}
 	path := "/apis/cluster.karmada.io/v1alpha1/clusters/" + name
-	must(t, k.processes.await(t.Context(), func() error {
+	must(t, k.processes.await(t, func() error {
 		cluster, err := k.Get(t.Context(), path)
 		if err == nil && !strings.Contains(string(cluster), `"reason":"ClusterReady"`) {
 			return fmt.Errorf("member %s is not ready: %s", name, cluster)
 		}
-		return cmp.Or(err, k.answers(t.Context(), path+"/proxy/version")())
+		return cmp.Or(err, k.answers(t, path+"/proxy/version")())
 	}))
 }

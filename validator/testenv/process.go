@@ -36,29 +36,24 @@ type child struct {
 	exited  chan struct{}
 }
 
-func newGroup() (*group, error) {
+func newGroup(t testing.TB) *group {
 	dir, err := os.MkdirTemp("", "fleetvet-testenv-")
-	if err != nil {
-		return nil, err
-	}
+	must(t, err)
 	sweeper, err := newGuard(`sleep 1; rm -rf "$1"`, dir)
-	return &group{dir: dir, sweeper: sweeper}, err
+	must(t, err)
+	return &group{dir: dir, sweeper: sweeper}
 }
 
-func (g *group) start(program string, args ...string) error {
+func (g *group) start(t testing.TB, program string, args ...string) {
 	log, err := os.Create(filepath.Join(g.dir, filepath.Base(program)+".log"))
-	if err != nil {
-		return err
-	}
+	must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(program, args...)
 	command.Dir, command.Stdout, command.Stderr = g.dir, log, log
-	if err := command.Start(); err != nil {
-		return err
-	}
+	must(t, command.Start())
 	killer, err := newGuard(`kill -9 "$1"`, strconv.Itoa(command.Process.Pid))
 	if err != nil {
-		return errors.Join(err, command.Process.Kill())
+		t.Fatal(err, command.Process.Kill())
 	}
 	started := &child{process: command.Process, log: log.Name(), exited: make(chan struct{})}
 	g.children = append(g.children, started)
@@ -67,7 +62,6 @@ func (g *group) start(program string, args ...string) error {
 		killer.dismiss() // the id may now go to another process
 		close(started.exited)
 	}()
-	return nil
 }
 
 // stopAllBut keeps the processes that were started first.
@@ -86,9 +80,9 @@ func (g *group) stop() {
 }
 
 // await polls until ready returns nil. It gives up as soon as one of the processes exits.
-func (g *group) await(ctx context.Context, ready func() error) error {
+func (g *group) await(t testing.TB, ready func() error) error {
 	var failure error
-	err := poll(ctx, func() error {
+	err := poll(t.Context(), func() error {
 		if failure = g.failure(); failure != nil {
 			return nil
 		}
@@ -159,17 +153,15 @@ func poll(ctx context.Context, attempt func() error) (last error) {
 	return nil
 }
 
-func freePorts(count int) (ports []string, err error) {
+func freePorts(t testing.TB, count int) (ports []string) {
 	for range count {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
+		must(t, err)
 		// Held until all are chosen, so that they differ.
 		defer func() { _ = listener.Close() }()
 		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	}
-	return ports, nil
+	return ports
 }
 
 func listens(port string) func() error {

@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,95 +45,57 @@ func Releases() []string {
 }
 
 // Kubectl returns the path of kubectl, from conda-forge.
-func Kubectl(t testing.TB) string {
-	t.Helper()
-	SkipIfShort(t)
-	program, err := condaProgram(t.Context(), "kubectl", "kubernetes-client", "1.34.3")
-	must(t, err)
-	return program
-}
+func Kubectl(t testing.TB) string { return condaProgram(t, "kubectl", "kubernetes-client", "1.34.3") }
 
 // Helm returns the path of Helm 3, from conda-forge.
-func Helm(t testing.TB) string {
-	t.Helper()
-	SkipIfShort(t)
-	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "3.15.1")
-	must(t, err)
-	return program
-}
+func Helm(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "3.15.1") }
 
 // Helm4 returns the path of Helm 4, from conda-forge.
-func Helm4(t testing.TB) string {
-	t.Helper()
-	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "4.2.0")
-	must(t, err)
-	return program
-}
+func Helm4(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "4.2.0") }
 
 // Kustomize returns the path of kustomize, from conda-forge.
-func Kustomize(t testing.TB) string {
-	t.Helper()
-	program, err := condaProgram(t.Context(), "kustomize", "kustomize", "5.8.1")
-	must(t, err)
-	return program
-}
+func Kustomize(t testing.TB) string { return condaProgram(t, "kustomize", "kustomize", "5.8.1") }
 
 // Flux returns the path of flux, from conda-forge.
-func Flux(t testing.TB) string {
-	t.Helper()
-	program, err := condaProgram(t.Context(), "flux", "flux", "2.8.8")
-	must(t, err)
-	return program
-}
+func Flux(t testing.TB) string { return condaProgram(t, "flux", "flux", "2.8.8") }
 
-func apiserverProgram(ctx context.Context, release string) (string, error) {
+func apiserverProgram(t testing.TB, release string) string {
 	if version, found := condaVersions[release]; found {
-		return condaProgram(ctx, "kube-apiserver", "kubernetes-server", version)
+		return condaProgram(t, "kube-apiserver", "kubernetes-server", version)
 	}
 	if version, found := moduleVersions[release]; found {
-		return installed("kube-apiserver", "kubernetes-server-"+version, func(dir string) error {
-			return buildAPIServer(ctx, dir, version)
-		})
+		build := func(dir string) { buildAPIServer(t, dir, version) }
+		return installed(t, "kube-apiserver", "kubernetes-server-"+version, build)
 	}
-	if release == defaultRelease {
-		return toolProgram(ctx, "kube-apiserver", apiserverMain)
+	if release != defaultRelease {
+		t.Fatalf("cannot start Kubernetes %s: the known releases are %s", release, strings.Join(Releases(), ", "))
 	}
-	return "", fmt.Errorf("the known releases are %s", strings.Join(Releases(), ", "))
+	return toolProgram(t, "kube-apiserver", apiserverMain)
 }
 
 // toolProgram builds one of this module's tools.
-func toolProgram(ctx context.Context, name, mainPackage string) (string, error) {
-	version, err := run(ctx, insideModule, "go", "list", "-find", "-f", "{{.Module.Version}}", mainPackage)
-	if err != nil {
-		return "", err
-	}
-	return installed(name, name+"-"+version, func(dir string) error {
-		_, err := run(ctx, insideModule, "go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "bin", name), mainPackage)
-		return err
+func toolProgram(t testing.TB, name, mainPackage string) string {
+	version := run(t, insideModule, "go", "list", "-find", "-f", "{{.Module.Version}}", mainPackage)
+	return installed(t, name, name+"-"+version, func(dir string) {
+		run(t, insideModule, "go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "bin", name), mainPackage)
 	})
 }
 
-func condaProgram(ctx context.Context, name, condaPackage, version string) (string, error) {
-	return installed(name, condaPackage+"-"+version, func(dir string) error {
-		_, err := run(ctx, dir, "micromamba", "create", "--yes", "--quiet", "--prefix", dir,
+func condaProgram(t testing.TB, name, condaPackage, version string) string {
+	SkipIfShort(t)
+	return installed(t, name, condaPackage+"-"+version, func(dir string) {
+		run(t, dir, "micromamba", "create", "--yes", "--quiet", "--prefix", dir,
 			"--override-channels", "--channel", "conda-forge", condaPackage+"="+version)
-		return err
 	})
 }
 
 // buildAPIServer builds another release than this module's, in a module of its own.
-func buildAPIServer(ctx context.Context, dir, version string) error {
-	module, err := downloadModule(ctx, kubernetes+"@v"+version)
-	if err != nil {
-		return err
-	}
+func buildAPIServer(t testing.TB, dir, version string) {
 	var upstream struct {
 		Go      string
 		Replace []struct{ Old, New struct{ Path string } }
 	}
-	if err := runJSON(ctx, &upstream, "go", "mod", "edit", "-json", module.GoMod); err != nil {
-		return err
-	}
+	runJSON(t, &upstream, "go", "mod", "edit", "-json", downloadModule(t, kubernetes+"@v"+version).GoMod)
 	goMod := []string{"module server", "go " + upstream.Go, "require " + kubernetes + " v" + version}
 	for _, replaced := range upstream.Replace {
 		// Kubernetes 1.x.y publishes the modules in its staging folder as v0.x.y.
@@ -142,78 +103,59 @@ func buildAPIServer(ctx context.Context, dir, version string) error {
 			goMod = append(goMod, fmt.Sprintf("replace %s => %[1]s v0%s", replaced.Old.Path, version[1:]))
 		}
 	}
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte(strings.Join(goMod, "\n")), 0o600); err != nil {
-		return err
-	}
+	must(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(strings.Join(goMod, "\n")), 0o600))
 	stamp := "-ldflags=-s"
 	// Up to 1.27, /version is answered from client-go's copy.
 	for _, holder := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
 		stamp += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", holder, version,
 			strings.Split(version, ".")[1])
 	}
-	_, err = run(ctx, dir, "go", "build", "-mod=mod", stamp, "-o", "bin/kube-apiserver", apiserverMain)
-	return err
+	run(t, dir, "go", "build", "-mod=mod", stamp, "-o", "bin/kube-apiserver", apiserverMain)
 }
 
 type goModule struct{ Dir, GoMod string }
 
-func downloadModule(ctx context.Context, query string) (module goModule, err error) {
-	err = runJSON(ctx, &module, "go", "mod", "download", "-json", query)
-	return module, err
+func downloadModule(t testing.TB, query string) (module goModule) {
+	runJSON(t, &module, "go", "mod", "download", "-json", query)
+	return module
 }
 
 // installed returns the path of bin/name in a folder of the cache, after having install fill that
 // folder if need be. Test binaries that run at the same time wait for one another, and an
 // interrupted installation is never taken for a finished one.
-func installed(name, folder string, install func(dir string) error) (string, error) {
+func installed(t testing.TB, name, folder string, install func(dir string)) string {
 	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
+	must(t, err)
 	dir := filepath.Join(cache, "fleetvet-testenv", folder)
-	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
-		return "", err
-	}
+	must(t, os.MkdirAll(filepath.Dir(dir), 0o750))
 	unlock, err := lockedfile.MutexAt(dir + ".lock").Lock()
-	if err != nil {
-		return "", err
-	}
+	must(t, err)
 	defer unlock()
 	program := filepath.Join(dir, "bin", name)
 	if _, err := os.Stat(program); err == nil {
-		return program, nil
+		return program
 	}
 	partial := dir + ".partial"
-	for _, step := range []func() error{
-		func() error { return os.RemoveAll(partial) },
-		func() error { return os.Mkdir(partial, 0o750) },
-		func() error { return install(partial) },
-		func() error { return os.RemoveAll(dir) },
-		func() error { return os.Rename(partial, dir) },
-	} {
-		if err := step(); err != nil {
-			return "", fmt.Errorf("install %s: %w", folder, err)
-		}
-	}
-	return program, nil
+	must(t, os.RemoveAll(partial))
+	must(t, os.Mkdir(partial, 0o750))
+	install(partial)
+	must(t, os.RemoveAll(dir))
+	must(t, os.Rename(partial, dir))
+	return program
 }
 
-func run(ctx context.Context, dir string, command ...string) (string, error) {
+func run(t testing.TB, dir string, command ...string) string {
 	var stderr bytes.Buffer
-	process := exec.CommandContext(ctx, command[0], command[1:]...)
+	process := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	process.Dir, process.Stderr = dir, &stderr
 	stdout, err := process.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", strings.Join(command, " "), err, stdout, &stderr)
+		t.Fatalf("%s: %v\n%s%s", strings.Join(command, " "), err, stdout, &stderr)
 	}
-	return strings.TrimSpace(string(stdout)), nil
+	return strings.TrimSpace(string(stdout))
 }
 
 // runJSON runs a command outside this module, whose go.sum it must not touch.
-func runJSON[T any](ctx context.Context, output *T, command ...string) error {
-	stdout, err := run(ctx, os.TempDir(), command...)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal([]byte(stdout), output)
+func runJSON[T any](t testing.TB, output *T, command ...string) {
+	must(t, json.Unmarshal([]byte(run(t, os.TempDir(), command...)), output))
 }

@@ -39,7 +39,5 @@ func (c *Client) Through(t testing.TB, intercept Interceptor) *Client {
 	config := rest.CopyConfig(c.Config)
 	config.Host = proxy.URL
 	config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})
-	client, err := newClient(t.TempDir(), c.Context, config)
-	must(t, err)
-	return client
+	return newClient(t, t.TempDir(), c.Context, config)
 }

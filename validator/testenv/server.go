@@ -5,10 +5,8 @@ package testenv
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,8 +48,7 @@ type Server struct {
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	SkipIfShort(t)
-	server, err := Launch(t.Context(), options)
-	must(t, err)
+	server := launch(t, options)
 	t.Cleanup(server.Stop)
 	return server
 }
@@ -64,6 +61,11 @@ func SkipIfShort(t testing.TB) {
 	}
 }
 
+type sharedServer struct {
+	once   sync.Once
+	server *Server
+}
+
 var sharedServers sync.Map
 
 // Shared returns the one server of that release ("" for the default) that the tests of a package
@@ -71,30 +73,27 @@ var sharedServers sync.Map
 func Shared(t testing.TB, release string) *Server {
 	t.Helper()
 	SkipIfShort(t)
-	release = cmp.Or(release, defaultRelease)
-	launch, _ := sharedServers.LoadOrStore(release, sync.OnceValues(func() (*Server, error) {
-		return Launch(context.Background(), Options{Release: release})
-	}))
-	server, err := launch.(func() (*Server, error))()
-	must(t, err)
-	return server
+	stored, _ := sharedServers.LoadOrStore(cmp.Or(release, defaultRelease), &sharedServer{})
+	shared := stored.(*sharedServer)
+	shared.once.Do(func() { shared.server = launch(t, Options{Release: release}) })
+	if shared.server == nil {
+		t.Fatal("the shared server has failed to start in another test")
+	}
+	return shared.server
 }
 
-// Launch starts a server outside a test, and returns when it is ready. The caller stops it.
-func Launch(ctx context.Context, options Options) (*Server, error) {
+// launch returns when the server is ready.
+func launch(t testing.TB, options Options) *Server {
 	options.Release = cmp.Or(options.Release, defaultRelease)
 	for attempt := 1; ; attempt++ {
-		processes, err := newGroup()
-		if err != nil {
-			return nil, err
-		}
-		server := &Server{processes: processes}
-		if err = server.launch(ctx, options); err == nil {
-			return server, nil
+		server := &Server{processes: newGroup(t)}
+		err := server.start(t, options)
+		if err == nil {
+			return server
 		}
 		server.Stop()
 		if !errors.Is(err, errPortTaken) || attempt == 3 {
-			return nil, fmt.Errorf("start Kubernetes %s: %w", options.Release, err)
+			t.Fatalf("start Kubernetes %s: %v", options.Release, err)
 		}
 	}
 }
@@ -102,31 +101,21 @@ func Launch(ctx context.Context, options Options) (*Server, error) {
 // Stop ends the server's processes and removes its files.
 func (s *Server) Stop() { s.processes.stop() }
 
-func (s *Server) launch(ctx context.Context, options Options) error {
-	var err error
-	if s.Certificate, err = newCertificate(s.processes.dir); err != nil {
-		return err
-	}
-	ports, err := freePorts(3)
-	if err != nil {
-		return err
-	}
-	if err := s.startEtcd(ctx, ports[1], ports[2]); err != nil {
+// start returns an error if a process does not get ready.
+func (s *Server) start(t testing.TB, options Options) error {
+	s.Certificate = newCertificate(t, s.processes.dir)
+	ports := freePorts(t, 3)
+	if err := s.startEtcd(t, ports[1], ports[2]); err != nil {
 		return err
 	}
 	token, tokens := rand.Text(), filepath.Join(s.processes.dir, "tokens.csv")
-	if err := os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600); err != nil {
-		return err
-	}
-	s.Client, err = newClient(s.processes.dir, cmp.Or(options.Context, "test"), &rest.Config{
+	must(t, os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600))
+	s.Client = newClient(t, s.processes.dir, cmp.Or(options.Context, "test"), &rest.Config{
 		Host:            "https://127.0.0.1:" + ports[0],
 		BearerToken:     token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: s.Certificate.PEM},
 	})
-	if err != nil {
-		return err
-	}
-	flags := slices.Concat(s.servingFlags(ports[0]), s.aggregationFlags(), []string{
+	s.flags = slices.Concat(s.servingFlags(ports[0]), s.aggregationFlags(), []string{
 		"--advertise-address=127.0.0.1",
 		"--endpoint-reconciler-type=none", // it refuses a loopback address
 		"--service-cluster-ip-range=10.96.0.0/12",
@@ -138,43 +127,30 @@ func (s *Server) launch(ctx context.Context, options Options) error {
 		"--service-account-signing-key-file=" + s.Certificate.KeyFile,
 	}, options.Flags)
 	if !options.AllPlugins {
-		flags = append(flags, "--disable-admission-plugins=ServiceAccount,Priority")
+		s.flags = append(s.flags, "--disable-admission-plugins=ServiceAccount,Priority")
 	}
-	s.flags = flags
-	return s.startAPIServer(ctx, options.Release)
+	return s.startAPIServer(t, options.Release)
 }
 
-func (s *Server) startAPIServer(ctx context.Context, release string) error {
-	apiserver, err := apiserverProgram(ctx, release)
-	if err != nil {
-		return err
-	}
+func (s *Server) startAPIServer(t testing.TB, release string) error {
 	flags := slices.Clip(s.flags)
 	if s.release = release; release < "1.24" {
 		flags = append(flags, "--insecure-port=0")
 	}
-	if err := s.processes.start(apiserver, flags...); err != nil {
-		return err
-	}
-	return s.processes.await(ctx, s.answers(ctx, "/readyz", "/api/v1/namespaces/default/services/kubernetes",
+	s.processes.start(t, apiserverProgram(t, release), flags...)
+	return s.processes.await(t, s.answers(t, "/readyz", "/api/v1/namespaces/default/services/kubernetes",
 		"/api/v1/namespaces/kube-system"))
 }
 
-func (s *Server) startEtcd(ctx context.Context, clientPort, peerPort string) error {
-	etcd, err := toolProgram(ctx, "etcd", "go.etcd.io/etcd/server/v3")
-	if err != nil {
-		return err
-	}
+func (s *Server) startEtcd(t testing.TB, clientPort, peerPort string) error {
+	etcd := toolProgram(t, "etcd", "go.etcd.io/etcd/server/v3")
 	s.etcdURL = "http://127.0.0.1:" + clientPort
 	peerURL := "http://127.0.0.1:" + peerPort
-	err = s.processes.start(etcd, "--data-dir=etcd-data", "--unsafe-no-fsync", "--log-level=warn",
+	s.processes.start(t, etcd, "--data-dir=etcd-data", "--unsafe-no-fsync", "--log-level=warn",
 		"--heartbeat-interval=10", "--election-timeout=100",
 		"--listen-client-urls="+s.etcdURL, "--advertise-client-urls="+s.etcdURL,
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL)
-	if err != nil {
-		return err
-	}
-	return s.processes.await(ctx, listens(clientPort))
+	return s.processes.await(t, listens(clientPort))
 }
 
 // servingFlags are those that kube-apiserver and an aggregated API server have in common.

@@ -36,9 +36,8 @@ func TestNothingOutlivesAKilledTestBinary(t *testing.T) {
 	t.Parallel()
 	const role = "TESTENV_VICTIM"
 	if os.Getenv(role) != "" {
-		processes, err := newGroup()
-		must(t, err)
-		must(t, processes.start("sleep", "600"))
+		processes := newGroup(t)
+		processes.start(t, "sleep", "600")
 		fmt.Println(processes.children[0].process.Pid, processes.dir)
 		time.Sleep(patience)
 		return

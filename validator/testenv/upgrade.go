@@ -11,7 +11,7 @@ func (s *Server) Upgrade(t testing.TB, release string) {
 	t.Helper()
 	s.processes.stopAllBut(1) // etcd
 	s.resources.Clear()
-	must(t, s.startAPIServer(t.Context(), release))
+	must(t, s.startAPIServer(t, release))
 }
 
 // StartControllers runs some controllers of kube-controller-manager beside a server, or all of them for "*".
@@ -21,8 +21,6 @@ func (s *Server) StartControllers(t testing.TB, controllers string) bool {
 	if condaVersions[s.release] == "" {
 		return false
 	}
-	apiserver, err := apiserverProgram(t.Context(), s.release)
-	must(t, err)
 	flags := []string{
 		"--kubeconfig=" + s.Kubeconfig, "--controllers=" + controllers, "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=500", "--kube-api-burst=500", "--flex-volume-plugin-dir=" + s.processes.dir + "/flex",
@@ -30,6 +28,6 @@ func (s *Server) StartControllers(t testing.TB, controllers string) bool {
 	if s.release < "1.24" {
 		flags = append(flags, "--port=0")
 	}
-	must(t, s.processes.start(filepath.Join(filepath.Dir(apiserver), "kube-controller-manager"), flags...))
+	s.processes.start(t, filepath.Join(filepath.Dir(apiserverProgram(t, s.release)), "kube-controller-manager"), flags...)
 	return true
 }
