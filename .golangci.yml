@@ -25,7 +25,10 @@ linters:
         leaves:
           list-mode: lax
           files: ["**/schemas/**.go", "**/validator/object/*.go", "**/validator/memo/*.go", "**/testenv/*.go", "!$test"]
-          allow: [github.com/fleetvet/fleetvet/schemas/limits]
+          allow:
+            - github.com/fleetvet/fleetvet/schemas/limits
+            - github.com/fleetvet/fleetvet/validator/object
+            - github.com/fleetvet/fleetvet/validator/memo
           deny: &ours [{pkg: github.com/fleetvet/fleetvet, desc: see the table of packages in docs/architecture.md}]
         findings:
           list-mode: lax

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/fleetvet/fleetvet/validator/memo"
 )
 
 // The catalog is two sorted tables. A row ends in a list of releases and is shared by all of them,
@@ -111,11 +113,8 @@ var (
 )
 
 func perRelease[T any](build func(Release) T) func(Release) T {
-	var once [Newest + 1]func() T
-	for release := Oldest; release <= Newest; release++ {
-		once[release] = sync.OnceValue(func() T { return build(release) })
-	}
-	return func(release Release) T { return once[release]() }
+	var built memo.Map[Release, T]
+	return func(release Release) T { return built.Get(release, func() T { return build(release) }) }
 }
 
 // Catalog returns the built-in kinds of a release that is InCatalog, and Karmada's own.

@@ -10,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Problem is a way in which a value goes against its schema.
@@ -119,13 +120,14 @@ func explain(failure *jsonschema.ValidationError, root *Schema, doc any) (violat
 		}
 		return violations
 	}
-	keys := pointerKeys(failure.InstanceLocation)
+	pointer, _ := url.PathUnescape(failure.InstanceLocation) // jsonschema escaped it, so this cannot fail
+	keys := object.PointerKeys(pointer)
 	switch keyword {
 	case "type":
 		return []Violation{{Problem: WrongType, Keys: keys}}
 	case "enum":
 		if at := root.At(keys...); at != nil && at.Constraints["enum"] != nil {
-			return []Violation{notInEnum(keys, field[[]any](at.Constraints, "enum"))}
+			return []Violation{notInEnum(keys, object.Field[[]any](at.Constraints, "enum"))}
 		}
 	case "additionalProperties", "required":
 		if violations = keysAtFault(keyword, keys, root, doc); violations != nil {
@@ -151,7 +153,8 @@ func notInEnum(keys []string, enum []any) Violation {
 
 // keysAtFault names the unknown or missing keys of a map, which jsonschema gives only as prose.
 func keysAtFault(keyword string, keys []string, root *Schema, doc any) (violations []Violation) {
-	schema, fields := root.At(keys...), mapAt(doc, keys)
+	value, _ := object.PathIn(doc, keys).Get(doc)
+	schema, fields := root.At(keys...), object.Field[object.Document](value)
 	if schema == nil {
 		return nil
 	}
@@ -165,26 +168,4 @@ func keysAtFault(keyword string, keys []string, root *Schema, doc any) (violatio
 		}
 	}
 	return violations
-}
-
-func mapAt(node any, keys []string) map[string]any {
-	for _, key := range keys {
-		if items, isList := node.([]any); isList {
-			index, _ := strconv.Atoi(key)
-			node = items[index]
-		} else {
-			node = field[any](node, key)
-		}
-	}
-	fields, _ := node.(map[string]any)
-	return fields
-}
-
-func pointerKeys(pointer string) []string {
-	keys := strings.Split(pointer, "/")[1:]
-	for i, key := range keys {
-		key, _ = url.PathUnescape(key) // jsonschema escaped it, so this cannot fail
-		keys[i] = jsonpointer.Unescape(key)
-	}
-	return keys
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A dialect says what an object schema means by the keys that it does not name.
@@ -29,12 +31,6 @@ var constraintKeywords = []string{
 // would not do: descriptions also use it of values, annotations and other fields.
 var deprecationNote = regexp.MustCompile(`(?:^|[.\n] *)((?:Deprecated|DEPRECATED)[:.,] .*|This field is deprecated.*)`)
 
-func field[T any](node any, key string) T {
-	fields, _ := node.(map[string]any)
-	value, _ := fields[key].(T)
-	return value
-}
-
 // convertDefinition converts a named definition. The few Go types with a JSON form of
 // their own are published with the wrong type, and are known by their names.
 func convertDefinition(name string, node map[string]any, from dialect) *Schema {
@@ -54,17 +50,17 @@ func convertDefinition(name string, node map[string]any, from dialect) *Schema {
 }
 
 func convert(node map[string]any, from dialect) *Schema {
-	schema := &Schema{Deprecated: deprecation(field[string](node, "description"))}
+	schema := &Schema{Deprecated: deprecation(object.Field[string](node, "description"))}
 	if schema.Ref = referenceIn(node); schema.Ref != "" {
 		return schema
 	}
-	if field[bool](node, "x-kubernetes-embedded-resource") {
+	if object.Field[bool](node, "x-kubernetes-embedded-resource") {
 		schema.Types = []Type{Object}
 		return schema
 	}
-	schema.Types, schema.Format = typesOf(node), field[string](node, "format")
+	schema.Types, schema.Format = typesOf(node), object.Field[string](node, "format")
 	schema.Constraints = constraintsOf(node)
-	if items := field[map[string]any](node, "items"); items != nil {
+	if items := object.Field[object.Document](node, "items"); items != nil {
 		schema.Items = convert(items, from)
 	}
 	if slices.Contains(schema.Types, Object) || node["properties"] != nil {
@@ -77,15 +73,15 @@ func convert(node map[string]any, from dialect) *Schema {
 }
 
 func convertObject(schema *Schema, node map[string]any, from dialect) {
-	properties := field[map[string]any](node, "properties")
+	properties := object.Field[object.Document](node, "properties")
 	if len(properties) > 0 {
 		schema.Properties = make(map[string]*Schema, len(properties))
 	}
 	for name := range properties {
-		schema.Properties[name] = convert(field[map[string]any](properties, name), from)
+		schema.Properties[name] = convert(object.Field[object.Document](properties, name), from)
 	}
-	for _, required := range field[[]any](node, "required") {
-		if name, isName := required.(string); isName && !hasDefault(field[map[string]any](properties, name)) {
+	for _, required := range object.Field[[]any](node, "required") {
+		if name, isName := required.(string); isName && !hasDefault(object.Field[object.Document](properties, name)) {
 			schema.Required = append(schema.Required, name)
 		}
 	}
@@ -103,7 +99,7 @@ func convertObject(schema *Schema, node map[string]any, from dialect) {
 }
 
 func preservesUnknown(node map[string]any) bool {
-	return field[bool](node, "x-kubernetes-preserve-unknown-fields")
+	return object.Field[bool](node, "x-kubernetes-preserve-unknown-fields")
 }
 
 // hasDefault leaves out Go's zero values, which OpenAPI v3 lists as the defaults of required fields.
@@ -121,18 +117,18 @@ func hasDefault(node map[string]any) bool {
 // referenceIn returns the definition that node refers to. OpenAPI v3 wraps a
 // reference in allOf, to put a description beside it.
 func referenceIn(node map[string]any) string {
-	reference := field[string](node, "$ref")
-	if all := field[[]any](node, "allOf"); len(all) == 1 && reference == "" {
-		reference = field[string](all[0], "$ref")
+	reference := object.Field[string](node, "$ref")
+	if all := object.Field[[]any](node, "allOf"); len(all) == 1 && reference == "" {
+		reference = object.Field[string](all[0], "$ref")
 	}
 	return reference[strings.LastIndexByte(reference, '/')+1:]
 }
 
 func typesOf(node map[string]any) []Type {
-	if field[bool](node, "x-kubernetes-int-or-string") || node["format"] == "int-or-string" {
+	if object.Field[bool](node, "x-kubernetes-int-or-string") || node["format"] == "int-or-string" {
 		return []Type{String, Integer}
 	}
-	names := field[[]any](node, "type")
+	names := object.Field[[]any](node, "type")
 	if name, isName := node["type"].(string); isName {
 		names = []any{name}
 	}
@@ -153,8 +149,7 @@ func typesOf(node map[string]any) []Type {
 // typeChoice reads alternatives that each name a type and nothing else.
 func typeChoice(alternatives any) []Type {
 	var types []Type
-	list, _ := alternatives.([]any)
-	for _, alternative := range list {
+	for _, alternative := range object.Field[[]any](alternatives) {
 		fields, _ := alternative.(map[string]any)
 		if len(fields) != 1 || fields["type"] == nil {
 			return nil

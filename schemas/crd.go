@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const objectMeta = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
@@ -21,12 +23,15 @@ type Custom struct {
 
 // IsCRD reports whether doc is a CustomResourceDefinition, of any version.
 func IsCRD(doc map[string]any) bool {
-	return doc["kind"] == "CustomResourceDefinition" && groupOf(field[string](doc, "apiVersion")) == "apiextensions.k8s.io"
+	return doc["kind"] == "CustomResourceDefinition" &&
+		groupOf(object.Field[string](doc, "apiVersion")) == "apiextensions.k8s.io"
 }
 
 // FromCRDs returns the kinds that the CRDs define, in every version, served or not.
 // Of two CRDs for one kind, the later wins. The CRDs need not be valid.
-func FromCRDs(crds ...map[string]any) Provider {
+func FromCRDs(crds ...map[string]any) Provider { return customKinds(crds) }
+
+func customKinds(crds []map[string]any) kindMap {
 	kinds := kindMap{}
 	for _, crd := range crds {
 		kinds.addCRD(crd)
@@ -36,25 +41,24 @@ func FromCRDs(crds ...map[string]any) Provider {
 
 func (m kindMap) addCRD(crd map[string]any) {
 	spec := crd["spec"]
-	names := field[map[string]any](spec, "names")
-	versions := field[[]any](spec, "versions")
-	if only := field[string](spec, "version"); len(versions) == 0 && only != "" {
+	versions := object.Field[[]any](spec, "versions")
+	if only := object.Field[string](spec, "version"); len(versions) == 0 && only != "" {
 		versions = []any{map[string]any{"name": only, "served": true}}
 	}
 	for _, version := range versions {
 		api := API{
-			APIVersion: field[string](spec, "group") + "/" + field[string](version, "name"),
-			Kind:       field[string](names, "kind"),
-			Resource:   field[string](names, "plural"),
-			Namespaced: field[string](spec, "scope") != "Cluster",
+			APIVersion: object.Field[string](spec, "group") + "/" + object.Field[string](version, "name"),
+			Kind:       object.Field[string](spec, "names", "kind"),
+			Resource:   object.Field[string](spec, "names", "plural"),
+			Namespaced: object.Field[string](spec, "scope") != "Cluster",
 		}
 		// Every custom resource shares the catalog's ObjectMeta.
 		kind := newKind(api, catalogDefinitions(Newest), func() *Schema { return customSchema(crd, version) })
-		kind.Custom = &Custom{CRD: crd, Served: field[bool](version, "served")}
-		kind.Custom.HasStatus = field[any](field[any](version, "subresources"), "status") != nil ||
-			field[any](field[any](spec, "subresources"), "status") != nil
-		if field[bool](version, "deprecated") {
-			kind.Custom.Deprecated = cmp.Or(field[string](version, "deprecationWarning"), api.String()+" is deprecated")
+		kind.Custom = &Custom{CRD: crd, Served: object.Field[bool](version, "served")}
+		kind.Custom.HasStatus = object.Field[any](version, "subresources", "status") != nil ||
+			object.Field[any](spec, "subresources", "status") != nil
+		if object.Field[bool](version, "deprecated") {
+			kind.Custom.Deprecated = cmp.Or(object.Field[string](version, "deprecationWarning"), api.String()+" is deprecated")
 		}
 		m.add(kind)
 	}
@@ -62,12 +66,12 @@ func (m kindMap) addCRD(crd map[string]any) {
 
 func customSchema(crd map[string]any, version any) *Schema {
 	spec := crd["spec"]
-	node := field[map[string]any](field[any](version, "schema"), "openAPIV3Schema")
+	node := object.Field[object.Document](version, "schema", "openAPIV3Schema")
 	if node == nil {
-		node = field[map[string]any](field[any](spec, "validation"), "openAPIV3Schema")
+		node = object.Field[object.Document](spec, "validation", "openAPIV3Schema")
 	}
 	// v1beta1 keeps unknown fields unless it is told not to, and a CRD made through it keeps that setting.
-	preserves, stated := field[any](spec, "preserveUnknownFields").(bool)
+	preserves, stated := object.Field[any](spec, "preserveUnknownFields").(bool)
 	from := crdDialect
 	if preserves || !stated && crd["apiVersion"] == "apiextensions.k8s.io/v1beta1" {
 		from = jsonSchemaDialect
@@ -112,40 +116,38 @@ func crdOf(api API, published map[string]any, hasStatus bool) map[string]any {
 	if api.Namespaced {
 		scope = "Namespaced"
 	}
+	return newCRD(api.Resource+"."+api.Group(), map[string]any{
+		"group": api.Group(), "scope": scope, "versions": []any{version},
+		"names": map[string]any{"kind": api.Kind, "plural": api.Resource},
+	})
+}
+
+func newCRD(name string, spec map[string]any) map[string]any {
 	return map[string]any{
 		"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-		"metadata": map[string]any{"name": api.Resource + "." + api.Group()},
-		"spec": map[string]any{
-			"group": api.Group(), "scope": scope, "versions": []any{version},
-			"names": map[string]any{"kind": api.Kind, "plural": api.Resource},
-		},
+		"metadata": map[string]any{"name": name}, "spec": spec,
 	}
 }
 
 // trimCRD returns the part of a stored CRD that validation needs.
 func trimCRD(crd map[string]any) map[string]any {
-	spec := maps.Clone(field[map[string]any](crd, "spec"))
+	spec := maps.Clone(object.Field[object.Document](crd, "spec"))
 	delete(spec, "conversion")
-	versions := slices.Clone(field[[]any](spec, "versions"))
+	versions := slices.Clone(object.Field[[]any](spec, "versions"))
 	for i, version := range versions {
-		version, _ := version.(map[string]any)
-		if node := field[map[string]any](version["schema"], "openAPIV3Schema"); node != nil {
-			version = maps.Clone(version)
-			version["schema"] = map[string]any{"openAPIV3Schema": mapSchemas(node, trimDescription)}
-			versions[i] = version
+		if node := object.Field[object.Document](version, "schema", "openAPIV3Schema"); node != nil {
+			trimmed := map[string]any{"openAPIV3Schema": mapSchemas(node, trimDescription)}
+			versions[i] = object.NewPath("schema").Set(object.Field[object.Document](version), trimmed)
 		}
 	}
 	if spec != nil {
 		spec["versions"] = versions
 	}
-	return map[string]any{
-		"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-		"metadata": map[string]any{"name": field[string](crd["metadata"], "name")}, "spec": spec,
-	}
+	return newCRD(object.Field[string](crd, "metadata", "name"), spec)
 }
 
 func trimDescription(node map[string]any) {
-	if note := deprecation(field[string](node, "description")); note != "" {
+	if note := deprecation(object.Field[string](node, "description")); note != "" {
 		node["description"] = note
 	} else {
 		delete(node, "description")
@@ -158,13 +160,13 @@ func mapSchemas(node map[string]any, change func(map[string]any)) map[string]any
 	node = maps.Clone(node)
 	change(node)
 	for _, keyword := range []string{"items", "additionalProperties"} {
-		if child := field[map[string]any](node, keyword); child != nil {
+		if child := object.Field[object.Document](node, keyword); child != nil {
 			node[keyword] = mapSchemas(child, change)
 		}
 	}
-	if properties := maps.Clone(field[map[string]any](node, "properties")); properties != nil {
+	if properties := maps.Clone(object.Field[object.Document](node, "properties")); properties != nil {
 		for name := range properties {
-			if child := field[map[string]any](properties, name); child != nil {
+			if child := object.Field[object.Document](properties, name); child != nil {
 				properties[name] = mapSchemas(child, change)
 			}
 		}

@@ -29,13 +29,6 @@ func (get Getter) JSON(ctx context.Context, path string, into any) error {
 	return get(ctx, path, func(answer *http.Response) error { return json.NewDecoder(answer.Body).Decode(into) })
 }
 
-// LiveSet returns the kinds of a snapshot that was just pulled, and so is known to be whole.
-func (s *Snapshot) LiveSet() *Set {
-	set := s.Set()
-	set.Live = true
-	return set
-}
-
 // AddCRD keeps the part of a stored CRD that validation needs.
 func (s *Snapshot) AddCRD(crd map[string]any) { s.CRDs = append(s.CRDs, trimCRD(crd)) }
 
@@ -105,11 +98,7 @@ func documentPath(apiVersion string) string {
 
 // undescribed lists the group versions with a kind that can be written and has no schema yet.
 func (s *Snapshot) undescribed() []string {
-	custom := kindMap{}
-	for _, crd := range s.CRDs {
-		custom.addCRD(crd)
-	}
-	pending := map[string]bool{}
+	custom, pending := customKinds(s.CRDs), map[string]bool{}
 	for _, api := range s.APIs {
 		if api.Definition == "" && slices.Contains(api.Verbs, "create") && custom[api.GroupVersionKind()] == nil {
 			pending[api.APIVersion] = true

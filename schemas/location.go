@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"text/template"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
@@ -27,16 +28,14 @@ type SchemaLocation struct {
 	whole     *Set
 	kinds     kindMap
 	admission *Admission
-	templates []*pathTemplate
+	templates []*template.Template
 	parse     Parser
 }
 
 // A Parser returns the objects in the text of a manifest file.
 type Parser func(text []byte) ([]map[string]any, error)
 
-var (
-	openAPIMarker = regexp.MustCompile(`(?m)(^|")(swagger|openapi)"?\s*:\s*["']?[23]\.`)
-)
+var openAPIMarker = regexp.MustCompile(`(?m)(^|")(swagger|openapi)"?\s*:\s*["']?[23]\.`)
 
 // OpenLocation reads a snapshot, an OpenAPI document, a file or folder of CRDs, or a kubeconform
 // template or folder of JSON Schemas. The address is a path or an HTTP URL.

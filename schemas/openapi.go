@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/kube-openapi/pkg/util"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const kindsExtension = "x-kubernetes-group-version-kind"
@@ -87,9 +89,10 @@ func (a API) isFromCRD() bool {
 }
 
 func apisIn(definition map[string]any) (apis []API) {
-	for _, kind := range field[[]any](definition, kindsExtension) {
-		version := schema.GroupVersion{Group: field[string](kind, "group"), Version: field[string](kind, "version")}
-		apis = append(apis, API{APIVersion: version.String(), Kind: field[string](kind, "kind")})
+	for _, kind := range object.Field[[]any](definition, kindsExtension) {
+		of := func(key string) string { return object.Field[string](kind, key) }
+		version := schema.GroupVersion{Group: of("group"), Version: of("version")}
+		apis = append(apis, API{APIVersion: version.String(), Kind: of("kind")})
 	}
 	return apis
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -70,18 +71,15 @@ type snapshotFile struct {
 	Schemas json.RawMessage `json:"schemas"`
 }
 
-// Set returns the snapshot's kinds.
-func (s *Snapshot) Set() *Set {
+// LiveSet returns the kinds of a snapshot that was just pulled, and so is known to be whole.
+func (s *Snapshot) LiveSet() *Set {
 	set := newSet(s.Release, s.kinds())
-	set.Unread = s.Unread
+	set.Live, set.Unread = true, s.Unread
 	return set
 }
 
 func (s *Snapshot) kinds() kindMap {
-	kinds, shared := kindMap{}, definitionsIn(s.Definitions)
-	for _, crd := range s.CRDs {
-		kinds.addCRD(crd)
-	}
+	kinds, shared := customKinds(s.CRDs), definitionsIn(s.Definitions)
 	for _, api := range s.APIs {
 		if custom := kinds[api.GroupVersionKind()]; custom != nil {
 			custom.Verbs = api.Verbs
@@ -112,7 +110,7 @@ func (s *Snapshot) keep(wanted func(API) bool) (*Snapshot, error) {
 		kept.Definitions[name] = s.Definitions[name]
 	}
 	for _, crd := range s.CRDs {
-		if wanted(API{APIVersion: field[string](crd["spec"], "group") + "/"}) {
+		if wanted(API{APIVersion: object.Field[string](crd, "spec", "group") + "/"}) {
 			kept.CRDs = append(kept.CRDs, trimCRD(crd))
 		}
 	}
@@ -143,10 +141,7 @@ func (s *Snapshot) encode() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-func digest(text []byte) string {
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:])
-}
+func digest(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
 
 // DecodeSnapshot reads what Encode wrote. It refuses a file that is cut off or changed.
 func DecodeSnapshot(text []byte) (*Snapshot, error) {

@@ -20,7 +20,7 @@ func TestSnapshotOfFormatOneOpens(t *testing.T) {
 	for _, text := range [][]byte{text, bytes.ReplaceAll(reformatted.Bytes(), []byte("\n"), []byte("\r\n"))} {
 		snapshot, err := DecodeSnapshot(text)
 		must(t, err)
-		set := snapshot.Set()
+		set := snapshot.LiveSet()
 		if set.Release != 37 {
 			t.Errorf("release %s, want 1.37", set.Release)
 		}

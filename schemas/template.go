@@ -12,13 +12,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"text/template"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-)
 
-type pathTemplate = template.Template
+	"github.com/fleetvet/fleetvet/validator/memo"
+	"github.com/fleetvet/fleetvet/validator/object"
+)
 
 // templateFields are the variables of a kubeconform template.
 type templateFields struct {
@@ -59,7 +59,7 @@ func folderLayouts(base string) []string {
 	}
 }
 
-func parseTemplates(patterns ...string) (templates []*pathTemplate, err error) {
+func parseTemplates(patterns ...string) (templates []*template.Template, err error) {
 	for _, pattern := range patterns {
 		parsed, err := template.New("location").Parse(pattern)
 		if err == nil {
@@ -76,26 +76,15 @@ func parseTemplates(patterns ...string) (templates []*pathTemplate, err error) {
 // A templateSource reads each kind's JSON Schema from where a template says, once.
 type templateSource struct {
 	ctx       context.Context
-	templates []*pathTemplate
+	templates []*template.Template
 	release   Release
 	read      func(ctx context.Context, address string) ([]byte, error)
-
-	mu    sync.Mutex
-	asked map[schema.GroupVersionKind]func() (*Kind, error)
+	found     memo.Map[schema.GroupVersionKind, *Kind]
 }
 
 func (t *templateSource) Lookup(apiVersion, kind string) (*Kind, error) {
-	key := schema.FromAPIVersionAndKind(apiVersion, kind)
-	t.mu.Lock()
-	if t.asked == nil {
-		t.asked = map[schema.GroupVersionKind]func() (*Kind, error){}
-	}
-	if t.asked[key] == nil {
-		t.asked[key] = sync.OnceValues(func() (*Kind, error) { return t.find(API{APIVersion: apiVersion, Kind: kind}) })
-	}
-	answer := t.asked[key]
-	t.mu.Unlock()
-	return answer()
+	api := API{APIVersion: apiVersion, Kind: kind}
+	return t.found.Try(api.GroupVersionKind(), func() (*Kind, error) { return t.find(api) })
 }
 
 func (t *templateSource) Kinds() iter.Seq[*Kind] { return kindMap{}.Kinds() }
@@ -144,8 +133,8 @@ func readJSONSchema(api API, text []byte) (*Kind, error) {
 	}
 	stored := map[string]json.RawMessage{}
 	for _, keyword := range []string{"definitions", "$defs"} {
-		for name := range field[map[string]any](root, keyword) {
-			definition, err := json.Marshal(convertDefinition(name, field[map[string]any](root[keyword], name), from))
+		for name := range object.Field[object.Document](root, keyword) {
+			definition, err := json.Marshal(convertDefinition(name, object.Field[object.Document](root, keyword, name), from))
 			if err != nil {
 				return nil, err
 			}
