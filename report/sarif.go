@@ -128,9 +128,8 @@ func gravest(findings []finding.Finding, most int) []finding.Finding {
 	if len(findings) <= most {
 		return findings
 	}
-	order := []finding.Severity{finding.Error, finding.Warning, finding.Info}
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b finding.Finding) int {
-		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+		return compareGravity(string(a.Severity), string(b.Severity))
 	})[:most]
 }
 

@@ -127,7 +127,7 @@ const mostFilesNamed = 3
 
 // extent gives "3 objects in a.yaml, b.yaml", or "" where a gap's source says as much.
 func (w wording) extent(gap finding.Gap) string {
-	if gap.Objects == 0 || len(gap.Files) == 1 && strings.HasPrefix(gap.Source, gap.Files[0]) {
+	if gap.IsAtPlace() {
 		return ""
 	}
 	text, named := finding.Count(gap.Objects, "object"), w.named(len(gap.Files), mostFilesNamed)

@@ -56,12 +56,12 @@ func (c *Collector) newGaps(before, after []Gap) []Gap {
 		return isKnown
 	})
 	for _, gap := range before {
-		if _, isGone := known[key{gap.Source, gap.Reason}]; isGone && gap.isAtPlace() {
+		if _, isGone := known[key{gap.Source, gap.Reason}]; isGone && gap.IsAtPlace() {
 			moved[gap.Reason]++
 		}
 	}
 	return slices.DeleteFunc(after, func(gap Gap) bool {
-		hasMoved := gap.isAtPlace() && moved[gap.Reason] > 0
+		hasMoved := gap.IsAtPlace() && moved[gap.Reason] > 0
 		if hasMoved {
 			moved[gap.Reason], c.known = moved[gap.Reason]-1, c.known+1
 		}
@@ -69,7 +69,7 @@ func (c *Collector) newGaps(before, after []Gap) []Gap {
 	})
 }
 
-// isAtPlace tells a gap in a file from one that is about a kind or an object.
-func (g Gap) isAtPlace() bool {
+// IsAtPlace tells a gap in a file from one that is about a kind or an object.
+func (g Gap) IsAtPlace() bool {
 	return g.Objects == 0 || len(g.Files) == 1 && strings.HasPrefix(g.Source, g.Files[0])
 }

@@ -156,18 +156,10 @@ func IsSecretKey(doc object.Document, path object.Path) bool {
 	case isMetadata && len(key) <= longestMetadataKey && metadataKey.MatchString(key):
 		return false
 	case len(key) <= longestDataKey && dataKey.MatchString(key) &&
-		!slices.Contains([]any{nil, "", "=", "PQ=="}, scalarOrTrue(value)):
+		!slices.Contains([]any{nil, "", "=", "PQ=="}, value):
 		return false
 	}
 	return IsInSecret(doc, path) && (len(path) > 1 || Closest(key, []string{"data", "stringData", "metadata"}) == "")
-}
-
-// scalarOrTrue makes any value comparable.
-func scalarOrTrue(value any) any {
-	if object.IsCollection(value) {
-		return true
-	}
-	return value
 }
 
 var (

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -40,14 +39,11 @@ func readFile(name string) (*EditedFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &EditedFile{Name: name, saved: saved, encoding: encoding.Nop}
+	f := &EditedFile{Name: name, saved: saved, before: manifest.AsUTF8(saved), encoding: encoding.Nop}
 	for mark, marked := range byteOrderMarks {
 		if bytes.HasPrefix(saved, []byte(mark)) {
 			f.encoding = marked
 		}
-	}
-	if f.before, err = io.ReadAll(manifest.Decode(bytes.NewReader(saved))); err != nil {
-		return nil, err
 	}
 	if again, err := f.encoding.NewEncoder().Bytes(f.before); err != nil || !bytes.Equal(again, saved) {
 		return nil, errors.New("the file holds bytes that are not valid in its encoding")

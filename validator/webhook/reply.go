@@ -116,16 +116,12 @@ func (r *reply) end(p passage) []string {
 
 // line has no control character, for the API server drops a warning with one.
 func (r *reply) line(said remark) string {
-	subject := said.Object.String()
-	if said.others > 0 && subject != "" {
-		subject += " and " + finding.Count(said.others, "other")
-	}
-	line := said.unchecked
+	subject, line := said.Object, said.unchecked
 	if said.Object = (object.Ref{}); line == "" {
 		line = r.word(said.Finding)
 	}
-	if subject != "" {
-		line = subject + ": " + line
+	if subject.String() != "" {
+		line = finding.FirstOf(subject, said.others+1) + ": " + line
 	}
 	runes := []rune(line)
 	if len(runes) > longestLine {
