@@ -54,7 +54,7 @@ func (c *check) asWritten(way scope.Way, found finding.Finding, merged object.Do
 		return finding.ApplyRefused.At(found.Path, "%s is null", found.Path.Name()).WithHint("delete it"), true
 	}
 	born := finding.ApplyRefused.At(found.Path, "merged with the old object, %s", found.Message)
-	born.Detail = found.Detail
+	born.Detail, born.MergeFault = found.Detail, found.Message
 	_, isKept := inMerged.Get(merged)
 	switch {
 	case isWritten || !isKept:

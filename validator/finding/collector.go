@@ -80,7 +80,7 @@ func (c *Collector) AddGaps(gaps Gaps) {
 	for _, gap := range gaps.Incomplete {
 		list := &c.incomplete
 		if c.Accept != nil && c.Accept(gap) {
-			list, gap.Reason = &c.skipped, acceptedPrefix+gap.Reason
+			list, gap.Reason, gap.isAccepted = &c.skipped, "accepted by the settings file: "+gap.Reason, true
 		}
 		c.locked(func() { *list = append(*list, gap) })
 	}
@@ -142,7 +142,7 @@ func (c *Collector) Result() Result {
 		result.Upgrades[i] = upgrade.withRoute(result.Findings)
 	}
 	for _, gap := range result.Skipped {
-		if gap.isAccepted() {
+		if gap.isAccepted {
 			result.Summary.Accepted++
 		}
 	}
@@ -204,7 +204,7 @@ func distinct(gaps []Gap) []Gap {
 	result := []Gap{}
 	for _, gap := range slices.SortedFunc(slices.Values(gaps), Gap.compare) {
 		if len(result) == 0 || result[len(result)-1].compare(gap) != 0 {
-			result = append(result, Gap{Source: gap.Source, Reason: gap.Reason})
+			result = append(result, Gap{Source: gap.Source, Reason: gap.Reason, isAccepted: gap.isAccepted})
 		}
 		last := &result[len(result)-1]
 		last.Objects, last.Files = last.Objects+gap.Objects, append(last.Files, gap.Files...)

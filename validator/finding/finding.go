@@ -53,6 +53,8 @@ type Finding struct {
 	// Detail is the server's own text, if the finding is one of its field errors. It is never shown: it may quote a
 	// Secret.
 	Detail string `json:"-"`
+	// MergeFault is what Message says is wrong, if only the object's merge with the old one has the fault.
+	MergeFault string `json:"-"`
 	// IsKey says that the fault is in the last key of Path, whatever its value is.
 	IsKey bool `json:"-"`
 	// Choices are the values that the field takes, if the fault is that it has none of them.

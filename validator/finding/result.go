@@ -3,7 +3,6 @@ package finding
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -55,11 +54,10 @@ type Gap struct {
 	Files   []string `json:"files,omitempty"`
 	// Object is the one that it is about, if any, until the gaps of several are added up.
 	Object object.Ref `json:"-"`
+
+	// isAccepted says that it would be incomplete but for the user's ignores.
+	isAccepted bool
 }
-
-const acceptedPrefix = "accepted by the settings file: "
-
-func (g Gap) isAccepted() bool { return strings.HasPrefix(g.Reason, acceptedPrefix) }
 
 // NotKubernetes is the reason of a file that is skipped for having no object.
 const NotKubernetes = "not a Kubernetes object"

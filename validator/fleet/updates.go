@@ -231,8 +231,8 @@ func asUpdatedByKarmada(findings []finding.Finding, sent, retained object.Docume
 			!found.Path.Within(object.NewPath("metadata")) && !reflect.DeepEqual(own, kept)
 	})
 	for i, found := range findings {
-		if _, reason, isMerged := strings.Cut(found.Message, "merged with the old object, "); isMerged {
-			findings[i].Message = "as an update of the member's object, " + reason
+		if found.MergeFault != "" {
+			findings[i].Message = "as an update of the member's object, " + found.MergeFault
 			findings[i].Hint = "undo the change, or delete the object on the member for Karmada to make it anew"
 		}
 	}

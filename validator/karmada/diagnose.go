@@ -13,8 +13,6 @@ import (
 // flatMaps are the fields whose keys often hold a slash, and whose values are never maps.
 var flatMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests"}
 
-const useAdd = "use operator: add, which sets a field whether it exists or not"
-
 // SelectFewer is the hint for a step that fits some templates, where no edit of the step fits this one too.
 const SelectFewer = "select only the objects that have it"
 
@@ -74,13 +72,14 @@ func (p Patch) diagnoseIndex(t trail, found finding.Finding) finding.Finding {
 }
 
 func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) finding.Finding {
-	node, key, depth := fields(t.node), t.rest[0], len(t.path)
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(node)), func(other string) bool { return other == key })
-	_, joinedExists := node[strings.Join(t.rest, "/")]
-	switch closest := finding.Closest(key, keys); {
+	key, depth := t.rest[0], len(t.path)
+	_, joinedExists := fields(t.node)[strings.Join(t.rest, "/")]
+	switch closest := t.closestKey(); {
+	case p.shouldAdd(t, inObject):
+		return found.WithHint("use operator: add, which sets a field whether it exists or not")
 	case len(t.rest) > 1 && (joinedExists || inObject && slices.Contains(flatMaps, t.path.Last().Key)):
 		return p.Escaped(found, depth)
-	case key == "stringData" && inObject && depth == 0:
+	case inObject && t.isAtStringData():
 		return found.WithHint("patch /data, in base64: the control plane has moved stringData there")
 	case strings.EqualFold(closest, key):
 		return p.Renamed(found, depth, closest)
@@ -91,8 +90,6 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 			found = p.missingParent(t, found.Path)
 		}
 		return found.WithHint("give the template %s, or "+SelectFewer, p.needed(t))
-	case p.Operator == Replace:
-		return found.WithHint(useAdd)
 	case p.Operator == Remove:
 		return found.WithHint(SelectFewer + ", or add it just before the remove")
 	case p.Operator != Add || len(t.rest) == 1:
@@ -109,6 +106,20 @@ func (p Patch) diagnoseKey(t trail, found finding.Finding, inObject bool) findin
 	}
 	return found.WithHint("give the template an entry in %s, since an empty %s is not stored; adding %s first "+
 		"would wipe the %s wherever it exists", key, noun, empty, noun)
+}
+
+// shouldAdd reports whether a patch that has failed is a replace which lacks only its last key, and that is no typo.
+func (p Patch) shouldAdd(t trail, inObject bool) bool {
+	return p.Operator == Replace && strings.HasPrefix(p.Path, "/") && len(t.rest) == 1 && t.rest[0] != "" &&
+		fields(t.node) != nil && t.closestKey() == "" && (!inObject || !t.isAtStringData())
+}
+
+func (t trail) isAtStringData() bool { return len(t.path) == 0 && t.rest[0] == "stringData" }
+
+// closestKey returns the key that the next token may be a typo for, or "".
+func (t trail) closestKey() string {
+	keys := slices.Collect(maps.Keys(fields(t.node)))
+	return finding.Closest(t.rest[0], slices.DeleteFunc(keys, func(key string) bool { return key == t.rest[0] }))
 }
 
 func (p Patch) missingParent(t trail, at object.Path) finding.Finding {

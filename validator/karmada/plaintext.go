@@ -20,7 +20,7 @@ func (p Patch) apply(step *OverrideStep, before *Revision, r *run) effect {
 	after, err := r.patch(p, t, doc)
 	if err != nil {
 		failure := step.Note(step.pathAt, p.diagnose(t, r.stored, nil))
-		if failure.Hint == useAdd {
+		if p.shouldAdd(t, true) {
 			added, _ := Patch{Add, p.Path, p.Value}.applyAlong(t, doc)
 			failure.IfHinted = (&Revision{Content: added}).Sent()
 		}

@@ -34,6 +34,8 @@ type remark struct {
 	others int
 	// isOld marks an error that the change does not bring.
 	isOld bool
+	// isBehindFailure marks a template that is unchecked since another policy fails on it.
+	isBehindFailure bool
 	// quotes holds the stored objects that the remark may tell of. One with no name stands for all of its
 	// kind in its namespace. Members are named by Targets, and by the hint of an UnmatchedMember.
 	quotes []object.Ref

@@ -21,8 +21,6 @@ import (
 // templatesAtOnce is how many templates are checked before a review looks whether it has seen enough.
 const templatesAtOnce = 64
 
-const hiddenByFailure = "another policy fails on it, which hides what this one does"
-
 // A policyReview tries one version of a policy in place of another.
 type policyReview struct {
 	*review
@@ -122,7 +120,8 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 		remarks = append(remarks, remark{Finding: found, isOld: true})
 	}
 	if effect.HiddenBy != nil && isSelected && r.isOverride {
-		remarks = append(remarks, remark{Finding: finding.Finding{Object: template.Ref}, unchecked: hiddenByFailure})
+		remarks = append(remarks, remark{Finding: finding.Finding{Object: template.Ref}, isBehindFailure: true,
+			unchecked: "another policy fails on it, which hides what this one does"})
 	}
 	for _, said := range remarks {
 		if said.quotes = []object.Ref{template.Ref}; said.Rule != finding.NotPlaced || isSelected {
@@ -195,7 +194,7 @@ func (r *policyReview) listQuotes(ctx context.Context, affected []*fleet.PackedT
 	for i := range r.remarks {
 		said := &r.remarks[i]
 		template := find(affected, said.Object)
-		if template == nil || said.quotes == nil || said.unchecked == hiddenByFailure {
+		if template == nil || said.quotes == nil || said.isBehindFailure {
 			continue
 		}
 		_, t, err := r.Place(template)
