@@ -43,7 +43,7 @@ func (v *validation) withRemovedVolumes(set *schemas.Set, kind *schemas.Kind, re
 }
 
 // upgraded adds what a target would say of a stored object if it were written now, and today's release would not.
-// Whatever both say is no news, or comes from what the server itself has filled in.
+// Whatever both say is not new, or comes from what the server itself has filled in.
 func (v *validation) upgraded(target scope.Target, response Response) Response {
 	if response.shape == nil || !MeetsNewRules(v.Object) ||
 		target.Today == nil && !controller.Makes(v.ref.GroupKind()) { // the outcome spares admission some work

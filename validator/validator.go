@@ -48,7 +48,7 @@ type Response struct {
 	// Charges are what the object and its pods take of quotas, for an [admission.Ledger] to add up.
 	Charges []admission.Charge
 
-	// shape is kept for a stored object of a built-in kind, whose strategy is run only where it can bring news.
+	// shape is kept for a stored object of a built-in kind, whose strategy is run only where it can find more.
 	shape *structure.Shape
 }
 

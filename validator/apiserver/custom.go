@@ -31,7 +31,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// Custom returns the rules that a CRD gives to one version of its kind. It does not judge the CRD itself.
+// Custom returns the rules that a CRD gives to one version of its kind. It does not validate the CRD itself.
 func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 	defer Survive(&err)
 	definition, err := decodeCRD(crd, version)

@@ -83,11 +83,11 @@ func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), ignores)
 }
 
-// Findings returns the verdict of a release. The document must be without the fields that are Gated there.
+// Findings returns what a release says. The document must be without the fields that are Gated there.
 func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 	skew := o.rules.skew(release)
 	rerun := o.in(skew)
-	findings := skew.verdict(o.doc, rerun.errs, release, ignores)
+	findings := skew.findingsOn(o.doc, rerun.errs, release, ignores)
 	if len(o.unread) > 0 {
 		findings = append(Independent(o.doc, findings, o.unread, ignores), o.unread...)
 	}
@@ -150,8 +150,8 @@ func (o *Outcome) allWarnings() (warnings []string) {
 	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.obj)
 }
 
-// verdict winds the imported rules' errors back to a release, and adds those that only it gives.
-func (s *skew) verdict(
+// findingsOn winds the imported rules' errors back to a release, and adds those that only it gives.
+func (s *skew) findingsOn(
 	doc object.Document, errs field.ErrorList, release int, ignores Ignores,
 ) (findings []finding.Finding) {
 	standing, excused := s.sift(doc, errs)

@@ -15,7 +15,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
-// A Request is an object that one target serves, and has judged as a create.
+// A Request is an object that one target serves, and has validated as a create.
 type Request struct {
 	Scope *scope.Scope
 	// Old is nil, a live object, or the base's as it is written. It is Object itself if that has not changed.
@@ -28,7 +28,7 @@ type Request struct {
 	Creator
 }
 
-// A Creator judges other documents as creates on the same target.
+// A Creator validates other documents as creates on the same target.
 type Creator interface {
 	Create(object.Document) ([]finding.Finding, *apiserver.Outcome)
 	// BaseStrategy returns the strategy of a CRD in the base.

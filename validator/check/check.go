@@ -179,7 +179,7 @@ func (r *run) validate(ctx context.Context, in *groupScope, obj *object.Object, 
 	case source.IsLeftAlone(obj):
 		gap := finding.Gap{Source: obj.Ref.String(), Reason: "it is marked for Flux not to apply it"}
 		return []validator.Response{{Gaps: finding.Gaps{Skipped: []finding.Gap{gap}}}}
-	case in.fleet != nil && karmada.Shapes(obj.Ref), karmada.IsAdmitted(obj.Ref):
+	case in.fleet != nil && karmada.IsFleetConfig(obj.Ref), karmada.HasAdmissionRules(obj.Ref):
 		return r.admit(ctx, in, obj)
 	}
 	own := source.ScopeFor(obj, &in.Scope)
@@ -208,7 +208,7 @@ func readDefinitions(ctx context.Context, input *source.Input) (crds, fleetObjec
 		switch {
 		case schemas.IsCRD(obj.Content):
 			crds = append(crds, obj)
-		case karmada.Shapes(obj.Ref):
+		case karmada.IsFleetConfig(obj.Ref):
 			fleetObjects = append(fleetObjects, obj)
 		case isAdmissionRule(obj):
 			rules = append(rules, obj)

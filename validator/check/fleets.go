@@ -192,7 +192,7 @@ func (r *run) newFleet(
 	// A refused policy or script has no effect; a Cluster describes a member whatever its faults.
 	admitted, refused := slices.Clone(stored), []*object.Object(nil)
 	for _, obj := range written {
-		if karmada.IsAdmitted(obj.Ref) && r.validator.IsRefused(obj, r.admit(ctx, in, obj)[0]) {
+		if karmada.HasAdmissionRules(obj.Ref) && r.validator.IsRefused(obj, r.admit(ctx, in, obj)[0]) {
 			refused = append(refused, obj)
 		} else {
 			admitted = append(admitted, obj)
@@ -279,7 +279,7 @@ func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj, old *objec
 		if !errors.Is(err, fleet.ErrRefused) {
 			r.to.Incomplete(obj.Ref.String(), "its deliveries cannot be predicted: "+err.Error())
 		}
-		r.fleets.tally.Excuse(f.Fleet, t.Template)
+		r.fleets.tally.MarkUndeliverable(f.Fleet, t.Template)
 		return
 	}
 	report, deliveries := f.CheckTemplate(ctx, t, &r.fleets.tally)
@@ -290,7 +290,7 @@ func (r *run) checkTemplate(ctx context.Context, in *groupScope, obj, old *objec
 
 // compareDeliveries records what the members gain and lose, and get in another form, by an object of a control plane.
 func (r *run) compareDeliveries(ctx context.Context, in *groupScope, obj, old *object.Object) {
-	if in.fleet != nil && !karmada.Shapes(obj.Ref) {
+	if in.fleet != nil && !karmada.IsFleetConfig(obj.Ref) {
 		response := r.validator.ValidateOn(ctx, in.fleet.Target.Schemas, validator.Request{Object: obj})
 		r.checkTemplate(ctx, in, obj, old, response)
 	}

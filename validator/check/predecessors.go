@@ -176,7 +176,7 @@ func (r *run) locator(in *groupScope) func(context.Context, object.Ref) (karmada
 func (r *run) reportWithdrawn(ctx context.Context) {
 	for old := range r.removed() {
 		in := r.fleetOfBase(old.group)
-		if in == nil || karmada.Shapes(old.Ref) || isMarkedToKeep(old.Content) {
+		if in == nil || karmada.IsFleetConfig(old.Ref) || isMarkedToKeep(old.Content) {
 			continue
 		}
 		f := in.fleet

@@ -41,7 +41,7 @@ type use struct {
 	path    object.Path
 }
 
-func (c change) reach() object.Path {
+func (c change) subtree() object.Path {
 	if c.within != nil {
 		return c.within
 	}

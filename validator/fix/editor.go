@@ -34,9 +34,9 @@ type editor struct {
 	// oneByOne keeps each from editing its parts together.
 	oneByOne bool
 
-	// An editor of a part holds only the value at reach, and has submit make its splices along with the other parts'.
-	reach  object.Path
-	submit func([]splice) bool
+	// An editor of a part holds only the value at subtree, and has submit make its splices along with the other parts'.
+	subtree object.Path
+	submit  func([]splice) bool
 }
 
 func (e *editor) get(path object.Path) any {

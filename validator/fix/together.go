@@ -17,22 +17,22 @@ func (e *editor) tryAll(changes []change) []error {
 	return failures
 }
 
-// batches sorts changes, by index, into sets whose reaches are apart. Those that overlap keep their order.
+// batches sorts changes, by index, into sets whose subtrees are apart. Those that overlap keep their order.
 func batches(changes []change) (all [][]int) {
 	// These count the batches up to the last that has a change at a path, and at or below it.
 	at, below := map[string]int{}, map[string]int{}
 	for i, c := range changes {
-		reach := c.reach()
-		paths := make([]string, len(reach)+1)
-		batch := below[reach.String()]
+		subtree := c.subtree()
+		paths := make([]string, len(subtree)+1)
+		batch := below[subtree.String()]
 		for depth := range paths {
-			paths[depth] = reach[:depth].String()
+			paths[depth] = subtree[:depth].String()
 			batch = max(batch, at[paths[depth]])
 		}
 		if batch == len(all) {
 			all = append(all, nil)
 		}
-		all[batch], at[paths[len(reach)]] = append(all[batch], i), batch+1
+		all[batch], at[paths[len(subtree)]] = append(all[batch], i), batch+1
 		for _, path := range paths {
 			below[path] = max(below[path], batch+1)
 		}
@@ -51,11 +51,11 @@ func (e *editor) tryBatch(changes []change, batch []int, failures []error) {
 		}
 		return
 	}
-	attempt, reaches := *e, make([]object.Path, len(batch))
+	attempt, subtrees := *e, make([]object.Path, len(batch))
 	for k, i := range batch {
-		reaches[k] = changes[i].reach()
+		subtrees[k] = changes[i].subtree()
 	}
-	errs := attempt.together(reaches, func(part *editor, k int) { changes[batch[k]].edit(part, changes[batch[k]].path) })
+	errs := attempt.together(subtrees, func(part *editor, k int) { changes[batch[k]].edit(part, changes[batch[k]].path) })
 	switch hasFailed := errors.Join(errs...) != nil; {
 	case attempt.err != nil || !hasFailed && !attempt.keepsComments(e.text):
 		e.tryBatch(changes, batch[len(batch)/2:], failures)
@@ -95,22 +95,22 @@ func (e *editor) each(paths []object.Path, edit func(*editor, object.Path)) {
 		}
 		return
 	}
-	reaches := make([]object.Path, len(paths))
+	subtrees := make([]object.Path, len(paths))
 	for i, path := range paths {
-		reaches[i] = e.obj.Join(path)
+		subtrees[i] = e.obj.Join(path)
 	}
-	for _, err := range e.together(reaches, func(part *editor, i int) { edit(part, paths[i]) }) {
+	for _, err := range e.together(subtrees, func(part *editor, i int) { edit(part, paths[i]) }) {
 		e.leave(err)
 	}
 }
 
 // together edits parts of the document in step, and returns each one's failure. The first edits of all parts
 // are one commit, then their second ones: the text is read as often for a thousand parts as for one.
-func (e *editor) together(reaches []object.Path, edit func(part *editor, i int)) []error {
-	parts, nextEdit := make([]editor, len(reaches)), make([]func() ([]splice, bool), len(reaches))
-	for i, reach := range reaches {
-		value, _ := e.inDoc(reach).Get(e.doc)
-		parts[i] = editor{doc: object.Document{partKey: value}, obj: e.obj, reach: reach}
+func (e *editor) together(subtrees []object.Path, edit func(part *editor, i int)) []error {
+	parts, nextEdit := make([]editor, len(subtrees)), make([]func() ([]splice, bool), len(subtrees))
+	for i, subtree := range subtrees {
+		value, _ := e.inDoc(subtree).Get(e.doc)
+		parts[i] = editor{doc: object.Document{partKey: value}, obj: e.obj, subtree: subtree}
 		var stop func()
 		nextEdit[i], stop = iter.Pull(func(yield func([]splice) bool) {
 			parts[i].submit = yield
@@ -124,7 +124,7 @@ func (e *editor) together(reaches []object.Path, edit func(part *editor, i int))
 		for i := range parts {
 			parts[i].text = e.text
 			if splices, hasEdit := nextEdit[i](); hasEdit {
-				all, doc = append(all, splices...), draft.Set(doc, e.inDoc(reaches[i]), parts[i].doc[partKey])
+				all, doc = append(all, splices...), draft.Set(doc, e.inDoc(subtrees[i]), parts[i].doc[partKey])
 			}
 		}
 		if len(draft) == 0 {
@@ -147,5 +147,5 @@ func (e *editor) inDoc(path object.Path) object.Path {
 	if e.submit == nil {
 		return path
 	}
-	return object.NewPath(partKey).Join(path[len(e.reach):])
+	return object.NewPath(partKey).Join(path[len(e.subtree):])
 }

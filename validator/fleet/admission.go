@@ -16,22 +16,22 @@ import (
 func Admission(
 	ctx context.Context, v *validator.Validator, release karmada.Release, set *schemas.Set, ref object.Ref,
 ) validator.Webhook {
-	if !karmada.IsAdmitted(ref) {
+	if !karmada.HasAdmissionRules(ref) {
 		return nil
 	}
 	return func(policy object.Document, findings []finding.Finding) []finding.Finding {
 		findings = slices.DeleteFunc(findings, func(found finding.Finding) bool {
 			// The top-level form still works, and has a rule of its own.
-			return release.StillTakes(policy, found) || found.Rule == finding.DeprecatedField &&
+			return release.StillAccepts(policy, found) || found.Rule == finding.DeprecatedField &&
 				slices.Contains([]string{"spec.overriders", "spec.targetCluster"}, found.Path.String())
 		})
-		refusals := release.Refusals(object.New(policy))
+		denials := release.Validate(object.New(policy))
 		if root := rootSchema(set, ref); root != nil && karmada.IsRewritten(ref) && finding.HasError(findings) {
 			request := validator.Request{Object: object.New(object.Field[object.Document](rewritten(root, policy)))}
-			excuseBlanks(policy, findings, slices.Concat(v.ValidateOn(ctx, set, request).Findings, refusals))
+			excuseBlanks(policy, findings, slices.Concat(v.ValidateOn(ctx, set, request).Findings, denials))
 		}
-		return append(findings, slices.DeleteFunc(refusals, func(refusal finding.Finding) bool {
-			return slices.ContainsFunc(findings, func(found finding.Finding) bool { return accountsFor(found, refusal.Path) })
+		return append(findings, slices.DeleteFunc(denials, func(denial finding.Finding) bool {
+			return slices.ContainsFunc(findings, func(found finding.Finding) bool { return accountsFor(found, denial.Path) })
 		})...)
 	}
 }

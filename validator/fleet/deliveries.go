@@ -47,7 +47,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 		}
 	}
 	if tally != nil {
-		tally.count(reach{p.Fleet, reached})
+		tally.count(recipients{p.Fleet, reached})
 	}
 	return d.report, deliveries
 }

@@ -48,9 +48,9 @@ func (p *ControlPlane) addsMapsTo(ref object.Ref) bool {
 // so there is a warning unless one is known to come.
 func (d *dispatch) addMaps() {
 	t := &d.template
-	stored, mended := d.WithNeededMaps(t.Template, t.Was != nil || !t.IsFromFile)
+	stored, fixed := d.WithNeededMaps(t.Template, t.Was != nil || !t.IsFromFile)
 	isWritten := t.IsFromFile && (t.Was == nil || !reflect.DeepEqual(t.Was.Stored["spec"], t.Stored["spec"]))
-	for _, note := range mended {
+	for _, note := range fixed {
 		if isWritten && (note.Policy.Source == nil || !d.Target.Schemas.Live && t.Was == nil ||
 			t.Was != nil && t.Was.Plane.Policy(note.Policy) != nil) {
 			continue

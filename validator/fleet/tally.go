@@ -17,22 +17,22 @@ type Tally struct {
 	karmada.Coverage
 
 	mu        sync.Mutex
-	delivered map[reach]int
+	delivered map[recipients]int
 	claims    map[portScope][]portClaim
 	folded    map[string]*folded
 }
 
-// A reach is the members that a template gets to.
-type reach struct {
+// recipients are the members that a template gets to.
+type recipients struct {
 	fleet   *karmada.Fleet
 	members karmada.MemberSet
 }
 
-func (t *Tally) count(to reach) {
+func (t *Tally) count(to recipients) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.delivered == nil {
-		t.delivered = map[reach]int{}
+		t.delivered = map[recipients]int{}
 	}
 	t.delivered[to]++
 }

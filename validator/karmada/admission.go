@@ -23,8 +23,8 @@ func IsRewritten(ref object.Ref) bool {
 	return IsPolicy(ref) && ref.Kind != "ClusterOverridePolicy"
 }
 
-// IsAdmitted reports whether [Release.Refusals] can have anything against objects of this kind.
-func IsAdmitted(ref object.Ref) bool {
+// HasAdmissionRules reports whether [Release.Validate] can have anything against objects of this kind.
+func HasAdmissionRules(ref object.Ref) bool {
 	return IsPolicy(ref) || interpreter.IsCustomization(ref) || slices.ContainsFunc(Additions, func(a Addition) bool {
 		return a.Field == "" && a.isFor(ref)
 	})
@@ -34,8 +34,8 @@ func (a Addition) isFor(ref object.Ref) bool {
 	return ref.APIVersion == a.APIVersion && (ref.Kind == a.Kind || ref.Kind == "Cluster"+a.Kind)
 }
 
-// Refusals returns what this release has against one of Karmada's objects, beyond what the newest schema has.
-func (r Release) Refusals(obj *object.Object) []finding.Finding {
+// Validate returns what this release has against one of Karmada's objects, beyond what the newest schema has.
+func (r Release) Validate(obj *object.Object) []finding.Finding {
 	found := r.tooNew(obj)
 	switch {
 	case interpreter.IsCustomization(obj.Ref):
@@ -43,12 +43,12 @@ func (r Release) Refusals(obj *object.Object) []finding.Finding {
 			found = append(found, finding.PolicyRefused.At(failure.At, "the script is not Lua: %s", failure.Reason))
 		}
 	case IsPolicy(obj.Ref):
-		errs, err := r.validate(obj)
+		errs, err := r.fieldErrors(obj)
 		if err != nil {
 			return []finding.Finding{finding.PolicyRefused.At(specPath, "the policy cannot be read: %v", err)}
 		}
-		for _, refusal := range errs {
-			if worded, isMade := r.word(obj, refusal); isMade && !slices.ContainsFunc(found, func(f finding.Finding) bool {
+		for _, fieldErr := range errs {
+			if worded, isMade := r.word(obj, fieldErr); isMade && !slices.ContainsFunc(found, func(f finding.Finding) bool {
 				return worded.Path.Within(f.Path) && f.Rule != finding.PolicyRefused || slices.Equal(f.Path, worded.Path)
 			}) {
 				found = append(found, worded)
@@ -58,8 +58,8 @@ func (r Release) Refusals(obj *object.Object) []finding.Finding {
 	return found
 }
 
-// StillTakes reports whether a finding of the newest schema is about a value that this release takes.
-func (r Release) StillTakes(policy object.Document, found finding.Finding) bool {
+// StillAccepts reports whether a finding of the newest schema is about a value that this release takes.
+func (r Release) StillAccepts(policy object.Document, found finding.Finding) bool {
 	value, _ := found.Path.Get(policy)
 	return !r.has(dropsOldPurgeModes) && slices.Equal(found.Path, purgeModePath) && formerPurgeModes[text(value)] != ""
 }
@@ -88,8 +88,8 @@ func (r Release) tooNew(obj *object.Object) (found []finding.Finding) {
 	return found
 }
 
-// validate gives a policy the defaults of its CRD and of Karmada's mutating webhook, and then asks Karmada's rules.
-func (r Release) validate(obj *object.Object) (field.ErrorList, error) {
+// fieldErrors gives a policy the defaults of its CRD and of Karmada's mutating webhook, and then asks Karmada's rules.
+func (r Release) fieldErrors(obj *object.Object) (field.ErrorList, error) {
 	written, namespace := fields(obj.Content, "spec"), policyRef(obj).Namespace
 	inNamespace := func(selectors []policyv1alpha1.ResourceSelector) {
 		for i := range selectors {
@@ -149,7 +149,7 @@ func dropIfEmpty[T any](list *[]T) {
 }
 
 // pathOf reads the path of one of Karmada's errors, in which no key holds a dot.
-func pathOf(policy object.Document, refusal *field.Error) object.Path {
+func pathOf(policy object.Document, fieldErr *field.Error) object.Path {
 	isSeparator := func(c rune) bool { return c == '.' || c == '[' || c == ']' }
-	return object.PathIn(policy, strings.FieldsFunc(refusal.Field, isSeparator))
+	return object.PathIn(policy, strings.FieldsFunc(fieldErr.Field, isSeparator))
 }

@@ -99,9 +99,9 @@ func (c *Coverage) Mention(template object.Ref) {
 	c.templates[scope] = append(c.templates[scope], template.Name)
 }
 
-// Excuse records a template that cannot be delivered for faults of its own, so that
+// MarkUndeliverable records a template that cannot be delivered for faults of its own, so that
 // the policies that select it are not said to be idle.
-func (c *Coverage) Excuse(f *Fleet, t Template) {
+func (c *Coverage) MarkUndeliverable(f *Fleet, t Template) {
 	if c == nil {
 		return
 	}

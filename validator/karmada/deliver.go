@@ -107,7 +107,7 @@ func (f *Fleet) Deliver(t Template, options Options) (deliveries []Delivery, not
 	}
 	r.Coverage.pass(f, r.ref, placed)
 	if slices.ContainsFunc(placed.notes, func(note Note) bool { return note.Rule == finding.InterpreterFailed }) {
-		r.Coverage.Excuse(f, t)
+		r.Coverage.MarkUndeliverable(f, t)
 	}
 	for i := range placed.notes {
 		placed.notes[i].Object = r.ref
@@ -207,7 +207,7 @@ func (r *run) finish(b branch, doubts []Note) Delivery {
 		return d
 	}
 	d.Content = r.withoutNulled(sent, b.last.Content)
-	notes := r.surprises(b.last, sent)
+	notes := r.silentChanges(b.last, sent)
 	for _, remark := range b.remarks {
 		notes = append(notes, remark(b.last.Content))
 	}

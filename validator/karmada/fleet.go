@@ -39,8 +39,8 @@ func isPropagationPolicy(ref object.Ref) bool {
 	return ref.APIVersion == policyAPI && (ref.Kind == "PropagationPolicy" || ref.Kind == "ClusterPropagationPolicy")
 }
 
-// Shapes reports whether the object is among those that a fleet is built from.
-func Shapes(ref object.Ref) bool {
+// IsFleetConfig reports whether the object is among those that a fleet is built from.
+func IsFleetConfig(ref object.Ref) bool {
 	return IsCluster(ref) || IsPolicy(ref) || interpreter.Configures(ref)
 }
 

@@ -12,10 +12,10 @@ const KeepKey = "fleetvet.io/keep"
 
 // WithNeededMaps returns the stored template with an inert entry in each map of labels or annotations for lack of which
 // an override fails, and those failures. For an update it leaves alone the maps that cannot change.
-func (f *Fleet) WithNeededMaps(t Template, isUpdate bool) (_ object.Document, mended []Note) {
+func (f *Fleet) WithNeededMaps(t Template, isUpdate bool) (_ object.Document, fixed []Note) {
 	for {
 		deliveries, _ := f.Deliver(t, Options{})
-		before := len(mended)
+		before := len(fixed)
 		for _, delivery := range deliveries {
 			path := neededMap(delivery.Failure, t.Stored)
 			if path == nil || isUpdate && isFrozen(t.Stored, path) {
@@ -23,12 +23,12 @@ func (f *Fleet) WithNeededMaps(t Template, isUpdate bool) (_ object.Document, me
 			}
 			failure := *delivery.Failure
 			failure.Path = path
-			mended = append(mended, failure)
+			fixed = append(fixed, failure)
 		}
-		if len(mended) == before {
-			return t.Stored, mended
+		if len(fixed) == before {
+			return t.Stored, fixed
 		}
-		for _, failure := range mended[before:] {
+		for _, failure := range fixed[before:] {
 			t.Stored = failure.Path.Child(KeepKey).Set(t.Stored, "true")
 		}
 	}

@@ -20,7 +20,7 @@ type Revision struct {
 
 // Sent returns what members would get if no further step ran.
 func (r *Revision) Sent() object.Document {
-	sent, _ := finished(r.Content) // a later step may mend what cannot be pruned
+	sent, _ := finished(r.Content) // a later step may fix what cannot be pruned
 	return sent
 }
 

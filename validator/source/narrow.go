@@ -38,12 +38,12 @@ func (in *Input) Narrow(ctx context.Context) bool {
 	if n.head.options.Live != "" || in.options.Live != "" || n.head.options.Helm.Values != nil {
 		return false
 	}
-	touched := n.touchedGroups()
-	isTouched := func(group *Group) bool { return touched[group.Name] }
-	if !slices.ContainsFunc(n.head.Groups(), func(group *Group) bool { return !isTouched(group) }) {
+	affected := n.affectedGroups()
+	isAffected := func(group *Group) bool { return affected[group.Name] }
+	if !slices.ContainsFunc(n.head.Groups(), func(group *Group) bool { return !isAffected(group) }) {
 		return false
 	}
-	apiGroups, reachesOthers := n.inspect(isTouched)
+	apiGroups, reachesOthers := n.inspect(isAffected)
 	if reachesOthers {
 		return false
 	}
@@ -52,22 +52,22 @@ func (in *Input) Narrow(ctx context.Context) bool {
 		return false
 	}
 	for _, each := range []*Input{n.head, n.base} {
-		own := each.selected.within(isTouched)
-		each.only = slices.DeleteFunc(slices.Clone(each.Groups()), func(group *Group) bool { return !isTouched(group) })
+		own := each.selected.within(isAffected)
+		each.only = slices.DeleteFunc(slices.Clone(each.Groups()), func(group *Group) bool { return !isAffected(group) })
 		each.only, each.selected.files, each.selected.units = append([]*Group{}, each.only...), own.files, own.units
 		each.files = slices.DeleteFunc(slices.Clone(each.files), func(f *file) bool {
-			return !bearing[f.Name] && !slices.ContainsFunc(f.groups, isTouched)
+			return !bearing[f.Name] && !slices.ContainsFunc(f.groups, isAffected)
 		})
 		each.units = slices.DeleteFunc(slices.Clone(each.units), func(u *unit) bool {
-			return !bearing[u.Name] && !slices.ContainsFunc(u.groups, isTouched)
+			return !bearing[u.Name] && !slices.ContainsFunc(u.groups, isAffected)
 		})
 	}
 	return true
 }
 
-func (n *narrowing) touchedGroups() map[string]bool {
+func (n *narrowing) affectedGroups() map[string]bool {
 	var mu sync.Mutex
-	touched := map[string]bool{}
+	affected := map[string]bool{}
 	for _, in := range []*Input{n.head, n.base} {
 		n.each(in, func(at place, f *file, u *unit) {
 			if f != nil && (f.twin == nil || in == n.head && n.base.differs(f.Name)) ||
@@ -75,12 +75,12 @@ func (n *narrowing) touchedGroups() map[string]bool {
 				mu.Lock()
 				defer mu.Unlock()
 				for _, group := range at.groups {
-					touched[group.Name] = true
+					affected[group.Name] = true
 				}
 			}
 		})
 	}
-	return touched
+	return affected
 }
 
 // each visits an input's files and units, side by side.
@@ -129,11 +129,11 @@ func (n *narrowing) differs(u *unit) bool {
 
 // inspect returns the API groups of the custom resources in the touched groups, and whether a change there reaches
 // other groups.
-func (n *narrowing) inspect(isTouched func(*Group) bool) (apiGroups [][]byte, reachesOthers bool) {
+func (n *narrowing) inspect(isAffected func(*Group) bool) (apiGroups [][]byte, reachesOthers bool) {
 	var mu sync.Mutex
 	seen := map[string]bool{}
 	for _, in := range []*Input{n.head, n.base} {
-		_ = in.read(n.ctx, in.within(isTouched), manifest.NewReader(nil, func(obj *object.Object) { // the run sees it too
+		_ = in.read(n.ctx, in.within(isAffected), manifest.NewReader(nil, func(obj *object.Object) { // the run sees it too
 			reaches := (schemas.IsCRD(obj.Content) || obj.Ref.Kind == "Namespace" || obj.Ref.Kind == "LimitRange") &&
 				!in.IsUnchanged(obj)
 			mu.Lock()

@@ -10,8 +10,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// A reader is a requester, and what the control plane has said during this request that they may read.
-type reader struct {
+// A requester is the user behind a request, and what the control plane has said during this request that they may read.
+type requester struct {
 	server *AdmissionServer
 	user   authenticationv1.UserInfo
 	// isVerified is unset if nothing shows that they are that user. They may then read nothing.
@@ -21,12 +21,12 @@ type reader struct {
 	answers map[object.Ref]bool
 }
 
-func (s *AdmissionServer) newReader(asked request) *reader {
-	return &reader{s, asked.UserInfo, asked.isVerified, asked.obj.Ref, map[object.Ref]bool{}}
+func (s *AdmissionServer) newRequester(req request) *requester {
+	return &requester{s, req.UserInfo, req.isVerified, req.obj.Ref, map[object.Ref]bool{}}
 }
 
 // may asks whether they may get the object or, if it has no name, list its kind. No answer means no.
-func (r *reader) may(ctx context.Context, obj object.Ref) bool {
+func (r *requester) may(ctx context.Context, obj object.Ref) bool {
 	allowed, isKnown := r.answers[obj]
 	resource, isServed := r.server.cache.resource(obj)
 	if isKnown || !isServed || !r.isVerified {

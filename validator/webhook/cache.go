@@ -100,10 +100,10 @@ func (c *controlPlaneCache) run(ctx context.Context) {
 	defer members.Wait()
 	members.Go(func() { c.followMembers(ctx) })
 	c.followTemplates()
-	patience := time.Now().Add(memberPatience)
+	deadline := time.Now().Add(memberTimeout)
 	if !until(ctx, quickTick, func() bool {
 		return !slices.ContainsFunc(c.templates.watches(), func(h *cluster.Watch) bool { return !h.HasSettled() }) &&
-			(c.membersRead.Load() || time.Now().After(patience))
+			(c.membersRead.Load() || time.Now().After(deadline))
 	}) {
 		return
 	}

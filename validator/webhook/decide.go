@@ -13,7 +13,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-var excuses = map[string]string{
+var uncheckedReasons = map[string]string{
 	notReady: "it is still reading the fleet",
 	busy:     "it is too busy",
 	timedOut: "the check ran out of time",
@@ -22,23 +22,23 @@ var excuses = map[string]string{
 
 // decide denies nothing but an override policy that brings an error.
 func (s *AdmissionServer) decide(
-	ctx context.Context, asked request, deadline time.Time,
+	ctx context.Context, req request, deadline time.Time,
 ) *admissionv1.AdmissionResponse {
 	response, outcome := &admissionv1.AdmissionResponse{Allowed: true}, admitted
 	defer func() { s.metrics.reviews.WithLabelValues(outcome).Inc() }()
-	if !asked.mayChangeDeliveries() {
+	if !req.mayChangeDeliveries() {
 		return response
 	}
-	subject := []any{"object", asked.obj.Ref.String(), "user", asked.UserInfo.Username}
-	result, reason, err := s.check(ctx, asked, deadline)
+	subject := []any{"object", req.obj.Ref.String(), "user", req.UserInfo.Username}
+	result, reason, err := s.check(ctx, req, deadline)
 	if result == nil {
 		s.options.Log.Warn("admitted without a check", append(subject, "reason", reason, "error", err)...)
 		s.metrics.unchecked.WithLabelValues(reason).Inc()
-		response.Warnings, outcome = []string{"fleetvet did not check this change: " + excuses[reason]}, unchecked
+		response.Warnings, outcome = []string{"fleetvet did not check this change: " + uncheckedReasons[reason]}, unchecked
 		return response
 	}
-	isRefused := result.blocks() && karmada.IsOverridePolicy(asked.obj.Ref)
-	r := &reply{review: result, word: s.options.Word, reader: s.newReader(asked)}
+	isRefused := result.blocks() && karmada.IsOverridePolicy(req.obj.Ref)
+	r := &reply{review: result, word: s.options.Word, requester: s.newRequester(req)}
 	switch {
 	case isRefused && !s.options.WarnOnly:
 		response.Allowed, outcome = false, denied
@@ -66,12 +66,12 @@ func (r request) mayChangeDeliveries() bool {
 	case karmada.IsPolicy(r.obj.Ref):
 		return r.old == nil || !reflect.DeepEqual(r.obj.Content["spec"], r.old.Content["spec"])
 	}
-	return !karmada.Shapes(r.obj.Ref)
+	return !karmada.IsFleetConfig(r.obj.Ref)
 }
 
 // check returns by the deadline, with a review or else the reason why there is none.
 // A check that goes on beyond the deadline keeps its turn until it ends.
-func (s *AdmissionServer) check(ctx context.Context, asked request, deadline time.Time) (
+func (s *AdmissionServer) check(ctx context.Context, req request, deadline time.Time) (
 	result *review, reason string, err error,
 ) {
 	if !s.cache.ready.Load() {
@@ -89,7 +89,7 @@ func (s *AdmissionServer) check(ctx context.Context, asked request, deadline tim
 	done := make(chan answer, 1)
 	go func() {
 		defer s.checks.Release(1)
-		result, err := s.review(ctx, asked, time.Now().Add(time.Until(deadline)/2))
+		result, err := s.review(ctx, req, time.Now().Add(time.Until(deadline)/2))
 		done <- answer{result, err}
 	}()
 	select {
@@ -104,15 +104,15 @@ func (s *AdmissionServer) check(ctx context.Context, asked request, deadline tim
 	return nil, timedOut, ctx.Err()
 }
 
-// review waits until patience ends for the templates of a kind that was not watched before.
-func (s *AdmissionServer) review(ctx context.Context, asked request, patience time.Time) (result *review, err error) {
+// review waits until syncDeadline for the templates of a kind that was not watched before.
+func (s *AdmissionServer) review(ctx context.Context, req request, syncDeadline time.Time) (result *review, err error) {
 	defer recoverAsError(&err)
-	plane, lister := s.cache.current(), cacheLister{s.cache, patience}
-	if !karmada.IsPolicy(asked.obj.Ref) {
-		return reviewTemplate(ctx, plane, lister, asked.obj, asked.old)
+	plane, lister := s.cache.current(), cacheLister{s.cache, syncDeadline}
+	if !karmada.IsPolicy(req.obj.Ref) {
+		return reviewTemplate(ctx, plane, lister, req.obj, req.old)
 	}
-	for wait := time.Until(patience); ; plane = s.cache.current() {
-		if result, err = reviewPolicy(ctx, plane, lister, asked.obj, asked.old); err != nil {
+	for wait := time.Until(syncDeadline); ; plane = s.cache.current() {
+		if result, err = reviewPolicy(ctx, plane, lister, req.obj, req.old); err != nil {
 			return nil, err
 		}
 		if !s.cache.askAgain(ctx, result, wait) || s.cache.current() == plane {

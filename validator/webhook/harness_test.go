@@ -235,18 +235,18 @@ func (s *space) stored(like *unstructured.Unstructured) *unstructured.Unstructur
 func (s *space) reviewOf(manifest string) []byte {
 	s.t.Helper()
 	obj := testenv.Objects(s.t, strings.ReplaceAll(manifest, "$NS", s.name))[0]
-	asked := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: obj.GetNamespace(),
+	req := &admissionv1.AdmissionRequest{UID: "the-uid", Operation: admissionv1.Create, Namespace: obj.GetNamespace(),
 		UserInfo: s.user}
 	if old := s.stored(obj); old != nil {
-		asked.Operation, asked.OldObject = admissionv1.Update, runtime.RawExtension{Object: old}
+		req.Operation, req.OldObject = admissionv1.Update, runtime.RawExtension{Object: old}
 	}
 	endpoint, err := s.plane.Resource(obj)
 	must(s.t, err)
-	asked.Object.Object, err = endpoint.Apply(s.t.Context(), obj.GetName(), obj,
+	req.Object.Object, err = endpoint.Apply(s.t.Context(), obj.GetName(), obj,
 		metav1.ApplyOptions{FieldManager: "testenv", Force: true, DryRun: []string{"All"}})
 	must(s.t, err)
 	text, err := json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1",
-		Kind: "AdmissionReview"}, Request: asked})
+		Kind: "AdmissionReview"}, Request: req})
 	must(s.t, err)
 	return text
 }

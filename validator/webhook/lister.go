@@ -30,7 +30,7 @@ type templateInformers struct {
 
 type templateInformer struct {
 	*cluster.Informer[*fleet.PackedTemplate]
-	asked time.Time
+	lastUsed time.Time
 }
 
 // templatesOf starts the informer if need be. It returns nil for a kind that the control plane does not serve.
@@ -49,7 +49,7 @@ func (c *controlPlaneCache) templatesOf(kind object.Ref) *cluster.Informer[*flee
 		packed := cluster.InformerOptions[*fleet.PackedTemplate]{Transform: fleet.Pack}
 		t.informers[resource.GroupVersionResource] = &templateInformer{Informer: startInformer(c, resource, packed)}
 	}
-	t.informers[resource.GroupVersionResource].asked = time.Now()
+	t.informers[resource.GroupVersionResource].lastUsed = time.Now()
 	return t.informers[resource.GroupVersionResource].Informer
 }
 
@@ -64,7 +64,7 @@ func (c *controlPlaneCache) followTemplates() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for key, f := range t.informers {
-		if time.Since(f.asked) > idleAge {
+		if time.Since(f.lastUsed) > idleAge {
 			f.Stop()
 			delete(t.informers, key)
 			c.metrics.cached.DeleteLabelValues(f.Resource.String())
@@ -107,8 +107,8 @@ func templateKey(template object.Ref) string { return template.Group() + " " + t
 // A cacheLister is the cache as one review sees it.
 type cacheLister struct {
 	*controlPlaneCache
-	// patience is when the review stops waiting for kinds that were not watched before.
-	patience time.Time
+	// syncDeadline is when the review stops waiting for kinds that were not watched before.
+	syncDeadline time.Time
 }
 
 // Templates implements [fleet.TemplateLister]. Its errors are fit for any requester.
@@ -120,7 +120,7 @@ func (l cacheLister) Templates(ctx context.Context, like object.Ref) ([]*fleet.P
 		}
 		return nil, nil
 	}
-	ctx, cancel := context.WithDeadline(ctx, l.patience)
+	ctx, cancel := context.WithDeadline(ctx, l.syncDeadline)
 	defer cancel()
 	isSettled := until(ctx, quickTick, f.HasSettled)
 	switch err := f.Err(); {

@@ -19,8 +19,8 @@ import (
 
 const (
 	membersAtOnce = 4
-	// memberPatience is how long readiness waits for the members' own schemas.
-	memberPatience = 30 * time.Second
+	// memberTimeout is how long readiness waits for the members' own schemas.
+	memberTimeout = 30 * time.Second
 	// retryAge is how soon what could not be read is tried again.
 	retryAge = time.Minute
 	// rulesAge is how long a member's rules of admission are believed.
@@ -124,15 +124,15 @@ func (c *controlPlaneCache) readRules(ctx context.Context, member string) ([]str
 // often follows at once.
 func (c *controlPlaneCache) askAgain(ctx context.Context, result *review, wait time.Duration) bool {
 	var member string
-	for _, said := range result.remarks {
-		if !said.blocks() || len(said.Targets) == 0 {
+	for _, item := range result.remarks {
+		if !item.blocks() || len(item.Targets) == 0 {
 			continue
 		}
-		if schemas.IsBuiltInGroup(said.Object.Group()) && said.Rule != finding.PodsRefused &&
-			said.Rule != finding.AdmissionRefused {
+		if schemas.IsBuiltInGroup(item.Object.Group()) && item.Rule != finding.PodsRefused &&
+			item.Rule != finding.AdmissionRefused {
 			return false
 		}
-		member = cmp.Or(member, said.Targets[0].Cluster)
+		member = cmp.Or(member, item.Targets[0].Cluster)
 	}
 	clusters := c.clusters.ByName("", member)
 	if at, wasAsked := c.confirmed.Load(member); len(clusters) == 0 || wasAsked &&

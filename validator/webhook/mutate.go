@@ -13,19 +13,19 @@ import (
 )
 
 // addMaps gives a template an inert entry in each map that a stored override adds a key to. It denies nothing.
-func (s *AdmissionServer) addMaps(_ context.Context, asked request, _ time.Time) *admissionv1.AdmissionResponse {
+func (s *AdmissionServer) addMaps(_ context.Context, req request, _ time.Time) *admissionv1.AdmissionResponse {
 	response := &admissionv1.AdmissionResponse{Allowed: true}
-	if !asked.mayChangeDeliveries() || karmada.IsPolicy(asked.obj.Ref) {
+	if !req.mayChangeDeliveries() || karmada.IsPolicy(req.obj.Ref) {
 		return response
 	}
-	doc := asked.obj.Content
-	if asked.old != nil {
-		doc = karmada.WithKeptMaps(doc, asked.old.Content)
+	doc := req.obj.Content
+	if req.old != nil {
+		doc = karmada.WithKeptMaps(doc, req.old.Content)
 	}
 	if s.cache.ready.Load() {
-		doc = withNeededMaps(s.cache.current(), object.New(doc), asked.old != nil)
+		doc = withNeededMaps(s.cache.current(), object.New(doc), req.old != nil)
 	} else {
-		response.Warnings = []string{"fleetvet did not add the maps that overrides need: " + excuses[notReady]}
+		response.Warnings = []string{"fleetvet did not add the maps that overrides need: " + uncheckedReasons[notReady]}
 	}
 	type operation struct {
 		Op    string `json:"op"`
@@ -33,7 +33,7 @@ func (s *AdmissionServer) addMaps(_ context.Context, asked request, _ time.Time)
 		Value any    `json:"value"`
 	}
 	var patch []operation
-	for _, change := range object.Changes(asked.obj.Content, doc) {
+	for _, change := range object.Changes(req.obj.Content, doc) {
 		patch = append(patch, operation{"add", karmada.Pointer(change.Path.Keys()), change.New})
 	}
 	if patch != nil {

@@ -21,7 +21,7 @@ var quotingMembers = []*finding.Rule{
 }
 
 // whyWithheld ends a reply that lacks something.
-func (r *reader) whyWithheld() string {
+func (r *requester) whyWithheld() string {
 	if !r.isVerified {
 		return "What concerns stored objects is withheld, since the webhook cannot verify its caller: " +
 			"run fleetvet check --context on your files, or have it started with --client-ca-file."
@@ -31,73 +31,73 @@ func (r *reader) whyWithheld() string {
 
 // redact returns as much of a remark as they may read, and whether that is all of it. It returns nil if
 // nothing is left.
-func (r *reader) redact(ctx context.Context, said remark) (_ *remark, isWhole bool) {
-	quotes := slices.Clone(said.quotes)
-	if slices.Contains(quotingMembers, said.Rule) && len(said.Targets) > 0 && said.Targets[0].Cluster != "" {
+func (r *requester) redact(ctx context.Context, item remark) (_ *remark, isWhole bool) {
+	quotes := slices.Clone(item.quotes)
+	if slices.Contains(quotingMembers, item.Rule) && len(item.Targets) > 0 && item.Targets[0].Cluster != "" {
 		quotes = append(quotes, fleet.Clusters)
 	}
 	hidden := slices.DeleteFunc(quotes, func(obj object.Ref) bool { return r.may(ctx, obj) })
 	if !r.isVerified || len(hidden) > 0 {
-		// To an unverified caller even the members' schemas, and the lack of an object, are news.
-		return r.outline(said, hidden), false
+		// An unverified caller may not learn even of the members' schemas, or of the lack of an object.
+		return r.outline(item, hidden), false
 	}
-	if said.Rule == finding.UnmatchedMember && !r.may(ctx, fleet.Clusters) {
-		said.Hint = ""
+	if item.Rule == finding.UnmatchedMember && !r.may(ctx, fleet.Clusters) {
+		item.Hint = ""
 	}
-	if said.others > 0 && !r.may(ctx,
-		object.Ref{APIVersion: said.Object.APIVersion, Kind: said.Object.Kind, Namespace: r.own.Namespace}) {
-		said.others = 0
+	if item.others > 0 && !r.may(ctx,
+		object.Ref{APIVersion: item.Object.APIVersion, Kind: item.Object.Kind, Namespace: r.own.Namespace}) {
+		item.others = 0
 	}
-	said.Targets, isWhole = r.knownMembers(ctx, said)
-	return &said, isWhole
+	item.Targets, isWhole = r.knownMembers(ctx, item)
+	return &item, isWhole
 }
 
 // outline builds a remark anew, of nothing but the request's own object, the rules and the catalog.
 // Only to a verified requester does it also name the template and the policy that are not hidden.
-func (r *reader) outline(said remark, hidden []object.Ref) *remark {
+func (r *requester) outline(item remark, hidden []object.Ref) *remark {
 	mayName := func(obj object.Ref) bool {
 		obj.APIVersion = "" // a step does not give its policy's
 		isSame := func(other object.Ref) bool { other.APIVersion = ""; return other == obj }
 		return isSame(r.own) || r.isVerified && !slices.ContainsFunc(hidden, isSame)
 	}
-	told := &remark{isOld: said.isOld}
+	shown := &remark{isOld: item.isOld}
 	switch {
-	case said.alone != nil:
-		told.Finding = *said.alone
-	case said.Rule == nil:
-		told.unchecked = "all of this change"
-		return told
-	case said.Rule == finding.UnmatchedSelector,
-		!r.isVerified && said.Severity != finding.Error && said.Override == nil && said.Rule != finding.DeletedFromMember &&
-			(said.Object != r.own || karmada.IsPolicy(r.own)):
+	case item.alone != nil:
+		shown.Finding = *item.alone
+	case item.Rule == nil:
+		shown.unchecked = "all of this change"
+		return shown
+	case item.Rule == finding.UnmatchedSelector,
+		!r.isVerified && item.Severity != finding.Error && item.Override == nil && item.Rule != finding.DeletedFromMember &&
+			(item.Object != r.own || karmada.IsPolicy(r.own)):
 		return nil // all that it says is what is stored, or is not
 	default:
-		told.Rule, told.Severity, told.Message = said.Rule, said.Severity, said.Rule.Summary
-		if said.Override != nil && mayName(said.Override.Policy()) {
-			if told.Override = said.Override; slices.Contains(hintsFromThePolicy, said.Rule) {
-				told.Hint = said.Hint
+		shown.Rule, shown.Severity, shown.Message = item.Rule, item.Severity, item.Rule.Summary
+		if item.Override != nil && mayName(item.Override.Policy()) {
+			if shown.Override = item.Override; slices.Contains(hintsFromThePolicy, item.Rule) {
+				shown.Hint = item.Hint
 			}
 		}
 	}
-	if mayName(said.Object) {
-		told.Object = said.Object
+	if mayName(item.Object) {
+		shown.Object = item.Object
 	}
-	return told
+	return shown
 }
 
 // knownMembers returns as much of a remark's targets as they may know, and whether that is all.
 // The bindings beside a template name its members too, but neither their releases nor the rest of the fleet.
-func (r *reader) knownMembers(ctx context.Context, said remark) (known []finding.TargetRef, isWhole bool) {
-	if !slices.ContainsFunc(said.Targets, func(target finding.TargetRef) bool {
+func (r *requester) knownMembers(ctx context.Context, item remark) (known []finding.TargetRef, isWhole bool) {
+	if !slices.ContainsFunc(item.Targets, func(target finding.TargetRef) bool {
 		return target.Cluster != ""
 	}) || r.may(ctx, fleet.Clusters) {
-		return said.Targets, true
+		return item.Targets, true
 	}
-	isTemplate := slices.Contains(said.quotes, said.Object) || said.Object == r.own && !karmada.IsPolicy(r.own)
-	if !isTemplate || !r.may(ctx, bindingsOf(said.Object)) {
+	isTemplate := slices.Contains(item.quotes, item.Object) || item.Object == r.own && !karmada.IsPolicy(r.own)
+	if !isTemplate || !r.may(ctx, bindingsOf(item.Object)) {
 		return nil, false
 	}
-	for _, target := range said.Targets {
+	for _, target := range item.Targets {
 		known = append(known, finding.TargetRef{Cluster: target.Cluster})
 	}
 	return known, true

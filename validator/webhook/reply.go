@@ -23,12 +23,12 @@ const (
 // A reply words a review for one requester.
 type reply struct {
 	*review
-	word   func(finding.Finding) string
-	reader *reader
+	word      func(finding.Finding) string
+	requester *requester
 }
 
-// A passage is the lines of a denial, or the warnings.
-type passage struct {
+// A replyText is the lines of a denial, or the warnings.
+type replyText struct {
 	lines []string
 	// more counts the findings that there is no room for, and withheld says that some line lacks details.
 	more     int
@@ -36,15 +36,15 @@ type passage struct {
 }
 
 func (r *reply) denial(ctx context.Context) string {
-	p := passage{more: r.omitted}
-	for _, said := range r.remarks {
-		if !said.blocks() {
+	p := replyText{more: r.omitted}
+	for _, item := range r.remarks {
+		if !item.blocks() {
 			continue
 		}
 		if len(p.lines) == mostErrorsShown {
 			p.more++
 		} else {
-			r.tell(ctx, &p, "- ", said)
+			r.tell(ctx, &p, "- ", item)
 		}
 	}
 	lines := r.end(p)
@@ -57,28 +57,28 @@ func (r *reply) denial(ctx context.Context) string {
 // warnings puts errorPrefix before each error that the change brings; with none, it leaves them out.
 func (r *reply) warnings(ctx context.Context, errorPrefix string) []string {
 	var errs, gaps, others []remark
-	for _, said := range r.remarks {
+	for _, item := range r.remarks {
 		switch {
-		case said.unchecked != "":
-			gaps = append(gaps, said)
-		case !said.blocks():
-			others = append(others, said)
+		case item.unchecked != "":
+			gaps = append(gaps, item)
+		case !item.blocks():
+			others = append(others, item)
 		case errorPrefix != "":
-			errs = append(errs, said)
+			errs = append(errs, item)
 		}
 	}
-	remarks, p := slices.Concat(errs, gaps, others), passage{more: r.omitted}
-	for i, said := range remarks {
+	remarks, p := slices.Concat(errs, gaps, others), replyText{more: r.omitted}
+	for i, item := range remarks {
 		prefix := ""
 		switch {
-		case said.unchecked != "":
+		case item.unchecked != "":
 			prefix = "fleetvet did not check "
-		case said.blocks():
+		case item.blocks():
 			prefix = errorPrefix
-		case said.isOld:
+		case item.isOld:
 			prefix = "broken before this change too: "
 		}
-		if r.tell(ctx, &p, prefix, said); utf8.RuneCountInString(strings.Join(p.lines, "")) > roomForWarnings {
+		if r.tell(ctx, &p, prefix, item); utf8.RuneCountInString(strings.Join(p.lines, "")) > roomForWarnings {
 			p.lines, p.more = p.lines[:len(p.lines)-1], p.more+len(remarks)-i
 			break
 		}
@@ -89,25 +89,25 @@ func (r *reply) warnings(ctx context.Context, errorPrefix string) []string {
 	return r.end(p)
 }
 
-// tell adds a line with what the requester may read of a said, unless that is nothing new.
-func (r *reply) tell(ctx context.Context, p *passage, prefix string, said remark) {
-	told, isWhole := r.reader.redact(ctx, said)
-	if told == nil {
+// tell adds a line with what the requester may read of a remark, unless that is nothing new.
+func (r *reply) tell(ctx context.Context, p *replyText, prefix string, item remark) {
+	shown, isWhole := r.requester.redact(ctx, item)
+	if shown == nil {
 		return
 	}
 	p.withheld = p.withheld || !isWhole
-	if line := prefix + r.line(*told); !slices.Contains(p.lines, line) {
+	if line := prefix + r.line(*shown); !slices.Contains(p.lines, line) {
 		p.lines = append(p.lines, line)
 	}
 }
 
-// end says what a passage lacks. A count of findings would count hidden objects too.
-func (r *reply) end(p passage) []string {
+// end says what the text lacks. A count of findings would count hidden objects too.
+func (r *reply) end(p replyText) []string {
 	switch {
 	case p.withheld && p.more > 0:
-		return append(p.lines, "and more", r.reader.whyWithheld())
+		return append(p.lines, "and more", r.requester.whyWithheld())
 	case p.withheld:
-		return append(p.lines, r.reader.whyWithheld())
+		return append(p.lines, r.requester.whyWithheld())
 	case p.more > 0:
 		return append(p.lines, fmt.Sprintf("and %d more, which fleetvet check --context shows", p.more))
 	}
@@ -115,13 +115,13 @@ func (r *reply) end(p passage) []string {
 }
 
 // line has no control character, for the API server drops a warning with one.
-func (r *reply) line(said remark) string {
-	subject, line := said.Object, said.unchecked
-	if said.Object = (object.Ref{}); line == "" {
-		line = r.word(said.Finding)
+func (r *reply) line(item remark) string {
+	subject, line := item.Object, item.unchecked
+	if item.Object = (object.Ref{}); line == "" {
+		line = r.word(item.Finding)
 	}
 	if subject.String() != "" {
-		line = finding.FirstOf(subject, said.others+1) + ": " + line
+		line = finding.FirstOf(subject, item.others+1) + ": " + line
 	}
 	runes := []rune(line)
 	if len(runes) > longestLine {

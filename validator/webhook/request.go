@@ -37,7 +37,7 @@ type request struct {
 }
 
 // A decider answers a request, with a check that ends by the deadline.
-type decider func(ctx context.Context, asked request, deadline time.Time) *admissionv1.AdmissionResponse
+type decider func(ctx context.Context, req request, deadline time.Time) *admissionv1.AdmissionResponse
 
 func (s *AdmissionServer) answer(w http.ResponseWriter, r *http.Request, decide decider) {
 	start := time.Now()
@@ -66,7 +66,7 @@ func (s *AdmissionServer) answer(w http.ResponseWriter, r *http.Request, decide 
 		return
 	}
 	defer s.bodies.Release(charge)
-	review, asked, err := readReview(http.MaxBytesReader(w, r.Body, largestReview))
+	review, req, err := readReview(http.MaxBytesReader(w, r.Body, largestReview))
 	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
 		reject(http.StatusRequestEntityTooLarge, tooLarge)
 		return
@@ -74,7 +74,7 @@ func (s *AdmissionServer) answer(w http.ResponseWriter, r *http.Request, decide 
 		reject(http.StatusBadRequest, err.Error())
 		return
 	}
-	asked.isVerified = s.isVerified(r)
+	req.isVerified = s.isVerified(r)
 	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 	if err != nil || timeout <= 0 {
 		timeout = usualTimeout
@@ -83,39 +83,39 @@ func (s *AdmissionServer) answer(w http.ResponseWriter, r *http.Request, decide 
 	timeout = min(timeout, longestTimeout)
 	ctx, cancel := context.WithDeadline(r.Context(), start.Add(timeout*8/10))
 	defer cancel()
-	review.Request, review.Response = nil, decide(ctx, asked, start.Add(timeout*7/10))
-	review.Response.UID = asked.UID
+	review.Request, review.Response = nil, decide(ctx, req, start.Add(timeout*7/10))
+	review.Response.UID = req.UID
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review) // it fails only for a client that has gone
 	s.metrics.duration.Observe(time.Since(start).Seconds())
 }
 
 // readReview's errors quote nothing of the body.
-func readReview(body io.Reader) (review admissionv1.AdmissionReview, asked request, err error) {
+func readReview(body io.Reader) (review admissionv1.AdmissionReview, req request, err error) {
 	text, err := io.ReadAll(body)
 	switch {
 	case err != nil:
-		return review, asked, fmt.Errorf("read the body: %w", err)
+		return review, req, fmt.Errorf("read the body: %w", err)
 	case json.Unmarshal(text, &review) != nil:
-		return review, asked, errors.New("the body is not an AdmissionReview in JSON")
+		return review, req, errors.New("the body is not an AdmissionReview in JSON")
 	case review.GroupVersionKind() != admissionv1.SchemeGroupVersion.WithKind("AdmissionReview"):
-		return review, asked, errors.New("the body must be an admission.k8s.io/v1 AdmissionReview")
+		return review, req, errors.New("the body must be an admission.k8s.io/v1 AdmissionReview")
 	case review.Request == nil || review.Request.UID == "" || review.Request.Operation == "":
-		return review, asked, errors.New("the review has no request with a uid and an operation")
+		return review, req, errors.New("the review has no request with a uid and an operation")
 	}
-	asked.AdmissionRequest = review.Request
-	if asked.Operation != admissionv1.Create && asked.Operation != admissionv1.Update {
-		return review, asked, nil
+	req.AdmissionRequest = review.Request
+	if req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
+		return review, req, nil
 	}
-	if asked.obj, err = asked.decode(asked.Object.Raw); err != nil {
-		return review, asked, fmt.Errorf("request.object: %w", err)
+	if req.obj, err = req.decode(req.Object.Raw); err != nil {
+		return review, req, fmt.Errorf("request.object: %w", err)
 	}
-	if asked.Operation == admissionv1.Update {
-		if asked.old, err = asked.decode(asked.OldObject.Raw); err != nil {
-			return review, asked, fmt.Errorf("request.oldObject: %w", err)
+	if req.Operation == admissionv1.Update {
+		if req.old, err = req.decode(req.OldObject.Raw); err != nil {
+			return review, req, fmt.Errorf("request.oldObject: %w", err)
 		}
 	}
-	return review, asked, nil
+	return review, req, nil
 }
 
 func (r request) decode(text []byte) (*object.Object, error) {

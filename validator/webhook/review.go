@@ -131,8 +131,8 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 		return &review{}, nil
 	}
 	r := newReview(plane)
-	r.add(slices.DeleteFunc(remarksOf(report, obj.Ref), func(said remark) bool {
-		return said.Rule == finding.NotPlaced // what it waits for may be next in its folder
+	r.add(slices.DeleteFunc(remarksOf(report, obj.Ref), func(item remark) bool {
+		return item.Rule == finding.NotPlaced // what it waits for may be next in its folder
 	})...)
 	for i := range r.remarks {
 		r.remarks[i].quotes = policiesBehind(ctx, plane, r.remarks[i], t, nil)

@@ -27,9 +27,9 @@ func (r *review) addReleased(ctx context.Context, change *fleet.PolicyChange, af
 			continue
 		}
 		if _, after, err := change.Place(packed); err == nil {
-			for _, said := range remarksOf(change.After.Deletions(after), packed.Ref) {
-				said.quotes = []object.Ref{packed.Ref}
-				r.add(said)
+			for _, item := range remarksOf(change.After.Deletions(after), packed.Ref) {
+				item.quotes = []object.Ref{packed.Ref}
+				r.add(item)
 			}
 		}
 	}
@@ -65,9 +65,9 @@ func (r *review) addDependencies(ctx context.Context, plane *fleet.ControlPlane,
 			}
 			t.Binding, t.RequiredOn = object.Document{}, members
 			report, _ := plane.CheckTemplate(ctx, t, nil)
-			for _, said := range remarksOf(report, ref) {
-				said.quotes = append(policiesBehind(ctx, plane, said, t, nil), ref)
-				r.add(said)
+			for _, item := range remarksOf(report, ref) {
+				item.quotes = append(policiesBehind(ctx, plane, item, t, nil), ref)
+				r.add(item)
 			}
 		}
 	}

@@ -69,9 +69,9 @@ func reviewPolicy(
 			return nil, err
 		}
 	}
-	for _, said := range remarksOf(r.Tally.Conclude(ctx), object.Ref{}) {
-		said.quotes = []object.Ref{said.Object}
-		r.add(said)
+	for _, item := range remarksOf(r.Tally.Conclude(ctx), object.Ref{}) {
+		item.quotes = []object.Ref{item.Object}
+		r.add(item)
 	}
 	if !r.stopped {
 		r.conclude(ctx, affected)
@@ -123,9 +123,9 @@ func (r *policyReview) addEffect(template *fleet.PackedTemplate, effect fleet.Ef
 		remarks = append(remarks, remark{Finding: finding.Finding{Object: template.Ref}, isBehindFailure: true,
 			unchecked: "another policy fails on it, which hides what this one does"})
 	}
-	for _, said := range remarks {
-		if said.quotes = []object.Ref{template.Ref}; said.Rule != finding.NotPlaced || isSelected {
-			r.add(said)
+	for _, item := range remarks {
+		if item.quotes = []object.Ref{template.Ref}; item.Rule != finding.NotPlaced || isSelected {
+			r.add(item)
 		}
 	}
 }
@@ -149,20 +149,20 @@ func (r *policyReview) conclude(ctx context.Context, affected []*fleet.PackedTem
 	}
 	after := finding.Merge(own.Findings)
 	for i, newOn := range finding.Since(finding.Merge(before.Findings), after).NewOn {
-		said := remark{Finding: after[i], isOld: after[i].IsError() && len(newOn) == 0}
-		if said.blocks() {
-			said.Finding = said.On(newOn)
+		item := remark{Finding: after[i], isOld: after[i].IsError() && len(newOn) == 0}
+		if item.blocks() {
+			item.Finding = item.On(newOn)
 		}
-		if find(affected, said.Object) != nil {
-			said.quotes = []object.Ref{said.Object}
+		if find(affected, item.Object) != nil {
+			item.quotes = []object.Ref{item.Object}
 		}
-		if selector := r.unmatchedIn(said.Finding); selector != nil {
+		if selector := r.unmatchedIn(item.Finding); selector != nil {
 			if r.unknown[selector.Wanted().GroupVersionKind()] {
 				continue
 			}
-			said.quotes = []object.Ref{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.Now.Namespace()}}
+			item.quotes = []object.Ref{{APIVersion: selector.APIVersion, Kind: selector.Kind, Namespace: r.Now.Namespace()}}
 		}
-		r.add(said)
+		r.add(item)
 	}
 	r.add(remarksOf(fleet.Report{Gaps: own.Gaps}, object.Ref{})...)
 }
@@ -192,18 +192,18 @@ func find(templates []*fleet.PackedTemplate, ref object.Ref) *fleet.PackedTempla
 // listQuotes completes the quotes of each remark that is about a stored template.
 func (r *policyReview) listQuotes(ctx context.Context, affected []*fleet.PackedTemplate) error {
 	for i := range r.remarks {
-		said := &r.remarks[i]
-		template := find(affected, said.Object)
-		if template == nil || said.quotes == nil || said.isBehindFailure {
+		item := &r.remarks[i]
+		template := find(affected, item.Object)
+		if template == nil || item.quotes == nil || item.isBehindFailure {
 			continue
 		}
 		_, t, err := r.Place(template)
 		if err != nil {
 			return err
 		}
-		said.quotes = append(said.quotes, policiesBehind(ctx, r.After, *said, t, r.Now)...)
-		if said.Rule == finding.NotPlaced {
-			said.quotes = append(said.quotes, fleet.Clusters)
+		item.quotes = append(item.quotes, policiesBehind(ctx, r.After, *item, t, r.Now)...)
+		if item.Rule == finding.NotPlaced {
+			item.quotes = append(item.quotes, fleet.Clusters)
 		}
 	}
 	return nil

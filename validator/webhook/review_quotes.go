@@ -15,7 +15,7 @@ import (
 
 // policiesBehind returns the stored policies, but own, that a remark about a template may tell of: the one
 // to blame, and the others that run on the template, unless the remark is the same without them.
-func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, said remark, t fleet.ResourceTemplate,
+func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, item remark, t fleet.ResourceTemplate,
 	own *karmada.Policy,
 ) (quoted []object.Ref) {
 	var others []object.Ref
@@ -23,7 +23,7 @@ func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, said remark,
 	for _, policy := range policiesRun(deliveries) {
 		switch {
 		case policy == own:
-		case fleet.Blames(said.Finding, policy):
+		case fleet.Blames(item.Finding, policy):
 			quoted = append(quoted, policy.Object.Ref)
 		default:
 			others, plane = append(others, policy.Object.Ref), plane.Without(policy.Object)
@@ -40,7 +40,7 @@ func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, said remark,
 		}
 	}
 	if slices.ContainsFunc(report.Findings, func(found finding.Finding) bool {
-		return said.repeats(remark{Finding: found})
+		return item.repeats(remark{Finding: found})
 	}) {
 		return quoted
 	}
@@ -77,8 +77,8 @@ func (r *review) findAlone(ctx context.Context, policy *object.Object) {
 	bare := fleet.New(&validator.Validator{}, karmada.New(karmada.Newest, []*object.Object{policy}, nil), catalog[0],
 		func(*karmada.Member) []scope.Target { return catalog })
 	alone := finding.Merge(bare.CheckPolicy(ctx, bare.Policy(policy), &fleet.Tally{}).Findings)
-	for i, said := range r.remarks {
-		if at := slices.IndexFunc(alone, said.isForeseenBy); at >= 0 {
+	for i, item := range r.remarks {
+		if at := slices.IndexFunc(alone, item.isForeseenBy); at >= 0 {
 			found := alone[at]
 			found.Object, found.Targets = object.Ref{}, nil
 			r.remarks[i].alone = &found

@@ -111,9 +111,9 @@ func (s *AdmissionServer) Serve(ctx context.Context, listener net.Listener) erro
 	// A Service takes a moment to stop sending requests to a pod that is going.
 	server.SetKeepAlivesEnabled(false)
 	time.Sleep(s.options.ShutdownDelay)
-	patience, cancel := context.WithTimeout(whileServing, longestTimeout)
+	grace, cancel := context.WithTimeout(whileServing, longestTimeout)
 	defer cancel()
-	if err := server.Shutdown(patience); err != nil {
+	if err := server.Shutdown(grace); err != nil {
 		return errors.Join(fmt.Errorf("finish the last requests: %w", err), server.Close())
 	}
 	return nil

@@ -100,7 +100,7 @@ func settle(postings []posting, others corev1.ResourceList) {
 			}
 			continue
 		}
-		v := p.verdictOn(over)
+		v := p.reporterFor(over)
 		switch {
 		case v.doubt != "":
 		case p.isAlone && p.exceeded(others, 1) == nil:

@@ -97,7 +97,7 @@ func (s *subject) refuseLimits(limitRange *corev1.LimitRange, err error, resourc
 		if strings.Contains(text, "request is") {
 			list = "requests"
 		}
-		r := refusal{
+		r := denial{
 			path: resources.Child(list, name), message: "LimitRange " + limitRange.Name + ": " + text,
 			doubt: s.limitsDoubt(), topic: "resources",
 		}

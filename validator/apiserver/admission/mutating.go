@@ -87,7 +87,7 @@ func (e *evaluation) fail(err error) {
 		strict.ignoresFailure, e.admissionPolicy = false, &strict
 	}
 	if text := e.failure(err.Error()); text != "" {
-		e.subject.refuse(refusal{path: e.lastRead, message: e.String() + ": " + text, isFinal: true})
+		e.subject.refuse(denial{path: e.lastRead, message: e.String() + ": " + text, isFinal: true})
 	}
 }
 

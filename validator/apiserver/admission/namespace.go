@@ -61,10 +61,10 @@ func (s *subject) checkLifecycle() {
 	var found finding.Finding
 	switch path := object.NewPath("metadata", "namespace"); {
 	case n.absence != "" && !s.restsOnPlaceholder(path, ""):
-		found = s.verdict(true, n.doubt).at(path, "the namespace "+finding.Quote(n.name)+" "+n.absence).
+		found = s.reporter(true, n.doubt).at(path, "the namespace "+finding.Quote(n.name)+" "+n.absence).
 			WithHint("add the Namespace to the input, or use another")
 	case n.typed != nil && n.typed.Status.Phase == corev1.NamespaceTerminating && s.Old == nil:
-		found = s.verdict(true, "").at(path, "the namespace "+finding.Quote(n.name)+" is being deleted").
+		found = s.reporter(true, "").at(path, "the namespace "+finding.Quote(n.name)+" is being deleted").
 			WithHint("wait until it is gone, and create it again")
 	default:
 		return

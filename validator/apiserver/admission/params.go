@@ -36,7 +36,7 @@ func (s *subject) withParams(call invocation) (all []invocation) {
 	case found.unknown != "":
 		s.skipPolicy(call.admissionPolicy, found.unknown)
 	case found.fault != "" && !call.ignoresFailure:
-		s.refuse(refusal{message: call.String() + ": " + found.fault, isFinal: true})
+		s.refuse(denial{message: call.String() + ": " + found.fault, isFinal: true})
 	}
 	for _, call.param = range found.objects {
 		all = append(all, call)

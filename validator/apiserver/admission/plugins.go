@@ -219,7 +219,7 @@ func (s *subject) validateByPlugins() error {
 	}
 	if s.groupKind() == signingRequestKind && s.old == nil {
 		if text := s.validateBy(s.plugin(subjectrestriction.PluginName)); text != "" {
-			s.refuse(refusal{path: object.NewPath("spec", "request"), message: text})
+			s.refuse(denial{path: object.NewPath("spec", "request"), message: text})
 		}
 	}
 	return nil
@@ -230,7 +230,7 @@ func (s *subject) named(ref object.Ref, field string) lookup {
 	path := object.NewPath("spec", field)
 	found := s.get(s.ctx, ref)
 	if s.note(found.gaps); found.absence != "" && s.namespace.absence == "" {
-		s.refuse(refusal{
+		s.refuse(denial{
 			path: path, message: "the " + ref.Kind + " " + finding.Quote(ref.Name) + " " + found.absence,
 			hint: "add it to the input, or name another", doubt: found.doubt, isFinal: true,
 		})
@@ -295,7 +295,7 @@ func (s *subject) addAccount(pod *core.Pod) {
 	}
 	volumes, secrets := len(pod.Spec.Volumes), len(pod.Spec.ImagePullSecrets)
 	if text := s.admitBy(p); text != "" {
-		s.refuse(refusal{path: object.NewPath("spec", field), message: text, isFinal: true})
+		s.refuse(denial{path: object.NewPath("spec", field), message: text, isFinal: true})
 	}
 	isUnknown, lacking := found.obj == nil && name != serviceaccount.DefaultServiceAccountName, "the ServiceAccount "+name
 	if isUnknown && secrets == 0 {
@@ -343,7 +343,7 @@ func (s *subject) addPriority(pod *core.Pod) {
 	if text == "" {
 		return
 	}
-	r := refusal{path: spec.Child("priority"), message: text, hint: "delete it, and name a PriorityClass", isFinal: true}
+	r := denial{path: spec.Child("priority"), message: text, hint: "delete it, and name a PriorityClass", isFinal: true}
 	if strings.Contains(text, "PreemptionPolicy") {
 		r.path = spec.Child("preemptionPolicy")
 	}
@@ -362,7 +362,7 @@ func (s *subject) checkOnlyDefault(class *scheduling.PriorityClass) {
 	s.note(gaps)
 	i := slices.IndexFunc(classes, func(other *object.Object) bool { return other.Content["globalDefault"] == true })
 	if i >= 0 && classes[i].Ref.Name != class.Name {
-		s.refuse(refusal{
+		s.refuse(denial{
 			path: object.NewPath("globalDefault"), hint: "keep globalDefault in only one of them",
 			message: "the PriorityClass " + classes[i].Ref.Name + " is the default, and there can be only one",
 		})
@@ -383,7 +383,7 @@ func (s *subject) addRuntimeClass(pod *core.Pod) {
 			return
 		}
 	}
-	r := refusal{path: spec.Child("overhead"), message: s.admitBy(p), isFinal: true}
+	r := denial{path: spec.Child("overhead"), message: s.admitBy(p), isFinal: true}
 	if strings.Contains(r.message, "nodeSelector") {
 		r.path = spec.Child("nodeSelector")
 	} else if r.message == "" {

@@ -83,7 +83,7 @@ func changesImage(pod, old *core.Pod) bool {
 }
 
 // violations returns one for each field that is at fault, and one for all that are left out.
-func (s *subject) violations(level podsecurity.LevelVersion, pod *corev1.Pod) (violations []refusal) {
+func (s *subject) violations(level podsecurity.LevelVersion, pod *corev1.Pod) (violations []denial) {
 	known := level
 	if own := podsecurity.MajorMinorVersion(1, s.release()); own.Older(level.Version) {
 		known.Version = own
@@ -102,7 +102,7 @@ func (s *subject) violations(level podsecurity.LevelVersion, pod *corev1.Pod) (v
 			}
 			leftOut = len(violations)
 		}
-		violations = append(violations, refusal{
+		violations = append(violations, denial{
 			path: path, message: "Pod Security " + level.String() + " forbids " + text, topic: "securityContext",
 		})
 	}

@@ -40,8 +40,8 @@ type Charge struct {
 	// isMade says that a controller makes them, and will do so again.
 	isMade bool
 	path   object.Path
-	// verdict words a refusal for a count, and amounts one for any other resource.
-	verdict, amounts verdict
+	// reporter words a refusal for a count, and amounts one for any other resource.
+	reporter, amounts reporter
 }
 
 func (v *view) quotasOf(ctx context.Context, namespace string) (quotas []*Quota, _ finding.Gaps) {
@@ -114,9 +114,9 @@ func (s *subject) charge() error {
 		if err := evaluator.Constraints(limited, s.obj); err != nil {
 			s.refuseUnspecified(q, err)
 		} else if over := c.exceeded(nil, 1); over != nil {
-			s.refuse(refusal{
+			s.refuse(denial{
 				path: s.resourcePath(over[0]), message: c.describe(over, nil, 1), isFinal: isCount(over),
-				doubt: c.verdictOn(over).doubt,
+				doubt: c.reporterFor(over).doubt,
 			})
 		} else if s.Stored {
 			s.checkRoomLeft(c)
@@ -127,7 +127,7 @@ func (s *subject) charge() error {
 
 // refuseUnspecified takes an error of the form "must specify limits.cpu for: a,b; limits.memory for: b".
 func (s *subject) refuseUnspecified(q *Quota, err error) {
-	r := refusal{
+	r := denial{
 		message: "ResourceQuota " + q.Name + ": " + err.Error(), doubt: s.limitsDoubt(), topic: "resources",
 		hint: "set it in each container, or give the namespace a LimitRange with defaults",
 	}
@@ -173,7 +173,7 @@ func (s *subject) resourcePath(name corev1.ResourceName) (found object.Path) {
 func (s *subject) newCharge(q *Quota, each corev1.ResourceList) Charge {
 	c := Charge{
 		Quota: q, each: each, written: 1, least: 1, isMade: s.parent != nil, isAlone: object.IsHook(s.root.doc),
-		verdict: s.verdict(true, ""), amounts: s.verdict(false, s.limitsDoubt()),
+		reporter: s.reporter(true, ""), amounts: s.reporter(false, s.limitsDoubt()),
 	}
 	if names := quota.ResourceNames(each); s.parent == nil && len(names) > 0 {
 		c.path = s.written(s.resourcePath(slices.Max(names)))
@@ -269,9 +269,9 @@ func (s *subject) checkRoomLeft(c Charge) {
 	switch over := c.exceeded(used, 1); {
 	case s.groupKind() != podKind:
 	case over != nil && !c.isAlone && has < c.written:
-		s.add(c.verdictOn(over).at(c.path, c.describe(over, used, 1)))
+		s.add(c.reporterFor(over).at(c.path, c.describe(over, used, 1)))
 	case over != nil && s.Kind.Kind == "CronJob":
-		s.refuse(refusal{message: c.describe(over, used, 1), doubt: "unless other pods end first"})
+		s.refuse(denial{message: c.describe(over, used, 1), doubt: "unless other pods end first"})
 	case c.surge > 0 && c.exceeded(used, c.surge) != nil:
 		s.add(c.noRoomToSurge(used))
 	}
@@ -304,9 +304,9 @@ func isCount(names []corev1.ResourceName) bool {
 	})
 }
 
-func (c Charge) verdictOn(over []corev1.ResourceName) verdict {
+func (c Charge) reporterFor(over []corev1.ResourceName) reporter {
 	if isCount(over) {
-		return c.verdict
+		return c.reporter
 	}
 	return c.amounts
 }

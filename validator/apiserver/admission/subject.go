@@ -158,8 +158,8 @@ func byName(path object.Path, from, to any) object.Path {
 	return path
 }
 
-// A refusal is a plugin's objection to the field at path of a subject.
-type refusal struct {
+// A denial is a plugin's objection to the field at path of a subject.
+type denial struct {
 	path          object.Path
 	message, hint string
 	// doubt is like a subject's.
@@ -172,17 +172,17 @@ type refusal struct {
 	detail string
 }
 
-func (s *subject) refuse(r refusal) {
+func (s *subject) refuse(r denial) {
 	path := s.written(r.path)
 	if s.restsOnPlaceholder(path, r.topic) {
 		return
 	}
-	found := s.verdict(r.isFinal, r.doubt).at(path, r.message)
+	found := s.reporter(r.isFinal, r.doubt).at(path, r.message)
 	found.Hint, found.Detail = r.hint, r.detail
 	s.add(found)
 }
 
-func (s *subject) warn(r refusal) {
+func (s *subject) warn(r denial) {
 	if path := s.written(r.path); !s.restsOnPlaceholder(path, r.topic) {
 		found := finding.AdmissionWarning.At(path, "the server warns of %s: %s", s.noun(), r.message)
 		found.Hint = r.hint
@@ -198,7 +198,7 @@ func (s *subject) refuseInvalid(found finding.Finding) {
 	}) {
 		return
 	}
-	r := refusal{path: found.Path, message: found.Message, hint: found.Hint, detail: cmp.Or(found.Detail, found.Message)}
+	r := denial{path: found.Path, message: found.Message, hint: found.Hint, detail: cmp.Or(found.Detail, found.Message)}
 	switch isResource := slices.Contains(found.Path.Keys(), "resources"); {
 	case isResource && s.defaulter != "":
 		r.hint = "set both the request and the limit: " + s.defaulter + " fills in what is left out"
@@ -217,8 +217,8 @@ func (s *subject) hasLongName() bool {
 		len(s.Object.Ref.Name) > controller.LongestPlainName
 }
 
-func (s *subject) longName() refusal {
-	return refusal{
+func (s *subject) longName() denial {
+	return denial{
 		path: namePath, hint: fmt.Sprintf("shorten the name to %d characters", controller.LongestPlainName),
 		message: fmt.Sprintf("its name has %d characters, and their label %s, which adds a dash and a hash of up to 10, "+
 			"may have only 63", len(s.Object.Ref.Name), appsv1.StatefulSetRevisionLabel),
@@ -266,14 +266,14 @@ func (s *subject) noun() string {
 	return nouns[s.kind.Kind]
 }
 
-// A verdict words the refusals of one subject.
-type verdict struct {
+// A reporter words the refusals of one subject.
+type reporter struct {
 	rule        *finding.Rule
 	noun, doubt string
 }
 
-func (s *subject) verdict(isFinal bool, doubt string) verdict {
-	v := verdict{finding.PodsRefused, s.noun(), cmp.Or(doubt, s.doubt)}
+func (s *subject) reporter(isFinal bool, doubt string) reporter {
+	v := reporter{finding.PodsRefused, s.noun(), cmp.Or(doubt, s.doubt)}
 	if s.parent == nil && s.groupKind() != podKind {
 		v.rule = finding.AdmissionRefused
 	}
@@ -283,7 +283,7 @@ func (s *subject) verdict(isFinal bool, doubt string) verdict {
 	return v
 }
 
-func (v verdict) at(path object.Path, message string) finding.Finding {
+func (v reporter) at(path object.Path, message string) finding.Finding {
 	switch {
 	case v.doubt != "":
 		found := v.rule.At(path, "%s would be refused %s: %s", v.noun, v.doubt, message)

@@ -56,7 +56,7 @@ func passes(result validating.ValidateResult) bool {
 func (e *evaluation) report(result validating.ValidateResult) {
 	s, validations := e.subject, e.program().validations
 	for i, decision := range result.Decisions {
-		r := refusal{path: e.lastRead, message: decision.Message}
+		r := denial{path: e.lastRead, message: decision.Message}
 		if len(result.Decisions) == len(validations) {
 			if path, hasRun := e.lastReads[validations[i].Expression]; hasRun {
 				r.path = path
@@ -88,7 +88,7 @@ func (e *evaluation) report(result validating.ValidateResult) {
 	for _, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
 			if text := e.failure(annotation.Error); text != "" {
-				s.refuse(refusal{path: e.lastRead, message: e.String() + ": " + text})
+				s.refuse(denial{path: e.lastRead, message: e.String() + ": " + text})
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func ControlPlane(t testing.TB, file string) (*fleet.ControlPlane, fleet.Templat
 	objects, own := Objects(t, file), scope.Target{Schemas: schemas.Catalog(schemas.Newest)}
 	var templates lister
 	for _, obj := range objects {
-		if template, err := fleet.Pack(obj.Content); err == nil && !karmada.Shapes(obj.Ref) {
+		if template, err := fleet.Pack(obj.Content); err == nil && !karmada.IsFleetConfig(obj.Ref) {
 			templates = append(templates, template)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
 )
 
-// A slip in indentation shows in the lines that are moved, or after them. This file finds the line that has made it.
+// A mistake in indentation shows in the lines that are moved, or after them. This file finds the line that has made it.
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 

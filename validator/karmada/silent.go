@@ -8,8 +8,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// surprises reports what Karmada undoes or loses after the last override.
-func (r *run) surprises(last *Revision, sent object.Document) (notes []*Note) {
+// silentChanges reports what Karmada undoes or loses after the last override.
+func (r *run) silentChanges(last *Revision, sent object.Document) (notes []*Note) {
 	for revision := last; revision.Step != nil; revision = revision.Previous {
 		if _, isSent := revision.Wrote.Get(sent); isSent || revision.Step.Patch == nil {
 			continue

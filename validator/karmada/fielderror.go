@@ -14,12 +14,12 @@ import (
 
 // word puts one of Karmada's errors at the line to edit, where it names a whole list or map, and adds the next step.
 // It reports false for an error that this release does not make.
-func (r Release) word(policy *object.Object, refusal *field.Error) (_ finding.Finding, isMade bool) {
-	at := pathOf(policy.Content, refusal)
+func (r Release) word(policy *object.Object, fieldErr *field.Error) (_ finding.Finding, isMade bool) {
+	at := pathOf(policy.Content, fieldErr)
 	written, _ := at.Get(policy.Content)
-	message, _, _ := strings.Cut(refusal.Detail, " (e.g.") // examples and a regular expression follow
-	says := func(words string) bool { return strings.Contains(refusal.Detail, words) }
-	value, isText := refusal.BadValue.(string)
+	message, _, _ := strings.Cut(fieldErr.Detail, " (e.g.") // examples and a regular expression follow
+	says := func(words string) bool { return strings.Contains(fieldErr.Detail, words) }
+	value, isText := fieldErr.BadValue.(string)
 	var hint string
 	var since Release
 	switch key := at.Last().Key; {
@@ -55,11 +55,11 @@ func (r Release) word(policy *object.Object, refusal *field.Error) (_ finding.Fi
 		}))
 	case says("cluster spread constraint must be enabled"):
 		hint = "add one with spreadByField: cluster and a maxGroups"
-	case key == "value" && isText && refusal.Type == field.ErrorTypeInvalid && len(fields(written)) > 0:
+	case key == "value" && isText && fieldErr.Type == field.ErrorTypeInvalid && len(fields(written)) > 0:
 		at, message = faultyEntry(at, fields(written), value, message)
-	case isText && value == "" && strings.Contains(refusal.Field, "clusterAffinities"):
+	case isText && value == "" && strings.Contains(fieldErr.Field, "clusterAffinities"):
 		return finding.Finding{}, false // a missing affinityName, which the schema requires
-	case isText && refusal.Type == field.ErrorTypeInvalid:
+	case isText && fieldErr.Type == field.ErrorTypeInvalid:
 		if message = finding.Quote(value) + " is not legal: " + message; key == "aliasLabelName" {
 			since = checksStatePreservation
 		}
