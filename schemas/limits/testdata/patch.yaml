@@ -1,0 +1,3 @@
+patch: |
+  a: &a [x, y, z]
+  b: [*a, *a]

@@ -1,0 +1,1 @@
+command: rm *.log && echo a&b c*d
