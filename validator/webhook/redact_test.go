@@ -37,11 +37,7 @@ func TestAReplyQuotesOnlyWhatTheRequesterMayRead(t *testing.T) {
 	s.user = authenticationv1.UserInfo{Username: "tenant", Groups: []string{s.name}}
 	// grant waits until a wipe gets the answer that the rights allow.
 	grant := func(rules string, wipeAnswer ...string) {
-		s.store(`
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: $NS, name: tenant}, rules: [` + rules + `]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: $NS, name: tenant},
-  roleRef: {kind: Role, name: tenant}, subjects: [{kind: Group, name: $NS}]}`)
+		s.store(testenv.Fixture(t, "tenant.yaml", "$RULES", rules))
 		testenv.Eventually(t, func() error { return s.try(override("edit", deployments, wipe)).fits(wipeAnswer...) })
 	}
 	misspelt := override("edit", "{apiVersion: apps/v1, kind: Deployment, name: hidden-nama}", envList)

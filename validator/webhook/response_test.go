@@ -28,22 +28,14 @@ func TestVerdicts(t *testing.T) {
 		"{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}"
 	const unwatched = `^warned: fleetvet did not check the stored Secret objects, since it may not watch secrets`
 	const byLabel = "{apiVersion: apps/v1, kind: Deployment, labelSelector: {matchLabels: {%s}}}"
-	binding := `
----
-{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: $NS, name: web-deployment},
-  spec: {resource: {apiVersion: apps/v1, kind: Deployment, namespace: $NS, name: web}, clusters: [{name: dc,
-  replicas: 1}]}}`
+	binding := testenv.Fixture(t, "web-binding.yaml")
 
 	const configMaps = "{apiVersion: v1, kind: ConfigMap}"
 	const brokenSettings = `^warned: will not reach members: ConfigMap NS/settings: data must be a map.*; by: ` +
 		`OverridePolicy NS/edit .*`
 	settings := "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $NS, name: settings}}" +
 		override("edit", configMaps, "{operator: add, path: /data, value: []}")
-	settingsOnDC := `
----
-{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: $NS, name: settings-configmap},
-  spec: {resource: {apiVersion: v1, kind: ConfigMap, namespace: $NS, name: settings}, requiredBy: [{name: other,
-  clusters: [{name: dc}]}]}}`
+	settingsOnDC := testenv.Fixture(t, "settings-binding.yaml")
 	needy := strings.Replace(deployment("web", ""), "image: app",
 		"image: app, envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: keys}}]", 1)
 	withDependencies := strings.Replace(propagation(deployments, "ap, dc"), "placement:",

@@ -256,17 +256,7 @@ func TestMembersOwnSchemas(t *testing.T) {
 	const gadgets = "{apiVersion: fleet.example/v1, kind: Gadget}"
 	// The taint keeps the member out of every other test's placements.
 	const reachable = "apiEndpoint: proxied, impersonatorSecretRef: {name: own}, taints: [{key: own, effect: NoSchedule}]"
-	h.plane.Apply(t, `
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.fleet.example},
-  spec: {group: fleet.example, scope: Namespaced,
-  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true,
-  schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 987654}}}}}]}}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: gadgets},
-  rules: [{apiGroups: [fleet.example], resources: [gadgets], verbs: [list, watch]}]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: gadgets},
-  roleRef: {kind: ClusterRole, name: gadgets}, subjects: [{kind: ServiceAccount, namespace: fleetvet, name: webhook}]}`)
+	h.plane.Apply(t, testenv.Fixture(t, "gadgets.yaml"))
 	s := h.space(t, policy("PropagationPolicy", "place", gadgets,
 		"placement: {clusterAffinity: {clusterNames: [own]}, clusterTolerations: [{key: own, operator: Exists}]}"))
 	gadget := s.reviewOf("{apiVersion: fleet.example/v1, kind: Gadget, metadata: {namespace: $NS, name: large}, " +
