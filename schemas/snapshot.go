@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -156,8 +155,8 @@ func DecodeSnapshot(text []byte) (*Snapshot, error) {
 		return nil, fmt.Errorf("the snapshot has format version %d, and this fleetvet reads versions %d to %d",
 			file.Version, versionOfSchemas, versionOfAdmission)
 	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, file.Schemas); err != nil || digest(compact.Bytes()) != file.SHA256 {
+	// Marshal compacts it, and restores the escapes of <, > and & that a formatter such as jq takes out.
+	if compact, err := json.Marshal(file.Schemas); err != nil || digest(compact) != file.SHA256 {
 		return nil, errors.New("the snapshot is corrupt: its content does not match its checksum")
 	}
 	snapshot := &Snapshot{}

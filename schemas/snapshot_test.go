@@ -12,6 +12,16 @@ import (
 // The file was written by the first release, and every later one must open it.
 const firstFormat = "testdata/snapshot-v1.json"
 
+func TestSnapshotOutlastsAFormatter(t *testing.T) {
+	saved, err := (&Snapshot{CRDs: []map[string]any{{"rule": "self < 3"}}}).encode()
+	must(t, err)
+	if !bytes.Contains(saved, []byte(`\u003c`)) {
+		t.Fatalf("nothing is escaped in %s", saved)
+	}
+	_, err = DecodeSnapshot(bytes.ReplaceAll(saved, []byte(`\u003c`), []byte("<")))
+	must(t, err)
+}
+
 func TestSnapshotOfFormatOneOpens(t *testing.T) {
 	text, err := os.ReadFile(firstFormat)
 	must(t, err)

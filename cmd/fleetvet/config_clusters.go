@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
@@ -73,11 +74,15 @@ func (c *config) setCluster(cluster *clusterSettings, key string, value *yaml.No
 	return nil
 }
 
-// checkValue refuses, with its line, a way or a namespace that cannot be one.
+// checkValue refuses, with its line, a value that its flag would refuse later.
 func (c *config) checkValue(key, text string, node *yaml.Node) error {
 	switch {
 	case key == "apply" && !slices.Contains(scope.Ways, scope.Way(text)):
 		return c.errorAt(node, "apply cannot be %q: it takes one of %v", text, scope.Ways)
+	case key == "fail-on" && !slices.Contains(failOnChoices, text):
+		return c.errorAt(node, "fail-on cannot be %q: it takes one of %v", text, failOnChoices)
+	case key == "output" && !slices.Contains(report.Formats, text):
+		return c.errorAt(node, "output cannot be %q: it takes one of %v", text, report.Formats)
 	case key == "namespace" && utilvalidation.IsDNS1123Label(text) != nil:
 		return c.errorAt(node, "namespace cannot be %q: it takes up to 63 lower-case letters, digits and dashes", text)
 	}

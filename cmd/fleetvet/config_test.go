@@ -45,6 +45,8 @@ func TestClusterSettings(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"clusters:\n\t- name: eu":                ":2:1: a tab is used as indentation",
+		"fail-on: Warning":                       `:1:10: fail-on cannot be "Warning"`,
+		"output: xml":                            `:1:9: output cannot be "xml"`,
 		"clusters: {eu: eu}":                     ":1:11: clusters takes a list",
 		"clusters: [{paths: eu}]":                ":1:12: a cluster needs a name",
 		"clusters: [{path: eu}]":                 `:1:13: unknown key "path"; did you mean paths?`,

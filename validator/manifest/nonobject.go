@@ -37,7 +37,7 @@ func (r *Reader) ReportNonObjects(ctx context.Context, f *File, run func(task fu
 	case r.To == nil || !f.hasNonObjects.Load():
 	case f.isForKubectl.Load():
 		r.forNonObjects().Read(ctx, f, run)
-	default:
+	case !f.isBroken.Load(): // or else that has been said of it
 		r.to.Skip(f.Name, finding.NotKubernetes)
 	}
 }
