@@ -58,6 +58,7 @@ linters:
             - github.com/fleetvet/fleetvet/validator/manifest
             - github.com/fleetvet/fleetvet/validator/placeholder
             - github.com/fleetvet/fleetvet/validator/source
+            - github.com/fleetvet/fleetvet/validator/cluster
             - github.com/fleetvet/fleetvet/validator/karmada/interpreter
           deny: *ours
         checks:

@@ -24,6 +24,8 @@ type Set struct {
 	Release Release
 	// Live says that the set is a cluster's own answer, so a kind that it lacks is not served.
 	Live bool
+	// GitVersion is what a live cluster calls its own version, such as v1.34.3-gke.1.
+	GitVersion string
 	// Unread holds, by group version, why a cluster could not tell what it serves there.
 	Unread map[string]error
 
@@ -49,7 +51,7 @@ func (s *Set) With(sources ...Provider) *Set {
 		return s
 	}
 	layered := newSet(s.Release, slices.Concat(sources, s.sources)...)
-	layered.Live, layered.Unread = s.Live, s.Unread
+	layered.Live, layered.GitVersion, layered.Unread = s.Live, s.GitVersion, s.Unread
 	return layered
 }
 

@@ -28,6 +28,8 @@ type Snapshot struct {
 	Definitions map[string]json.RawMessage `json:"definitions"`
 	CRDs        []map[string]any           `json:"crds,omitempty"`
 	Unread      Unread                     `json:"unread,omitempty"`
+	// GitVersion is not saved, since a snapshot outlives patch releases.
+	GitVersion string `json:"-"`
 	// Admission is nil unless the user has asked for it.
 	Admission *Admission `json:"admission,omitempty"`
 }
@@ -73,7 +75,7 @@ type snapshotFile struct {
 // LiveSet returns the kinds of a snapshot that was just pulled, and so is known to be whole.
 func (s *Snapshot) LiveSet() *Set {
 	set := newSet(s.Release, s.kinds())
-	set.Live, set.Unread = true, s.Unread
+	set.Live, set.GitVersion, set.Unread = true, s.GitVersion, s.Unread
 	return set
 }
 

@@ -36,6 +36,7 @@ func (c *Cluster) Connect(ctx context.Context, cache schemas.Cache) (*Connection
 		return nil, err
 	}
 	snapshot := connection.Snapshot
+	snapshot.GitVersion = info.GitVersion
 	snapshot.Release, snapshot.Definitions, snapshot.Unread = release, map[string]json.RawMessage{}, schemas.Unread{}
 	for version, cause := range connection.unanswered {
 		snapshot.Unread[version.String()] = fmt.Errorf("the cluster's %s API does not answer: %w", version, cause)

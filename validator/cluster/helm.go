@@ -77,6 +77,7 @@ type helmRelease struct {
 	Name, Namespace string
 	rendered
 	Hooks []rendered
+	Chart struct{ Metadata struct{ Name string } }
 }
 
 type rendered struct{ Manifest string }

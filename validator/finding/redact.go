@@ -12,8 +12,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// shortestRedacted is the length below which a secret value is likelier to be in a message by chance.
-const shortestRedacted = 6
+// ShortestRedacted is the length below which a secret value is likelier to be in a message by chance.
+const ShortestRedacted = 6
 
 // A Redactor takes one document's secrets out of findings. Our own messages leave values out as they are written,
 // with [Describe]; this is for keys, and for what others quote, such as a CEL rule's message.
@@ -30,7 +30,7 @@ func NewRedactor(doc object.Document) Redactor {
 		}
 		var texts []string
 		object.Walk(doc, func(path object.Path, value any) {
-			if text := object.Field[string](value); len(text) >= shortestRedacted && IsInSecret(doc, path) {
+			if text := object.Field[string](value); len(text) >= ShortestRedacted && IsInSecret(doc, path) {
 				texts = append(texts, text)
 			}
 		})
@@ -67,10 +67,11 @@ func Hide(found Finding, texts []string) Finding {
 	return found
 }
 
-// TextOf returns a string or a whole number, either of which may be a password, and "" for any other value.
+// TextOf returns a string or a number, either of which may be a password, and "" for any other value.
 func TextOf(value any) string {
-	if number, isNumber := value.(int64); isNumber {
-		return strconv.FormatInt(number, 10)
+	switch value.(type) {
+	case int64, float64:
+		return fmt.Sprint(value)
 	}
 	return object.Field[string](value)
 }

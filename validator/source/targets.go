@@ -159,5 +159,8 @@ func Revealed(obj *object.Object) *object.Object {
 
 // Shown returns an object's content, or a variant of it, without the secret values that its renderer was given.
 func Shown(obj *object.Object, content object.Document) object.Document {
-	return finding.HideIn(content, renderedAs(obj).Hidden)
+	if hide := renderedAs(obj).Hide; hide != nil {
+		return hide(content)
+	}
+	return content
 }

@@ -50,6 +50,14 @@ func Kubectl(t testing.TB) string { return condaProgram(t, "kubectl", "kubernete
 // Helm returns the path of Helm 3, from conda-forge.
 func Helm(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "3.15.1") }
 
+// Helm319 returns the path of the Helm 3 whose values charts get, from conda-forge.
+func Helm319(t testing.TB) string {
+	t.Helper()
+	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "3.19.0")
+	must(t, err)
+	return program
+}
+
 // Helm4 returns the path of Helm 4, from conda-forge.
 func Helm4(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "4.2.0") }
 

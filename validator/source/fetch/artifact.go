@@ -86,7 +86,7 @@ func firstLayer(ctx context.Context, from *remote.Repository, version string, is
 	if manifest.Layers[0].Size > maxDownload {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxDownload>>20)
 	}
-	return content.FetchAll(ctx, from, manifest.Layers[0])
+	return retried(func() ([]byte, error) { return content.FetchAll(ctx, from, manifest.Layers[0]) })
 }
 
 // unpack writes the regular files of a gzipped tar archive, and none outside the folder.

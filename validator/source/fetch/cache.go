@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +16,8 @@ import (
 )
 
 // A cache keeps each download in a folder named by its digest, which never changes once it is there,
-// and for each source a file with the path of its latest download. So runs can share it without locks.
+// and for each source a file with the path and the seal of its latest download.
+// So runs can share it without locks.
 type cache struct{ dir string }
 
 func newCache(dir string) cache {
@@ -38,18 +41,30 @@ func (c cache) find(key string) (path string, isCached bool) {
 	if c.dir == "" {
 		return "", false
 	}
-	relative, err := os.ReadFile(c.pointer(key))
-	path = filepath.Join(c.dir, string(relative))
-	return path, err == nil && filepath.IsLocal(string(relative)) && isIntact(path)
+	text, _ := os.ReadFile(c.pointer(key)) // without one, there is no seal
+	relative, seal, _ := strings.Cut(string(text), "\n")
+	path = filepath.Join(c.dir, relative)
+	return path, seal != "" && filepath.IsLocal(relative) && sealOf(path) == seal
 }
 
-// isIntact holds a file to the digest that its folder is named for. Of a checkout it asks only that it is there.
-func isIntact(path string) bool {
+// sealOf tells a download from what is left of one: a file by its content, a folder by its files' names and sizes.
+func sealOf(path string) string {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return tree.IsFolder(tree.Disk{}, path)
+		err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				var info fs.FileInfo
+				if info, err = entry.Info(); err == nil {
+					content = fmt.Appendln(content, name, info.Size())
+				}
+			}
+			return err
+		})
 	}
-	return strings.HasPrefix(filepath.Base(filepath.Dir(path)), digestOf(content))
+	if err != nil {
+		return ""
+	}
+	return digestOf(content)
 }
 
 func (c cache) keep(key string, write func(folder string) (digest, path string, err error)) (string, error) {
@@ -69,13 +84,16 @@ func (c cache) keep(key string, write func(folder string) (digest, path string, 
 	if err != nil {
 		return "", err
 	}
-	kept := filepath.Join(c.dir, digest)
-	if err := os.Rename(folder, kept); err != nil && !isIntact(filepath.Join(kept, path)) {
-		if err := os.Rename(filepath.Join(folder, path), filepath.Join(kept, path)); err != nil {
-			return "", err
+	kept, seal := filepath.Join(c.dir, digest), sealOf(filepath.Join(folder, path))
+	isIntact := func() bool { return os.Rename(folder, kept) == nil || sealOf(filepath.Join(kept, path)) == seal }
+	if !isIntact() {
+		_ = os.Rename(kept, folder+"-damaged") // unless another run has
+		if _ = os.RemoveAll(folder + "-damaged"); !isIntact() {
+			return "", fmt.Errorf("%s is damaged, and cannot be replaced", kept)
 		}
 	}
-	return filepath.Join(kept, path), schemas.WriteFile(c.pointer(key), []byte(filepath.Join(digest, path)), 0o600)
+	pointer := filepath.Join(digest, path) + "\n" + seal
+	return filepath.Join(kept, path), schemas.WriteFile(c.pointer(key), []byte(pointer), 0o600)
 }
 
 // keepFile is a download's way to write one file.

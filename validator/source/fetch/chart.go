@@ -203,6 +203,9 @@ func (e indexEntry) read(ctx context.Context, as account, index *url.URL) (packe
 	if err != nil {
 		return packed{}, err
 	}
+	if reference, _ := url.Parse(e.URLs[0]); !reference.IsAbs() { // as Helm does, for a token in the query
+		address.RawQuery = index.RawQuery
+	}
 	if registry.IsOCI(e.URLs[0]) { // whose digests are those of manifests
 		return pullReference(ctx, strings.TrimPrefix(e.URLs[0], "oci://"), nil)
 	}

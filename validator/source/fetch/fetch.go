@@ -6,11 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/memo"
@@ -97,6 +100,19 @@ func (f *Fetcher) get(ctx context.Context, d download) (string, error) {
 		}
 		return path, nil
 	})
+}
+
+var transient = regexp.MustCompile(
+	`error: (429|5\d\d)|timed out|reset by peer|(early|unexpected|:) EOF|unexpected disconnect|stream error|GOAWAY`)
+
+// retried tries again what is cut off. An HTTP client does so by itself only for a server that is busy.
+func retried[T any](try func() (T, error)) (result T, err error) {
+	isTransient := func(err error) bool { return transient.MatchString(err.Error()) }
+	_ = retry.OnError(wait.Backoff{Steps: 3, Duration: 250 * time.Millisecond, Factor: 4}, isTransient, func() error {
+		result, err = try()
+		return err
+	})
+	return result, err
 }
 
 func (f *Fetcher) announce(source string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -200,4 +201,93 @@ func TestALocalCopyStandsInForEachSpellingOfItsAddress(t *testing.T) {
 	}
 	expectVersion(t, f, "oci://charts.example/shop", "1.0.0", "1.0.0")
 	expectVersion(t, f, "oci://charts.example/shop/", "1.x", "1.1.0")
+}
+
+func TestADownloadThatIsCutOffIsTriedAgain(t *testing.T) {
+	isolate(t)
+	plain, _ := chartRepository(t, "", "1.0.0")
+	oci, repository, _ := ociRegistry(t, "1.0.0")
+	for s, address := range map[*server]string{plain: plain.URL, oci: repository} {
+		s.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			if !strings.Contains(r.URL.Path, "/blobs/") && !strings.HasSuffix(r.URL.Path, ".tgz") {
+				return false
+			}
+			whole := httptest.NewRecorder()
+			s.handler.ServeHTTP(whole, r)
+			w.Header().Set("Content-Length", fmt.Sprint(whole.Body.Len()))
+			_, _ = w.Write(whole.Body.Bytes()[:10])
+			s.intercept = nil
+			return true
+		}
+		if expectVersion(t, online(), address, "1.0.0", "1.0.0"); s.intercept != nil {
+			t.Errorf("nothing of %s was cut off", address)
+		}
+	}
+}
+
+func TestRepositoriesAreReadAsHelmReadsThem(t *testing.T) {
+	isolate(t)
+	s, _ := chartRepository(t, "", "1.0.0")
+	s.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, ".tgz") {
+			w.Header().Set("Content-Encoding", "gzip")
+		}
+		if r.URL.RawQuery != "token=hunter2" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return r.URL.RawQuery != "token=hunter2"
+	}
+	expectVersion(t, online(), s.URL+"?token=hunter2", "1.0.0", "1.0.0")
+	_, repository, _ := ociRegistry(t, "1.2", "1.2.1", "2.0.0+build")
+	expectVersion(t, online(), repository, "1.2", "1.2")
+	expectVersion(t, online(), repository, "2.x", "2.0.0+build")
+}
+
+func TestADamagedCheckoutIsFetchedAgain(t *testing.T) {
+	isolate(t)
+	served := t.TempDir()
+	Write(t, filepath.Join(served, "shop", "web.git", "base", "version"), "first")
+	t.Run("commit", func(t *testing.T) {
+		t.Chdir(filepath.Join(served, "shop", "web.git"))
+		Commit(t)
+		Git(t, "tag", "v1.0.0")
+	})
+	address := gitServer(t, served).URL + "/shop/web.git//base?ref=v1.0.0"
+	for _, damage := range []func(string) error{os.Remove, func(file string) error { return os.Truncate(file, 1) }} {
+		file := filepath.Join(Must(online().Base(t.Context(), address))(t), "version")
+		Must(0, damage(file))(t)
+		if _, err := offline().Base(t.Context(), address); !errors.Is(err, fetch.ErrNotCached) {
+			t.Errorf("a damaged checkout gives %v", err)
+		}
+		var runs sync.WaitGroup
+		for range 3 {
+			runs.Go(func() {
+				if _, err := online().Base(t.Context(), address); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if runs.Wait(); string(Must(os.ReadFile(file))(t)) != "first" {
+			t.Error("it is not mended")
+		}
+	}
+}
+
+// No address leads out of the folder that stands in for it, and none is shown with its password.
+func FuzzAddresses(f *testing.F) {
+	for _, seed := range []string{"//base?ref=v1", ".git/../..", "/_git/a//b", "/İ/%2e%2e", "@a:22/b"} {
+		f.Add(seed)
+	}
+	top := f.TempDir()
+	fetcher := fetch.New(fetch.Options{Local: map[string]string{"https://git.example/shop/web": top}})
+	top, _ = fetcher.Local("https://git.example/shop/web")
+	f.Fuzz(func(t *testing.T, rest string) {
+		address := "https://ci:hunter2@git.example/shop/web" + rest
+		if path, err := fetcher.Base(t.Context(), address); err == nil && !strings.HasPrefix(path, top) {
+			t.Errorf("%s is at %s", address, path)
+		}
+		if shown := fetch.Shown(address); strings.Count(shown, "hunter2") > strings.Count(rest, "hunter2") {
+			t.Errorf("%s is shown", shown)
+		}
+	})
 }

@@ -12,9 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 )
 
 // A Repository is one revision of a git repository.
@@ -35,13 +32,9 @@ func (f *Fetcher) Repository(ctx context.Context, r Repository) (string, error) 
 	})
 }
 
-var (
-	gitRetries = wait.Backoff{Steps: 3, Duration: 250 * time.Millisecond, Factor: 4}
-	transient  = regexp.MustCompile(`error: (429|5\d\d)|timed out|reset by peer|early EOF|unexpected disconnect`)
-	// ofACheckout matches the variables by which a git hook would turn these commands on the user's own repository.
-	ofACheckout = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|GRAFT_FILE|` +
-		`NAMESPACE|\w*OBJECT_DIRECTOR\w+)=`)
-)
+// ofACheckout matches the variables by which a git hook would turn these commands on the user's own repository.
+var ofACheckout = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|GRAFT_FILE|` +
+	`NAMESPACE|\w*OBJECT_DIRECTOR\w+)=`)
 
 func (r Repository) checkOut(ctx context.Context, folder string) (digest, path string, err error) {
 	if r.IsRange {
@@ -60,11 +53,7 @@ func (r Repository) checkOut(ctx context.Context, folder string) (digest, path s
 		if step[0] == "submodule" && r.NoSubmodules {
 			continue
 		}
-		isTransient := func(err error) bool { return transient.MatchString(err.Error()) }
-		if err := retry.OnError(gitRetries, isTransient, func() (err error) {
-			commit, err = runGit(ctx, folder, step)
-			return err
-		}); err != nil {
+		if commit, err = retried(func() (string, error) { return runGit(ctx, folder, step) }); err != nil {
 			return "", "", err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
@@ -55,7 +56,19 @@ func read(ctx context.Context, as account, address string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := client.Get(address)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasSuffix(request.URL.Path, "gz") { // some servers call an archive's gzip an encoding, which Go would undo
+		request.Header.Set("Accept-Encoding", "identity")
+	}
+	return retried(func() ([]byte, error) { return send(client, request) })
+}
+
+func send(client *http.Client, request *http.Request) ([]byte, error) {
+	address := request.URL.String()
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Shown(address), cmp.Or(errors.Unwrap(err), err))
 	}

@@ -9,17 +9,19 @@ import (
 	"os"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v4/pkg/registry"
 )
 
 func fromRegistry(ctx context.Context, chart ChartRef) (packed, error) {
 	reference := strings.TrimPrefix(chart.address(), "oci://")
+	_, notOne := semver.NewVersion(chart.Version) // Helm takes 1.2 for a tag here, and for a range in an index
 	switch {
 	case strings.Contains(chart.Name, "@sha256:"):
 		return pullReference(ctx, reference, nil)
 	case strings.HasPrefix(chart.Version, "sha256:"):
 		return pullReference(ctx, reference+"@"+chart.Version, nil)
-	case chart.IsTag || isPinned(chart.Version):
+	case chart.IsTag || isPinned(chart.Version) || notOne == nil:
 		return pullReference(ctx, reference+":"+chart.Version, nil)
 	}
 	return pullReference(ctx, reference, chart.pick)
@@ -59,7 +61,7 @@ func pull(reference string, pick func(tags []string) (string, error), options []
 		}
 		reference += ":" + tag
 	}
-	pulled, err := client.Pull(reference)
+	pulled, err := retried(func() (*registry.PullResult, error) { return client.Pull(reference) })
 	if err != nil {
 		return packed{}, err
 	}

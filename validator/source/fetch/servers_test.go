@@ -26,6 +26,7 @@ import (
 // A server records its requests, each as its path and the user who sent it.
 type server struct {
 	*httptest.Server
+	handler  http.Handler
 	mu       sync.Mutex
 	requests []string
 	// intercept, if set, may answer in the handler's place.
@@ -33,7 +34,7 @@ type server struct {
 }
 
 func serve(t *testing.T, handler http.Handler) *server {
-	s := &server{}
+	s := &server{handler: handler}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		user, _, _ := r.BasicAuth()
 		s.mu.Lock()

@@ -51,6 +51,7 @@ type action struct {
 	DisableHooks             bool   `json:"disableHooks"`
 	DisableOpenAPIValidation bool   `json:"disableOpenAPIValidation"`
 	DisableSchemaValidation  bool   `json:"disableSchemaValidation"`
+	DisableTakeOwnership     bool   `json:"disableTakeOwnership"`
 }
 
 func (c *Controller) applyRelease(s *gitops.Step) {
@@ -74,6 +75,8 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	release.SkipsCRDs = (spec.Install.CRDs == "Skip" || spec.Install.SkipCRDs) &&
 		cmp.Or(spec.Upgrade.CRDs, "Skip") == "Skip"
 	release.SkipsSchema = spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation
+	release.HeedsOwners.OnInstall = spec.Install.DisableTakeOwnership
+	release.HeedsOwners.OnUpgrade = spec.Upgrade.DisableTakeOwnership
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
 		release := release
 		release.Way = spec.way(target.Way)

@@ -70,15 +70,21 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 		}
 		return b
 	}
-	if best == nil {
-		if last := spans[max(len(spans)-1, 0):]; !object.IsCollection(s.value) && len(last) > 0 &&
-			(last[0].Origin != b.template.Origin || last[0].Line != b.template.Line) && isOdd(last[0].text) {
-			b.template = last[0].Position // a helper has printed the value
-		}
+	if s.rule == finding.InvalidSyntax && !spans[0].isAction && indentAt(text, from)%2 == 1 {
 		return b
 	}
-	b.template, b.value = best.span.Position, best.setting
-	b.isValue = !isTemplatesFault(best, spans, s)
+	if best != nil {
+		b.template, b.value, b.isValue = best.span.Position, best.setting, !isTemplatesFault(best, spans, s)
+	}
+	if !b.isValue && !s.isKey && !object.IsCollection(s.value) {
+		for _, each := range spans[min(1, len(spans)):] { // the first has the key
+			text, _, _ := strings.Cut(each.text, " #")
+			if text = strings.Trim(text, `"' `); (best == nil || !each.isAction) && isOdd(strings.Trim(text, "-.")) &&
+				strings.Contains(fmt.Sprint(s.value), text) {
+				b.template = each.Position
+			}
+		}
+	}
 	return b
 }
 

@@ -83,10 +83,3 @@ func withStandIns(obj *object.Object, draw int) object.Document {
 	}
 	return doc
 }
-
-// withOwner adds what Helm adds to each object that it applies.
-func (r *rendering) withOwner(doc object.Document) object.Document {
-	doc = object.NewPath("metadata", "labels", "app.kubernetes.io/managed-by").Set(doc, "Helm")
-	doc = object.NewPath("metadata", "annotations", "meta.helm.sh/release-name").Set(doc, r.Name)
-	return object.NewPath("metadata", "annotations", "meta.helm.sh/release-namespace").Set(doc, r.Namespace)
-}

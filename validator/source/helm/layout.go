@@ -11,6 +11,11 @@ import (
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
+// indentAt counts the bytes before an offset on its line.
+func indentAt(text string, offset int) int {
+	return offset - strings.LastIndexByte(text[:offset], '\n') - 1
+}
+
 // keyIndentOf counts a list item's dash as indentation.
 func keyIndentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " -")) }
 
@@ -32,7 +37,7 @@ func linesAbove(text string, offset int) func(yield func(int, string) bool) {
 // isMisplaced reports whether the line that starts at offset is at no level that is open, or beside a key that
 // it is meant to be within.
 func isMisplaced(text string, offset int) bool {
-	own, isNearest := offset-strings.LastIndexByte(text[:offset], '\n')-1, true
+	own, isNearest := indentAt(text, offset), true
 	for _, line := range linesAbove(text, offset) {
 		opens := isNearest && (strings.HasSuffix(line, ":") || strings.ContainsAny(line[max(len(line)-2, 0):], "|>"))
 		switch {
@@ -72,7 +77,7 @@ func misplacedAction(pieces []worker.Piece, offset int) (worker.Position, bool) 
 // causeOfSyntax returns the offset of the line that most likely keeps the one at offset from being parsed: one above it
 // that is indented by an odd amount, or that a value of the wrong shape has printed.
 func causeOfSyntax(pieces []worker.Piece, text string, offset int) int {
-	own := offset - strings.LastIndexByte(text[:offset], '\n') - 1
+	own := indentAt(text, offset)
 	isPrinted := func(offset int) bool {
 		return slices.ContainsFunc(spansOf(pieces, offset, offset+1), func(s span) bool { return s.isAction && s.text != "" })
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 type manifestKey struct {
-	text  string
-	isCRD bool
+	text           string
+	isCRD, isHelm3 bool
 }
 
 // A parsedManifest is what one template has printed. Releases that print the same share it.
@@ -40,11 +40,17 @@ type parsedObject struct {
 	again func() *object.Object
 }
 
-func (c *Charts) parse(m worker.Manifest) *parsedManifest {
-	return c.manifests.Get(manifestKey{m.Text, m.IsCRD}, func() *parsedManifest {
+func (r *rendering) parse(m worker.Manifest) *parsedManifest {
+	return r.charts.manifests.Get(manifestKey{m.Text, m.IsCRD, r.isHelm3}, func() *parsedManifest {
 		p := &parsedManifest{}
 		var faults finding.Collector
 		for start, text := range documentsOf(m) {
+			if r.isHelm3 {
+				text = strings.TrimRightFunc(text, unicode.IsSpace)
+			}
+			if !m.IsCRD {
+				text += "\n" // which a block of text at its end takes in
+			}
 			mayIgnore := strings.Contains(text, "fleetvet:ignore")
 			again := sync.OnceValue(func() []*object.Object { return manifest.ParseRendered(start, text, nil) })
 			for i, obj := range manifest.ParseRendered(start, text, &faults) {

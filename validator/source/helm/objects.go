@@ -25,7 +25,7 @@ type renderedObject struct {
 func (r *rendering) objectsOf(result *worker.Result) (objects []*renderedObject) {
 	for _, m := range result.Manifests {
 		counts := map[string]int{}
-		for _, obj := range r.charts.parse(m).objects {
+		for _, obj := range r.parse(m).objects {
 			objects = append(objects, &renderedObject{obj, r, m, counts[obj.ref.Kind]})
 			counts[obj.ref.Kind]++
 		}
@@ -51,21 +51,17 @@ func (o *renderedObject) order() int {
 }
 
 func (r *rendering) makeObjects() (objects []render.Object) {
-	r.objects = r.objectsOf(r.result)
 	var others []*renderedObject
 	if r.needsSecondDraw() {
 		job := r.job
 		job.Draw = 1
 		others = r.objectsOf(r.run(job))
 	}
-	if len(r.objects) > 0 {
-		r.derived = r.findDerived()
-	}
-	hidden := r.secretValues()
+	hidden := r.secretLayers()
 	for i, obj := range r.objects {
 		made := render.Object{
 			JSON: obj.applied(), Source: func(*object.Object) object.Source { return obj }, Way: r.Way,
-			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Hidden: hidden,
+			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Hide: hidden.of(obj).hideIn,
 		}
 		if len(others) == len(r.objects) && others[i].parsedObject != obj.parsedObject {
 			made.Redrawn = others[i].applied()
@@ -90,7 +86,7 @@ func (r *rendering) needsSecondDraw() bool {
 // applied returns the object with what a scope cannot add by itself: the release's namespace, and on a live
 // cluster the marks of Helm's that the old object has too.
 func (o *renderedObject) applied() []byte {
-	isOwned := o.job.HasCluster && !o.isHook && !o.manifest.IsCRD
+	isOwned := o.isOwned()
 	needsNamespace := o.needsNamespace(o.ref, o.target.Schemas)
 	if !isOwned && !needsNamespace {
 		return o.json

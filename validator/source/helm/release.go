@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
@@ -39,6 +41,8 @@ type ReleaseSpec struct {
 	IsStored bool
 	// StorageNamespace is where that Secret is, if not in Namespace.
 	StorageNamespace string
+	// HeedsOwners says that an install, or an upgrade, does not take over live objects, as under --take-ownership.
+	HeedsOwners struct{ OnInstall, OnUpgrade bool }
 	// Way is how the objects are applied. Empty stands for the target's or, for a stored release, either Helm.
 	Way scope.Way
 
@@ -48,6 +52,8 @@ type ReleaseSpec struct {
 	At object.Location
 	// isAlone says that nobody has given values, or said that the chart is installed without any.
 	isAlone bool
+	// isUnnamed says that its name is a guess.
+	isUnnamed bool
 }
 
 // A rendering is a release on one target. It is not modified once it is made.
@@ -60,28 +66,30 @@ type rendering struct {
 	result *worker.Result
 	// run does a variant of the job.
 	run func(worker.Job) *worker.Result
+	// with renders a variant of the release.
+	with   func(values []Layer, isHelm3 bool) *rendering
+	trials func() []trial
 	// trace is made when the first finding needs a line.
 	trace   func() *trace
 	objects []*renderedObject
-	// secrets are the texts that messages must not quote.
-	secrets func() []string
-	// derived are the texts of its objects that come from secret values.
-	derived []string
+	// secrets are what messages must not quote.
+	secrets func() secrets
+	// byHelm3 is the same release as Helm 3 renders it. On that one, byHelm4 is set if Helm 4 refuses the release.
+	isHelm3 bool
+	byHelm3 func() *rendering
+	byHelm4 *rendering
+	// disowned are the findings about live objects that are not the release's.
+	disowned []finding.Finding
 }
 
 // Render returns the objects of a release. It is safe for concurrent use.
 func (c *Charts) Render(ctx context.Context, release ReleaseSpec, target render.Target) render.Output {
-	r := &rendering{ReleaseSpec: release, charts: c, chart: c.open(ctx, release.Chart, release.Root, nil), target: target}
-	r.Name = cmp.Or(r.Name, r.chart.releaseName())
-	r.Namespace = cmp.Or(r.Namespace, target.Namespace, "default")
-	if r.Way = cmp.Or(r.Way, target.Way); r.Way == "" && r.IsStored {
-		r.Way = scope.Helm
+	r := c.render(ctx, release, target, target.Way == scope.Helm3 && release.Way != scope.Helm4)
+	if r.mayBeHelm3() && r.isRefused() && r.byHelm3().err() == nil {
+		r.byHelm3().byHelm4, r.isAlone = r, false
+		r = r.byHelm3()
 	}
-	r.run = func(job worker.Job) *worker.Result {
-		return r.chart.Render(ctx, job, func(query worker.Query) ([]byte, error) { return r.lookup(ctx, query, job.Draw) })
-	}
-	r.trace, r.secrets = sync.OnceValue(r.makeTrace), sync.OnceValue(r.findSecrets)
-	r.render(ctx)
+	r.checkOwners(ctx)
 
 	output := render.Output{
 		Files: slices.Clone(r.chart.files), Folders: r.chart.folders, Prunes: r.IsStored, Suits: r.suits, Report: r.report,
@@ -95,6 +103,28 @@ func (c *Charts) Render(ctx context.Context, release ReleaseSpec, target render.
 	return output
 }
 
+func (c *Charts) render(ctx context.Context, release ReleaseSpec, target render.Target, isHelm3 bool) *rendering {
+	r := &rendering{ReleaseSpec: release, charts: c, chart: c.open(ctx, release.Chart, release.Root, nil), target: target}
+	r.Name, r.isHelm3 = cmp.Or(r.Name, r.chart.releaseName()), isHelm3
+	r.Namespace = cmp.Or(r.Namespace, target.Namespace, "default")
+	if r.Way = cmp.Or(r.Way, target.Way); r.Way == "" && r.IsStored {
+		r.Way = scope.Helm
+	}
+	r.run = func(job worker.Job) *worker.Result {
+		return r.chart.Render(ctx, job, func(query worker.Query) ([]byte, error) { return r.lookup(ctx, query, job.Draw) })
+	}
+	r.trace, r.secrets = sync.OnceValue(r.makeTrace), sync.OnceValue(r.findSecrets)
+	r.with = func(values []Layer, isHelm3 bool) *rendering {
+		other := release
+		other.Values = values
+		return c.render(ctx, other, target, isHelm3)
+	}
+	r.byHelm3, r.trials = sync.OnceValue(func() *rendering { return r.with(r.Values, true) }), sync.OnceValue(r.makeTrials)
+	r.render(ctx)
+	r.objects = r.objectsOf(r.result)
+	return r
+}
+
 func (r *rendering) render(ctx context.Context) {
 	r.result = &worker.Result{}
 	if r.chart.Failure != nil {
@@ -106,13 +136,8 @@ func (r *rendering) render(ctx context.Context) {
 	r.job = worker.Job{
 		Name: r.Name, Namespace: r.Namespace, Version: r.Version, Revision: r.revision(ctx),
 		KubeVersion: r.kubeVersion(), APIs: r.apisOn(r.target),
-		IsHelm3: r.Way == scope.Helm3, WithCRDs: !r.SkipsCRDs, IsStored: r.IsStored, SkipsSchema: r.SkipsSchema,
-		HasCluster: r.IsStored && r.target.Live != nil, SkipsDefaults: r.SkipsDefaults,
-	}
-	for _, layer := range r.Values {
-		if !layer.IsUnknown {
-			r.job.Values = append(r.job.Values, layer.forWorker())
-		}
+		IsHelm3: r.isHelm3, WithCRDs: !r.SkipsCRDs, IsStored: r.IsStored, SkipsSchema: r.SkipsSchema,
+		HasCluster: r.IsStored && r.target.Live != nil, SkipsDefaults: r.SkipsDefaults, Values: r.forWorker(r.Values),
 	}
 	r.result = r.run(r.job)
 	// On an upgrade, many charts insist on the password that lookup would find in a cluster.
@@ -134,10 +159,14 @@ func (r *rendering) err() error {
 		return errors.New(r.result.Failures[0].Message)
 	case r.hasBrokenLayer():
 		return errors.New("its values cannot be read")
-	case slices.ContainsFunc(r.result.Manifests, func(m worker.Manifest) bool { return r.charts.parse(m).isBroken }):
+	case r.hasBrokenManifest():
 		return errors.New("some of what it renders is no Kubernetes object")
 	}
 	return nil
+}
+
+func (r *rendering) hasBrokenManifest() bool {
+	return slices.ContainsFunc(r.result.Manifests, func(m worker.Manifest) bool { return r.parse(m).isBroken })
 }
 
 // missing returns the dependencies that could not be had, unless the values turn them off.
@@ -179,9 +208,15 @@ func (r *rendering) defines(api string) bool {
 	return slices.ContainsFunc(r.objects, func(obj *renderedObject) bool { return slices.Contains(obj.apis, api) })
 }
 
+// kubeVersion has a patch release only where that is known.
 func (r *rendering) kubeVersion() string {
-	given, _ := schemas.ParseRelease(r.KubeVersion) // which is 0 for none
-	return cmp.Or(given, r.target.Schemas.Release).String()
+	if _, err := schemas.ParseRelease(r.KubeVersion); err == nil {
+		return strings.TrimPrefix(r.KubeVersion, "v")
+	}
+	if own, isOwn := strings.CutPrefix(r.target.Schemas.GitVersion, "v"+r.target.Schemas.Release.String()+"."); isOwn {
+		return r.target.Schemas.Release.String() + "." + own
+	}
+	return r.target.Schemas.Release.String()
 }
 
 // apisOn returns them in order.

@@ -112,6 +112,7 @@ func (r *Renderer) Render(ctx context.Context, unit render.Unit, target render.T
 	}
 	release.isAlone = !slices.ContainsFunc(release.Values, func(layer Layer) bool { return len(layer.Values) > 0 })
 	release.IsStored = slices.Contains([]scope.Way{"", scope.Helm3, scope.Helm4}, target.Way)
+	release.isUnnamed, release.HeedsOwners.OnInstall, release.HeedsOwners.OnUpgrade = release.Name == "", true, true
 	output := r.charts.Render(ctx, release, target)
 	output.Objects = slices.DeleteFunc(output.Objects, func(obj render.Object) bool {
 		return r.ignores(obj.Source(nil).Start().File)

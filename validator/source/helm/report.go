@@ -32,12 +32,10 @@ func (r *rendering) report(to *finding.Collector) {
 	for _, reason := range r.result.Unchecked {
 		to.Incomplete(r.name(), fetch.Shown(reason))
 	}
-	for _, failure := range r.result.Failures {
-		r.reportFailure(to, failure)
+	if r.reportRefusals(to); r.byHelm4 != nil {
+		r.byHelm4.reportAsHelm4s(to)
 	}
-	for _, m := range r.result.Manifests {
-		r.reportFaults(to, m)
-	}
+	to.Add(r.disowned...)
 	if size := r.result.StoredSize; size > 0 {
 		found := finding.ReleaseTooLarge.At(nil, "the release takes %.1f MiB as Helm stores it, and a Secret holds 1 MiB",
 			float64(size)/(1<<20))
@@ -45,6 +43,15 @@ func (r *rendering) report(to *finding.Collector) {
 	}
 	r.reportUnread(to)
 	r.reportFloats(to)
+}
+
+func (r *rendering) reportRefusals(to *finding.Collector) {
+	for _, failure := range r.result.Failures {
+		r.reportFailure(to, failure)
+	}
+	for _, m := range r.result.Manifests {
+		r.reportFaults(to, m)
+	}
 }
 
 // name is what gaps call the release. Those of a chart's own are the same for each set of its values.
@@ -93,6 +100,14 @@ func (r *rendering) reportFailure(to *finding.Collector, failure worker.Failure)
 	}
 	found := finding.ChartFailed.At(nil, "%s", failure.Message)
 	found.Targets = []finding.TargetRef{r.target.Ref()}
+	if failure.Cause != worker.Unknown && failure.Key == "" && !failure.IsSyntax && !r.mayBeMended(failure) &&
+		r.outlastsUnknowns(failure) {
+		isMended := func(other *rendering) bool { return other.result.Failures == nil }
+		if found, isSlip := r.blameSlip(found, blame{template: failure.At, isText: true}, isMended); isSlip {
+			to.Add(found)
+			return
+		}
+	}
 	switch cause := failure.Cause; {
 	case cause == worker.Unknown:
 		to.Incomplete(r.name(), failure.Message)
@@ -138,7 +153,7 @@ func (r *rendering) blameFor(failure worker.Failure) blame {
 
 // reportFaults moves what is wrong with the text of a manifest to the line that has printed it.
 func (r *rendering) reportFaults(to *finding.Collector, m worker.Manifest) {
-	faults := r.charts.parse(m).faults
+	faults := r.parse(m).faults
 	file, _ := r.locate(worker.Position{Origin: m.Origin})
 	for _, gap := range faults.Skipped {
 		to.Skip(file.File, gap.Reason)
@@ -151,7 +166,7 @@ func (r *rendering) reportFaults(to *finding.Collector, m worker.Manifest) {
 		if found.Rule == finding.RepeatedKey { // whose message has a line of the output
 			found.Message = finding.Quote(found.Path.Last().Key) + " is printed twice, so its first value is lost"
 		}
-		to.Add(r.place(found, r.blame(m, s)))
+		to.Add(r.placeOrBlameSlip(found, r.blame(m, s), func(other *rendering) bool { return other.err() == nil }))
 	}
 }
 

@@ -59,7 +59,11 @@ func (o *renderedObject) Amend(found finding.Finding, path object.Path) finding.
 	s.isKey = found.IsAboutKey() && len(written) == len(path) && path.String() != "apiVersion"
 	s.value, _ = written.Get(obj.Content)
 	s.isAbsent = len(written) < len(path)
-	found = o.place(found, o.blame(o.manifest, s))
+	isMended := func(other *rendering) bool { return other.differsAt(o, path) }
+	found = o.placeOrBlameSlip(found, o.blame(o.manifest, s), isMended)
+	if found.IsError() && o.isOnlyHelm4s(path) {
+		found = onlyHelm4s(found)
+	}
 	found.HasIgnoreComment = found.HasIgnoreComment || o.Ignores(found.Rule.ID, path)
 	if len(found.Path) == len(path) && !slices.Equal(found.Path, path) { // a key is hidden, which a value's name may have
 		found.Related = nil
@@ -97,7 +101,7 @@ func (r *rendering) place(found finding.Finding, b blame) finding.Finding {
 		(b.value == nil || b.value.rank == 0) {
 		found.Severity = finding.Info
 	}
-	return finding.Hide(found, r.secrets())
+	return r.secrets().hide(found)
 }
 
 // whichValues tells a release from the others of its chart.

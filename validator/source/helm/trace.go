@@ -14,6 +14,7 @@ import (
 type trace struct {
 	manifests map[string]*tracedManifest
 	values    object.Document
+	slips     []worker.Slip
 }
 
 func (r *rendering) makeTrace() *trace {
@@ -23,7 +24,7 @@ func (r *rendering) makeTrace() *trace {
 		job.IsTraced = true
 		result = r.run(job)
 	}
-	t := &trace{manifests: map[string]*tracedManifest{}}
+	t := &trace{manifests: map[string]*tracedManifest{}, slips: result.Slips}
 	_ = json.Unmarshal(result.Values, &t.values) // without a trace, a finding is at the top of its template
 	for _, m := range result.Manifests {
 		traced := &tracedManifest{Manifest: m, lineStarts: []int{0}, starts: []int{0}}

@@ -38,6 +38,8 @@ type Layer struct {
 
 	set      string
 	isString bool
+	// isLater says that it is not the first document of its file, which is all that Helm 3 reads.
+	isLater bool
 	// original, text and nodes are those of File, and err is why that is of no use.
 	original *manifest.Original
 	text     []byte
@@ -98,14 +100,16 @@ var (
 
 // ParseValues is ReadValues for a file that has been read.
 func ParseValues(path string, text []byte) []Layer {
-	text = manifest.AsUTF8(text)
+	if text = manifest.AsUTF8(text); !bytes.Contains(text, []byte("\n")) { // a comment would hide all that follows
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	file := manifest.NewOriginal(path, text)
 	layers := []Layer{{File: path, original: file}} // it counts as read, though it may be empty
 	nodes := sync.OnceValue(func() []manifest.Text { return manifest.Texts(path, text) })
-	for _, doc := range file.Values() {
+	for i, doc := range file.Values() {
 		values, isMap := doc.Content.(object.Document)
 		layer := Written(values, doc.Source, nil)
-		layer.File, layer.original, layer.text, layer.nodes = path, file, text, nodes
+		layer.File, layer.original, layer.text, layer.nodes, layer.isLater = path, file, text, nodes, i > 0
 		if doc.Content == nil && file.IsBroken() {
 			layer.err = errSyntax
 		} else if doc.Content != nil && !isMap {
@@ -116,13 +120,20 @@ func ParseValues(path string, text []byte) []Layer {
 	return layers
 }
 
-func (l Layer) forWorker() worker.Values {
-	values := worker.Values{Set: l.set, IsString: l.isString, IsSecret: l.IsSecret}
-	if l.set == "" {
-		values.JSON, _ = json.Marshal(l.Values) // a document holds only what JSON can
+func (r *rendering) forWorker(layers []Layer) (all []worker.Values) {
+	for _, l := range layers {
+		values := worker.Values{Set: l.set, IsString: l.isString, IsSecret: l.IsSecret}
+		if l.set == "" {
+			values.JSON, _ = json.Marshal(l.Values) // a document holds only what JSON can
+		}
+		if !l.IsUnknown && r.reads(l) {
+			all = append(all, values)
+		}
 	}
-	return values
+	return all
 }
+
+func (r *rendering) reads(l Layer) bool { return !r.isHelm3 || !l.isLater }
 
 func (r *rendering) hasBrokenLayer() bool {
 	return slices.ContainsFunc(r.Values, func(layer Layer) bool { return layer.err != nil })
@@ -169,7 +180,8 @@ func (r *rendering) settingOf(name object.Path) *setting {
 	for _, path := range paths {
 		for i, layer := range slices.Backward(r.Values) {
 			// --set pads a list with nulls.
-			if value, has := path.Get(layer.Values); has && (value != nil || layer.set == "" || !path.Last().IsIndex) {
+			if value, has := path.Get(layer.Values); has && r.reads(layer) &&
+				(value != nil || layer.set == "" || !path.Last().IsIndex) {
 				return &setting{layer, i + 1, path, name}
 			}
 		}
@@ -178,7 +190,7 @@ func (r *rendering) settingOf(name object.Path) *setting {
 				continue
 			}
 			for _, layer := range slices.Backward(r.defaultsOf(sub)) {
-				if _, has := path[len(sub.Prefix):].Get(layer.Values); has && layer.At != nil {
+				if _, has := path[len(sub.Prefix):].Get(layer.Values); has && layer.At != nil && r.reads(layer) {
 					return &setting{layer, 0, path[len(sub.Prefix):], name}
 				}
 			}
@@ -206,7 +218,8 @@ func (s *setting) lineOf(at object.Location, line string) object.Location {
 	}
 	lines := strings.Split(string(s.text), "\n")
 	for i := at.Line; i < min(len(lines), at.Line+length+1); i++ {
-		if strings.TrimSpace(lines[i]) == line {
+		if strings.TrimLeft(strings.TrimSpace(lines[i]), "- ") == strings.TrimLeft(line, "- ") &&
+			strings.Contains(lines[i], line) {
 			return object.Location{File: at.File, Line: i + 1, Column: strings.Index(lines[i], line) + 1}
 		}
 	}

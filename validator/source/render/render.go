@@ -87,8 +87,8 @@ type Object struct {
 	Revealed []byte
 	// Redrawn is JSON with other stand-ins for its random values, if it has any and there is an old object.
 	Redrawn []byte
-	// Hidden are texts that it may have from a Secret.
-	Hidden []string
+	// Hide, if set, takes what it may have from a Secret out of its content.
+	Hide func(object.Document) object.Document
 	// Only is not a renderer's to set. It lists the targets that get the object, unless all of its unit's do.
 	Only []Destination
 }

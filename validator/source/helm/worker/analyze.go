@@ -141,6 +141,9 @@ var secretKind = regexp.MustCompile(`kind"?:? *["']?Secret\b|stringData`)
 
 // analyze takes in the subcharts that are turned off too: their values are not mistakes.
 func (r *rendering) analyze() *read {
+	if r.reads != nil {
+		return r.reads
+	}
 	a := &analysis{
 		root: &read{}, trees: map[string][]*parse.Tree{}, visited: map[visit]bool{}, active: map[*parse.Tree]int{},
 		secrets: map[*parse.Tree]bool{}, steps: 2_000_000,
@@ -159,6 +162,7 @@ func (r *rendering) analyze() *read {
 	if a.steps <= 0 {
 		a.root.isWhole, a.root.inSecret = true, true
 	}
+	r.reads = a.root
 	return a.root
 }
 

@@ -1,18 +1,9 @@
 package worker
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/fleetvet/fleetvet/validator/finding"
-	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 var (
@@ -41,6 +32,11 @@ func (r *rendering) explain(err error) Failure {
 		if failure.Cause, failure.Message = Needed, match[4]; match[1] == "parse" {
 			if opening := started.FindStringSubmatch(text); opening != nil {
 				place(opening[1], opening[2])
+			}
+			if file := r.templates[match[2]]; file != nil && strings.HasPrefix(match[4], "comment ends") {
+				rest := strings.SplitAfterN(string(file.Data), "\n", failure.At.Line)
+				comment, _, _ := strings.Cut(rest[len(rest)-1], "*/")
+				failure.At.Line += strings.Count(comment, "\n") // Go names the line that it starts on
 			}
 			failure.IsSyntax = true
 			failure.Cause, failure.Message = Broken, "the template cannot be parsed: "+started.ReplaceAllString(match[4], "")
@@ -77,96 +73,4 @@ func (r *rendering) explain(err error) Failure {
 		failure.Cause = again.Cause
 	}
 	return failure
-}
-
-const (
-	shortestSecret = 4
-	longestMessage = 600
-)
-
-var (
-	secretName = regexp.MustCompile(`(?i)pass|secret|token|credential|key$|auth`)
-	word       = regexp.MustCompile(`[^\s"'(),:;=\[\]{}<>]{4,}`)
-)
-
-// hideSecrets takes out of the failures each value that may end in a Secret. With no objects to look at, that is
-// one that a Secret's template reads, or whose name says so.
-func (r *rendering) hideSecrets() {
-	secrets, open := map[string]bool{}, r.Name+" "+r.Namespace+" v"+r.KubeVersion+".0"
-	note := func(root any, isSecret func(object.Path) bool) {
-		var shown strings.Builder
-		object.Walk(root, func(path object.Path, value any) {
-			shown.WriteString(" " + path.String())
-			if _, isBool := value.(bool); value == nil || isBool || object.IsCollection(value) {
-				return
-			}
-			if text := fmt.Sprint(value); !isSecret(path) {
-				shown.WriteString(" " + text)
-			} else if len(text) >= shortestSecret {
-				secrets[text] = true
-			}
-		})
-		open += shown.String()
-	}
-	var values any
-	_ = json.Unmarshal(r.Result.Values, &values) // there are none if they could not be merged
-	reads := r.analyze()
-	note(values, func(path object.Path) bool {
-		return reads.isSecret(path) || secretName.MatchString(path.String())
-	})
-	for _, layer := range r.Job.Values {
-		if own, _ := merge([]Values{layer}); layer.IsSecret {
-			note(own, func(object.Path) bool { return true })
-		}
-	}
-	var written strings.Builder
-	for _, file := range r.templates {
-		written.Write(file.Data)
-	}
-	open += written.String()
-	maps.DeleteFunc(secrets, func(text string, _ bool) bool { return strings.Contains(written.String(), text) })
-	var pairs []string
-	for _, text := range slices.SortedFunc(maps.Keys(secrets), func(a, b string) int {
-		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
-	}) {
-		quoted, oneLine := strconv.Quote(text), strings.Join(strings.Fields(text), " ")
-		encoded := base64.StdEncoding.EncodeToString([]byte(text))
-		for _, form := range []string{text, cmp.Or(oneLine, text), quoted[1 : len(quoted)-1], encoded} {
-			pairs = append(pairs, form, finding.Hidden)
-		}
-	}
-	for i := range r.Failures {
-		failure := &r.Failures[i]
-		if failure.Cause == Incompatible || failure.Cause == Unknown {
-			continue
-		}
-		failure.Message = strings.NewReplacer(pairs...).Replace(failure.Message)
-		if slices.ContainsFunc(failure.Reads, func(path object.Path) bool { return holdsAny(values, path, secrets) }) {
-			failure.Message = hideDerived(failure.Message, open)
-		}
-		if runes := []rune(failure.Message); len(runes) > longestMessage {
-			failure.Message = string(runes[:longestMessage]) + "…"
-		}
-	}
-}
-
-func holdsAny(values any, path object.Path, texts map[string]bool) (holds bool) {
-	value, _ := path.Get(values)
-	object.Walk(value, func(_ object.Path, leaf any) {
-		holds = holds || !object.IsCollection(leaf) && texts[fmt.Sprint(leaf)]
-	})
-	return holds
-}
-
-// hideDerived hides each word that is not known to be harmless: a template may have cut or changed a secret.
-func hideDerived(message, open string) string {
-	const goWords = "hidden error calling wrong type for value; expected string; interface can't evaluate field range " +
-		"iterate over pointer evaluating invalid float64 int64 bool incompatible types comparison parsing syntax " +
-		"template associated with gotpl include executing"
-	return word.ReplaceAllStringFunc(message, func(text string) string {
-		if strings.Contains(goWords, text) || strings.Contains(open, text) {
-			return text
-		}
-		return finding.Hidden
-	})
 }

@@ -21,6 +21,8 @@ type loaded struct {
 	root    *chart.Chart
 	failure *Failure
 	names   map[string]string
+	// archives are the charts that came packaged.
+	archives []*chart.Chart
 	// origins holds each file of each chart, by which the copies of a chart are known too.
 	origins map[*common.File]Origin
 	parsed  map[*common.File]*parsedFile
@@ -52,7 +54,9 @@ func (l *loaded) add(files *Files) (c *chart.Chart) {
 		l.failure = cmp.Or(l.failure, loadFailure(files, err))
 		return nil
 	}
-	l.names[files.Path] = c.Name()
+	if l.names[files.Path] = c.Name(); files.Archive != nil {
+		l.archives = append(l.archives, c)
+	}
 	l.name(c, Origin{Path: files.Path})
 	for _, sub := range files.Subcharts {
 		if dependency := l.add(sub); dependency != nil {
@@ -109,6 +113,18 @@ func (l *loaded) summary() *Summary {
 		s.Missing = append(s.Missing, Dependency{wanted.Name, wanted.Alias, lockedVersion(l.root, wanted), wanted.Repository})
 	}
 	return s
+}
+
+func (l *loaded) unpacked() map[Origin][]byte {
+	files, size := map[Origin][]byte{}, int64(0)
+	for _, c := range l.archives {
+		for _, file := range c.Raw {
+			if files[l.origins[file]], size = file.Data, size+int64(len(file.Data)); size > archive.MaxDecompressedChartSize {
+				return nil
+			}
+		}
+	}
+	return files
 }
 
 func missing(c *chart.Chart) []*chart.Dependency {

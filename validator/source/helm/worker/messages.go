@@ -36,7 +36,7 @@ type Job struct {
 	// Revision is 1 for an install.
 	Revision int
 	Values   []Values
-	// KubeVersion is a minor release, and APIs what it serves, as .Capabilities lists it.
+	// KubeVersion may lack its patch release, and APIs are what it serves, as .Capabilities lists it.
 	KubeVersion                       string
 	APIs                              []string
 	IsHelm3, WithCRDs, IsStored       bool
@@ -77,6 +77,8 @@ type Result struct {
 	StoredSize int
 	// Values is JSON: all that the templates were given. It is set with a trace.
 	Values []byte
+	// Slips are set with a trace or a failure.
+	Slips []Slip
 }
 
 // An Origin is a file within the Files of that Path.
@@ -119,6 +121,13 @@ type Subchart struct {
 type UnreadValue struct {
 	Path object.Path
 	// Meant is the key, or the path, that the chart reads in its place.
+	Meant string
+}
+
+// A Slip is a value that may be a mistake: its key is a typo for Meant or, without that, it is a text that turns a
+// switch on, as "false" does.
+type Slip struct {
+	Path  object.Path
 	Meant string
 }
 
@@ -166,21 +175,22 @@ type Query struct {
 	URL string
 }
 
-// A request asks for a summary, unless it has a job.
+// A request asks for a summary, unless it has a job or unpacks.
 type request struct {
 	Chart uint64
 	// Files is nil if the worker has the chart already. It forgets all but those of Keep.
-	Files   *Files
-	Keep    []uint64
-	Job     *Job
-	IsBrief bool
+	Files            *Files
+	Keep             []uint64
+	Job              *Job
+	IsBrief, Unpacks bool
 }
 
 // A reply has one of its fields set. After a Query, the worker waits for an answer.
 type reply struct {
-	Summary *Summary
-	Result  *Result
-	Query   *Query
+	Summary  *Summary
+	Result   *Result
+	Query    *Query
+	Unpacked map[Origin][]byte
 }
 
 type answer struct {

@@ -37,23 +37,29 @@ type Lookup func(Query) ([]byte, error)
 
 // Summarize loads the chart.
 func (c *Chart) Summarize(ctx context.Context) Summary {
-	got, err := c.ask(ctx, nil, nil)
+	got, err := c.ask(ctx, request{}, nil)
 	if err != nil {
 		return Summary{Failure: &Failure{Cause: Unknown, Message: err.Error()}}
 	}
 	return *got.Summary
 }
 
+// Unpack returns the files in the chart's archives, or none if they are past a limit.
+func (c *Chart) Unpack(ctx context.Context) map[Origin][]byte {
+	got, _ := c.ask(ctx, request{Unpacks: true}, nil) // a rendering says why
+	return got.Unpacked
+}
+
 // Render does a job. lookup is asked about objects only if that has a cluster.
 func (c *Chart) Render(ctx context.Context, job Job, lookup Lookup) *Result {
-	got, err := c.ask(ctx, &job, lookup)
+	got, err := c.ask(ctx, request{Job: &job}, lookup)
 	if err != nil {
 		return &Result{Failures: []Failure{{Cause: Unknown, Message: err.Error()}}}
 	}
 	return got.Result
 }
 
-func (c *Chart) ask(ctx context.Context, job *Job, lookup Lookup) (reply, error) {
+func (c *Chart) ask(ctx context.Context, sent request, lookup Lookup) (reply, error) {
 	slots <- struct{}{}
 	defer func() { <-slots }()
 	p, err := take(c.id)
@@ -61,7 +67,7 @@ func (c *Chart) ask(ctx context.Context, job *Job, lookup Lookup) (reply, error)
 		return reply{}, fmt.Errorf("no process can be started to render it: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = p.command.Process.Kill() })()
-	sent := request{Chart: c.id, Job: job, IsBrief: c.wasStopped.Load()}
+	sent.Chart, sent.IsBrief = c.id, c.wasStopped.Load()
 	if !slices.Contains(p.kept, c.id) {
 		sent.Files, p.kept = c.files, append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
 	}

@@ -33,6 +33,8 @@ type rendering struct {
 	templates map[string]*common.File
 	// given are the user's values, and values those with the chart's own.
 	given, values map[string]any
+	// reads is made by analyze.
+	reads *read
 	// tracer is nil unless the job is traced.
 	tracer *tracer
 	// lookupError is why the cluster gave no answer.
@@ -52,6 +54,9 @@ func (l *loaded) render(job Job, ask func(Query) (map[string]any, error)) *Resul
 	if r.Failures == nil {
 		r.execute(top)
 	}
+	if r.Failures != nil || r.IsTraced {
+		r.Slips = r.slips()
+	}
 	if r.Failures != nil {
 		r.hideSecrets()
 	}
@@ -66,6 +71,9 @@ func (r *rendering) prepare() (top common.Values, err error) {
 	if r.chart = copyOf(r.root); r.Version != "" {
 		r.chart.Metadata.Version = r.Version
 	}
+	if r.IsHelm3 {
+		keepFirstDocuments(r.chart)
+	}
 	if r.SkipsDefaults {
 		r.chart.Values = map[string]any{}
 	}
@@ -78,6 +86,11 @@ func (r *rendering) prepare() (top common.Values, err error) {
 	}
 	if top, err = util.ToRenderValuesWithSchemaValidation(r.chart, r.given, options, nil, true); err != nil {
 		return nil, err
+	}
+	if r.IsHelm3 {
+		if top["Values"], err = coalesceAsHelm3(r.chart, r.given); err != nil {
+			return nil, err
+		}
 	}
 	values, _ := top["Values"].(common.Values)
 	r.values, top["Capabilities"] = values, r.capabilities()
@@ -200,17 +213,21 @@ func (r *rendering) capabilities() *capabilities {
 	}
 	helm := common.DefaultCapabilities.HelmVersion
 	if helm.Version += ".0"; r.IsHelm3 {
-		helm.Version = "v3.19.0"
+		helm.Version = helm3Version
 	}
 	return &capabilities{r.kubeVersion(), apis, helm}
 }
 
-// kubeVersion gives the target, whose patch release is not known, the benefit of the doubt.
+// kubeVersion gives a target whose patch release is not known the benefit of the doubt.
 func (r *rendering) kubeVersion() common.KubeVersion {
 	wanted := r.chart.Metadata.KubeVersion
 	for patch := range 40 {
-		version, _ := common.ParseKubeVersion(fmt.Sprintf("v%s.%d", r.KubeVersion, patch)) // which is one
-		if wanted == "" || chartutil.IsCompatibleRange(wanted, version.String()) {
+		text := "v" + r.KubeVersion
+		if strings.Count(text, ".") < 2 {
+			text += fmt.Sprint(".", patch)
+		}
+		version, err := common.ParseKubeVersion(text)
+		if err == nil && (wanted == "" || chartutil.IsCompatibleRange(wanted, version.String())) {
 			return *version
 		}
 	}

@@ -226,15 +226,16 @@ func (t *tracer) place(failure *Failure) {
 	failure.At, failure.Reads = c.action.Position, ReadsOf(c.action)
 	stuck, _ := c.stuck.Get(t.values)
 	switch {
-	case failure.Cause == Needed && t.isBlind:
-		failure.Cause = NotLookedUp
 	case failure.Cause == Needed && c.stuck != nil && t.isTypo(c.stuck):
 		failure.Cause = Broken
+	case failure.Cause == Needed && t.isBlind:
+		failure.Cause = NotLookedUp
 	case c.stuck != nil && stuck != nil && strings.Contains(failure.Message, "field "+c.wanted):
 		failure.Value = c.stuck
 	case failure.Cause == Refused && wrongType.MatchString(failure.Message):
 		for _, path := range c.action.Reads {
-			if value, _ := path.Get(t.values); value != nil && len(path) > 0 && failure.Value == nil {
+			if value, _ := path.Get(t.values); value != nil && len(path) > 0 &&
+				(failure.Value == nil || strings.Contains(failure.Message, "."+path.String()+">")) {
 				failure.Value = path
 			}
 		}
