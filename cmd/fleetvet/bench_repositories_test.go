@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
@@ -99,10 +100,12 @@ func fluxCommands(b *testing.B, checkout string, charts map[string]string) (comm
 	output, _ := exec.Command(binary, "render", "-o", "json", checkout).Output() // it may lack schemas
 	var list struct{ Items []object.Document }
 	must(b, json.Unmarshal(output, &list))
-	addresses := map[string]string{}
+	addresses, settings := map[string]string{}, map[string]string{}
 	for _, doc := range list.Items {
 		if ref := object.RefOf(doc); ref.Kind == "OCIRepository" {
 			addresses[ref.Namespace+"/"+ref.Name] = object.Field[string](doc, "spec", "url")
+		} else if ref.Kind == "ConfigMap" {
+			settings[ref.Namespace+"/"+ref.Name] = object.Field[string](doc, "data", "values.yaml")
 		}
 	}
 	folder := b.TempDir()
@@ -122,8 +125,13 @@ func fluxCommands(b *testing.B, checkout string, charts map[string]string) (comm
 				ref.Name, ref.Namespace, os.DevNull, write(doc),
 				filepath.Join(checkout, object.Field[string](doc, "spec", "path"))))
 		} else if ref.Kind == "HelmRelease" && chart != "" {
-			commands = append(commands, fmt.Sprintf("%s template %s %s -n %s -f %s", testenv.Helm4(b), ref.Name, chart,
-				ref.Namespace, write(object.Field[any](doc, "spec", "values"))))
+			var values object.Document
+			for _, from := range object.Field[[]any](doc, "spec", "valuesFrom") {
+				must(b, yaml.Unmarshal([]byte(settings[ref.Namespace+"/"+object.Field[string](from, "name")]), &values))
+			}
+			values = loader.MergeMaps(values, object.Field[object.Document](doc, "spec", "values"))
+			commands = append(commands, fmt.Sprintf("%s template %s %s -n %s --include-crds -f %s", testenv.Helm4(b),
+				ref.Name, chart, ref.Namespace, write(values)))
 		}
 	}
 	return commands

@@ -59,3 +59,18 @@ func TestExcuse(t *testing.T) {
 		}
 	}
 }
+
+// No text makes the search crash, and one without a placeholder excuses nothing.
+func FuzzExcuse(f *testing.F) {
+	for _, text := range []string{"${A}", "${ A }-$${B}", "${A:=${B}}x", "ENC[x]", "<path:a#b>", "${A", "Web", ""} {
+		f.Add(text, text)
+	}
+	f.Fuzz(func(t *testing.T, key, text string) {
+		doc := object.Document{"name": text, "mode": text, "max": text, "labels": object.Document{key: text}}
+		written := validate(doc)
+		standing, unchecked := Excuse(doc, written, validate)
+		if !Below(doc, nil) && (len(standing) != len(written) || unchecked != nil) {
+			t.Errorf("%d of %d findings stand, and %v are unchecked", len(standing), len(written), unchecked)
+		}
+	})
+}

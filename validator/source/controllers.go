@@ -33,12 +33,14 @@ type following struct {
 
 // A placement is where a controller's unit goes.
 type placement struct {
-	*gitops.Cluster
-	// home is the group that the cluster stands for, or nil if only appliers name it.
-	home  *Group
-	owner object.Ref
-	// namespace is where it puts its objects, or empty if that may be anywhere.
-	namespace string
+	gitops.Unit
+	// home is the group that its cluster stands for, or nil if only appliers name that.
+	home *Group
+}
+
+// isAsInTwin reports whether a controller makes a unit from all the same in a base and in its input.
+func (u *unit) isAsInTwin() bool {
+	return u.goesTo != nil && u.twin != nil && u.twin.goesTo != nil && u.goesTo.IsSameAs(u.twin.goesTo.Unit)
 }
 
 func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Renderer, charts *helm.Charts) {
@@ -47,13 +49,16 @@ func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Rend
 		Files:       w.tree, Fetcher: w.options.Fetcher, Kustomize: overlays, Charts: charts, Ignores: w.ignores,
 		Target: targetOf(w.options.Release),
 	}}
+	if w.head != nil {
+		f.Head, f.Differs = w.head.followed, w.differsIn
+	}
 	files, units := f.candidates()
 	if w.isUnfollowed = f.IsApplier; len(files)+len(units) == 0 {
 		return
 	}
 	w.regroup("")
 	result := gitops.Follow(ctx, &f.Tools, f.items(files, units))
-	w.isUnfollowed = result.Missed
+	w.followed, w.isUnfollowed = result, result.Missed
 	w.controlled = result.Paths
 	f.drop(result.Takes)
 	f.add(result.Units)
@@ -78,7 +83,7 @@ func (f *following) candidates() (files map[*file][]*object.Object, units []*uni
 	workqueue.ParallelizeUntil(f.ctx, 4*runtime.GOMAXPROCS(0), len(f.units), func(i int) {
 		u := f.units[i]
 		picked[i] = mentioning[u.Unit] || u.isChart && u.VariantOf == "" &&
-			gitops.MayRenderAppliers(f.ctx, f.Charts, u.Name, f.givenFor(u.Name))
+			f.MayRenderAppliers(f.ctx, u.Name, f.givenFor(u.Name))
 	})
 	for i, u := range f.units {
 		if picked[i] {
@@ -181,7 +186,7 @@ func (f *following) add(units []gitops.Unit) {
 		if !others[u.Cluster] {
 			f.units = append(f.units, &unit{
 				Unit: render.Unit{Name: u.Name, File: u.Root.File}, render: u.Render,
-				goesTo: &placement{u.Cluster, groups[u.Cluster], u.Applier, u.Namespace},
+				goesTo: &placement{u, groups[u.Cluster]},
 			})
 		}
 	}

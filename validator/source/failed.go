@@ -16,7 +16,7 @@ func (in *Input) Failed(group *Group) error { return in.FailedIn(group, "") }
 // FailedIn is Failed for the objects of one namespace, or with "" for all.
 func (in *Input) FailedIn(group *Group, namespace string) error {
 	return in.failure(group, func(u *unit) bool {
-		return namespace == "" || u.goesTo == nil || u.goesTo.namespace == "" || u.goesTo.namespace == namespace
+		return namespace == "" || u.goesTo == nil || u.goesTo.Namespace == "" || u.goesTo.Namespace == namespace
 	})
 }
 
@@ -25,7 +25,7 @@ func (in *Input) FailedIn(group *Group, namespace string) error {
 func (in *Input) MayHide(group *Group, obj *object.Object, other *Input) error {
 	owner := other.OwnerOf(obj)
 	return in.failure(group, func(u *unit) bool {
-		return u.goesTo == nil || u.goesTo.owner.Key() == owner.Key() || u.twin == nil || u.twin.output().Err == nil
+		return u.goesTo == nil || u.goesTo.Applier.Key() == owner.Key() || u.twin == nil || u.twin.output().Err == nil
 	})
 }
 

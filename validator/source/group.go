@@ -197,16 +197,16 @@ func (g *grouper) addUnit(u *unit) {
 		g.add(&u.place, path, groupKey{unit: u.Name}, u.Name)
 		return
 	}
-	key := groupKey{destination: to.Name}
+	key := groupKey{destination: to.Cluster.Name}
 	if u.folder = filepath.Dir(u.File); to.home != nil {
 		key = to.home.key
 	}
 	// An entry of the settings file with the cluster's name is that cluster.
-	if cluster := g.named[to.Name]; cluster != nil && (to.IsNamed || to.IsSynced) {
-		g.implied[groupKey{destination: to.Name}], key = cluster, groupKey{destination: to.Name}
+	if cluster := g.named[to.Cluster.Name]; cluster != nil && (to.Cluster.IsNamed || to.Cluster.IsSynced) {
+		g.implied[groupKey{destination: to.Cluster.Name}], key = cluster, groupKey{destination: to.Cluster.Name}
 	}
-	g.add(&u.place, "", key, to.Name)
-	u.groups[0].IsSynced = u.groups[0].IsSynced || to.IsSynced || to.home == nil
+	g.add(&u.place, "", key, to.Cluster.Name)
+	u.groups[0].IsSynced = u.groups[0].IsSynced || to.Cluster.IsSynced || to.home == nil
 }
 
 // add puts a file or a unit in the Clusters that list one of its paths, or else in the group of its key.
@@ -215,6 +215,11 @@ func (g *grouper) add(at *place, path string, key groupKey, name string, otherPa
 		key = groupKey{}
 	}
 	if at.groups = g.clustersOf(append(otherPaths, path)...); at.groups == nil {
+		// An entry with no paths is the cluster that a report shows under its name.
+		if g.implied[key] == nil && key != (groupKey{}) && slices.ContainsFunc(g.options.Clusters,
+			func(entry ClusterEntry) bool { return entry.Name == name && len(entry.Paths) == 0 }) {
+			g.implied[key] = g.named[name]
+		}
 		if g.implied[key] == nil {
 			if key == (groupKey{}) {
 				g.namedAs = cmp.Or(g.namedAs, name)

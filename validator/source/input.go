@@ -20,6 +20,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -67,6 +68,8 @@ type Input struct {
 	kinds kindCache
 	// patched holds, by real path, the files and kustomizations that a controller outside the input may patch.
 	patched map[string]bool
+	// followed is what Flux and Argo CD make of it.
+	followed gitops.Result
 	// isUnfollowed picks the Flux and Argo CD objects that no unit stands for.
 	isUnfollowed func(*object.Object) bool
 
@@ -249,7 +252,7 @@ func (in *Input) report(ctx context.Context, part contents, r *manifest.Reader) 
 		}
 		var owner object.Ref
 		if u.goesTo != nil {
-			owner = u.goesTo.owner
+			owner = u.goesTo.Applier
 		}
 		r.To.On(clusters, u.Name, owner, u.output().Report)
 		in.reportUnfollowed(u, r.To)

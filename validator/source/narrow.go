@@ -38,6 +38,11 @@ func (in *Input) Narrow(ctx context.Context) bool {
 	if n.head.options.Live != "" || in.options.Live != "" || n.head.options.Helm.Values != nil {
 		return false
 	}
+	hasLeftOut := n.leaveOutUnits()
+	return n.leaveOutGroups() || hasLeftOut
+}
+
+func (n *narrowing) leaveOutGroups() bool {
 	affected := n.affectedGroups()
 	isAffected := func(group *Group) bool { return affected[group.Name] }
 	if !slices.ContainsFunc(n.head.Groups(), func(group *Group) bool { return !isAffected(group) }) {

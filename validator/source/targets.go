@@ -21,7 +21,7 @@ func (in *Input) RenderFor(ctx context.Context, targetsOf func(*Group) []render.
 	in.kinds.indexes = map[schema.GroupKind]kindIndex{}
 	for _, u := range in.units {
 		u.output = sync.OnceValue(func() render.Output {
-			if in.head != nil && u.twin != nil && u.goesTo == nil { // a controller's depends on more than its files
+			if in.head != nil && u.twin != nil && (u.goesTo == nil || u.isAsInTwin()) {
 				if output := u.twin.output(); output.Err == nil && !in.differsIn(output) {
 					return output
 				}

@@ -39,7 +39,7 @@ func (in *Input) Unrendered(group *Group) (count int) {
 // OwnerOf returns the Flux or Argo CD object that applies an object, or a zero Ref.
 func (in *Input) OwnerOf(obj *object.Object) object.Ref {
 	if u := in.byUnit[obj.Unit]; u != nil && u.goesTo != nil {
-		return u.goesTo.owner
+		return u.goesTo.Applier
 	}
 	return object.Ref{}
 }

@@ -190,6 +190,12 @@ func (s *source) find() (ok bool) {
 	return true
 }
 
+// key holds what goes into the source's unit, besides its files.
+func (s *source) key() string {
+	written, _ := json.Marshal(s.written) // it was decoded from JSON
+	return s.folder + string(written)
+}
+
 // merged lays a JSON merge patch over a document.
 func merged(doc object.Document, patch any) (result object.Document) {
 	before, _ := json.Marshal(doc) // both were decoded from JSON
@@ -218,7 +224,7 @@ func (s *source) expand(text string) string {
 }
 
 // synced returns an output as the application's sync applies it.
-func (a *application) synced(output render.Output) gitops.Part {
+func (a *application) synced(output render.Output) gitops.RenderFunc {
 	namespace := a.applicationSpec.Destination.Namespace
 	output.Prunes = a.SyncPolicy.Automated.Prune
 	if slices.Contains(a.SyncPolicy.SyncOptions, "CreateNamespace=true") && namespace != "" {

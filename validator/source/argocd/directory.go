@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -38,8 +39,7 @@ func (d directorySpec) picks(name string) bool {
 }
 
 func (s *source) applyDirectory() {
-	var output render.Output
-	faults := &finding.Collector{}
+	var paths []string
 	err := tree.Walk(s.Files, s.folder, func(path string, entry fs.DirEntry) bool {
 		name, _ := tree.Below(s.folder, path)
 		switch {
@@ -49,7 +49,7 @@ func (s *source) applyDirectory() {
 		case filepath.Ext(path) == ".jsonnet":
 			s.Incomplete("fleetvet does not run Jsonnet, which " + finding.Quote(name) + " is")
 		default:
-			output.Files, output.Objects = append(output.Files, path), append(output.Objects, s.read(path, faults)...)
+			paths = append(paths, path)
 		}
 		return s.Directory.Recurse
 	})
@@ -57,6 +57,15 @@ func (s *source) applyDirectory() {
 		s.Fail(finding.SyncFailed.At(s.at.Child("path"), "the path %s is not a folder that can be read",
 			finding.Quote(s.Path)))
 		return
+	}
+	s.Add(fmt.Sprintf("%s %q", s.key(), paths),
+		gitops.Lazily(func() gitops.RenderFunc { return s.synced(s.readAll(paths)) }))
+}
+
+func (s *source) readAll(paths []string) render.Output {
+	output, faults := render.Output{Files: paths}, &finding.Collector{}
+	for _, path := range paths {
+		output.Objects = append(output.Objects, s.read(path, faults)...)
 	}
 	found := faults.Result()
 	if found.Summary.Errors+len(found.Incomplete) > 0 {
@@ -72,7 +81,7 @@ func (s *source) applyDirectory() {
 		to.Add(found.Findings...)
 		to.AddGaps(finding.Gaps{Skipped: found.Skipped, Incomplete: found.Incomplete})
 	}
-	s.Add(s.synced(output))
+	return output
 }
 
 func (s *source) isDownloaded(path string) bool { return s.Fetcher.DownloadOf(path) != "" }

@@ -85,7 +85,7 @@ func (s *source) applyChart(chart string) {
 		Way: scope.ClientSide, Unit: s.Object.Ref.String(), At: s.Object.Source.Locate(s.at.Child(field)),
 	}
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
-		return s.synced(s.Charts.Render(ctx, release, target)).Render(ctx, target)
+		return s.synced(s.Charts.Render(ctx, release, target))(ctx, target)
 	})
 }
 

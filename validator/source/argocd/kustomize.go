@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,7 +42,7 @@ func (s *source) applyKustomization() {
 			WithHint("add a kustomization.yaml to it, or remove these settings"))
 		return
 	}
-	build := s.Tools.Kustomize.WithCharts(s.Files, s.folder, kustomize.Amendment{
+	amendment := kustomize.Amendment{
 		Spec: s.edits(), By: s.Value(s.at.Child("kustomize")), Original: s.Original,
 		Refuses: func(path string) string {
 			if s.in.Holds(path) {
@@ -49,10 +50,13 @@ func (s *source) applyKustomization() {
 			}
 			return gitops.Outside
 		},
-	})
-	s.Add(gitops.Part{Render: func(ctx context.Context, target render.Target) render.Output {
-		return s.synced(build(ctx, target)).Render(ctx, target)
-	}})
+	}
+	s.Add(fmt.Sprint(s.key(), amendment.Spec.Components), gitops.Lazily(func() gitops.RenderFunc {
+		build := s.Tools.Kustomize.WithCharts(s.Files, s.folder, amendment)
+		return func(ctx context.Context, target render.Target) render.Output {
+			return s.synced(build(ctx, target))(ctx, target)
+		}
+	}))
 }
 
 // edits returns what Argo CD has kustomize edit write.

@@ -49,7 +49,8 @@ func applySet(s *gitops.Step) {
 	if fault, isMistake := errors.AsType[*mistake](err); isMistake {
 		s.Fail(finding.SyncFailed.At(fault.at, "%s", fault.message))
 	} else if err == nil {
-		s.Add(s.Placed(render.Output{Objects: applications, Report: func(*finding.Collector) {}}, gitops.Placement{}))
+		output := render.Output{Objects: applications, Report: func(*finding.Collector) {}}
+		s.Add("", s.Placed(output, gitops.Placement{}))
 	} else if !errors.Is(err, errStopped) {
 		s.Incomplete(err.Error())
 	}

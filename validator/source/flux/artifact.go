@@ -149,10 +149,11 @@ func (from source) each(top string, visit func(name, origin string)) {
 
 // artifact returns the same files for the same layout, so that those are read once.
 func (c *Controller) artifact(s *gitops.Step, files layout, doubt string) source {
-	copied := c.artifacts.Get(fmt.Sprint(files), func() *tree.Copied {
+	key := fmt.Sprint(files)
+	copied := c.artifacts.Get(key, func() *tree.Copied {
 		return tree.NewCopied(s.Files, filepath.Join(s.Files.RealPath("."), "@artifact"), files)
 	})
-	return source{Folder: gitops.Folder{Files: copied, Root: copied.Root, Doubt: doubt}}
+	return source{Folder: gitops.Folder{Files: copied, Root: copied.Root, Doubt: doubt}, key: key}
 }
 
 // withIncludes returns a GitRepository with the others that it includes.

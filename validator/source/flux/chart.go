@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -24,7 +25,8 @@ type chartSpec struct {
 	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
 }
 
-// findChart returns a release with all that its chart's source says. If it reports false, the step has to stop.
+// findChart returns a release with all that its chart's source says. Of the version it has only the build metadata,
+// since the rest takes loading the chart. If it reports false, the step has to stop.
 func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.ReleaseSpec, ok bool) {
 	at, chart, owner := specPath.Child("chart", "spec"), spec.Chart.Spec, s.Object
 	if spec.ChartRef != nil {
@@ -52,26 +54,27 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 	if release.SkipsDefaults = release.Values != nil; release.SkipsDefaults {
 		build = append(build, "1") // the HelmChart's generation
 	}
-	if ok && build != nil {
-		release.Version = versionOf(s, release, strings.Join(build, "."))
-	}
+	release.Version = strings.Join(build, ".")
 	return release, ok
 }
 
 const anyCommit = "c0ffee0c0ffe"
 
-// versionOf returns the version of a release's chart, with other build metadata.
-func versionOf(s *gitops.Step, release helm.ReleaseSpec, build string) string {
-	version, _, _ := strings.Cut(s.Charts.Version(s.Context, release.Chart, release.Root), "+")
-	return strings.TrimPrefix(version, "v") + "+" + build
+// wholeVersion puts the chart's own version before the build metadata of a release, if that has any.
+func wholeVersion(ctx context.Context, charts *helm.Charts, release helm.ReleaseSpec) string {
+	if release.Version == "" {
+		return ""
+	}
+	version, _, _ := strings.Cut(charts.Version(ctx, release.Chart, release.Root), "+")
+	return strings.TrimPrefix(version, "v") + "+" + release.Version
 }
 
 // withDigest adds an artifact's digest to the version, as helm-controller does so that each push is an upgrade.
 func withDigest(s *gitops.Step, release helm.ReleaseSpec) helm.ReleaseSpec {
-	if release.Chart != "" && len(s.List(instanceKind, func(obj *object.Object) bool {
+	if len(s.List(instanceKind, func(obj *object.Object) bool {
 		return strings.Contains(fmt.Sprint(obj.Content), "DisableChartDigestTracking=true")
 	})) == 0 {
-		release.Version = versionOf(s, release, fetch.DigestOf(release.Chart)[:12])
+		release.Version = fetch.DigestOf(release.Chart)[:12]
 	}
 	return release
 }

@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source"
 	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
@@ -47,7 +49,10 @@ func TestBuildsAreThoseOfFlux(t *testing.T) {
 	for seed := range uint64(cases) {
 		t.Chdir(t.TempDir())
 		spec := writeRepository(t, rand.New(rand.NewPCG(seed, 0)))
-		objects, result := Gather(t, Must(source.Open([]string{"."}, source.Options{}))(t).Each)
+		input := Must(source.Open([]string{"."}, source.Options{}))(t)
+		objects, result := Gather(t, func(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
+			return input.Each(ctx, to, visit, nil)
+		})
 		var got []string
 		for _, obj := range objects {
 			if strings.HasPrefix(obj.Unit, "Kustomization") {

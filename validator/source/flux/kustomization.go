@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -120,25 +121,34 @@ func build(s *gitops.Step, from source, spec kustomizationSpec, at object.Path) 
 		return
 	}
 	amendment.By, amendment.Original = s.Value(at), s.Original
-	output := s.Kustomize.Build(from.Files, folder, amendment)
-	output.Prunes = spec.Prune
-	for i, obj := range output.Objects {
-		obj.Way, obj.IsReplaced = scope.ServerSide, spec.Force
-		obj.HasNoPlaceholders = !s.IsPartial && !bytes.Contains(obj.JSON, []byte(`"ENC[`))
-		obj.IsLeftAlone = isLeftAlone(obj)
-		if output.Objects[i] = obj; spec.Decryption == nil && !obj.IsLeftAlone {
-			reportEncrypted(s, obj, at)
-		}
-	}
-	output = variables.substitute(output)
-	for i, obj := range output.Objects {
-		output.Objects[i] = spec.marked(obj, s.Object)
-	}
-	s.Add(s.Placed(output, gitops.Placement{Advice: "set its namespace, or the Kustomization's targetNamespace"}))
+	key := fmt.Sprintf("%q %q %q %q", from.key, folder, amendment.Spec.Resources, amendment.Spec.Components)
+	s.Add(key, gitops.Lazily(func() gitops.RenderFunc {
+		output := spec.applied(s, s.Kustomize.Build(from.Files, folder, amendment), variables, at)
+		return s.Placed(output, gitops.Placement{Advice: "set its namespace, or the Kustomization's targetNamespace"})
+	}))
 	_, isCopied := from.Files.(*tree.Copied)
 	if s.AppliesItself() && !isCopied || s.Object.Ref.GroupKind() == instanceKind {
 		s.HomeName = folder
 	}
+}
+
+// applied returns a build as kustomize-controller applies it.
+func (k kustomizationSpec) applied(s *gitops.Step, output render.Output, v *variables, at object.Path) render.Output {
+	var findings []finding.Finding
+	for i, obj := range output.Objects {
+		obj.Way, obj.IsReplaced = scope.ServerSide, k.Force
+		obj.HasNoPlaceholders = !s.IsPartial && !bytes.Contains(obj.JSON, []byte(`"ENC[`))
+		obj.IsLeftAlone = hasMark(obj, "reconcile", "disabled") || hasMark(obj, "ssa", "ignore")
+		if output.Objects[i] = obj; k.Decryption == nil && !s.IsPartial {
+			findings = append(findings, undecrypted(s, obj, at)...)
+		}
+	}
+	output = v.substitute(output.Reporting(func(to *finding.Collector) { to.Add(findings...) }))
+	for i, obj := range output.Objects {
+		output.Objects[i] = k.marked(obj, s.Object)
+	}
+	output.Prunes = k.Prune
+	return output
 }
 
 // hasMark reports whether an object has one of kustomize-controller's switches, as a label or an annotation.
@@ -152,23 +162,21 @@ func hasMark(obj render.Object, name, value string) bool {
 		strings.EqualFold(object.Field[string](metadata, "annotations", key), value)
 }
 
-func isLeftAlone(obj render.Object) bool {
-	return hasMark(obj, "reconcile", "disabled") || hasMark(obj, "ssa", "ignore")
-}
-
-// reportEncrypted takes an object of a Kustomization that decrypts nothing.
-func reportEncrypted(s *gitops.Step, obj render.Object, at object.Path) {
-	if s.IsPartial || !bytes.Contains(obj.JSON, []byte(`"sops":`)) || hasMark(obj, "decrypt", "disabled") {
-		return
+// undecrypted takes an object of a Kustomization that decrypts nothing.
+func undecrypted(s *gitops.Step, obj render.Object, at object.Path) []finding.Finding {
+	if !bytes.Contains(obj.JSON, []byte(`"sops":`)) || hasMark(obj, "decrypt", "disabled") {
+		return nil
 	}
-	if secret := obj.Decode(); secret.Ref.Kind == "Secret" && secret.Content["sops"] != nil {
-		found := finding.SyncFailed.At(at, "%s is encrypted with SOPS, and without decryption Flux applies nothing",
-			secret.Ref).WithHint("add decryption: {provider: sops} to the Kustomization, with its key")
-		if !s.IsApplied { // what puts it on the cluster may add that
-			found.Severity = finding.Warning
-		}
-		s.Report(found)
+	secret := obj.Decode()
+	if secret.Ref.Kind != "Secret" || secret.Content["sops"] == nil {
+		return nil
 	}
+	found := finding.SyncFailed.At(at, "%s is encrypted with SOPS, and without decryption Flux applies nothing",
+		secret.Ref).WithHint("add decryption: {provider: sops} to the Kustomization, with its key")
+	if found.Object = s.Object.Ref; !s.IsApplied { // what puts it on the cluster may add that
+		found.Severity = finding.Warning
+	}
+	return []finding.Finding{found.At(s.Object, at)}
 }
 
 func (from source) amendment(s *gitops.Step, spec kustomizationSpec, folder string) (kustomize.Amendment, error) {

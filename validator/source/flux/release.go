@@ -10,7 +10,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
@@ -79,7 +78,7 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	release.HeedsOwners.OnUpgrade = spec.Upgrade.DisableTakeOwnership
 	s.AddRelease(release, func(ctx context.Context, target render.Target) render.Output {
 		release := release
-		release.Way = spec.way(target.Way)
+		release.Way, release.Version = spec.way(target.Way), wholeVersion(ctx, s.Charts, release)
 		return spec.postRender(s, s.Charts.Render(ctx, release, target))
 	})
 }
@@ -134,15 +133,12 @@ func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Out
 		if output.Err != nil {
 			break
 		}
-		report, patched := output.Report, s.Kustomize.Patch(output.Objects, kustomize.Amendment{
+		patched := s.Kustomize.Patch(output.Objects, kustomize.Amendment{
 			Spec: types.Kustomization{Patches: renderer.Kustomize.all(), Images: renderer.Kustomize.Images},
 			By:   s.Value(specPath.Child("postRenderers").Item(i).Child("kustomize")), Original: s.Original,
 		})
 		output.Objects, output.Err = patched.Objects, patched.Err
-		output.Report = func(to *finding.Collector) {
-			report(to)
-			patched.Report(to)
-		}
+		output = output.Reporting(patched.Report)
 	}
 	for i, obj := range output.Objects {
 		obj.IsUnvalidated = r.Install.DisableOpenAPIValidation && r.Upgrade.DisableOpenAPIValidation

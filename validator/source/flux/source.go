@@ -26,6 +26,8 @@ type source struct {
 	gitops.Folder
 	// excluded is nil if all files are served.
 	excluded gitignore.Matcher
+	// key tells it from a source with the same root that serves other files.
+	key string
 }
 
 type sourceSpec struct {
@@ -117,7 +119,8 @@ func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, pa
 	if !ok {
 		return source{}, false
 	}
-	return source{folder, c.exclusions(folder, spec.Ignore)}, true
+	files := c.ignoreFiles.Get(folder.Root, func() []ignoreFile { return readIgnoreFiles(folder) })
+	return source{folder, exclusions(files, spec.Ignore), fmt.Sprintf("%q %q %q", folder.Root, files, spec.Ignore)}, true
 }
 
 // An ignoreFile is a .sourceignore, and the folders that lead to it.
@@ -127,9 +130,9 @@ type ignoreFile struct {
 }
 
 // exclusions returns source-controller's rules. Any of the user's own take the place of most of its defaults.
-func (c *Controller) exclusions(in gitops.Folder, own string) gitignore.Matcher {
+func exclusions(files []ignoreFile, own string) gitignore.Matcher {
 	var patterns []gitignore.Pattern
-	for _, file := range c.ignoreFiles.Get(in.Root, func() []ignoreFile { return readIgnoreFiles(in) }) {
+	for _, file := range files {
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(file.text), file.domain)...)
 	}
 	if patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(own), nil)...); patterns == nil {

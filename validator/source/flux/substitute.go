@@ -15,7 +15,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
@@ -41,7 +40,7 @@ func (v *variables) substitute(output render.Output) render.Output {
 	if !v.isOn {
 		return output
 	}
-	s, report := &substitution{variables: v}, output.Report
+	s := &substitution{variables: v}
 	var objects []render.Object
 	for _, obj := range output.Objects {
 		if obj, ok := s.in(obj); ok {
@@ -49,23 +48,12 @@ func (v *variables) substitute(output render.Output) render.Output {
 		}
 	}
 	output.Objects, output.Err = objects, errors.Join(output.Err, s.err)
-	output.Report = func(to *finding.Collector) {
-		report(to)
-		for _, report := range s.reports {
-			report(to)
-		}
-	}
-	return output
+	return output.Reporting(s.reports...)
 }
 
 // in reports false if Flux cannot substitute in the object.
 func (s *substitution) in(obj render.Object) (_ render.Object, ok bool) {
-	if !bytes.Contains(obj.JSON, []byte("$")) {
-		return obj, true
-	}
-	metadata := gitops.HeaderOf(obj).Metadata
-	if object.Field[string](metadata, "labels", substituteSwitch) == "disabled" ||
-		object.Field[string](metadata, "annotations", substituteSwitch) == "disabled" {
+	if !bytes.Contains(obj.JSON, []byte("$")) || hasMark(obj, "substitute", "disabled") {
 		return obj, true
 	}
 	// Flux prints the object first, which is where quotes are lost.

@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -30,30 +31,56 @@ func (s *Step) Download(chart fetch.ChartRef) (string, bool) {
 	return s.Fetcher.Named(path), err == nil
 }
 
-// AddRelease gives the step the unit that draw makes of a release.
+// AddRelease gives the step the unit that draw makes of a release. It renders that only if it may hold an applier.
 func (s *Step) AddRelease(release helm.ReleaseSpec, draw RenderFunc) {
 	s.Take(release.Chart)
-	hasAppliers := false
+	var files []string
+	var values [][]byte
 	for _, layer := range release.Values {
 		text, _ := json.Marshal(layer.Values) // a document holds only what JSON can
-		if hasAppliers = hasAppliers || MayApply(text); layer.File != "" {
-			s.Take(layer.File)
+		if values = append(values, text); layer.File != "" {
+			files = append(files, layer.File)
 		}
 	}
-	s.Add(Part{
-		HasNoAppliers: !hasAppliers && !MayRenderAppliers(s.Context, s.Charts, release.Chart, release.Root),
-		Render:        draw,
+	release.Values = nil
+	s.add(fmt.Sprintf("%v %q %s", release, files, values), func() *madePart {
+		part, chart := &madePart{render: draw}, s.textsOf(s.Context, release.Chart, release.Root)
+		if chart.mayApply || slices.ContainsFunc(values, MayApply) {
+			part = s.rendered(draw)
+		} else {
+			part.inputs = s.Charts.Inputs(s.Context, release.Chart, release.Root)
+			part.inputs.Files = slices.Concat(part.inputs.Files, files)
+		}
+		patches, _ := json.Marshal(object.Field[any](s.Object.Content, "spec", "postRenderers"))
+		part.texts = slices.Concat(part.texts, chart.texts, values, [][]byte{patches})
+		return part
+	})
+}
+
+// chartTexts are the files that a chart's objects are made from.
+type chartTexts struct {
+	texts    [][]byte
+	mayApply bool
+}
+
+var makesObjects = regexp.MustCompile(`(^|/)(templates|crds|files)/|(^|/)values\.yaml$`)
+
+func (t *Tools) textsOf(ctx context.Context, path, root string) chartTexts {
+	return t.chartTexts.Get(path, func() (chart chartTexts) {
+		for name, text := range t.Charts.Contents(ctx, path, root) {
+			if makesObjects.MatchString(name) {
+				chart.texts = append(chart.texts, text)
+			}
+			chart.mayApply = chart.mayApply ||
+				strings.Contains(name, "templates/") && !IsCRD(text) && MayApply(text) && applierKind.Match(text)
+		}
+		return chart
 	})
 }
 
 // MayRenderAppliers goes by the text of a chart's templates.
-func MayRenderAppliers(ctx context.Context, charts *helm.Charts, path, root string) bool {
-	for name, text := range charts.Contents(ctx, path, root) {
-		if strings.Contains(name, "templates/") && MayApply(text) && !IsCRD(text) && applierKind.Match(text) {
-			return true
-		}
-	}
-	return false
+func (t *Tools) MayRenderAppliers(ctx context.Context, path, root string) bool {
+	return t.textsOf(ctx, path, root).mayApply
 }
 
 var applierKind = regexp.MustCompile(

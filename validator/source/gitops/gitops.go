@@ -39,8 +39,12 @@ type Tools struct {
 	Ignores func(path string) bool
 	// Target is what a chart is rendered for when only the appliers among its objects are wanted.
 	Target render.Target
+	// Head is set for a base: it is what became of its input. Differs compares the two in what an output was made from.
+	Head    Result
+	Differs func(render.Output) bool
 
-	originals memo.Map[string, *manifest.Original]
+	chartTexts memo.Map[string, chartTexts]
+	originals  memo.Map[string, *manifest.Original]
 }
 
 // An Item is a file or a unit of the input, as long as no controller is known to apply it.
@@ -77,6 +81,18 @@ type Unit struct {
 	// Root is the item that leads to it.
 	Root   *Item
 	Render RenderFunc
+	// UsedAPIs are those that its charts are told of, besides the target's.
+	UsedAPIs []string
+	// Texts hold the words of its objects without a rendering: they are those objects, or templates and values.
+	Texts [][]byte
+
+	part *madePart
+}
+
+// IsSameAs reports whether a unit of a base is made from all the same as one of its input.
+func (u Unit) IsSameAs(other Unit) bool {
+	return u.part.madeWith == other.part.madeWith && u.part.equals(other.part.recipe) &&
+		slices.Equal(u.UsedAPIs, other.UsedAPIs)
 }
 
 // A Result is what controllers make of an input.
@@ -90,6 +106,8 @@ type Result struct {
 	Patched map[*Item]bool
 	// Missed reports whether an object is an applier that the walk has not met.
 	Missed func(*object.Object) bool
+
+	steps map[object.InputPosition][]*Step
 }
 
 var (

@@ -58,8 +58,8 @@ type Placement struct {
 	Advice string
 }
 
-// Placed returns the part that an output is, once each target has said which of its kinds have namespaces.
-func (s *Step) Placed(output render.Output, p Placement) Part {
+// Placed returns what an output comes to, once each target has said which of its kinds have namespaces.
+func (s *Step) Placed(output render.Output, p Placement) RenderFunc {
 	unplaced := map[int]Header{}
 	for i, obj := range output.Objects {
 		if h := HeaderOf(obj); h.Namespace == "" && h.Metadata != nil {
@@ -77,7 +77,7 @@ func (s *Step) Placed(output render.Output, p Placement) Part {
 		slices.Sort(indexes)
 		return indexes
 	}
-	return Part{Render: func(_ context.Context, target render.Target) render.Output {
+	return func(_ context.Context, target render.Target) render.Output {
 		indexes, placed := needOne(target), output
 		placed.Suits = func(other render.Target) bool {
 			return slices.Equal(needOne(other), indexes) && (output.Suits == nil || output.Suits(other))
@@ -88,17 +88,16 @@ func (s *Step) Placed(output render.Output, p Placement) Part {
 				placed.Objects[i] = s.inNamespace(output.Objects[i], p)
 			}
 		} else if p.Advice != "" && !s.IsPartial {
-			placed.Report = func(to *finding.Collector) {
-				output.Report(to)
+			placed = placed.Reporting(func(to *finding.Collector) {
 				for _, i := range indexes {
 					found := finding.SyncFailed.At(object.NewPath("metadata"), "it needs a namespace, and %s gives it none",
 						s.Object.Ref)
 					to.Report(output.Objects[i].Decode(), found.WithHint("%s", p.Advice))
 				}
-			}
+			})
 		}
 		return placed
-	}}
+	}
 }
 
 func (s *Step) inNamespace(obj render.Object, p Placement) render.Object {

@@ -1,13 +1,11 @@
 package gitops
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/object"
-	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
 func (w *walk) result() Result {
@@ -20,7 +18,7 @@ func (w *walk) result() Result {
 	w.dropRepeats()
 	w.review()
 	w.nameHomes()
-	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }}
+	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }, steps: w.steps}
 	result.Paths = slices.AppendSeq(slices.Collect(maps.Keys(w.files)), maps.Keys(w.folders))
 	result.Patched = map[*Item]bool{}
 	for _, root := range w.roots {
@@ -38,7 +36,7 @@ func (w *walk) result() Result {
 			}
 			result.Units = append(result.Units, Unit{
 				Name: name, Applier: n.obj.Ref, Cluster: to, Namespace: n.step.Namespace, Root: n.root,
-				Render: part.Render.told(apis[to]),
+				Render: part.render.told(apis[to]), UsedAPIs: apis[to], Texts: part.texts, part: part,
 			})
 		}
 		met[unplaced(n.obj)] = true
@@ -51,30 +49,15 @@ func (w *walk) result() Result {
 func (w *walk) usedAPIs() map[*Cluster][]string {
 	apis := map[*Cluster][]string{}
 	for _, n := range w.nodes {
-		apis[w.destinationOf(n)] = append(apis[w.destinationOf(n)], n.step.apis...)
+		for _, part := range n.step.parts {
+			apis[w.destinationOf(n)] = append(apis[w.destinationOf(n)], part.apis...)
+		}
 	}
 	for cluster, all := range apis {
 		slices.Sort(all)
 		apis[cluster] = slices.Compact(all)
 	}
 	return apis
-}
-
-// told returns a renderer that takes some APIs for served, except by a live cluster, which tells its own.
-func (r RenderFunc) told(apis []string) RenderFunc {
-	tell := func(target render.Target) render.Target {
-		if target.Live == nil {
-			target.UsedAPIs = apis
-		}
-		return target
-	}
-	return func(ctx context.Context, target render.Target) render.Output {
-		output := r(ctx, tell(target))
-		if suits := output.Suits; suits != nil {
-			output.Suits = func(other render.Target) bool { return suits(tell(other)) }
-		}
-		return output
-	}
 }
 
 // dropRepeats keeps once an applier that is met in two clusters, and sends the same to one destination.

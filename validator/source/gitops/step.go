@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -40,53 +38,22 @@ type Step struct {
 	mayWait, waits bool
 	stillHolds     []func(view) bool
 
-	parts []Part
+	// earlier are the steps that were taken for an applier in the same place, and inHead the same in a base's input.
+	earlier, inHead []*Step
+	// data are the ConfigMaps and Secrets that it has found.
+	data  []*object.Object
+	parts []*madePart
 	// files are real paths that it has read, and folders those of which it has all.
 	files, folders []string
 	findings       []finding.Finding
 	gaps           finding.Gaps
 	err            error
-	// found holds the objects of its parts that appliers can ask for.
-	found []*object.Object
-	// apis are the custom ones that those parts have objects of, as .Capabilities lists them.
-	apis []string
 }
 
 // A view is what is known, to an applier in one cluster, at one point of a walk.
 type view struct {
 	own, anywhere *Inventory
 	repository    *repository
-}
-
-// A RenderFunc gives what a unit comes to on a target.
-type RenderFunc func(context.Context, render.Target) render.Output
-
-// A Part is one unit of a step.
-type Part struct {
-	Render RenderFunc
-	// HasNoAppliers saves rendering it during the walk.
-	HasNoAppliers bool
-}
-
-var customVersion = regexp.MustCompile(`^\{"apiVersion":"([^"/]+)/`)
-
-// Add gives the step a unit.
-func (s *Step) Add(part Part) {
-	if s.parts = append(s.parts, part); part.HasNoAppliers {
-		return
-	}
-	output := part.Render(s.Context, s.Target)
-	s.Take(output.Files...)
-	s.found = append(s.found, ObjectsOf("", output, IsInventoried)...)
-	for _, obj := range output.Objects {
-		if match := customVersion.FindSubmatch(obj.JSON); match != nil && !schemas.IsBuiltInGroup(string(match[1])) {
-			h := HeaderOf(obj)
-			s.apis = append(s.apis, h.APIVersion, h.APIVersion+"/"+h.Kind)
-		}
-	}
-	if output.Err != nil {
-		s.err = output.Err
-	}
 }
 
 // Take keeps files, or all that is in folders, from being checked alone.
@@ -119,7 +86,11 @@ func isSame(a, b *object.Object) bool {
 
 // Find returns an object of the applier's own cluster, or nil.
 func (s *Step) Find(key object.Key) *object.Object {
-	return ask(s, func(v view) *object.Object { return v.own.Find(key) }, isSame)
+	obj := ask(s, func(v view) *object.Object { return v.own.Find(key) }, isSame)
+	if key.Group == "" {
+		s.data = append(s.data, obj)
+	}
+	return obj
 }
 
 // FindAnywhere is Find for what is often put on a cluster by hand: it also takes an object from elsewhere in the input.
@@ -183,7 +154,7 @@ func (s *Step) gap(reason string) finding.Gap {
 }
 
 // own returns the part that carries what the step itself has to say, or none if that is nothing.
-func (s *Step) own() []Part {
+func (s *Step) own() []*madePart {
 	if s.findings == nil && s.gaps.Skipped == nil && s.gaps.Incomplete == nil {
 		return nil
 	}
@@ -194,5 +165,5 @@ func (s *Step) own() []Part {
 	if s.gaps.Incomplete != nil {
 		output.Err = s.err
 	}
-	return []Part{{Render: func(context.Context, render.Target) render.Output { return output }}}
+	return []*madePart{{render: func(context.Context, render.Target) render.Output { return output }}}
 }

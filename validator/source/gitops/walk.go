@@ -178,7 +178,7 @@ func (w *walk) take(n *node, mayWait, isLast bool) *Step {
 		}
 	}
 	s := &Step{Tools: w.Tools, Context: w.ctx, Object: n.obj, IsPartial: n.isPartial, view: w.viewOf(n), mayWait: mayWait}
-	s.IsApplied = n.depth > 0
+	s.IsApplied, s.earlier, s.inHead = n.depth > 0, w.steps[placeOf(n.obj)], w.Head.steps[placeOf(n.obj)]
 	s.SeesRepository = w.Files.RealPath(n.root.Given) == w.Files.RealPath(s.view.repository.root)
 	switch {
 	case n.depth > mostDepth:
@@ -241,9 +241,13 @@ func (w *walk) visit(n node) {
 		}
 	}
 	to := w.destinationOf(&n)
-	w.inventoryOf(to).add(n.step.found...)
-	w.anywhere.add(n.step.found...)
-	for _, obj := range n.step.found {
+	var found []*object.Object
+	for _, part := range n.step.parts {
+		found = append(found, part.found...)
+	}
+	w.inventoryOf(to).add(found...)
+	w.anywhere.add(found...)
+	for _, obj := range found {
 		if w.IsApplier(obj) {
 			w.visit(node{obj: obj, cluster: to, root: n.root, isPartial: n.isPartial, depth: n.depth + 1})
 		}

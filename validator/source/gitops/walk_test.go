@@ -39,7 +39,7 @@ func (fileController) Apply(s *gitops.Step) {
 		output.Objects = append(output.Objects, render.Object{JSON: text, Source: source})
 	}
 	s.Destination = spec("to")
-	s.Add(gitops.Part{Render: func(context.Context, render.Target) render.Output { return output }})
+	s.Add("", func(context.Context, render.Target) render.Output { return output })
 }
 
 func objectsIn(file string) []*object.Object {

@@ -20,6 +20,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/helm/worker"
+	"github.com/fleetvet/fleetvet/validator/source/render"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -80,6 +81,16 @@ func (c *Charts) open(ctx context.Context, path, root string, dependents []strin
 		return c.assemble(ctx, path, root, dependents)
 	}
 	return c.opened.Get(filepath.Clean(path), func() *chart { return c.assemble(ctx, filepath.Clean(path), root, nil) })
+}
+
+// Inputs returns the files and folders of a chart's output without a rendering, and an error if those may not be all.
+func (c *Charts) Inputs(ctx context.Context, path, root string) render.Output {
+	opened := c.open(ctx, path, root, nil)
+	inputs := render.Output{Files: opened.files, Folders: opened.folders}
+	if opened.Failure != nil {
+		inputs.Err = errors.New(opened.Failure.Message)
+	}
+	return inputs
 }
 
 func (c *Charts) assemble(ctx context.Context, path, root string, dependents []string) *chart {

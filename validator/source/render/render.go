@@ -66,6 +66,18 @@ type Output struct {
 	Report func(to *finding.Collector)
 }
 
+// Reporting returns the output with more to report.
+func (o Output) Reporting(more ...func(*finding.Collector)) Output {
+	report := o.Report
+	o.Report = func(to *finding.Collector) {
+		report(to)
+		for _, each := range more {
+			each(to)
+		}
+	}
+	return o
+}
+
 // An Object is kept as JSON, which takes far less room than decoded values do.
 type Object struct {
 	JSON []byte

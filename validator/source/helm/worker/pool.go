@@ -68,9 +68,13 @@ func (c *Chart) ask(ctx context.Context, sent request, lookup Lookup) (reply, er
 	}
 	defer context.AfterFunc(ctx, func() { _ = p.command.Process.Kill() })()
 	sent.Chart, sent.IsBrief = c.id, c.wasStopped.Load()
-	if !slices.Contains(p.kept, c.id) {
-		sent.Files, p.kept = c.files, append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
+	if i := slices.Index(p.kept, c.id); i >= 0 { // the one that is used last is dropped last
+		p.kept = slices.Delete(p.kept, i, i+1)
+	} else {
+		sent.Files = c.files
 	}
+	p.kept = append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
+	p.kept = append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
 	sent.Keep = p.kept
 	got, err := p.exchange(sent, lookup)
 	if err != nil {
