@@ -74,7 +74,6 @@ func (c *Chart) ask(ctx context.Context, sent request, lookup Lookup) (reply, er
 		sent.Files = c.files
 	}
 	p.kept = append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
-	p.kept = append(p.kept[max(len(p.kept)+1-mostKept, 0):], c.id)
 	sent.Keep = p.kept
 	got, err := p.exchange(sent, lookup)
 	if err != nil {
