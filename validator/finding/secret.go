@@ -164,7 +164,8 @@ func IsSecretKey(doc object.Document, path object.Path) bool {
 
 var (
 	keyOnLine = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
-	// holdsValues matches the groups and kinds of objects that give values to charts and templates, which may put them in a Secret.
+	// holdsValues matches the groups and kinds of objects that give values to charts and templates,
+	// which may put them in a Secret.
 	holdsValues   = regexp.MustCompile(`fluxcd|argoproj.*App|kustomize|helm`)
 	headerLine    = regexp.MustCompile(`^(apiVersion: ([\w.-]+/)?v\d\w*|kind: [A-Z][A-Za-z]+)\s*$`)
 	mayHaveSecret = regexp.MustCompile(`(?i)secret|\b(string)?data\b|passw|token`)
