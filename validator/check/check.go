@@ -126,7 +126,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 			in := r.scopes[group]
 			obj := in.Namespaced(written)
 			if i == 0 {
-				to.Check(finding.Checked{Object: obj.Ref, File: obj.File()})
+				to.Check(finding.Checked{Object: source.ShownRef(obj), File: obj.File()})
 			}
 			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) && !apply.MayPatch(source.ScopeFor(obj, &in.Scope)) {
 				in.duplicates.add(obj, input.OwnerOf(obj))

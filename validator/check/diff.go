@@ -20,7 +20,7 @@ func (r *run) compare(ctx context.Context, in *groupScope, obj, old *object.Obje
 		if old != nil {
 			before = source.Shown(old, source.Shown(obj, before))
 		}
-		r.addChange(in.group, obj.Ref, at, before, source.Shown(obj, after))
+		r.addChange(in.group, source.ShownRef(obj), at, before, source.Shown(obj, after))
 	}
 	switch {
 	case old == obj:

@@ -55,7 +55,7 @@ func (r *run) reportRemoved() {
 			r.to.Add(found)
 		}
 		if r.Diff {
-			r.addChange(old.group, obj.Ref, nil, source.Shown(obj, obj.Content), nil)
+			r.addChange(old.group, source.ShownRef(obj), nil, source.Shown(obj, obj.Content), nil)
 		}
 	}
 }

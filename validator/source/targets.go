@@ -159,8 +159,16 @@ func Revealed(obj *object.Object) *object.Object {
 
 // Shown returns an object's content, or a variant of it, without the secret values that its renderer was given.
 func Shown(obj *object.Object, content object.Document) object.Document {
-	if hide := renderedAs(obj).Hide; hide != nil {
-		return hide(content)
+	if secrets := renderedAs(obj).Secrets; secrets != nil {
+		return secrets.HideIn(content)
 	}
 	return content
+}
+
+// ShownRef is Shown for an object's identity.
+func ShownRef(obj *object.Object) object.Ref {
+	if secrets := renderedAs(obj).Secrets; secrets != nil {
+		return secrets.HideRef(obj.Ref)
+	}
+	return obj.Ref
 }

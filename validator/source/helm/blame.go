@@ -76,12 +76,12 @@ func (r *rendering) blame(m worker.Manifest, s suspect) blame {
 	if best != nil {
 		b.template, b.value, b.isValue = best.span.Position, best.setting, !isTemplatesFault(best, spans, s)
 	}
-	if !b.isValue && !s.isKey && !object.IsCollection(s.value) {
+	if (!b.isValue || best.strength == isPart && best.rank == 0) && !s.isKey && !object.IsCollection(s.value) {
 		for _, each := range spans[min(1, len(spans)):] { // the first has the key
 			text, _, _ := strings.Cut(each.text, " #")
 			if text = strings.Trim(text, `"' `); (best == nil || !each.isAction) && isOdd(strings.Trim(text, "-.")) &&
 				strings.Contains(fmt.Sprint(s.value), text) {
-				b.template = each.Position
+				b.template, b.isValue = each.Position, false
 			}
 		}
 	}

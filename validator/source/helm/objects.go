@@ -57,11 +57,11 @@ func (r *rendering) makeObjects() (objects []render.Object) {
 		job.Draw = 1
 		others = r.objectsOf(r.run(job))
 	}
-	hidden := r.secretLayers()
+	r.hidden = r.followSecretLayers()
 	for i, obj := range r.objects {
 		made := render.Object{
 			JSON: obj.applied(), Source: func(*object.Object) object.Source { return obj }, Way: r.Way,
-			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Hide: hidden.of(obj).hideIn,
+			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Secrets: r.hidden,
 		}
 		if len(others) == len(r.objects) && others[i].parsedObject != obj.parsedObject {
 			made.Redrawn = others[i].applied()

@@ -74,6 +74,8 @@ type rendering struct {
 	objects []*renderedObject
 	// secrets are what messages must not quote.
 	secrets func() secrets
+	// hidden are those of them that were given as secrets, which its objects are shown without.
+	hidden secrets
 	// byHelm3 is the same release as Helm 3 renders it. On that one, byHelm4 is set if Helm 4 refuses the release.
 	isHelm3 bool
 	byHelm3 func() *rendering

@@ -45,20 +45,17 @@ func (s secrets) hide(found finding.Finding) finding.Finding {
 	return found
 }
 
-// of leaves out the lines that an object does not have.
-func (s secrets) of(obj *renderedObject) secrets {
-	own := secrets{s.texts, map[line]bool{}}
-	if len(s.lines) > 0 {
-		eachLine([]*renderedObject{obj}, func(each line) {
-			if s.lines[each] {
-				own.lines[each] = true
-			}
-		})
+// HideRef takes only what has come from a secret value: a name is often the same as one by chance.
+func (s secrets) HideRef(ref object.Ref) object.Ref {
+	for key, part := range map[string]*string{"kind": &ref.Kind, "namespace": &ref.Namespace, "name": &ref.Name} {
+		if s.lines[line{key, *part}] {
+			*part = finding.Hidden
+		}
 	}
-	return own
+	return ref
 }
 
-func (s secrets) hideIn(doc object.Document) object.Document {
+func (s secrets) HideIn(doc object.Document) object.Document {
 	if doc != nil && len(s.lines) > 0 {
 		doc = object.Field[object.Document](s.withoutLines("", doc))
 	}
@@ -96,8 +93,8 @@ func (s secrets) withoutLines(key string, value any) any {
 	return value
 }
 
-// secretLayers returns the values of the layers that are secret, and what the templates have made of them.
-func (r *rendering) secretLayers() secrets {
+// followSecretLayers returns the values of the layers that are secret, and what the templates have made of them.
+func (r *rendering) followSecretLayers() secrets {
 	return r.follow(r.Values, func(layer Layer, _ string) bool { return layer.IsSecret })
 }
 

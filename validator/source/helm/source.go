@@ -101,6 +101,7 @@ func (r *rendering) place(found finding.Finding, b blame) finding.Finding {
 		(b.value == nil || b.value.rank == 0) {
 		found.Severity = finding.Info
 	}
+	found.Object = r.hidden.HideRef(found.Object)
 	return r.secrets().hide(found)
 }
 

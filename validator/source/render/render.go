@@ -99,10 +99,16 @@ type Object struct {
 	Revealed []byte
 	// Redrawn is JSON with other stand-ins for its random values, if it has any and there is an old object.
 	Redrawn []byte
-	// Hide, if set, takes what it may have from a Secret out of its content.
-	Hide func(object.Document) object.Document
+	// Secrets may be nil.
+	Secrets Hider
 	// Only is not a renderer's to set. It lists the targets that get the object, unless all of its unit's do.
 	Only []Destination
+}
+
+// A Hider takes out of an object what it has from a Secret.
+type Hider interface {
+	HideIn(object.Document) object.Document
+	HideRef(object.Ref) object.Ref
 }
 
 // A Destination is a target of a group.
