@@ -53,9 +53,7 @@ func Helm(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm
 // Helm319 returns the path of the Helm 3 whose values charts get, from conda-forge.
 func Helm319(t testing.TB) string {
 	t.Helper()
-	program, err := condaProgram(t.Context(), "helm", "kubernetes-helm", "3.19.0")
-	must(t, err)
-	return program
+	return condaProgram(t, "helm", "kubernetes-helm", "3.19.0")
 }
 
 // Helm4 returns the path of Helm 4, from conda-forge.
