@@ -11,15 +11,15 @@ import (
 	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
-// A Release is the revision that helm upgrade starts from.
-type Release struct {
+// A HelmRevision is the revision that helm upgrade starts from.
+type HelmRevision struct {
 	Chart string
 	// Objects are those of its manifest. Each has a namespace, whatever its kind.
 	Objects []object.Ref
 }
 
 // CurrentRelease returns the last revision that is deployed or else the last, or nil if the release is not installed.
-func CurrentRelease(ctx context.Context, live scope.Lister, namespace, name string) (*Release, error) {
+func CurrentRelease(ctx context.Context, live scope.Lister, namespace, name string) (*HelmRevision, error) {
 	secrets, err := live.List(ctx, schema.GroupKind{Kind: "Secret"}, namespace)
 	var deployed, last revision
 	for _, secret := range secrets {
@@ -42,7 +42,7 @@ func CurrentRelease(ctx context.Context, live scope.Lister, namespace, name stri
 	if err != nil {
 		return nil, err
 	}
-	release := &Release{Chart: stored.Chart.Metadata.Name}
+	release := &HelmRevision{Chart: stored.Chart.Metadata.Name}
 	for _, obj := range manifest.Parse("manifest", []byte(stored.Manifest), nil) {
 		obj.Ref.Namespace = cmp.Or(obj.Ref.Namespace, stored.Namespace)
 		release.Objects = append(release.Objects, obj.Ref)
