@@ -48,7 +48,7 @@ func TestChanges(t *testing.T) {
 		base := mustOpenBase(t, from, input)
 		sourcetest.Expect(t, changed(t, base), "plain edited map[a:old]", "plain gone", "overlays/prod one map[a:old]")
 
-		objects, result := sourcetest.Gather(t, input.Each)
+		objects, result := sourcetest.Gather(t, sourcetest.All(input.Each))
 		objects = slices.DeleteFunc(objects, func(obj *object.Object) bool { return !input.IsUnchanged(obj) })
 		sourcetest.Expect(t, sourcetest.Outcome(objects, finding.Result{}), "overlays/steady/a.yaml:1:1",
 			"plain/a.yaml:8:1 ConfigMap same", "shared/kustomization.yaml:1:52 ConfigMap two")

@@ -28,7 +28,7 @@ func TestGroups(t *testing.T) {
 		{"prod plain/deep", Options{Clusters: twoClusters, Live: "live"}, "built:live c:live beside:live"},
 	} {
 		input := mustOpen(t, test.options, strings.Fields(test.paths)...)
-		objects, _ := sourcetest.Gather(t, input.Each)
+		objects, _ := sourcetest.Gather(t, sourcetest.All(input.Each))
 		var got []string
 		for _, obj := range objects {
 			for _, group := range input.GroupsOf(obj) {
@@ -47,7 +47,8 @@ func TestGroups(t *testing.T) {
 func TestOnlyReportsItsOwn(t *testing.T) {
 	sourcetest.Unpack(t, "testdata/groups.txtar")
 	input := mustOpen(t, Options{Only: "prod"}, ".")
-	sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, input.Each)), "base/a.yaml:1:1 ConfigMap shop/built",
+	sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, sourcetest.All(input.Each))),
+		"base/a.yaml:1:1 ConfigMap shop/built",
 		"prod/beside.yaml:1:1 unlisted-manifest")
 	if all := mentioning(t, input, "ConfigMap"); len(all) != 6 {
 		t.Errorf("Mentioning sees %d objects, want 6", len(all))

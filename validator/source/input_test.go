@@ -40,7 +40,7 @@ func TestWalk(t *testing.T) {
 	}
 	input := mustOpen(t, Options{IgnoredPaths: []*regexp.Regexp{regexp.MustCompile("^vendor/")}}, ".", "named.txt", "a")
 	for range 2 {
-		sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, input.Each)),
+		sourcetest.Expect(t, sourcetest.Outcome(sourcetest.Gather(t, sourcetest.All(input.Each))),
 			"a/one.YAML:1:1", "named.txt:1:1", "broken.yaml:1:1 invalid-syntax",
 			"skipped chart: a library chart", "skipped tsconfig.json: not a Kubernetes",
 			"incomplete dangling.yaml: cannot be read")
@@ -84,7 +84,7 @@ func TestLargeInputs(t *testing.T) {
 			if few := mentioning(t, input, "n17-"); len(few) != 1 {
 				t.Errorf("%d objects were parsed to find one", len(few))
 			}
-			objects, result := sourcetest.Gather(t, input.Each)
+			objects, result := sourcetest.Gather(t, sourcetest.All(input.Each))
 			if sourcetest.Expect(t, sourcetest.Outcome(nil, result)); len(objects) != count {
 				t.Fatalf("%d objects, want %d", len(objects), count)
 			}
@@ -115,7 +115,7 @@ func (endless) Read(buffer []byte) (int, error) {
 func TestSizeLimits(t *testing.T) {
 	around := func(head string, size int64, tail string) []string {
 		text := io.MultiReader(strings.NewReader(head), io.LimitReader(endless{}, size), strings.NewReader(tail))
-		return sourcetest.Outcome(sourcetest.Gather(t, mustOpen(t, Options{Stdin: text}, "-").Each))
+		return sourcetest.Outcome(sourcetest.Gather(t, sourcetest.All(mustOpen(t, Options{Stdin: text}, "-").Each)))
 	}
 	sourcetest.Expect(t, around(header+"data: ", manifest.MaxYAMLSize, "\n---\n"+header),
 		"<stdin>:7:1 ConfigMap a", "incomplete <stdin>:1: a YAML document of over 64 MB: dump it with `-o json`")

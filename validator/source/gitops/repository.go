@@ -86,6 +86,10 @@ func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	if remote.URL == "" {
 		return here, true
 	}
+	if strings.Contains(remote.URL, "{{") {
+		s.Incomplete("its address has a parameter that nothing fills in: add the cluster Secret or file that has it")
+		return Folder{}, false
+	}
 	switch local, isGiven, err := s.Fetcher.LocalAt(s.Context, remote.URL, remote.Revision); {
 	case !isGiven:
 	case local == s.Files.RealPath(here.Root):

@@ -39,7 +39,7 @@ func expectWhatKustomizePrints(t *testing.T) {
 
 func readAll(t *testing.T) ([]*object.Object, finding.Result) {
 	t.Helper()
-	return sourcetest.Gather(t, sourcetest.Must(source.Open([]string{"."}, source.Options{}))(t).Each)
+	return sourcetest.Gather(t, sourcetest.All(sourcetest.Must(source.Open([]string{"."}, source.Options{}))(t).Each))
 }
 
 // Patches and replacements leave nodes whose tag and style disagree, and Kustomize's output goes by how those print.

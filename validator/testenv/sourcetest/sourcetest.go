@@ -52,8 +52,16 @@ func Must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// A Reading visits objects, as Input.Each does.
+// A Reading visits objects, as Input.EachChanged does.
 type Reading func(context.Context, *finding.Collector, func(*object.Object)) error
+
+// All makes a Reading of Input.Each.
+func All[Done any](each func(context.Context, *finding.Collector, func(*object.Object), Done) error) Reading {
+	return func(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
+		var none Done
+		return each(ctx, to, visit, none)
+	}
+}
 
 // Gather returns the objects of a reading in the order of their locations, and what it reported.
 func Gather(t *testing.T, read Reading) (objects []*object.Object, _ finding.Result) {
