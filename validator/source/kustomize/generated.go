@@ -91,7 +91,9 @@ func (o *overlay) reportMissedNames(to *finding.Collector, built build) {
 				isBeside := generated.EffectiveNamespace() == suspect.EffectiveNamespace()
 				// One that is in use in a namespace of its own is not meant for other namespaces.
 				isForOthers := !isBeside && generated.Namespace != "" && mentions[generated.Name] > 1
-				if !exists[key] && !reported[key] && !isForOthers && refersTo(generated.Kind, doc, path) {
+				// Flux applies its own kinds only with a namespace, and its targetNamespace moves both before the renaming.
+				isMovedLater := !isBeside && suspect.Namespace == "" && strings.HasSuffix(suspect.Group, ".fluxcd.io")
+				if !exists[key] && !reported[key] && !isForOthers && !isMovedLater && refersTo(generated.Kind, doc, path) {
 					reported[key] = true
 					to.Report(obj, missedName(slices.Clone(path), name, generated.Kind, isBeside))
 				}

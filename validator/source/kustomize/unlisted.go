@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,11 +19,11 @@ var (
 	// notToApply matches the names of files that are there to be read or copied, and the roles that
 	// Kubebuilder writes for administrators to hand out.
 	notToApply = regexp.MustCompile(
-		`(?i)(^|[-_.])(examples?|samples?|template|tmpl|tpl|dist)[-_.]|_(admin|editor|viewer)_role\.`)
+		`(?i)(^|[-_.])(examples?|samples?|template|tmpl|tpl|dist|expected|golden)[-_.]|_(admin|editor|viewer)_role\.`)
 	folderOfSamples = regexp.MustCompile(`^(ex|s)amples$`)
 	fileWord        = regexp.MustCompile(`[\pL\pN_.-]*[\pL\pN]`)
-	// byHand matches an opening comment that says how the file is applied instead.
-	byHand = regexp.MustCompile(`(?i)\A(\s*(#.*|---)\s*\n)*\s*#.*(manually|by hand|kubectl (apply|create))`)
+	// byHand matches an opening comment that says how the file is applied instead, or that it is output.
+	byHand = regexp.MustCompile(`(?i)\A(\s*(#.*|---)\s*\n)*\s*#.*(manually|by hand|do not edit|kubectl (apply|create))`)
 	// toolGroups are those of files that configure a tool, and look like manifests.
 	toolGroups = []string{"", "kustomize.config.k8s.io", "config.kubernetes.io", "kpt.dev", "skaffold", "kind.x-k8s.io"}
 )
@@ -92,6 +93,8 @@ func (k *kustomization) isLikelyMeant(obj *object.Object) bool {
 	switch {
 	case ref.Kind == "" || ref.Name == "" || ref.APIVersion != "v1" && slices.Contains(toolGroups, ref.Group()):
 		return false
+	case k.listsCopyOf(obj):
+		return false
 	case ref.Kind == "Secret" && obj.Content["sops"] == nil: // mostly a form to fill in and apply by hand
 		isIt := func(id resid.ResId) bool { return id.Kind == ref.Kind && id.Name == ref.Name }
 		namesIt := func(p *part) bool { return bytes.Contains(p.text, []byte(ref.Name)) }
@@ -105,4 +108,18 @@ func (k *kustomization) isLikelyMeant(obj *object.Object) bool {
 	own := k.library.RealPath(filepath.Dir(k.name))
 	return folder == "" || filepath.Clean(folder) != "." &&
 		!strings.HasSuffix(own, filepath.Join(string(filepath.Separator), folder))
+}
+
+// listsCopyOf reports whether the very same object is in one of k's files, as it is in a bundle that is made of them.
+func (k *kustomization) listsCopyOf(obj *object.Object) bool {
+	for _, p := range k.resourceFiles() {
+		if bytes.Contains(p.text, []byte(obj.Ref.Name)) {
+			for _, listed := range p.Values() {
+				if reflect.DeepEqual(listed.Content, any(obj.Content)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
