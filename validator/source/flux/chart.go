@@ -44,6 +44,10 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 			return release, false
 		}
 	}
+	if chart.Chart == "" {
+		s.Incomplete("it names no chart")
+		return release, false
+	}
 	// source-controller packs the chart anew for a revision or for values files, which take the place of its own.
 	var build []string
 	if chart.SourceRef.Kind == "HelmRepository" {
