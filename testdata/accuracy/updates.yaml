@@ -597,6 +597,50 @@ spec: {zone: a, size: 3, tier: lukewarm}
 ---
 apiVersion: example.com/v1
 kind: Disk
+metadata: {name: loses-last-field}
+spec: {tier: hot}
+---
+apiVersion: example.com/v1
+kind: Disk
+metadata: {name: loses-last-field}
+spec: {}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: min-ready}
+spec:
+  minReadySeconds: 3
+  serviceName: web
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: min-ready}
+spec:
+  minReadySeconds: 4
+  serviceName: web
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: managed}
+spec:
+  managedBy: example.com/queue
+  activeDeadlineSeconds: 3
+  template: {spec: {restartPolicy: Never, containers: [{name: web, image: web}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: managed}
+spec:
+  managedBy: example.com/queue
+  activeDeadlineSeconds: 4
+  template: {spec: {restartPolicy: Never, containers: [{name: web, image: web}]}}
+---
+apiVersion: example.com/v1
+kind: Disk
 metadata: {name: has-new-bad-value}
 spec: {zone: a, size: 2, tier: lukewarm}
 ---

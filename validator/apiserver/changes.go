@@ -76,6 +76,8 @@ type gate struct {
 	when func(site) bool
 	// withParent says that a map which holds nothing else goes too.
 	withParent bool
+	// notInUpdates says that only a create drops it.
+	notInUpdates bool
 }
 
 // A relaxation is a rule that the imported code has lost.

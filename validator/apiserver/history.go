@@ -63,7 +63,7 @@ var history = map[int][]change{
 	},
 	23: {
 		gate{name: "EphemeralContainers", at: "pod ephemeralContainers"},
-		gate{name: "StatefulSetMinReadySeconds", at: "StatefulSet spec.minReadySeconds"},
+		gate{name: "StatefulSetMinReadySeconds", at: "StatefulSet spec.minReadySeconds", notInUpdates: true},
 		relaxation{at: "pod,container securityContext.windowsOptions.hostProcess",
 			refuses: because("the feature gate WindowsHostProcessContainers is off")},
 		relaxation{at: "container volumeDevices[].name", refuses: ephemeralDevice},
@@ -160,7 +160,7 @@ var history = map[int][]change{
 		tightening{at: "ControllerRevision data", detail: "must be a valid JSON object"},
 	},
 	32: {
-		gate{name: "JobManagedBy", at: "Job spec.managedBy"},
+		gate{name: "JobManagedBy", at: "Job spec.managedBy", notInUpdates: true},
 		relaxation{at: "container env[].name", refuses: variableName},
 		relaxation{at: "container envFrom[].prefix", refuses: variableName},
 		relaxation{at: crdRules + "[].rule", refuses: mistypedForCEL},
@@ -295,7 +295,10 @@ var history = map[int][]change{
 // updateHistory is the same for what only an update meets. Every row has an example in testdata/accuracy/updates.yaml.
 var updateHistory = map[int][]change{
 	22: {frozen{at: "Service spec.clusterIP", when: keepsAddress}},
-	23: {frozen{at: "Job spec.template"}, frozen{at: "CSIDriver spec.storageCapacity"}},
+	23: {
+		frozen{at: "Job spec.template"}, frozen{at: "CSIDriver spec.storageCapacity"},
+		frozen{at: "StatefulSet spec.minReadySeconds"},
+	},
 	26: {frozen{at: "PersistentVolumeClaim spec.storageClassName", when: hasNoClassAnnotation}},
 	27: {frozen{at: "Job spec.completions"}, frozen{at: "PersistentVolume spec.nodeAffinity.*"}},
 	30: {ratcheting{}, frozen{at: "CSIDriver spec.fsGroupPolicy|podInfoOnMount"}},

@@ -50,6 +50,16 @@ func (r *Strategy) Update(doc, old object.Document, release int) (_ []finding.Fi
 	return append(findings, wordFaults(doc, contentFaults)...), err
 }
 
+// Undropped returns the fields of a document that a release drops from a create, but not from an update.
+func (r *Strategy) Undropped(doc object.Document, release int) (paths []object.Path) {
+	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
+		if row.change.notInUpdates {
+			paths = append(paths, slices.Clone(at.path))
+		}
+	})
+	return paths
+}
+
 func isLike(a, b *field.Error) bool {
 	return a.Field == b.Field && a.Type == b.Type && a.Detail == b.Detail
 }

@@ -154,7 +154,7 @@ func (c *check) prepare() bool {
 		return false
 	}
 	if base != nil && !c.couldExist() {
-		c.Old = nil
+		c.Old, c.written = nil, nil
 	}
 	return true
 }
@@ -185,6 +185,10 @@ func (c *check) update(way scope.Way) ([]finding.Finding, error) {
 	merged, findings, err := merge(way, old)
 	if merged == nil || err != nil {
 		return findings, err
+	}
+	for _, path := range c.undropped() {
+		value, _ := path.Get(c.Object.Content)
+		merged = path.Set(merged, value)
 	}
 	errs, err := strategy.Update(merged, old.doc, int(c.Schemas.Release))
 	if len(errs) == 0 {

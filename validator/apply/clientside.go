@@ -41,7 +41,7 @@ func (c *check) patch(way scope.Way, old *storedObject) (merged object.Document,
 	}
 	switch {
 	case err != nil:
-	case string(patch) == "{}" && (way == scope.Helm3 || slices.Equal(original, modified)):
+	case string(patch) == "{}" && (way == scope.Helm3 || slices.Equal(original, modified)) && len(c.undropped()) == 0:
 		return nil, nil, nil // kubectl would still have its annotation to change
 	case goType != nil:
 		result, err = strategicpatch.StrategicMergePatch(current, patch, goType)

@@ -19,6 +19,33 @@ type answer struct {
 // shortLifetime is the ttlSecondsAfterFinished up to which a Job is likely to be gone before the next rollout.
 const shortLifetime = 3600
 
+// restsOnPlaceholder reports whether a value that is filled in later decides on an error.
+// No value makes up for an item that is added to a list of maps, or taken from it.
+func (c *check) restsOnPlaceholder(found finding.Finding, inMerged object.Path, merged object.Document) bool {
+	isImmutable := found.Rule == finding.ImmutableField
+	if isImmutable && c.written != nil {
+		list := found.Path
+		if list.Last().IsIndex {
+			list = list.Parent()
+		}
+		now, isSure := countMaps(c.Object.Content, list)
+		if then, wasSure := countMaps(c.Old.Content, list); isSure && wasSure && now != then {
+			return false
+		}
+	}
+	return isImmutable && c.Object.Source != nil && placeholder.Below(c.Object.Content, found.Path) ||
+		c.written != nil && placeholder.Below(c.Old.Content, counterpart(inMerged, merged, c.Old.Content))
+}
+
+// countMaps reports false if what is at a path is neither absent nor a list of maps.
+func countMaps(doc object.Document, path object.Path) (count int, isSure bool) {
+	value, _ := path.Get(doc)
+	items, isList := value.([]any)
+	return len(items), value == nil || isList && !slices.ContainsFunc(items, func(item any) bool {
+		return !object.IsCollection(item)
+	})
+}
+
 // asWritten moves an error in a merged object to the line that brought it about.
 // It reports false if a placeholder's value decides whether there is one.
 func (c *check) asWritten(way scope.Way, found finding.Finding, merged object.Document) (finding.Finding, bool) {
@@ -36,8 +63,11 @@ func (c *check) asWritten(way scope.Way, found finding.Finding, merged object.Do
 	}); i >= 0 {
 		return c.createErrors[i], true
 	}
-	if c.Object.Source != nil && placeholder.Below(c.Object.Content, found.Path) && found.Rule == finding.ImmutableField ||
-		c.written != nil && placeholder.Below(c.Old.Content, counterpart(inMerged, merged, c.Old.Content)) {
+	if isServerSide(way) && c.seen.isCustom && isNull(merged, inMerged) && isEmptyMap(c.sent, found.Path) {
+		return finding.ApplyRefused.At(found.Path, "%s becomes null as it loses its last field", found.Path.Name()).
+			WithHint("delete it too, or keep a field in it"), true
+	}
+	if c.restsOnPlaceholder(found, inMerged, merged) {
 		if c.Object.Source != nil {
 			c.gaps = c.gaps.Join(placeholder.Gaps(c.Object, found.Path))
 		}

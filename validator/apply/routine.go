@@ -3,13 +3,14 @@ package apply
 import (
 	"slices"
 
+	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // isRoutine reports whether the object is known, without a merge, to be accepted over the base's in every way.
 func (c *check) isRoutine() bool {
-	if c.Old == nil || c.Old.Source == nil {
+	if c.Old == nil || c.Old.Source == nil || c.Old != c.Object && len(c.undropped()) > 0 {
 		return false
 	}
 	if c.Old == c.Object {
@@ -37,6 +38,17 @@ func (c *check) isRoutine() bool {
 	return replaces
 }
 
+// undropped returns the gated fields that reach the server's validation all the same, since this is an update.
+// Where a release does not know such a field at all, the object is refused for that.
+func (c *check) undropped() []object.Path {
+	paths := c.Outcome.Strategy().Undropped(c.Object.Content, int(c.Schemas.Release))
+	return slices.DeleteFunc(paths, func(path object.Path) bool {
+		return !slices.ContainsFunc(c.Findings, func(found finding.Finding) bool {
+			return found.Rule == finding.DroppedField && slices.Equal(found.Path, path)
+		})
+	})
+}
+
 // mayKeepOldValue is false for the changes whose merge is accepted if the new object, put in the old one's place, is.
 // Others may leave a default that was derived from an old value, or that lay below one.
 func (c *check) mayKeepOldValue(change object.FieldChange) bool {
@@ -45,7 +57,8 @@ func (c *check) mayKeepOldValue(change object.FieldChange) bool {
 	case path[0].Key == "apiVersion":
 		return true
 	case c.seen.isCustom:
-		return object.IsCollection(change.Old) // its defaults are fixed values
+		// Its defaults are fixed values, but server-side apply makes null of a map that loses its last field.
+		return object.IsCollection(change.Old) || isEmptyMap(c.Object.Content, path.Parent())
 	case slices.Contains([]string{"metadata", "data", "stringData"}, path[0].Key):
 		return false
 	case kind == "Service":

@@ -51,6 +51,12 @@ func isNull(doc object.Document, path object.Path) bool {
 	return isWritten && value == nil
 }
 
+func isEmptyMap(doc object.Document, path object.Path) bool {
+	value, _ := path.Get(doc)
+	fields, isMap := value.(object.Document)
+	return isMap && len(fields) == 0
+}
+
 // untypable returns the faults that keep the field manager from reading what is sent.
 func (c *check) untypable(manager *apiserver.FieldManager) (findings []finding.Finding) {
 	_, err := manager.Typed(c.sent)
