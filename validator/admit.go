@@ -20,7 +20,8 @@ func (v *validation) admitted(target scope.Target, response Response) Response {
 	request := admission.Request{
 		Scope: v.scope, Target: target, Kind: kind, Object: v.Object, Old: v.Old, Stored: v.Stored,
 		Findings: response.Findings, Outcome: response.Outcome, HasBlanks: response.Excused != nil,
-		Ignores: creator{v, target.Schemas}.Ignores, Strategy: v.usableStrategy,
+		IsFaultless: response.isFaultless(),
+		Ignores:     creator{v, target.Schemas}.Ignores, Strategy: v.usableStrategy,
 	}
 	if v.Old != nil && apply.IsReplaced(v.doc) {
 		request.Old = nil

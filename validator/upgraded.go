@@ -56,6 +56,9 @@ func (v *validation) upgraded(target scope.Target, response Response) Response {
 	if strategy == nil || !strategy.Cover(int(target.Schemas.Release)) {
 		return response
 	}
+	if response.isSettled = v.isSettled(strategy, target, response.shape); response.isSettled {
+		return response
+	}
 	outcome, err := v.create(strategy, &structure.Shape{Corrected: v.doc})
 	if response.Outcome = outcome; err == nil && target.Today != nil {
 		response.Findings, err = v.withNewFindings(target, response)
@@ -64,6 +67,16 @@ func (v *validation) upgraded(target scope.Target, response Response) Response {
 		response.Incomplete = v.objectGap("%v", err)
 	}
 	return response
+}
+
+// isSettled reports whether a stored object is sure to be faultless on a target, which spares running its strategy.
+func (v *validation) isSettled(strategy *apiserver.Strategy, target scope.Target, shape *structure.Shape) bool {
+	release := target.Schemas.Release
+	if v.settled == nil {
+		v.settled = new(strategy.IsSettled(v.doc))
+	}
+	return *v.settled && (target.Today == nil || target.Today.Release <= release && release <= apiserver.Release &&
+		shape.Deprecations == nil && strategy.Gated(v.doc, int(release)) == nil)
 }
 
 func (v *validation) withNewFindings(target scope.Target, response Response) (_ []finding.Finding, err error) {
@@ -140,8 +153,7 @@ type securedNamespace string
 // isAdmittedAlike reports whether every release makes the same of a stored workload's pods. They differ only in
 // their validation, which has nothing to add here, and in Pod Security.
 func (v *validation) isAdmittedAlike(response Response) bool {
-	if !v.Stored || v.scope.Current == nil || response.Outcome == nil || !response.Outcome.IsFaultless() ||
-		!controller.IsPlain(v.doc) {
+	if !v.Stored || v.scope.Current == nil || !response.isFaultless() || !controller.IsPlain(v.doc) {
 		return false
 	}
 	return !scope.Derived(v.scope.Cache, securedNamespace(v.ref.Namespace), func() bool {
@@ -157,7 +169,7 @@ func (v *validation) isAdmittedAlike(response Response) bool {
 // admittedOnce is admitted, but shares one answer among the releases that must give the same.
 func (v *validation) admittedOnce(target scope.Target, response Response) Response {
 	if v.alike == nil && v.isAdmittedAlike(response) {
-		v.alike = new(v.admitted(target, Response{Outcome: response.Outcome}))
+		v.alike = new(v.admitted(target, Response{Outcome: response.Outcome, isSettled: response.isSettled}))
 	}
 	if v.alike == nil {
 		return v.admitted(target, response)

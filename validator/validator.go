@@ -50,6 +50,12 @@ type Response struct {
 
 	// shape is kept for a stored object of a built-in kind, whose strategy is run only where it can find more.
 	shape *structure.Shape
+	// isSettled says that it cannot.
+	isSettled bool
+}
+
+func (r Response) isFaultless() bool {
+	return r.isSettled || r.Outcome != nil && r.Outcome.IsFaultless()
 }
 
 // A Validator remembers each kind's compiled rules. Its zero value is ready, and it is safe for concurrent use.
@@ -120,6 +126,8 @@ type validation struct {
 	outcomes   []sharedOutcome
 	// alike is what admission says on every release, if that is the same.
 	alike *Response
+	// settled is what the strategy says of a stored object, once it is asked.
+	settled *bool
 	// keepsCascading keeps the errors that follow from others, to list every field that must change.
 	keepsCascading bool
 }

@@ -56,6 +56,8 @@ type Strategy struct {
 	// cel is nil unless the kind is a custom one whose CEL rules are run.
 	cel   *celRuleSet
 	skews [later + 1]atomic.Pointer[skew]
+
+	unsettled func() *tree[func(site) bool]
 }
 
 type restStrategy = rest.RESTCreateUpdateStrategy
@@ -68,7 +70,7 @@ func newStrategy(kind schema.GroupVersionKind, strategy restStrategy) *Strategy 
 		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
 	})
 	ctx = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
-	r := &Strategy{kind: kind, strategy: strategy, request: ctx}
+	r := &Strategy{kind: kind, strategy: strategy, request: ctx, unsettled: unsettledIn(kind)}
 	r.prepare, r.validate = r.prepareByStrategy, r.validateByStrategy
 	return r
 }

@@ -112,7 +112,7 @@ func (r *run) addLiveCharges(ctx context.Context, account quotaAccount, ledger *
 		objects, _ := in.Current.List(ctx, kind, account.namespace)
 		for _, obj := range objects {
 			_, isReplaced := r.quotas.accounts[account][obj.Ref.Key()]
-			if isReplaced || controller.IsOwned(obj.Content, "Deployment") ||
+			if isReplaced || controller.IsOwned(obj.Content, "Deployment", "Pod") ||
 				kind.Kind == "Pod" &&
 					controller.IsOwned(obj.Content, "ReplicaSet", "StatefulSet", "ReplicationController", "Job") {
 				continue

@@ -33,6 +33,19 @@ func (a *Connection) Lister() scope.Lister {
 	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}}
 }
 
+// ListerOfAll is a Lister that starts to fetch some kinds from all namespaces, for a reader that is sure to ask for
+// them. Asked for one by one, each would hold the reader up for a round trip.
+func (a *Connection) ListerOfAll(ctx context.Context, kinds []schema.GroupKind, fetches *sync.WaitGroup) scope.Lister {
+	l := &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}}
+	for _, kind := range kinds {
+		if cache, _ := l.cacheOf(kind.WithVersion("")); cache != nil {
+			cache.answers.Store(types.NamespacedName{}, &answer{})
+			fetches.Go(func() { _, _ = cache.list(ctx, "") }) // the reader gets the error
+		}
+	}
+	return l
+}
+
 // Getter is a Lister whose Get fetches just the object, for a reader that wants few.
 func (a *Connection) Getter() scope.Lister {
 	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}, getsOneByOne: true}

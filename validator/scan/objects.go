@@ -2,15 +2,20 @@ package scan
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator"
+	"github.com/fleetvet/fleetvet/validator/apiserver/admission"
 	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
 	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/structure"
@@ -24,6 +29,7 @@ type clusterScan struct {
 	survey       *survey.Survey
 	security     survey.PodSecurity
 	deprecations deprecations
+	isCurrent    memo.Map[[2]string, bool]
 	// unread names the evidence for the route that is missing.
 	unread []string
 }
@@ -33,12 +39,15 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 	each func(*object.Object),
 ) (isComplete bool) {
 	today, lister := scope.Target{Cluster: live.Name, Schemas: s.Releases.Store.Extend(ctx, live.Schemas)}, live.Lister()
-	c := &clusterScan{
-		route: s.newRoute(today, targets, !fleet.IsControlPlane(live)), live: live, survey: survey.New(today.Schemas, lister),
+	runsPods := !fleet.IsControlPlane(live)
+	var requests sync.WaitGroup
+	if runsPods && s.Filter.PicksAllIn("") {
+		kinds := slices.Concat(admission.Kinds, []schema.GroupKind{{Kind: "ServiceAccount"}})
+		lister = live.ListerOfAll(ctx, kinds, &requests)
 	}
+	c := &clusterScan{route: s.newRoute(today, targets, runsPods), live: live, survey: survey.New(today.Schemas, lister)}
 	c.security.Today, c.security.Target = c.now(), c.end
-	var metrics sync.WaitGroup
-	metrics.Go(func() { c.readMetrics(ctx) })
+	requests.Go(func() { c.readMetrics(ctx) })
 
 	in := scope.Scope{Name: live.Name, IsControlPlane: !c.runsPods}
 	if c.runsPods {
@@ -59,7 +68,7 @@ func (s *scan) objects(ctx context.Context, live *cluster.Connection, targets []
 		Applied: func(record *object.Object, origin finding.Provenance) { c.checkRecord(ctx, in, record, origin) },
 	})
 	s.to.AddGaps(gaps)
-	metrics.Wait()
+	requests.Wait()
 	if anyStored.Load() {
 		c.conclude(ctx, gaps)
 	}
@@ -82,6 +91,11 @@ func (c *clusterScan) checkRecord(
 	ctx context.Context, in scope.Scope, record *object.Object, origin finding.Provenance,
 ) {
 	request := validator.Request{Object: record, Options: structure.Options{RemovalsOnly: true}}
+	// Most records say no more than an API, and most APIs are current.
+	api, isBare := [2]string{record.Ref.APIVersion, record.Ref.Kind}, len(record.Content) == 2
+	if isBare && c.isCurrent.Get(api, func() bool { return c.isSilentOn(ctx, in, request) }) {
+		return
+	}
 	for _, response := range c.validate(ctx, in, request, &origin) {
 		for _, found := range response.Findings {
 			c.deprecations.noteRecord(found)

@@ -100,6 +100,16 @@ func (r *route) validate(
 	return responses[:len(r.targets)]
 }
 
+// isSilentOn reports whether neither a target nor the newest release has anything to say of a request.
+func (r *route) isSilentOn(ctx context.Context, in scope.Scope, request validator.Request) bool {
+	if in.Targets = r.targets; r.end < schemas.Newest {
+		in.Targets = append(slices.Clip(r.targets), r.on(schemas.Newest))
+	}
+	return !slices.ContainsFunc(r.validator.Validate(ctx, &in, request), func(response validator.Response) bool {
+		return len(response.Findings)+len(response.Skipped)+len(response.Incomplete) > 0
+	})
+}
+
 func (r *route) isNewBreak(found finding.Finding) bool {
 	return found.Onset == finding.OnUpgrade && (found.IsError() || r.runsPods && found.Breaks())
 }

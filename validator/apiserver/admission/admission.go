@@ -32,6 +32,8 @@ type Request struct {
 	// Findings and Outcome are those of the steps before. Outcome may be nil.
 	Findings []finding.Finding
 	Outcome  *apiserver.Outcome
+	// IsFaultless says that the imported rules have nothing against the object.
+	IsFaultless bool
 	// HasBlanks says that some values could not be validated, because a tool fills them in later.
 	HasBlanks bool
 	// Ignores picks the findings that do not stop the object.
@@ -134,7 +136,7 @@ func (c *check) run(doc object.Document) (err error) {
 	} else {
 		err = s.admitWritten()
 	}
-	if err != nil || !makesPods || c.isRefused() {
+	if err != nil || !makesPods && (c.Stored || c.Old != nil || !s.hasEphemeralClaims()) || c.isRefused() {
 		return err
 	}
 	return s.admitChildren()
@@ -157,7 +159,7 @@ func (s *subject) hasRules() bool {
 // hasQuietPods reports whether nothing can refuse a workload's children, which spares making them.
 func (s *subject) hasQuietPods() bool {
 	spec, _ := object.PodSpecPath(s.kind.Kind).Get(s.doc)
-	return s.Outcome != nil && s.Outcome.IsFaultless() && !s.namespaceRules().any() && controller.IsPlain(s.doc) &&
+	return s.IsFaultless && !s.namespaceRules().any() && !s.policiesInView().any() && controller.IsPlain(s.doc) &&
 		s.namesNothingAmiss(object.Field[object.Document](spec))
 }
 
@@ -175,6 +177,13 @@ func (s *subject) admitWritten() (err error) {
 		s.doubt = "once it is changed, or applied server-side"
 	}
 	return s.admit()
+}
+
+// hasEphemeralClaims reports whether the subject is a pod that a controller makes claims for.
+func (s *subject) hasEphemeralClaims() bool {
+	pod, isPod := s.obj.(*core.Pod)
+	return isPod && !s.Scope.IsControlPlane &&
+		slices.ContainsFunc(pod.Spec.Volumes, func(volume core.Volume) bool { return volume.Ephemeral != nil })
 }
 
 func (s *subject) admitChildren() error {
@@ -195,14 +204,14 @@ func (s *subject) admitChildren() error {
 		if child.kind, err = s.set.Lookup(ref.APIVersion, ref.Kind); child.kind == nil {
 			return err // a snapshot may lack it
 		}
-		if ref.GroupKind() == claimKind && !child.countClaims() {
+		if child.isStatefulClaim() && !child.countClaims() {
 			continue
 		}
 		child.strategy = s.Strategy(child.kind)
 		if child.obj, err = child.strategy.Decode(made.Doc, s.namespaceName()); err != nil {
 			return err
 		}
-		if err = child.admit(); err == nil && controller.Makes(ref.GroupKind()) {
+		if err = child.admit(); err == nil && (controller.Makes(ref.GroupKind()) || child.hasEphemeralClaims()) {
 			err = child.admitChildren()
 		}
 		if err != nil {
@@ -252,7 +261,7 @@ func (s *subject) admit() error {
 
 // validate runs the kind's strategy where that can say what it has not said of the written object.
 func (s *subject) validate() error {
-	isCovered := s.parent == nil || s.Outcome != nil && s.Outcome.IsFaultless() && !s.parent.isChanged &&
+	isCovered := s.parent == nil || s.IsFaultless && !s.parent.isChanged &&
 		!s.root.isChanged && controller.IsPlain(s.root.doc)
 	if s.parent == nil && s.groupKind() == podKind && s.mender != "" && s.old == nil && !s.HasBlanks {
 		for _, found := range s.Outcome.Errors(s.release(), s.Ignores) {

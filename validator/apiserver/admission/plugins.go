@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -256,15 +257,30 @@ func (s *subject) needsAccount(name string) bool {
 func (s *subject) namesNothingAmiss(spec object.Document) bool {
 	class, handler := object.Field[string](spec, "priorityClassName"), object.Field[string](spec, "runtimeClassName")
 	if handler != "" {
-		if found := s.get(s.ctx, classRef(runtimeKind, handler)); found.obj != nil || found.absence != "" {
+		found := s.get(s.ctx, classRef(runtimeKind, handler))
+		if found.absence != "" || found.obj != nil && found.obj.Content["scheduling"] != nil && spec["nodeSelector"] != nil {
 			return false
 		}
 	}
 	return !slices.ContainsFunc([]string{"priority", "preemptionPolicy", "overhead"},
 		func(key string) bool { return spec[key] != nil }) &&
-		!s.needsAccount(object.Field[string](spec, "serviceAccountName")) &&
-		!s.needsAccount(object.Field[string](spec, "serviceAccount")) &&
+		s.hasPlainAccount(spec) &&
 		(class == "" || s.get(s.ctx, classRef(priorityKind, class)).absence == "")
+}
+
+// hasPlainAccount reports whether a pod's account is there, and lets it mount any Secret.
+func (s *subject) hasPlainAccount(spec object.Document) bool {
+	name := cmp.Or(object.Field[string](spec, "serviceAccountName"), object.Field[string](spec, "serviceAccount"),
+		serviceaccount.DefaultServiceAccountName)
+	if !s.needsAccount(name) {
+		return true
+	}
+	found := s.get(s.ctx, accountRef(s.namespace.name, name))
+	if found.obj == nil || found.absence != "" {
+		return name == serviceaccount.DefaultServiceAccountName
+	}
+	const enforces = serviceaccount.EnforceMountableSecretsAnnotation
+	return object.Field[any](found.obj.Content, "metadata", "annotations", enforces) == nil
 }
 
 func (s *subject) addAccount(pod *core.Pod) {

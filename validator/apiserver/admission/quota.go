@@ -184,13 +184,21 @@ func (s *subject) newCharge(q *Quota, each corev1.ResourceList) Charge {
 	workload := s.root.stored
 	replicas, isFixed := controller.Replicas(workload)
 	switch c.isAlone = c.isAlone || !isFixed; {
-	case s.groupKind() == claimKind:
-		c.written, c.least, c.path = s.claims, s.claims, s.written(s.resourcePath(corev1.ResourceStorage))
-	case s.groupKind() == podKind && !c.isAlone:
+	case s.isStatefulClaim():
+		c.written, c.least = s.claims, s.claims
+	case !c.isAlone && (s.groupKind() == podKind || s.groupKind() == claimKind):
 		c.written, c.least = replicas, s.leastReplicas()
 		c.surge, c.path = controller.Surge(workload, c.least), object.NewPath("spec", "replicas")
 	}
+	if s.groupKind() == claimKind {
+		c.path = s.written(s.resourcePath(corev1.ResourceStorage))
+	}
 	return c
+}
+
+// isStatefulClaim tells a claim that outlives its pod from that of an ephemeral volume.
+func (s *subject) isStatefulClaim() bool {
+	return s.groupKind() == claimKind && s.parent.kind.Kind == "StatefulSet"
 }
 
 // scalers are the kinds that scale a workload, each with its field for the least replicas and that field's default.

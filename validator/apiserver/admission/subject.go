@@ -202,6 +202,7 @@ func (s *subject) refuseInvalid(found finding.Finding) {
 	switch isResource := slices.Contains(found.Path.Keys(), "resources"); {
 	case isResource && s.defaulter != "":
 		r.hint = "set both the request and the limit: " + s.defaulter + " fills in what is left out"
+		r.doubt = s.limitsDoubt()
 	case s.hasLongName() && slices.Equal(path, namePath) && strings.Contains(found.Detail, "no more than"):
 		r = s.longName()
 		r.detail = found.Detail

@@ -70,6 +70,8 @@ func Children(stored object.Document, release int) []*Child {
 	p := parent{stored, object.RefOf(stored), release}
 	if children := controllers[p.GroupKind()]; children != nil {
 		return children(p)
+	} else if p.GroupKind() == (schema.GroupKind{Kind: "Pod"}) {
+		return p.ephemeralClaims()
 	}
 	return nil
 }
@@ -90,7 +92,7 @@ func (p parent) child(apiVersion, kind string, from object.Path, keys ...string)
 		}
 	}
 	metadata["namespace"] = p.Namespace
-	if kind != "PersistentVolumeClaim" {
+	if kind != "PersistentVolumeClaim" || p.Kind == "Pod" {
 		metadata["ownerReferences"] = []any{object.Document{
 			"apiVersion": p.APIVersion, "kind": p.Kind, "name": p.Name, "controller": true, "blockOwnerDeletion": true,
 			"uid": object.Field[string](p.doc, "metadata", "uid"),
@@ -221,6 +223,19 @@ func (p parent) claimsAndPod() (children []*Child) {
 	}
 	pod.set(volumes, nil, "spec", "volumes")
 	return append(children, pod)
+}
+
+// ephemeralClaims are made once the pod is there, which stays pending without them.
+func (p parent) ephemeralClaims() (claims []*Child) {
+	for i, volume := range object.Field[[]any](p.doc, "spec", "volumes") {
+		if object.Field[any](volume, "ephemeral", "volumeClaimTemplate") != nil {
+			from := object.NewPath("spec", "volumes").Item(i)
+			claim := p.child("v1", "PersistentVolumeClaim", from.Child("ephemeral", "volumeClaimTemplate"), "labels", "annotations")
+			claim.set(p.Name+"-"+object.Field[string](volume, "name"), from.Child("name"), "metadata", "name")
+			claims = append(claims, claim)
+		}
+	}
+	return claims
 }
 
 // firstWithoutNullTimes is the first release that leaves out a creationTimestamp that is not set.
