@@ -193,7 +193,8 @@ func (c *change) concerns(u *unit) bool {
 	isAffected := false
 	for _, group := range u.groups {
 		own, has := c.words[group.Name]
-		isAffected, words, namespaces = isAffected || has, append(words, own...), append(namespaces, c.namespaces[group.Name]...)
+		isAffected, words = isAffected || has, append(words, own...)
+		namespaces = append(namespaces, c.namespaces[group.Name]...)
 	}
 	if own := u.goesTo.Namespace; own != "" &&
 		slices.ContainsFunc(namespaces, func(namespace string) bool { return strings.HasPrefix(namespace, own) }) {

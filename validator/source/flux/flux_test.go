@@ -122,7 +122,11 @@ func buildWithFlux(t *testing.T, spec string) (objects []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, withoutOwner(t, Must(each.Map())(t)))
+		var doc object.Document // as the controller has it: printed and read again
+		if err := yaml.Unmarshal(Must(each.AsYAML())(t), &doc); err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, withoutOwner(t, doc))
 	}
 	slices.Sort(objects)
 	return objects, nil
