@@ -3,13 +3,14 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
-	"maps"
-	"slices"
 )
 
 // allowForParents makes a warning of each missing field that a controller outside the input may patch in.
