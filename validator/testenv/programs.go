@@ -51,10 +51,7 @@ func Kubectl(t testing.TB) string { return condaProgram(t, "kubectl", "kubernete
 func Helm(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "3.15.1") }
 
 // Helm319 returns the path of the Helm 3 whose values charts get, from conda-forge.
-func Helm319(t testing.TB) string {
-	t.Helper()
-	return condaProgram(t, "helm", "kubernetes-helm", "3.19.0")
-}
+func Helm319(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "3.19.0") }
 
 // Helm4 returns the path of Helm 4, from conda-forge.
 func Helm4(t testing.TB) string { return condaProgram(t, "helm", "kubernetes-helm", "4.2.0") }

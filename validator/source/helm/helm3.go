@@ -17,7 +17,7 @@ func (r *rendering) mayBeHelm3() bool {
 
 // isRefused is false for what may be no fault of the release, or is one under any Helm.
 func (r *rendering) isRefused() bool {
-	return r.hasBrokenManifest() || slices.ContainsFunc(r.result.Failures, func(failure worker.Failure) bool {
+	return r.hasBrokenManifest(r.result) || slices.ContainsFunc(r.result.Failures, func(failure worker.Failure) bool {
 		return failure.Cause != worker.Unknown && failure.Cause != worker.Incompatible && !failure.IsSyntax
 	})
 }

@@ -150,8 +150,10 @@ func FuzzDocumentsOf(f *testing.F) {
 func FuzzRender(f *testing.F) {
 	const head = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Release.Name }}\n"
 	f.Add(head+"data:\n{{- toYaml .Values.a | nindent 2 }}", "a: {b: 1e9, c: [d]}")
-	f.Add(`{{ define "a" }}b: {{ . }}{{ end }}`+head+`{{ range $i, $x := .Values.a }}{{ include "a" $x }}{{ end }}`, "a: [1, 2]")
-	f.Add(head+`type: {{ tpl .Values.a . }}{{ with $x := dig "b" "" .Values.AsMap }}{{ fail $x }}{{ end }}`, "a: '{{ .Values.b.c }}'")
+	f.Add(`{{ define "a" }}b: {{ . }}{{ end }}`+head+`{{ range $i, $x := .Values.a }}{{ include "a" $x }}{{ end }}`,
+		"a: [1, 2]")
+	f.Add(head+`type: {{ tpl .Values.a . }}{{ with $x := dig "b" "" .Values.AsMap }}{{ fail $x }}{{ end }}`,
+		"a: '{{ .Values.b.c }}'")
 	f.Fuzz(func(t *testing.T, template, values string) {
 		t.Chdir(t.TempDir())
 		sourcetest.Write(t, "shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")

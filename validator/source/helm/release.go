@@ -91,12 +91,11 @@ func (c *Charts) Render(ctx context.Context, release ReleaseSpec, target render.
 		r.byHelm3().byHelm4, r.isAlone = r, false
 		r = r.byHelm3()
 	}
-	r.checkOwners(ctx)
-
 	output := render.Output{
 		Files: slices.Clone(r.chart.files), Folders: r.chart.folders, Prunes: r.IsStored, Suits: r.suits, Report: r.report,
 		Objects: r.makeObjects(), Err: r.err(),
 	}
+	r.checkOwners(ctx)
 	for _, layer := range r.Values {
 		if layer.File != "" {
 			output.Files = append(output.Files, layer.File)
@@ -161,14 +160,14 @@ func (r *rendering) err() error {
 		return errors.New(r.result.Failures[0].Message)
 	case r.hasBrokenLayer():
 		return errors.New("its values cannot be read")
-	case r.hasBrokenManifest():
+	case r.hasBrokenManifest(r.result):
 		return errors.New("some of what it renders is no Kubernetes object")
 	}
 	return nil
 }
 
-func (r *rendering) hasBrokenManifest() bool {
-	return slices.ContainsFunc(r.result.Manifests, func(m worker.Manifest) bool { return r.parse(m).isBroken })
+func (r *rendering) hasBrokenManifest(result *worker.Result) bool {
+	return slices.ContainsFunc(result.Manifests, func(m worker.Manifest) bool { return r.parse(m).isBroken })
 }
 
 // missing returns the dependencies that could not be had, unless the values turn them off.

@@ -166,8 +166,7 @@ func (r *rendering) addChanged(changed map[line]bool, layers []Layer, leaves []l
 	}
 	job.Values, job.SkipsSchema = r.forWorker(others), true
 	other := r.run(job)
-	isRefused := other.Failures != nil ||
-		slices.ContainsFunc(other.Manifests, func(m worker.Manifest) bool { return r.parse(m).isBroken })
+	isRefused := other.Failures != nil || r.hasBrokenManifest(other)
 	if half := len(leaves) / 2; isRefused && half > 0 {
 		r.addChanged(changed, layers, leaves[:half])
 		r.addChanged(changed, layers, leaves[half:])

@@ -88,7 +88,8 @@ func (r *rendering) sortValues(values any) (secrets []string, open string) {
 		}
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.Compact(secrets), fmt.Sprintf("%s %s v%[3]s v%[3]s.0 %s ", r.Name, r.Namespace, r.KubeVersion, shown.String())
+	fmt.Fprintf(&shown, " %s %s v%[3]s v%[3]s.0 ", r.Name, r.Namespace, r.KubeVersion)
+	return slices.Compact(secrets), shown.String()
 }
 
 func textsAt(values any, paths ...object.Path) map[string]bool {
@@ -102,7 +103,8 @@ func textsAt(values any, paths ...object.Path) map[string]bool {
 
 func hideForms(message, text string) string {
 	quoted, oneLine := strconv.Quote(text), strings.Join(strings.Fields(text), " ")
-	forms := []string{text, cmp.Or(oneLine, text), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text))}
+	encoded := base64.StdEncoding.EncodeToString([]byte(text))
+	forms := []string{text, cmp.Or(oneLine, text), quoted[1 : len(quoted)-1], encoded}
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		forms = append(forms, fmt.Sprint(number))
 	}

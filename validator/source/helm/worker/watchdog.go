@@ -50,7 +50,6 @@ func (w *watchdog) stop() (wall, cpu time.Duration) {
 
 func (w *watchdog) check() {
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	switch metrics.Read(memory); {
 	case w.timer == nil:
@@ -61,4 +60,5 @@ func (w *watchdog) check() {
 	default:
 		w.timer.Reset(watchInterval)
 	}
+	w.mu.Unlock()
 }
