@@ -156,7 +156,7 @@ func (karmadaKinds) Lookup(apiVersion, kind string) (*Kind, error) {
 
 func (karmadaKinds) Kinds() iter.Seq[*Kind] { return unpackKarmada().Kinds() }
 
-// IsKarmadas reports whether a kind, which may be nil, is the catalog's copy of one that Karmada installs.
-func IsKarmadas(kind *Kind) bool {
+// IsFromCatalog reports whether a kind, which may be nil, is the catalog's copy of one that Karmada installs.
+func IsFromCatalog(kind *Kind) bool {
 	return kind != nil && unpackKarmada()[kind.GroupVersionKind()] == kind
 }

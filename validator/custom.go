@@ -46,7 +46,7 @@ func (v *validation) schemaOrigin(set *schemas.Set) string {
 		return "the CRD at " + defined.crd.Source.Start().String()
 	case kind != nil && kind.Address != "":
 		return kind.Address
-	case kind != nil && kind.Custom != nil && !schemas.IsKarmadas(kind):
+	case kind != nil && kind.Custom != nil && !schemas.IsFromCatalog(kind):
 		return "the cluster"
 	}
 	return ""

@@ -334,7 +334,7 @@ func (r *run) concludeFleets(ctx context.Context) error {
 func (r *run) outsideKarmada(ref object.Ref, responses []validator.Response) {
 	for i, response := range responses {
 		kind, _ := response.Target.Schemas.Lookup(ref.APIVersion, ref.Kind)
-		if !schemas.IsKarmadas(kind) || !finding.HasError(response.Findings) {
+		if !schemas.IsFromCatalog(kind) || !finding.HasError(response.Findings) {
 			continue
 		}
 		gaps := []finding.Gap{{Source: kind.String(),
