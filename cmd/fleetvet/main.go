@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -46,14 +45,6 @@ func main() {
 	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	os.Exit(int(exitCodeOf(std, newRootCommand(std).ExecuteContext(context.Background()))))
 }
-
-// muteLibraries hides what Kustomize prints of its deprecated fields. The streams, and the credential plugins of
-// connections that are open by then, keep the real standard error.
-var muteLibraries = sync.OnceFunc(func() {
-	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = null
-	}
-})
 
 func exitCodeOf(std streams, err error) exitCode {
 	if err == nil {
