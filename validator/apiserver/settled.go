@@ -90,7 +90,8 @@ func hasKeyWith(parts ...string) func(site) bool {
 }
 
 func isOddPath(at site) bool {
-	return slices.ContainsFunc(strings.Split(at.text(), "/"), func(step string) bool { return step == "" || step[0] == '.' })
+	steps := strings.Split(at.text(), "/")
+	return slices.ContainsFunc(steps, func(step string) bool { return step == "" || step[0] == '.' })
 }
 
 func isOddAddress(at site) bool {

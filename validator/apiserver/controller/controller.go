@@ -230,7 +230,8 @@ func (p parent) ephemeralClaims() (claims []*Child) {
 	for i, volume := range object.Field[[]any](p.doc, "spec", "volumes") {
 		if object.Field[any](volume, "ephemeral", "volumeClaimTemplate") != nil {
 			from := object.NewPath("spec", "volumes").Item(i)
-			claim := p.child("v1", "PersistentVolumeClaim", from.Child("ephemeral", "volumeClaimTemplate"), "labels", "annotations")
+			template := from.Child("ephemeral", "volumeClaimTemplate")
+			claim := p.child("v1", "PersistentVolumeClaim", template, "labels", "annotations")
 			claim.set(p.Name+"-"+object.Field[string](volume, "name"), from.Child("name"), "metadata", "name")
 			claims = append(claims, claim)
 		}
