@@ -125,8 +125,9 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 		for i, group := range input.GroupsOf(written) {
 			in := r.scopes[group]
 			obj := in.Namespaced(written)
-			if i == 0 {
-				to.Check(finding.Checked{Object: source.ShownRef(obj), File: obj.File()})
+			shown := source.ShownRef(obj)
+			if to.ShowAs(obj.Ref, shown); i == 0 {
+				to.Check(finding.Checked{Object: shown, File: obj.File()})
 			}
 			if source.GoesTo(obj, in.Name, in.Targets[0].Schemas.Release) && !apply.MayPatch(source.ScopeFor(obj, &in.Scope)) {
 				in.duplicates.add(obj, input.OwnerOf(obj))

@@ -48,6 +48,7 @@ func (r *run) reportRemoved() {
 	for old := range r.removed() {
 		in := cmp.Or(r.byName[old.group.Name], r.fallback)
 		obj := in.Namespaced(old.Object)
+		r.to.ShowAs(obj.Ref, source.ShownRef(obj))
 		if found, isLoss := lossOf(obj); isLoss {
 			if old.group.IsNamed() || r.Live != nil {
 				found.Targets = []finding.TargetRef{{Cluster: old.group.Name}}

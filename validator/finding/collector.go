@@ -27,6 +27,7 @@ type Collector struct {
 	clusters                  map[string]ClusterSummary
 	upgrades                  []Upgrade
 	changes                   []Change
+	aliases                   aliases
 }
 
 // Add records findings. Those that differ only in their targets become one, and those that are ignored are only
@@ -37,6 +38,7 @@ func (c *Collector) Add(findings ...Finding) {
 		if c.IsIgnored(found) {
 			list = &c.ignored
 		}
+		c.aliases.apply(&found.Object, &found.Message, &found.Hint)
 		c.locked(func() { *list = append(*list, found) })
 	}
 }
@@ -64,7 +66,7 @@ func (c *Collector) Objects() (count int) {
 
 // Skip records something that was left out on purpose. Repeats are listed once.
 func (c *Collector) Skip(source, reason string) {
-	c.locked(func() { c.skipped = append(c.skipped, Gap{Source: source, Reason: reason}) })
+	c.AddGaps(Gaps{Skipped: []Gap{{Source: source, Reason: reason}}})
 }
 
 // Incomplete records something that could not be checked. Repeats are listed once.
@@ -74,15 +76,19 @@ func (c *Collector) Incomplete(source, reason string) {
 
 // AddGaps records gaps that are of no object of the input.
 func (c *Collector) AddGaps(gaps Gaps) {
-	if gaps.Skipped != nil {
-		c.locked(func() { c.skipped = append(c.skipped, gaps.Skipped...) })
+	add := func(list *[]Gap, gap Gap) {
+		c.aliases.apply(&gap.Object, &gap.Source, &gap.Reason)
+		c.locked(func() { *list = append(*list, gap) })
+	}
+	for _, gap := range gaps.Skipped {
+		add(&c.skipped, gap)
 	}
 	for _, gap := range gaps.Incomplete {
 		list := &c.incomplete
 		if c.Accept != nil && c.Accept(gap) {
 			list, gap.Reason, gap.isAccepted = &c.skipped, "accepted by the settings file: "+gap.Reason, true
 		}
-		c.locked(func() { *list = append(*list, gap) })
+		add(list, gap)
 	}
 }
 
