@@ -53,7 +53,12 @@ func (v *validation) unserved(set *schemas.Set, kind *schemas.Kind) (response Re
 	case v.Stored && upgrade.Successor(set, v.ref.APIVersion, v.ref.Kind) != nil:
 		return response // the server converts what it stores
 	}
-	if found = v.withMigration(set, found); v.Options.Ignores != nil && v.Options.Ignores(found) {
+	if found = v.withMigration(set, found); found.Rule == finding.DisabledAPI && !set.Live && v.scope.Enabling != nil {
+		if file := v.scope.Enabling(v.ref.APIVersion); file != "" {
+			found.Severity, found.Hint = finding.Warning, "see that "+file+", which turns it on, is for this cluster"
+		}
+	}
+	if !found.IsError() || v.Options.Ignores != nil && v.Options.Ignores(found) {
 		response = v.asIfServed(set, kind)
 	}
 	response.Findings = append(response.Findings, found)

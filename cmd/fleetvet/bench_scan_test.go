@@ -5,6 +5,10 @@ package main
 import (
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
@@ -47,11 +52,28 @@ func BenchmarkScan(b *testing.B) {
 	printCost("scan of 10,000 objects", m[0], "bare serial lists", bareLists(b, small, collections))
 	printCost("schemas pull", m[3], "scan", m[0])
 	printCost("the same, with no schemas cached", m[4], "scan", m[1])
+	if program := os.Getenv("KUBEDD"); program != "" {
+		m = sideBySide(b, 3, ours, kubedd(b, program, small))
+		printRow("scan of 10,000 objects", m[0], "kubedd", m[1])
+	}
 
 	load(b, large, objects)
 	m = sideBySide(b, 7, fleetvet("scan", "--kubeconfig", large.Kubeconfig), ours)
 	printCost("scan of 100,000 objects", m[0], "a tenth of it", m[1])
 	printCost("scan of 100,000 objects", m[0], "bare serial lists", bareLists(b, large, collections))
+}
+
+// kubedd gets the server's own schemas, and a proxy that refuses any download.
+func kubedd(b *testing.B, program string, server *testenv.Server) process {
+	text, err := server.Get(b.Context(), "/openapi/v2")
+	must(b, err)
+	swagger, proxy := filepath.Join(b.TempDir(), "swagger.json"), httptest.NewServer(http.NotFoundHandler())
+	b.Cleanup(proxy.Close)
+	must(b, os.WriteFile(swagger, text, 0o600))
+	return process{exit: -1, args: []string{
+		"env", "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, program, "--kubeconfig", server.Kubeconfig,
+		"--target-kubernetes-version", schemas.Newest.String(), "--target-schema-location", swagger,
+	}}
 }
 
 // uncached runs a process as a user who has no cache folder.

@@ -271,7 +271,7 @@ func (r *run) buildScopes(ctx context.Context, crds []*object.Object) error {
 		}
 		in.Scope = scope.Scope{
 			Name: group.Name, Targets: targets, DefaultNamespace: in.settings.Namespace, Way: in.settings.Way,
-			Desired: r.input.Lister(group), Current: r.live,
+			Desired: r.input.Lister(group), Current: r.live, Enabling: r.input.Enabling,
 		}
 		if r.Base != nil {
 			in.Base = r.Base.Lister(group)

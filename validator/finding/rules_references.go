@@ -153,8 +153,8 @@ spec:
 		Severity: Warning,
 		Summary:  "a manifest lies beside a kustomization that does not list it",
 		Explanation: "It is not applied with the rest. Nothing is reported if any kustomization uses it, if this one " +
-			"names it in a comment, if its name says that it is an example or a template, or if it is an unencrypted " +
-			"Secret that nothing there refers to.",
+			"names it in a comment, if a script or a document names it, if its name says that it is an example or a " +
+			"template, or if it is an unencrypted Secret that nothing there refers to.",
 		ExampleKustomization: "resources: []\n",
 		ExampleFile:          "settings.yaml",
 		Example: `apiVersion: v1

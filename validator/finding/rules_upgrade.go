@@ -23,7 +23,8 @@ var (
 		ID: "disabled-api", Severity: Error,
 		Summary: "the target has this API, but it is off by default",
 		Explanation: "A server with default flags refuses the object. If your clusters turn the API on, check against " +
-			"their own schemas with --context or a pulled snapshot.",
+			"their own schemas with --context or a pulled snapshot. It is a warning if a file in the repository turns " +
+			"the API on with --runtime-config.",
 		Example: "apiVersion: storage.k8s.io/v1alpha1\nkind: CSIStorageCapacity\nmetadata: {name: fast}\n" +
 			"storageClassName: fast\n",
 		ExampleFlags: []string{"-t", "1.21"},

@@ -54,6 +54,8 @@ func whySkipped(obj *object.Object, inList bool) string {
 		return "configuration for kube-scheduler"
 	case ref.Kind == "CustomResourceStateMetrics" && ref.APIVersion == "":
 		return "configuration for kube-state-metrics"
+	case ref.APIVersion == "v1alpha1" && content["metadata"] == nil && content["spec"] == nil:
+		return "configuration for Talos"
 	case localConfig != nil && localConfig != "false":
 		return "marked config.kubernetes.io/local-config"
 	case !inList && !isMeantAsObject(obj):

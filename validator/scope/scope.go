@@ -29,6 +29,8 @@ type Scope struct {
 	Desired, Base, Current Lister
 	// Nearby, if set, has the Namespaces and LimitRanges of other scopes that may be the same cluster.
 	Nearby Lister
+	// Enabling, if set, returns a file that turns an API version on for some cluster, or "".
+	Enabling func(apiVersion string) string
 	// Rollout may be nil.
 	Rollout Rollout
 	// IsControlPlane says that it only holds objects for other clusters: it makes no pods, and keeps no quota.

@@ -65,6 +65,7 @@ type Input struct {
 	// kept holds the rendered objects given to Keep, by the *render.Object that they were decoded from.
 	kept sync.Map
 	grouping
+	surroundings
 	kinds kindCache
 	// patched holds, by real path, the files and kustomizations that a controller outside the input may patch.
 	patched map[string]bool

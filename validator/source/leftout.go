@@ -19,7 +19,7 @@ func (w *walker) whyNotOwn(realPath string) string {
 	}) {
 		return ""
 	}
-	if name := filepath.Base(realPath); name == "vendor" || name == "node_modules" {
+	if isVendored(realPath) {
 		return "a vendored folder: name it to check it"
 	}
 	if filepath.Base(realPath) == "testdata" {
@@ -32,6 +32,10 @@ func (w *walker) whyNotOwn(realPath string) string {
 		return "git ignores it: name it to check it"
 	}
 	return ""
+}
+
+func isVendored(folder string) bool {
+	return filepath.Base(folder) == "vendor" || filepath.Base(folder) == "node_modules"
 }
 
 // listLeftOut lists the folders that were left out, less those that were named too or that something includes from.

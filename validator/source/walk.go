@@ -51,6 +51,7 @@ func (in *Input) open() {
 	}
 	ctx := context.Background() // a download has a time limit of its own
 	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher, charts)
+	overlays.IsMentioned = in.isMentioned
 	in.overlays, w.renderers = overlays, []render.Renderer{overlays, in.charts}
 	for _, path := range in.paths {
 		w.add(path)

@@ -24,6 +24,9 @@ import (
 
 // A Renderer has overlays for its units. It also builds folders for controllers.
 type Renderer struct {
+	// IsMentioned, if set, reports by its real path whether a file is applied in some other way.
+	IsMentioned func(string) bool
+
 	// library has the claimed kustomizations and all that they refer to; neighbours has those near other files.
 	library, neighbours *library
 	libraries           memo.Map[*tree.Copied, *library]
@@ -272,5 +275,5 @@ func (r *Renderer) findIdle(k *kustomization) []finding.Finding {
 	if k.download() != "" || k.spec.Kind == types.ComponentKind && !slices.Contains(r.claimed, k) {
 		return nil // it is outside the input, as other overlays that use it may be
 	}
-	return append(k.unlistedManifests(), k.unmatchedPatches(r.users[k])...)
+	return append(k.unlistedManifests(r.IsMentioned), k.unmatchedPatches(r.users[k])...)
 }

@@ -42,7 +42,7 @@ func (r *Renderer) noteUnlisted(path, realPath string) {
 }
 
 // unlistedManifests returns a finding for each manifest beside k that it does not so much as mention.
-func (k *kustomization) unlistedManifests() (findings []finding.Finding) {
+func (k *kustomization) unlistedManifests(isMentioned func(string) bool) (findings []finding.Finding) {
 	if k.unlisted == nil || k.faults != nil && k.spec.Resources == nil { // or it has not been understood
 		return nil
 	}
@@ -58,7 +58,7 @@ func (k *kustomization) unlistedManifests() (findings []finding.Finding) {
 		}
 		for _, each := range p.Values() {
 			obj := object.New(object.Field[object.Document](each.Content))
-			if obj.Source = each.Source; k.isLikelyMeant(obj) {
+			if obj.Source = each.Source; k.isLikelyMeant(obj) && (isMentioned == nil || !isMentioned(k.library.RealPath(path))) {
 				found := finding.UnlistedManifest.At(nil, "%s does not list this file, so it is not applied with the rest",
 					filepath.Base(k.name)).WithHint("add %s to its resources, or name it there in a comment", name)
 				found.Object = obj.Ref
