@@ -71,7 +71,7 @@ func kubedd(b *testing.B, program string, server *testenv.Server) process {
 	b.Cleanup(proxy.Close)
 	must(b, os.WriteFile(swagger, text, 0o600))
 	return process{exit: -1, args: []string{
-		"env", "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, program, "--kubeconfig", server.Kubeconfig,
+		"env", "HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "KUBECONFIG=" + server.Kubeconfig, program,
 		"--target-kubernetes-version", schemas.Newest.String(), "--target-schema-location", swagger,
 	}}
 }

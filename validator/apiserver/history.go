@@ -243,7 +243,7 @@ var history = map[int][]change{
 		tightening{at: "builtin", detail: "bits set beyond the prefix length", when: isOldAddressField},
 		tightening{at: "pod initContainers[].resizePolicy", detail: "for non-sidecar"},
 		tightening{at: "builtin metadata.name", detail: ".static.k8s.io"},
-		tightening{at: "custom,CustomResourceDefinition", detail: "Checked value must be of type"},
+		tightening{at: "custom,CustomResourceDefinition", detail: " value must be of type "},
 		newWarning{at: "Service", text: "externalIPs is deprecated"},
 	},
 	37: {

@@ -17,6 +17,7 @@ var plainWords = [][2]string{
 	{` ?\((e\.g\. .*)?regex used for validation is .*\)$`, ""},
 	{`^(\S* ?in body|"\S*") `, ""}, // the validation of custom resources repeats the path
 	{`^Checked value must be of type \w+ with format (\w+) in .*`, "must fit the format $1"},
+	{`^M[\w ]+ value must be of type \w+ with format (\w+) in .*`, "must be left out while its CRD has a bound beyond $1"},
 	{`^should `, "must "},
 	{`^(must be of type \S+): ".*"$`, "$1"},
 	{`(?s)^(\w+ )?compilation failed: ERROR: <input>:(\d+:\d+): ([^\n]*?)( \(in container '[^']*'\))?(\n.*)?$`,

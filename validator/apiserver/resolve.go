@@ -140,7 +140,7 @@ func locate(doc object.Document, err *field.Error) fault {
 	name := err.Field
 	if quoted, _, isChoice := strings.Cut(err.Detail, " must validate "); isChoice && name == "<nil>" {
 		name = strings.Trim(quoted, `"`)
-	} else if name == "<nil>" && strings.HasPrefix(err.Detail, "Checked value") {
+	} else if name == "<nil>" && strings.Contains(err.Detail, " value must be of type ") {
 		_, name, _ = strings.Cut(err.Detail, " in ")
 	}
 	f := fault{Error: err, bad: plainValue(err.BadValue)}

@@ -2,8 +2,11 @@ package source
 
 import (
 	"context"
+	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -22,7 +25,7 @@ func (w *walker) whyNotOwn(realPath string) string {
 	if isVendored(realPath) {
 		return "a vendored folder: name it to check it"
 	}
-	if filepath.Base(realPath) == "testdata" {
+	if name := filepath.Base(realPath); name == "testdata" || name == ".chainsaw-test" || w.holdsTestCase(realPath) {
 		return "the fixtures of tests: name it to check it"
 	}
 	ignored := w.gitIgnored.Get(w.root, func() map[string]bool {
@@ -32,6 +35,16 @@ func (w *walker) whyNotOwn(realPath string) string {
 		return "git ignores it: name it to check it"
 	}
 	return ""
+}
+
+// testCaseFile matches what marks a case of Chainsaw or KUTTL, whose manifests are mostly parts of objects to look for.
+var testCaseFile = regexp.MustCompile(`^(chainsaw-test|\d+-assert)\.ya?ml$`)
+
+func (w *walker) holdsTestCase(folder string) bool {
+	entries, _ := w.tree.ReadDir(folder) // the walk tells of an error
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return strings.Contains(entry.Name(), "-") && testCaseFile.MatchString(entry.Name())
+	})
 }
 
 func isVendored(folder string) bool {

@@ -167,8 +167,14 @@ spec:
           type: object
           properties:
             spec: {type: integer, format: int32}
+            step: {type: integer, format: int32, maximum: 4294967295}
 ---
 apiVersion: example.com/v1
 kind: Counter
 metadata: {name: too-large}
 spec: 4294967296
+---
+apiVersion: example.com/v1
+kind: Counter
+metadata: {name: bound-too-large}
+step: 1

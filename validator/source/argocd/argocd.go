@@ -63,9 +63,12 @@ type cluster struct {
 }
 
 func clustersOf(s *gitops.Step) (clusters []cluster) {
-	for _, secret := range s.List(schema.GroupKind{Kind: "Secret"}, func(obj *object.Object) bool {
-		return object.Field[string](obj.Content, "metadata", "labels", "argocd.argoproj.io/secret-type") == "cluster"
-	}) {
+	seen := map[string]bool{}
+	for _, secret := range s.List(schema.GroupKind{Kind: "Secret"}, gitops.IsClusterSecret) {
+		if seen[secret.Ref.Name] { // overlays put one Secret in several namespaces, and Argo CD reads only its own
+			continue
+		}
+		seen[secret.Ref.Name] = true
 		data := gitops.DataOf(secret)
 		clusters = append(clusters, cluster{
 			secret, data["name"].Text, fetch.Shown(data["server"].Text), data["project"].Text,

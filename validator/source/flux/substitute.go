@@ -118,10 +118,25 @@ func (v *variables) fill(text string, reveals bool) (filling, error) {
 	if err != nil {
 		return made, err
 	}
-	if made.json, err = manifest.ToJSON([]byte(expanded)); err != nil { // which may quote a Secret
-		return made, errNoYAML
+	if made.json, err = manifest.ToJSON([]byte(expanded)); err == nil {
+		return made, nil
 	}
-	return made, nil
+	// A default may be a piece of syntax, as the quote in ${quote:='} is, for which no placeholder can stand.
+	if defaulted := v.withDefaults(text); defaulted != text {
+		return v.fill(defaulted, reveals)
+	}
+	return made, errNoYAML // the parser's error may quote a Secret
+}
+
+// withDefaults fills in the variables that have a default and are not known to be set.
+func (v *variables) withDefaults(text string) string {
+	return expression.ReplaceAllStringFunc(text, func(match string) string {
+		parts := expression.FindStringSubmatch(match)
+		if _, isSet := v.byName[parts[1]]; !isSet && hasDefault.MatchString(parts[2]) {
+			return hasDefault.ReplaceAllString(parts[2], "")
+		}
+		return match
+	})
 }
 
 // fail reports the first value that fails alone too.

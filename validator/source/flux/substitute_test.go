@@ -7,6 +7,14 @@ import (
 	"github.com/fluxcd/pkg/envsubst"
 )
 
+func TestADefaultThatIsSyntaxStandsWhereVariablesAreUnknown(t *testing.T) {
+	v := &variables{byName: map[string]variable{"LIST": {value: "[a, b]"}}, isOpen: true}
+	made, err := v.fill("list: ${quote:='}${LIST}: c${quote:='}\nhost: ${HOST}\n", false)
+	if want := `{"host":"${HOST}","list":"[a, b]: c"}`; err != nil || string(made.json) != want {
+		t.Errorf("got %s, %v; want %s", made.json, err, want)
+	}
+}
+
 // With all variables known, a text becomes what Flux makes of it. A Secret's value is in no result and no error.
 func FuzzSubstitution(f *testing.F) {
 	for _, text := range []string{

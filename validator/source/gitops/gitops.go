@@ -138,6 +138,11 @@ func IsCRD(text []byte) bool {
 		bytes.HasPrefix(text, []byte(`{"apiVersion":"apiextensions.k8s.io/`))
 }
 
+// IsClusterSecret reports whether an object tells Argo CD of a cluster.
+func IsClusterSecret(obj *object.Object) bool {
+	return object.Field[string](obj.Content, "metadata", "labels", "argocd.argoproj.io/secret-type") == "cluster"
+}
+
 // IsApplier reports whether one of the controllers follows an object.
 func (t *Tools) IsApplier(obj *object.Object) bool { return t.controllerOf(obj) != nil }
 

@@ -101,7 +101,7 @@ func (w *walk) repositoryOf(item *Item) *repository {
 	})
 }
 
-// addRoots returns all objects of the items that it has looked at.
+// addRoots returns the objects of the items that any cluster may have.
 func (w *walk) addRoots(items []*Item, arePartial bool) []*object.Object {
 	objects := make([][]*object.Object, len(items))
 	w.inParallel(len(items), func(i int) { objects[i] = items[i].Objects() })
@@ -112,6 +112,9 @@ func (w *walk) addRoots(items []*Item, arePartial bool) []*object.Object {
 					w.roots = append(w.roots, &node{obj: obj, cluster: home, root: item, isPartial: arePartial})
 				}
 			}
+		}
+		if slices.ContainsFunc(objects[i], w.IsApplier) { // which are for the same Argo CD, and no other
+			objects[i] = slices.DeleteFunc(slices.Clone(objects[i]), IsClusterSecret)
 		}
 	}
 	return slices.Concat(objects...)

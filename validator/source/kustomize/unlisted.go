@@ -20,7 +20,7 @@ var (
 	// Kubebuilder writes for administrators to hand out.
 	notToApply = regexp.MustCompile(
 		`(?i)(^|[-_.])(examples?|samples?|template|tmpl|tpl|dist|expected|golden)[-_.]|_(admin|editor|viewer)_role\.`)
-	folderOfSamples = regexp.MustCompile(`^(ex|s)amples$`)
+	notAppliedWhole = regexp.MustCompile(`^((ex|s)amples|bootstrap)$`)
 	fileWord        = regexp.MustCompile(`[\pL\pN_.-]*[\pL\pN]`)
 	// byHand matches an opening comment that says how the file is applied instead, or that it is output.
 	byHand = regexp.MustCompile(`(?i)\A(\s*(#.*|---)\s*\n)*\s*#.*(manually|by hand|do not edit|kubectl (apply|create))`)
@@ -28,10 +28,13 @@ var (
 	toolGroups = []string{"", "kustomize.config.k8s.io", "config.kubernetes.io", "kpt.dev", "skaffold", "kind.x-k8s.io"}
 )
 
+// A file with more objects than this is a bundle, such as the output of the build.
+const mostForgotten = 8
+
 // noteUnlisted takes a file that no kustomization uses.
 func (r *Renderer) noteUnlisted(path, realPath string) {
 	if len(r.claimed) == 0 || r.neighbours.inputs.at(realPath) || notToApply.MatchString(filepath.Base(path)) ||
-		folderOfSamples.MatchString(filepath.Base(filepath.Dir(realPath))) {
+		notAppliedWhole.MatchString(filepath.Base(filepath.Dir(realPath))) {
 		return
 	}
 	if file, found := r.library.kustomizationIn(filepath.Dir(realPath)); found {
@@ -53,7 +56,7 @@ func (k *kustomization) unlistedManifests(isMentioned func(string) bool) (findin
 			continue
 		}
 		p, err := k.library.read(path)
-		if err != nil || byHand.Match(p.text) { // reading it as a plain file tells of the error
+		if err != nil || byHand.Match(p.text) || p.Len() > mostForgotten { // reading it as a plain file tells of the error
 			continue
 		}
 		for _, each := range p.Values() {
