@@ -122,7 +122,7 @@ func start() (*process, error) {
 		return nil, err
 	}
 	command := exec.Command(program)
-	command.Env = []string{roleVariable + "=1", "TZ=UTC", "GOMAXPROCS=2"} // one of them for the watchdog
+	command.Env = []string{roleVariable + "=1", "TZ=UTC", "GOGC=400", "GOMAXPROCS=2"} // one is for the watchdog
 	in, err := command.StdinPipe()
 	if err != nil {
 		return nil, err

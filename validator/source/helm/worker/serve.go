@@ -35,7 +35,6 @@ type server struct {
 func serve() {
 	runtime.MemProfileRate = 0
 	debug.SetMaxStack(stackLimit)
-	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(memoryLimit * 3 / 4)
 	ballast := make([]byte, 8<<20) // never touched: it only makes collections rarer while the heap is small
 	defer runtime.KeepAlive(ballast)

@@ -45,20 +45,16 @@ func (s *outputSize) excess() string {
 
 // excessSize returns the size of a release as Helm stores it, or 0 if that fits in a Secret.
 func excessSize(c *chart.Chart, given map[string]any, texts map[string]string) int {
-	raw := 0
-	for _, file := range c.Raw {
-		raw += len(file.Data)
-	}
 	var manifest strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if text := strings.TrimSpace(texts[name]); text != "" && !strings.HasSuffix(name, "NOTES.txt") {
 			manifest.WriteString("---\n# Source: " + name + "\n" + text + "\n")
 		}
 	}
-	if values, _ := json.Marshal(given); 2*raw+manifest.Len()+len(values) < corev1.MaxSecretSize*3/4 {
+	record, _ := json.Marshal(release.Release{Chart: c, Config: given, Manifest: manifest.String()}) // all are JSON
+	if len(record) < corev1.MaxSecretSize*7/10 {
 		return 0 // even if nothing could be compressed
 	}
-	record, _ := json.Marshal(release.Release{Chart: c, Config: given, Manifest: manifest.String()}) // all are JSON
 	size := 0
 	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} { // Helm's level is slow, and does no worse
 		var packed bytes.Buffer
