@@ -15,7 +15,8 @@ func TestAHiddenNameIsInNoGapOrFinding(t *testing.T) {
 	var c Collector
 	c.ShowAs(ref, shown)
 	c.Skip(ref.String(), "it is left out")
-	c.AddGapsOf(&object.Object{Ref: ref}, Gaps{Incomplete: []Gap{{Source: "policy", Reason: ref.String() + " is unknown"}}})
+	gap := Gap{Source: "policy", Reason: ref.String() + " is unknown"}
+	c.AddGapsOf(&object.Object{Ref: ref}, Gaps{Incomplete: []Gap{gap}})
 	found := MissingObject.At(nil, "ConfigMap %s in %s is missing", Quote(ref.Name), Quote(ref.Namespace))
 	found.Object = ref
 	c.Add(found)
