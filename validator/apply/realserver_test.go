@@ -221,6 +221,9 @@ func (c *comparison) store(way scope.Way, doc object.Document) (object.Document,
 func (c *comparison) ask(way scope.Way, before, after, live object.Document) error {
 	ref := object.RefOf(after)
 	options := metav1.PatchOptions{FieldManager: "test", DryRun: []string{metav1.DryRunAll}}
+	if c.set.Release >= 25 { // as kubectl asks
+		options.FieldValidation = metav1.FieldValidationStrict
+	}
 	patch, patchType, err := toJSON(after), types.ApplyPatchType, error(nil)
 	if strategy := apiserver.BuiltIn(ref.APIVersion, ref.Kind); way == scope.ServerSide {
 		options.Force = new(true)
