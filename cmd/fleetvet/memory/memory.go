@@ -22,9 +22,9 @@ const (
 	serveGarbage = 56 << 20
 	scanGarbage  = 32 << 20
 	// A large run gathers garbage up to this heap, and past it a third of what it keeps.
-	largeHeap = 340 << 20
-	// The runtime needs this beside the heap.
-	overhead = 40 << 20
+	largeHeap = 330 << 20
+	// A run that has made this many times what it keeps would spend much of its time going over the same heap.
+	steadyRun = 40
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
 	smallHeap = 36 << 20
 )
@@ -101,15 +101,17 @@ func pace() {
 		return
 	}
 	live, allocated := max(read(liveBytes), 4<<20), read(allocatedBytes)
+	room := largeHeap - min(live, largeHeap)
+	if allocated > steadyRun*live {
+		room = 5 * live
+	}
 	// Fresh memory is slow to touch, so only a long run gains by taking more.
-	garbage := min(leastGarbage+16*(max(live, smallHeap)-smallHeap), 6*live, allocated, largeHeap-min(live, largeHeap))
+	garbage := min(leastGarbage+16*(max(live, smallHeap)-smallHeap), 6*live, allocated, room)
 	if allocated < firstGarbage/4 {
 		garbage = firstGarbage
 	}
 	garbage = max(cmp.Or(allowance.Load(), max(garbage, leastGarbage)), live/3)
 	debug.SetGCPercent(int(100 * garbage / live))
-	// The percentage holds until this runs again, by when the heap may have doubled.
-	debug.SetMemoryLimit(int64(max(live+garbage, largeHeap) + overhead))
 	due.Store(allocated + garbage*6/10)
 	late.Store(allocated + garbage*7/10)
 }
