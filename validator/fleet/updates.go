@@ -61,6 +61,7 @@ func isSameDelivery(was, now karmada.Delivery) bool {
 // stay together. A member itself is asked only where that older delivery is not known, or would make for an error.
 func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet, final *variant) (all []cohort) {
 	var unsure []cohort
+	compared, isSame, isPlain := -1, false, false // the views mostly have the same older delivery
 	for _, c := range d.classes {
 		if c.isEmpty { // a bare server, which spares most fleets the cost of admission
 			c.rules = nil
@@ -74,7 +75,15 @@ func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet,
 					continue
 				}
 				rest = rest.Minus(known.members)
-				if known.isSame = isSameDelivery(was, delivery); !known.isSame {
+				if j != compared {
+					compared, isSame = j, isSameDelivery(was, delivery)
+					isPlain = !isSame && differsOnlyInMutableFields(was.Content, delivery.Content)
+				}
+				if known.isSame = isSame; isPlain && c.rules == nil && d.isAsCreated(members, final) {
+					all = append(all, known)
+					continue
+				}
+				if !known.isSame {
 					known.old = d.asHeld(j, i)
 				}
 				if len(d.running) > 0 && !known.isSame && d.needsConfirming(final, known.setting) {

@@ -19,7 +19,7 @@ const (
 	leastGarbage = 96 << 20
 	// Before the first collection, much of what is allocated is no garbage.
 	firstGarbage = 128 << 20
-	serveGarbage = 56 << 20
+	serveGarbage = 128 << 20
 	scanGarbage  = 32 << 20
 	// A large run gathers garbage up to this heap, and past it a third of what it keeps.
 	largeHeap = 330 << 20
