@@ -19,11 +19,14 @@ type Cache struct {
 }
 
 // find returns the entry with that name, or nil.
-func (c Cache) find(name string) *Snapshot {
+func (c Cache) find(name string) (snapshot *Snapshot) {
 	if c.Dir == "" || name == "" {
 		return nil
 	}
-	snapshot, err := readEntry(c.file(name))
+	text, err := limits.ReadFile(c.file(name), maxDownload)
+	if err == nil {
+		snapshot, err = DecodeSnapshot(text)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.warn(fmt.Errorf("not using the cache entry %s: %w", c.file(name), err))
 	}
@@ -51,14 +54,6 @@ func (c Cache) warn(err error) {
 	if c.Warn != nil {
 		c.Warn(err)
 	}
-}
-
-func readEntry(file string) (*Snapshot, error) {
-	text, err := limits.ReadFile(file, maxDownload)
-	if err != nil {
-		return nil, err
-	}
-	return DecodeSnapshot(text)
 }
 
 func writeEntry(file string, snapshot *Snapshot) error {

@@ -43,24 +43,17 @@ func rowsOf(table string) (rows []row) {
 	return rows
 }
 
-// all yields the row's releases, which are written as minors: "20 21 22".
-func (r row) all() iter.Seq[Release] {
-	return func(yield func(Release) bool) {
-		for minor := range strings.FieldsSeq(r.releases) {
-			if number, _ := strconv.Atoi(minor); !yield(Release(number)) {
-				return
-			}
-		}
+// all returns the row's releases, which are written as minors: "20 21 22".
+func (r row) all() (releases []Release) {
+	for minor := range strings.FieldsSeq(r.releases) {
+		number, _ := strconv.Atoi(minor)
+		releases = append(releases, Release(number))
 	}
+	return releases
 }
 
 func (r row) holdsFor(release Release) bool {
-	for listed := range r.all() {
-		if listed == release {
-			return true
-		}
-	}
-	return false
+	return strings.Contains(" "+r.releases+" ", " "+strconv.Itoa(int(release))+" ")
 }
 
 func (r row) api() API {
@@ -129,7 +122,7 @@ func CatalogReleases(apiVersion, kind string) (releases []Release) {
 	prefix := apiVersion + "\t" + kind + "\t"
 	for _, r := range apiRows() {
 		if strings.HasPrefix(r.value, prefix) {
-			releases = slices.AppendSeq(releases, r.all())
+			releases = append(releases, r.all()...)
 		}
 	}
 	slices.Sort(releases)

@@ -20,7 +20,7 @@ var (
 func tableWith(table string, release Release, values []string) []byte {
 	releases := map[string][]Release{}
 	for _, r := range rowsOf(table) {
-		releases[r.value] = slices.DeleteFunc(slices.Collect(r.all()), func(other Release) bool { return other == release })
+		releases[r.value] = slices.DeleteFunc(r.all(), func(other Release) bool { return other == release })
 	}
 	for _, value := range values {
 		releases[value] = append(releases[value], release)

@@ -88,7 +88,7 @@ func (l *SchemaLocation) openFile(text []byte) (err error) {
 		}
 	default:
 		objects, err := l.parse(text)
-		if l.addCRDs(objects); err == nil && len(l.kinds) == 0 {
+		if l.kinds = kindsAmong(objects); err == nil && len(l.kinds) == 0 {
 			err = errors.New("it is not a snapshot or an OpenAPI document, and holds no CRD")
 		}
 		return err
@@ -138,16 +138,12 @@ func (l *SchemaLocation) openFolder(ctx context.Context, folder string) (err err
 		})
 	}
 	err = errors.Join(err, group.Wait())
-	l.addCRDs(slices.Concat(objects...))
+	l.kinds = kindsAmong(slices.Concat(objects...))
 	return err
 }
 
-func (l *SchemaLocation) addCRDs(docs []map[string]any) {
-	for _, doc := range docs {
-		if IsCRD(doc) {
-			l.kinds.addCRD(doc)
-		}
-	}
+func kindsAmong(docs []map[string]any) kindMap {
+	return customKinds(slices.DeleteFunc(docs, func(doc map[string]any) bool { return !IsCRD(doc) }))
 }
 
 // standsFor reports whether the location takes the place of the catalog for a release.

@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -106,10 +107,7 @@ type route struct {
 func (doc openAPIDocument) routes() map[schema.GroupVersionKind]route {
 	routes := map[schema.GroupVersionKind]route{}
 	for address, item := range doc.Paths {
-		operation := item.Post
-		if operation == nil {
-			operation = item.Get
-		}
+		operation := cmp.Or(item.Post, item.Get)
 		if operation == nil || operation.Kind.Kind == "" || strings.Contains(address, "{name}") ||
 			strings.Contains(address, "/watch/") {
 			continue

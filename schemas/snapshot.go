@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -107,7 +106,7 @@ func (s *Snapshot) keep(wanted func(API) bool) (*Snapshot, error) {
 			return nil, fmt.Errorf("%s: %w", api, err)
 		}
 	}
-	for name := range maps.Keys(shared.unpacked) {
+	for name := range shared.unpacked {
 		kept.Definitions[name] = s.Definitions[name]
 	}
 	for _, crd := range s.CRDs {

@@ -31,25 +31,16 @@ func ReadArgument(path string, limit int64) ([]byte, error) {
 
 // ReadFile returns the content of a regular file of at most limit bytes. Its errors are [fs.PathError].
 func ReadFile(path string, limit int64) ([]byte, error) {
-	size, err := FileSize(path, limit)
-	if err != nil {
-		return nil, err
-	}
-	return read(path, size, limit)
-}
-
-// FileSize returns the size of a file that ReadFile would take, without opening it.
-func FileSize(path string, limit int64) (int64, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return 0, err
+		return nil, err
 	case !info.Mode().IsRegular():
-		return 0, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
+		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
 	case info.Size() > limit:
-		return 0, tooLarge(path, limit)
+		return nil, tooLarge(path, limit)
 	}
-	return info.Size(), nil
+	return read(path, info.Size(), limit)
 }
 
 func read(path string, size, limit int64) ([]byte, error) {
