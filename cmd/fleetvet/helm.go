@@ -36,7 +36,7 @@ func (f *helmFlags) read(stdin io.Reader) (helm.Options, error) {
 		var err error
 		if name == "-" {
 			name = manifest.StdinName
-			text, err = io.ReadAll(io.LimitReader(stdin, manifest.MaxObjectSize))
+			text, err = limits.ReadStream(name, stdin, manifest.MaxObjectSize)
 		} else {
 			text, err = limits.ReadArgument(name, manifest.MaxObjectSize)
 		}

@@ -49,6 +49,15 @@ func read(path string, size, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	return readAll(path, file, size, limit)
+}
+
+// ReadStream is ReadFile for what is open already, such as standard input.
+func ReadStream(name string, stream io.Reader, limit int64) ([]byte, error) {
+	return readAll(name, stream, 0, limit)
+}
+
+func readAll(path string, file io.Reader, size, limit int64) ([]byte, error) {
 	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	if _, err := text.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
