@@ -60,3 +60,14 @@ func TestClusterSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyListIgnoresNothing(t *testing.T) {
+	for _, key := range []string{"rule", "file", "kind", "namespace", "name", "field", "source"} {
+		c := config{file: configName}
+		text := "ignore: [{" + key + ": []}, {rule: incomplete, source: []}]"
+		must(t, c.read(strings.NewReader(text), newCheckCommand(streams{}).Flags()))
+		if c.ignores.match(finding.Finding{Rule: finding.InvalidSyntax}) || c.ignores.accept(finding.Gap{Source: "a.yaml"}) {
+			t.Errorf("%s covers something", text)
+		}
+	}
+}

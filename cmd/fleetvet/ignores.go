@@ -228,6 +228,9 @@ func (c *config) matchesFile(patterns []string, file string) bool {
 
 // wildcards matches the start of a text, in any case, against patterns in which * is any text and [] any index.
 func wildcards(patterns []string, end string) func(string) bool {
+	if len(patterns) == 0 { // an empty expression would match
+		return func(string) bool { return false }
+	}
 	alternatives := make([]string, len(patterns))
 	expand := strings.NewReplacer(`\[\]`, `\[\d+\]`, `\[\*\]`, `\[[^\]]*\]`, `\*`, `.*`)
 	for i, pattern := range patterns {
