@@ -1,11 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetvet/fleetvet/schemas"
+	"github.com/fleetvet/fleetvet/validator/karmada"
 )
 
 // completeFrom makes the shell offer a flag's choices, after a comma too.
@@ -20,10 +22,11 @@ func completeFrom(cmd *cobra.Command, flag string, choices []string) {
 		}))
 }
 
-func completeReleases(cmd *cobra.Command, flag string) {
+// completeReleases offers those of Kubernetes or of Karmada.
+func completeReleases[R schemas.Release | karmada.Release](cmd *cobra.Command, flag string, oldest, newest R) {
 	var releases []string
-	for release := schemas.Oldest; release <= schemas.Newest; release++ {
-		releases = append(releases, release.String())
+	for release := oldest; release <= newest; release++ {
+		releases = append(releases, fmt.Sprint(release))
 	}
 	completeFrom(cmd, flag, releases)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
 const (
@@ -64,13 +65,13 @@ func (c *config) register(cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		return c.read(bytes.NewReader(text), cmd.Flags())
+		return c.read(text, cmd.Flags())
 	}
 }
 
 func nearestConfig() string {
 	working, _ := filepath.Abs(".")
-	for folder := range foldersUp(working) {
+	for folder := range tree.Up(working) {
 		if _, err := os.Stat(filepath.Join(folder, configName)); err == nil {
 			relative, _ := filepath.Rel(working, folder)
 			return filepath.Join(relative, configName)
@@ -83,11 +84,8 @@ func nearestConfig() string {
 }
 
 // read sets each flag that the file names and that the command line has not set.
-func (c *config) read(file io.Reader, flags *pflag.FlagSet) error {
-	text, err := io.ReadAll(manifest.Decode(file))
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.file, err)
-	}
+func (c *config) read(text []byte, flags *pflag.FlagSet) error {
+	text = manifest.AsUTF8(text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	aliases := limits.Aliases{MaxValues: maxConfigAliases, MaxSize: maxConfigSize}
 	keys, seen := append(slices.Clone(configKeys), "clusters", "ignore"), map[string]bool{}

@@ -22,7 +22,7 @@ func FuzzConfig(f *testing.F) {
 	f.Add("ignore: [{name: []}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		c := config{file: configName}
-		err := c.read(strings.NewReader(text), newCheckCommand(streams{}).Flags())
+		err := c.read([]byte(text), newCheckCommand(streams{}).Flags())
 		if err != nil && !strings.HasPrefix(err.Error(), configName) {
 			t.Errorf("the refusal does not name the file: %v", err)
 		}
@@ -33,7 +33,7 @@ func FuzzConfig(f *testing.F) {
 func TestClusterSettings(t *testing.T) {
 	read := func(text string) ([]clusterSettings, error) {
 		c := config{file: filepath.Join("..", configName)}
-		err := c.read(strings.NewReader(text), newCheckCommand(streams{}).Flags())
+		err := c.read([]byte(text), newCheckCommand(streams{}).Flags())
 		return c.clusters, err
 	}
 	got, err := read("clusters: [{name: eu, paths: eu, target-kubernetes-version: [1.30], " +
@@ -65,7 +65,7 @@ func TestAnEmptyListIgnoresNothing(t *testing.T) {
 	for _, key := range []string{"rule", "file", "kind", "namespace", "name", "field", "source"} {
 		c := config{file: configName}
 		text := "ignore: [{" + key + ": []}, {rule: incomplete, source: []}]"
-		must(t, c.read(strings.NewReader(text), newCheckCommand(streams{}).Flags()))
+		must(t, c.read([]byte(text), newCheckCommand(streams{}).Flags()))
 		if c.ignores.match(finding.Finding{Rule: finding.InvalidSyntax}) || c.ignores.accept(finding.Gap{Source: "a.yaml"}) {
 			t.Errorf("%s covers something", text)
 		}

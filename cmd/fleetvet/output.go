@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/report"
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
 var failOnChoices = []string{"error", "warning", "never"}
@@ -148,21 +148,13 @@ func (f *outputFlags) exitStatus(result finding.Result) error {
 // repositoryRoot is the top of the git checkout that holds the working folder, or else that folder.
 var repositoryRoot = sync.OnceValue(func() string {
 	working, _ := filepath.Abs(".")
-	for folder := range foldersUp(working) {
+	for folder := range tree.Up(working) {
 		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
 			return folder
 		}
 	}
 	return working
 })
-
-func foldersUp(folder string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(folder) && folder != filepath.Dir(folder) {
-			folder = filepath.Dir(folder)
-		}
-	}
-}
 
 // repositoryPath returns a file's real path from the repository's root. A name that is not such a file stays as it is.
 func repositoryPath(file string) string {

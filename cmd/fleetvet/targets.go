@@ -34,7 +34,7 @@ func (f *targetFlags) registerSchemas(cmd *cobra.Command) {
 		"Kubernetes `releases`, such as 1.34 or 1.29,1.34 (default: each cluster's own, or else "+schemas.Newest.String()+")")
 	cmd.Flags().StringArrayVar(&f.locations, "schema-location", nil,
 		"`path` or URL of CRDs, a snapshot, an OpenAPI document or a kubeconform template; repeatable")
-	completeReleases(cmd, "target-kubernetes-version")
+	completeReleases(cmd, "target-kubernetes-version", schemas.Oldest, schemas.Newest)
 }
 
 // register adds the flags of every command that validates objects.
@@ -49,11 +49,7 @@ func (f *targetFlags) registerKarmada(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.karmada, "karmada-version", "",
 		"the `release` of Karmada, from "+karmada.Oldest.String()+" on (default: a live control plane's, or else "+
 			karmada.Newest.String()+")")
-	var releases []string
-	for release := karmada.Oldest; release <= karmada.Newest; release++ {
-		releases = append(releases, release.String())
-	}
-	completeFrom(cmd, "karmada-version", releases)
+	completeReleases(cmd, "karmada-version", karmada.Oldest, karmada.Newest)
 }
 
 // registerForFiles also adds the flags that say what a live cluster would tell by itself.
@@ -63,8 +59,8 @@ func (f *targetFlags) registerForFiles(cmd *cobra.Command) {
 		"the `release` in use today, to tell what is broken already from what -t breaks")
 	cmd.Flags().StringVar(&f.controlPlane, "control-plane-version", "",
 		"the `release` of Karmada's API server (default "+schemas.Newest.String()+")")
-	completeReleases(cmd, "source-kubernetes-version")
-	completeReleases(cmd, "control-plane-version")
+	completeReleases(cmd, "source-kubernetes-version", schemas.Oldest, schemas.Newest)
+	completeReleases(cmd, "control-plane-version", schemas.Oldest, schemas.Newest)
 }
 
 func (f *targetFlags) validator(to *finding.Collector) *validator.Validator {
