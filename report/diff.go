@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"strings"
 
@@ -38,19 +37,15 @@ func WriteDiff(w io.Writer, format string, result finding.Result, options Option
 	return fmt.Errorf("unknown diff format %q: use one of %s", format, strings.Join(DiffFormats, ", "))
 }
 
-// byCluster yields the changes of each cluster, which are next to each other in a result.
-func byCluster(changes []finding.Change) iter.Seq2[string, []finding.Change] {
-	return func(yield func(string, []finding.Change) bool) {
-		start := 0
-		for i, change := range changes {
-			if i+1 == len(changes) || changes[i+1].Cluster != change.Cluster {
-				if !yield(change.Cluster, changes[start:i+1]) {
-					return
-				}
-				start = i + 1
-			}
+// byCluster splits a result's changes, among which those of each cluster are next to each other.
+func byCluster(changes []finding.Change) (groups [][]finding.Change) {
+	start := 0
+	for i, change := range changes {
+		if i+1 == len(changes) || changes[i+1].Cluster != change.Cluster {
+			groups, start = append(groups, changes[start:i+1]), i+1
 		}
 	}
+	return groups
 }
 
 func countChanges(changes []finding.Change) string {
@@ -84,8 +79,8 @@ func locationOf(change finding.Change) string {
 
 func writeDiffTable(w io.Writer, result finding.Result, options Options) error {
 	t := table{Options: options}
-	for cluster, changes := range byCluster(result.Changes) {
-		if cluster != "" {
+	for _, changes := range byCluster(result.Changes) {
+		if cluster := changes[0].Cluster; cluster != "" {
 			t.print(t.paint(Plain(cluster)+": "+countChanges(changes), bold) + "\n\n")
 		}
 		for _, change := range changes {
@@ -106,8 +101,8 @@ func writeDiffTable(w io.Writer, result finding.Result, options Options) error {
 }
 
 func changeBlocks(all []finding.Change) (blocks []block) {
-	for cluster, changes := range byCluster(all) {
-		heading := cmp.Or(code(cluster), "Changes") + ": " + countChanges(changes)
+	for _, changes := range byCluster(all) {
+		heading := cmp.Or(code(changes[0].Cluster), "Changes") + ": " + countChanges(changes)
 		for _, change := range changes {
 			text := fmt.Sprintf("- **%s** %s %s", change.Action, code(change.Object.String()), code(locationOf(change)))
 			blocks = append(blocks, block{

@@ -23,8 +23,10 @@ func compareGravity(a, b string) int {
 type entry struct {
 	label string
 	// text is the message, then its details.
-	text   []string
-	places []place
+	text []string
+	// hasHint says that the last of those is a hint.
+	hasHint bool
+	places  []place
 	// first is the finding at the first of them, if it has a line.
 	first *finding.Finding
 	wording
@@ -63,7 +65,9 @@ func (w wording) entries(result finding.Result) []*entry {
 			at.location = found.Location.String()
 		}
 		text := append([]string{found.Message + " [" + found.Rule.ID + "]"}, w.details(found)...)
-		if e := add(string(found.Severity), text, at); len(e.places) == 1 && found.Location != nil {
+		e := add(string(found.Severity), text, at)
+		e.hasHint = found.Hint != ""
+		if len(e.places) == 1 && found.Location != nil {
 			e.first = &found
 		}
 	}

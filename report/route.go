@@ -38,8 +38,7 @@ func (t *table) route(upgrade finding.Upgrade) {
 	for _, step := range upgrade.Route {
 		t.print(t.paint(stepName(upgrade, step), bold))
 		for _, task := range step.Tasks {
-			const bullet = "- "
-			t.print(t.lines(bullet+taskLine(task), t.Width, ""))
+			t.print(t.lines("- "+taskLine(task), t.Width, ""))
 		}
 	}
 	t.out.WriteByte('\n')

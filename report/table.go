@@ -122,9 +122,10 @@ func (t *table) places(e *entry, room int) string {
 
 func (t *table) text(e *entry, room int) string {
 	lines := []string{t.lines(e.text[0], room, "")}
-	for _, detail := range e.text[1:] {
+	details := e.text[1:]
+	for i, detail := range details {
 		style := faint
-		if strings.HasPrefix(detail, "hint: ") {
+		if e.hasHint && i == len(details)-1 {
 			style = ""
 		}
 		lines = append(lines, t.lines(detail, room, style))

@@ -180,8 +180,8 @@ func nonZero(counts map[string]int, labels ...string) (text string) {
 
 // countOf gives "2 errors" or "2 skipped".
 func countOf(n int, label string) string {
-	if label == "info" || label == "incomplete" || label == "in the base too" || strings.HasSuffix(label, "ed") {
-		return fmt.Sprint(n, " ", label)
+	if slices.Contains([]string{"error", "warning", "task", "diff"}, label) {
+		return finding.Count(n, label)
 	}
-	return finding.Count(n, label)
+	return fmt.Sprint(n, " ", label)
 }
