@@ -37,7 +37,7 @@ func (c *Collector) AddChange(change Change) {
 func sortedChanges(changes []Change) []Change {
 	compare := func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Action, b.Action), a.Object.Compare(b.Object),
-			valueOf(a.Location).Compare(valueOf(b.Location)), cmp.Compare(a.Diff, b.Diff))
+			compareLocations(a.Location, b.Location), cmp.Compare(a.Diff, b.Diff))
 	}
 	sorted := slices.SortedFunc(slices.Values(changes), compare)
 	return slices.CompactFunc(sorted, func(a, b Change) bool { return compare(a, b) == 0 })

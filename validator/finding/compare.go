@@ -3,6 +3,10 @@ package finding
 import (
 	"regexp"
 	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // A Fault is what stays of a finding when lines, list items and the steps of policies move, or the release changes.
@@ -84,7 +88,9 @@ func Since(before, after []Finding) Comparison {
 	return c
 }
 
-func (f Finding) place() string { return valueOf(f.Location).File + " " + f.Path.String() }
+func (f Finding) place() string {
+	return ptr.Deref(f.Location, object.Location{}).File + " " + f.Path.String()
+}
 
 func (f Finding) targetsOrZero() []TargetRef {
 	if len(f.Targets) == 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -153,26 +155,23 @@ const (
 // Compare gives findings their fixed order in a report. It returns 0 for
 // findings that differ only in their targets.
 func Compare(a, b Finding) int {
-	if order := cmp.Or(valueOf(a.Location).Compare(valueOf(b.Location)), a.Object.Compare(b.Object)); order != 0 {
+	if order := cmp.Or(compareLocations(a.Location, b.Location), a.Object.Compare(b.Object)); order != 0 {
 		return order
 	}
 	return cmp.Or(a.Path.Compare(b.Path), cmp.Compare(a.Rule.ID, b.Rule.ID), cmp.Compare(a.Severity, b.Severity),
 		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Hint, b.Hint), slices.Compare(a.cause(), b.cause()))
 }
 
+func compareLocations(a, b *object.Location) int {
+	return ptr.Deref(a, object.Location{}).Compare(ptr.Deref(b, object.Location{}))
+}
+
 func (f Finding) cause() []string {
-	override, origin := valueOf(f.Override), valueOf(f.Origin)
+	override, origin := ptr.Deref(f.Override, Override{}), ptr.Deref(f.Origin, Provenance{})
 	return []string{
 		override.Kind, override.Namespace, override.Name, override.Path.String(), string(origin.Type), origin.Name,
 		string(f.Onset), f.BreaksIn,
 	}
-}
-
-func valueOf[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
 }
 
 // Count gives "1 item" or "3 items".

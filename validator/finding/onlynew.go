@@ -9,34 +9,28 @@ import (
 
 // DropKnown takes out, and counts, the findings and gaps that an earlier result has too, wherever they have moved to.
 func (c *Collector) DropKnown(earlier Result) {
-	type pair struct{ before, after []Finding }
-	byObject := map[object.Key]*pair{}
-	of := func(found Finding) *pair {
-		key := found.Object.Key()
-		if byObject[key] == nil {
-			byObject[key] = &pair{}
-		}
-		return byObject[key]
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, found := range earlier.Findings {
-		of(found).before = append(of(found).before, found)
-	}
-	for _, found := range Merge(c.findings) {
-		of(found).after = append(of(found).after, found)
-	}
+	before, after := byObject(earlier.Findings), byObject(Merge(c.findings))
 	c.findings = nil
-	for _, findings := range byObject {
-		for i, newOn := range Since(findings.before, findings.after).NewOn {
+	for key, findings := range after {
+		for i, newOn := range Since(before[key], findings).NewOn {
 			if len(newOn) == 0 {
 				c.known++
 			} else {
-				c.findings = append(c.findings, findings.after[i].On(newOn))
+				c.findings = append(c.findings, findings[i].On(newOn))
 			}
 		}
 	}
 	c.skipped, c.incomplete = c.newGaps(earlier.Skipped, c.skipped), c.newGaps(earlier.Incomplete, c.incomplete)
+}
+
+func byObject(findings []Finding) map[object.Key][]Finding {
+	grouped := map[object.Key][]Finding{}
+	for _, found := range findings {
+		grouped[found.Object.Key()] = append(grouped[found.Object.Key()], found)
+	}
+	return grouped
 }
 
 // newGaps leaves out each gap that there was before, unless it now covers more objects.

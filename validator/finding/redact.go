@@ -51,10 +51,8 @@ func (r Redactor) Redact(found Finding) Finding {
 			keys, shown[i].Key = append(keys, step.Key), Hidden
 		}
 	}
-	for _, replacer := range []*strings.Replacer{replacerOf(keys), values} {
-		found.Message, found.Hint = replacer.Replace(found.Message), replacer.Replace(found.Hint)
-	}
-	found.Path = shown
+	found = Hide(found, keys)
+	found.Path, found.Message, found.Hint = shown, values.Replace(found.Message), values.Replace(found.Hint)
 	return found
 }
 

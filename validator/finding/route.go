@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -71,7 +73,7 @@ func (u Upgrade) withRoute(findings []Finding) Upgrade {
 		if release == "" || !slices.ContainsFunc(found.Targets, func(t TargetRef) bool { return t.Cluster == u.Cluster }) {
 			continue
 		}
-		key := taskKey{release, found.Message, found.Rule, valueOf(found.Origin)}
+		key := taskKey{release, found.Message, found.Rule, ptr.Deref(found.Origin, Provenance{})}
 		if _, isKnown := places[key]; !isKnown {
 			places[key] = len(steps[release])
 			steps[release] = append(steps[release], Task{found.Rule, found.Severity, found.Message, found.Origin, nil})
