@@ -74,7 +74,7 @@ func pipedFile(name string, text io.ReaderAt, size int64) *File {
 func Spool(name string, stream io.Reader) (*File, error) {
 	head, err := io.ReadAll(io.LimitReader(stream, keptLimit))
 	if err != nil || len(head) < keptLimit {
-		return pipedFile(name, bytes.NewReader(head), int64(len(head))), err
+		return textFile(name, head), err
 	}
 	overflow, err := namelessFile()
 	if err != nil {
@@ -111,10 +111,7 @@ func (f *File) split(emit func(document)) error {
 	if f.size > batchSize {
 		return splitText(f, bufio.NewReaderSize(Decode(bufio.NewReaderSize(raw, batchSize)), batchSize), emit)
 	}
-	buffers, isReused := smallFileBuffers.Get().(*fileBuffers)
-	if !isReused {
-		buffers = &fileBuffers{}
-	}
+	buffers := smallFileBuffers.Get().(*fileBuffers)
 	defer smallFileBuffers.Put(buffers)
 	buffers.raw.Reset()
 	if _, err := buffers.raw.ReadFrom(raw); err != nil {
@@ -134,7 +131,7 @@ type fileBuffers struct {
 	lines   bufio.Reader
 }
 
-var smallFileBuffers sync.Pool
+var smallFileBuffers = sync.Pool{New: func() any { return &fileBuffers{} }}
 
 // IsFileName reports whether kubectl, with -f or -k, would read a file of that name in a folder.
 func IsFileName(path string) bool {

@@ -18,17 +18,15 @@ const (
 	maxDepth      = 1000
 )
 
-// A limitError says why a document is refused unread. The document is not known to be wrong.
-type limitError = limits.Error
-
+// These say why a document is refused unread. It is not known to be wrong.
 var (
 	// As an error from the start, it is not boxed anew for each line that is compared with it.
-	errYAMLSize error = limitError(fmt.Sprintf(
+	errYAMLSize error = limits.Error(fmt.Sprintf(
 		"a YAML document of over %d MB: dump it with `-o json`, which is read as a stream", MaxYAMLSize>>20))
-	errJSONSize = limitError(fmt.Sprintf(
+	errJSONSize = limits.Error(fmt.Sprintf(
 		"a JSON object of over %d MB, after which the file is not read: split it", maxJSONSize>>20))
-	errObjectSize = limitError(fmt.Sprintf("a document of over %d MB that is not a List: split it", MaxObjectSize>>20))
-	errDepth      = limitError(fmt.Sprintf("nested more than %d levels deep: flatten it", maxDepth))
+	errObjectSize = limits.Error(fmt.Sprintf("a document of over %d MB that is not a List: split it", MaxObjectSize>>20))
+	errDepth      = limits.Error(fmt.Sprintf("nested more than %d levels deep: flatten it", maxDepth))
 	errAliases    = limits.ManifestAliases().Err()
 	// errNoObject stands for a large document that is left unparsed, since it cannot be an object.
 	errNoObject = errors.New(finding.NotKubernetes)

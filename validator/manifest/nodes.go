@@ -2,15 +2,16 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -21,26 +22,22 @@ type parsed struct {
 	value   any
 	repeats bool
 
-	once sync.Once
-	tree *yaml.Node
-
-	linesOnce sync.Once
-	lines     [][]byte
+	tree  memo.Lazy[*yaml.Node]
+	lines memo.Lazy[[][]byte]
 }
 
 // root returns the document's top node, or nil if it cannot be parsed.
 func (p *parsed) root() *yaml.Node {
-	p.once.Do(func() {
+	return p.tree.Get(func() *yaml.Node {
 		if p.isJSON {
-			p.tree = newJSONNodes(p.text).next()
-			return
+			return newJSONNodes(p.text).next()
 		}
 		var tree yaml.Node
-		if yaml.Unmarshal(p.text, &tree) == nil && len(tree.Content) > 0 {
-			p.tree = tree.Content[0]
+		if yaml.Unmarshal(p.text, &tree) != nil || len(tree.Content) == 0 {
+			return nil
 		}
+		return tree.Content[0]
 	})
-	return p.tree
 }
 
 // An Entry is a map entry or a list item, as it is written.
@@ -105,12 +102,7 @@ func newEntry(key, value *yaml.Node) Entry {
 	return Entry{Key: key, Value: unalias(value), Shared: unalias(value).Anchor != ""}
 }
 
-func unalias(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
-}
+func unalias(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
 
 func isMerge(key *yaml.Node) bool { return key.Tag == "!!merge" }
 

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -123,7 +124,7 @@ func (r *Reader) refuse(source *textSource, err error) {
 		return
 	}
 	doc := source.doc
-	limit, isPastLimit := errors.AsType[limitError](err)
+	limit, isPastLimit := errors.AsType[limits.Error](err)
 	isForeign := !isPastLimit && doc.isForeign(err)
 	if !isForeign {
 		doc.file.isBroken.Store(true)
@@ -207,9 +208,7 @@ func (r *Reader) isIdentified(obj *object.Object, isList bool) bool {
 	if obj.Ref.Kind != "" && (obj.Ref.APIVersion != "" || isList) {
 		return true
 	}
-	for _, found := range missingIdentity(obj) {
-		r.to.Report(obj, found)
-	}
+	r.to.Report(obj, missingIdentity(obj)...)
 	return false
 }
 

@@ -98,12 +98,12 @@ func withoutQuotedIgnores(text []byte) []byte {
 
 // linesIfIgnoring returns nil for a text with no ignore comment. It looks once, since every item of a List asks.
 func (p *parsed) linesIfIgnoring() [][]byte {
-	p.linesOnce.Do(func() {
-		if !p.isJSON && mayIgnore(p.text) {
-			p.lines = bytes.Split(withoutQuotedIgnores(p.text), []byte("\n"))
+	return p.lines.Get(func() [][]byte {
+		if p.isJSON || !mayIgnore(p.text) {
+			return nil
 		}
+		return bytes.Split(withoutQuotedIgnores(p.text), []byte("\n"))
 	})
-	return p.lines
 }
 
 // Ignores looks at the comments before the document, and beside or right above each field on the way to path.

@@ -23,7 +23,7 @@ type document struct {
 	// fault is why the text is not to be parsed.
 	fault error
 	// notJSON is the fault of a text that began like JSON, in case it is not YAML either.
-	notJSON error
+	notJSON *syntaxError
 	// unread is the line of text that follows a "..." marker, or 0.
 	unread int
 }

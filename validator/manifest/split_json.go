@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -51,9 +52,10 @@ func splitJSON(start document, text io.Reader, emit func(document)) error {
 		}
 		broken := document{file: s.file, at: w.at, isJSON: true, fault: errJSONSize}
 		if !errors.Is(err, errJSONSize) {
-			broken.text, broken.fault = w.held.Bytes(), s.syntaxError(err)
+			fault := s.syntaxError(err)
+			broken.text, broken.fault = w.held.Bytes(), fault
 			if count <= 1 && !s.streaming {
-				rest := document{file: s.file, at: w.at, notJSON: broken.fault}
+				rest := document{file: s.file, at: w.at, notJSON: fault}
 				return splitYAML(rest, bufio.NewReader(io.MultiReader(&w.held, text)), emit)
 			}
 		}
@@ -202,7 +204,7 @@ func (s *jsonSplitter) syntaxError(err error) *syntaxError {
 	case !errors.As(err, &syntax):
 		offset = len(bytes.TrimRight(held, " \t\r\n"))
 		message, hint = "invalid JSON: the text ends early", "close every bracket and quote"
-	case bytes.Contains([]byte(err.Error()), []byte("exceeded max depth")):
+	case strings.Contains(err.Error(), "exceeded max depth"):
 		return &syntaxError{limit: errDepth}
 	case errors.As(json.NewDecoder(bytes.NewReader(rest)).Decode(&skipped{}), &syntax):
 		offset = len(held) - len(rest) + int(syntax.Offset) - 1

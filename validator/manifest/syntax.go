@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -22,8 +23,10 @@ import (
 type syntaxError struct {
 	line, column  int
 	message, hint string
+	// isAtTemplate says that the cause is a template action.
+	isAtTemplate bool
 	// limit is set instead when the parser stopped at a limit of its own.
-	limit limitError
+	limit limits.Error
 }
 
 func (e *syntaxError) Error() string { return e.message }
@@ -36,8 +39,6 @@ var (
 	openTemplate   = regexp.MustCompile(`^\s*(?:- +)*(?:[^\s#"'][^#"']*: +)?(\{\{|\{%)`)
 	kubernetesKeys = regexp.MustCompile(`(?im)(^|[{,]|^\s+)["']?apiVersion["']?\s*:|^["']?(kind|metadata)["']?\s*:`)
 )
-
-const leftUnrendered = "a {{ }} template was left unrendered here"
 
 // yamlHints say what usually lies behind a message of the parser.
 var yamlHints = map[string]string{
@@ -78,10 +79,7 @@ func (p *parsed) explain(err error) *syntaxError {
 	if cause := p.commonCause(fault.line); cause != nil {
 		return cause
 	}
-	if errors.As(p.notJSON, &fault) {
-		return fault
-	}
-	return fault
+	return cmp.Or(p.notJSON, fault)
 }
 
 // explainText is for an object that reads as one long string, which the parser has no quarrel with.
@@ -187,8 +185,10 @@ func (p *parsed) commonCause(line int) *syntaxError {
 			return &syntaxError{line: number, column: column, message: message, hint: hint}
 		}
 		if match := openTemplate.FindSubmatchIndex(text); match != nil && (number >= line-1 || indent == 0) {
-			return at(utf8.RuneCount(text[:match[2]])+1, leftUnrendered,
+			fault := at(utf8.RuneCount(text[:match[2]])+1, "a {{ }} template was left unrendered here",
 				"render the file first, as with `helm template`, or quote the value if the braces are meant")
+			fault.isAtTemplate = true
+			return fault
 		}
 		switch content := text[indent:]; {
 		case bytes.HasPrefix(content, []byte("```")):

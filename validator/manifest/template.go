@@ -27,7 +27,7 @@ func (d *document) mayBeTemplate() bool {
 func (d *document) isTemplateAt(fault *syntaxError) bool {
 	lines := bytes.SplitN(d.text, []byte("\n"), fault.line+1)
 	return d.mayBeTemplate() &&
-		(fault.message == leftUnrendered || templateAction.Match(lines[max(min(fault.line, len(lines)), 1)-1]))
+		(fault.isAtTemplate || templateAction.Match(lines[max(min(fault.line, len(lines)), 1)-1]))
 }
 
 // HasTemplateAt reports whether an object's file is a template, which fills in the text at path.
