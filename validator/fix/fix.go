@@ -46,6 +46,8 @@ type state struct {
 	sets []*schemas.Set
 	// known holds the errors of result.
 	known map[errorKey]bool
+	// built gives the objects of each overlay.
+	built func() map[string][]*object.Object
 }
 
 // objects returns, in order, those whose text has one of the words and that keep picks.
@@ -71,11 +73,11 @@ func (s *state) objects(keep func(*object.Object) bool, words ...string) (object
 // Make plans the edits, in rounds that each end by checking the edited files.
 // sets are the releases that must serve whatever version an object is moved to.
 func Make(ctx context.Context, check CheckFunc, sets []*schemas.Set) (*Plan, error) {
-	input, result, err := check(ctx, nil)
+	first, err := state{ctx: ctx, sets: sets}.with(check, nil)
 	if err != nil {
 		return nil, err
 	}
-	first := &state{ctx, input, result, result, sets, errorKeys(result)}
+	first.first = first.result
 	vetoed := map[string]error{}
 	for {
 		a := attempt{vetoed: vetoed, files: map[string]*EditedFile{}, left: map[string]remark{}}
@@ -93,8 +95,16 @@ func Make(ctx context.Context, check CheckFunc, sets []*schemas.Set) (*Plan, err
 // with returns the state that the edited texts give.
 func (s state) with(check CheckFunc, edited map[string][]byte) (_ *state, err error) {
 	s.input, s.result, err = check(s.ctx, edited)
-	s.known = errorKeys(s.result)
+	s.known, s.built = errorKeys(s.result), sync.OnceValue(s.overlayObjects)
 	return &s, err
+}
+
+func (s *state) overlayObjects() map[string][]*object.Object {
+	built := map[string][]*object.Object{}
+	for _, obj := range s.objects(func(obj *object.Object) bool { return obj.Unit != "" }, "kind") {
+		built[obj.Unit] = append(built[obj.Unit], obj)
+	}
+	return built
 }
 
 // An attempt is one run of rounds.

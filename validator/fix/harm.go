@@ -106,16 +106,9 @@ func likeliest(suspects []suspect, at object.Path, key errorKey) []suspect {
 
 // vetoUnbuilt vetoes the changes to an overlay that no longer builds, as when a patch has lost its target.
 func (a *attempt) vetoUnbuilt(made []change, last *state) {
-	built := map[string]bool{"": true}
-	usesUnbuilt := func(c change) int { return slices.IndexFunc(c.uses, func(u use) bool { return !built[u.overlay] }) }
-	if !slices.ContainsFunc(made, func(c change) bool { return usesUnbuilt(c) >= 0 }) {
-		return
-	}
-	for _, obj := range last.objects(func(obj *object.Object) bool { return obj.Unit != "" }, "kind") {
-		built[obj.Unit] = true
-	}
+	isUnbuilt := func(u use) bool { return u.overlay != "" && last.built()[u.overlay] == nil }
 	for _, c := range made {
-		if i := usesUnbuilt(c); i >= 0 {
+		if i := slices.IndexFunc(c.uses, isUnbuilt); i >= 0 {
 			a.vetoed[c.key()] = fmt.Errorf("the overlay %s would then not build: edit it together with its patches",
 				c.uses[i].overlay)
 		}

@@ -30,7 +30,7 @@ func migrations(now *state) (changes []change) {
 			hints[*found.Location], versions = found.Hint, append(versions, found.Object.APIVersion)
 		}
 	}
-	v, built := &validator.Validator{}, &overlayObjects{}
+	v := &validator.Validator{}
 	isOld := func(obj *object.Object) bool {
 		_, isReported := hints[obj.Source.Locate(apiVersionPath)]
 		return isReported && slices.Contains(versions, obj.Ref.APIVersion)
@@ -55,7 +55,7 @@ func migrations(now *state) (changes []change) {
 		if wanted.err != nil {
 			c.edit = declined("%w", wanted.err)
 		} else if obj.Unit != "" {
-			c.confirm = built.expect(obj, wanted.doc)
+			c.confirm = expectBuilt(obj.Unit, wanted.doc)
 		}
 		changes = append(changes, c)
 	}
@@ -137,25 +137,15 @@ func oncePerPlace(changes []change) (joined []change) {
 	return joined
 }
 
-// overlayObjects checks that Kustomize builds what is expected once a base has been edited.
+// expectBuilt checks that Kustomize builds what is expected once a base has been edited.
 // It may not: a patch that names the old version, or a field that moved, stops matching.
-type overlayObjects struct {
-	kinds []string
-	built []*object.Object
-	of    *state
-}
-
-func (o *overlayObjects) expect(obj *object.Object, wanted object.Document) func(*state) error {
-	o.kinds = append(o.kinds, obj.Ref.Kind)
+func expectBuilt(overlay string, wanted object.Document) func(*state) error {
 	return func(later *state) error {
-		if o.of != later {
-			o.of, o.built = later, later.objects(func(built *object.Object) bool { return built.Unit != "" }, o.kinds...)
-		}
-		if slices.ContainsFunc(o.built, func(built *object.Object) bool {
-			return built.Unit == obj.Unit && built.Ref == object.RefOf(wanted) && reflect.DeepEqual(built.Content, wanted)
+		if slices.ContainsFunc(later.built()[overlay], func(built *object.Object) bool {
+			return built.Ref == object.RefOf(wanted) && reflect.DeepEqual(built.Content, wanted)
 		}) {
 			return nil
 		}
-		return fmt.Errorf("the overlay %s would then build something else: move it together with its patches", obj.Unit)
+		return fmt.Errorf("the overlay %s would then build something else: move it together with its patches", overlay)
 	}
 }
