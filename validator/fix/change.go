@@ -12,9 +12,9 @@ type change struct {
 	// at is where the entry to edit starts, and path leads to it in its document. Paths outlast a round's edits.
 	at   object.Location
 	path object.Path
-	// text is the file to which at refers, once the change has been tried; nil for the unedited one.
-	text []byte
-	edit func(*editor, object.Path)
+	// revision is that of the file to which at refers, once the change has been tried.
+	revision int
+	edit     func(*editor, object.Path)
 	// within, if set, holds all that edit reads and writes. Otherwise the map or list that has the entry does.
 	within object.Path
 	// subject names the change to the user, and in each attempt alike.

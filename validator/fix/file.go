@@ -26,6 +26,8 @@ type EditedFile struct {
 	// saved is the file on disk, before its decoded text, and after the text with the edits.
 	saved, before, after []byte
 	encoding             encoding.Encoding
+	// revisions holds before, and the text after each round of edits to it.
+	revisions [][]byte
 }
 
 var byteOrderMarks = map[string]encoding.Encoding{
@@ -48,7 +50,7 @@ func readFile(name string) (*EditedFile, error) {
 	if again, err := f.encoding.NewEncoder().Bytes(f.before); err != nil || !bytes.Equal(again, saved) {
 		return nil, errors.New("the file holds bytes that are not valid in its encoding")
 	}
-	f.after = f.before
+	f.after, f.revisions = f.before, [][]byte{f.before}
 	return f, nil
 }
 

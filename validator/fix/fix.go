@@ -166,7 +166,7 @@ func (a *attempt) apply(changes []change) (made []change) {
 	changes = slices.CompactFunc(changes, func(x, y change) bool { return x.at == y.at && x.subject == y.subject })
 	byFile := map[string][]change{}
 	for _, c := range changes {
-		c.text = a.textOf(c.at.File)
+		c.revision = a.revisionOf(c.at.File)
 		if err := a.vetoed[c.key()]; err != nil {
 			a.leave(c, err)
 		} else {
@@ -203,7 +203,9 @@ func (a *attempt) applyTo(name string, changes []change) (*EditedFile, []error) 
 			return nil, slices.Repeat([]error{err}, len(changes))
 		}
 	}
-	return file, file.apply(changes)
+	failures := file.apply(changes)
+	file.revisions = append(file.revisions, file.after)
+	return file, failures
 }
 
 func inParallel(count int, work func(int)) {
@@ -216,12 +218,12 @@ func (a *attempt) leave(c change, reason error) {
 	}
 }
 
-// textOf returns a file with the edits so far, or nil if none has been tried.
-func (a *attempt) textOf(name string) []byte {
+// revisionOf counts the rounds of edits that a file has had.
+func (a *attempt) revisionOf(name string) int {
 	if file := a.files[name]; file != nil {
-		return file.after
+		return len(file.revisions) - 1
 	}
-	return nil
+	return 0
 }
 
 func (a *attempt) edited() map[string][]byte {

@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -21,12 +22,12 @@ type Notice struct {
 
 // A remark is a note about a place in a file as one of the rounds had it.
 type remark struct {
-	at   object.Location
-	in   []byte
-	text string
+	at       object.Location
+	revision int
+	text     string
 }
 
-func (c change) remark(text string) remark { return remark{c.at, c.text, text} }
+func (c change) remark(text string) remark { return remark{c.at, c.revision, text} }
 
 // leftAlone returns a reason for each change that was not made, and for each error and warning that has no change.
 func (a *attempt) leftAlone(last *state) []remark {
@@ -46,29 +47,30 @@ func (a *attempt) leftAlone(last *state) []remark {
 		if found.Hint != "" {
 			text += " (" + found.Hint + ")"
 		}
-		remarks = append(remarks, remark{c.at, a.textOf(c.at.File), strings.TrimPrefix(text, ": ")})
+		remarks = append(remarks, remark{c.at, a.revisionOf(c.at.File), strings.TrimPrefix(text, ": ")})
 	}
 	return remarks
 }
 
 // placed returns the remarks in order, at their lines in the files that the user has and will have.
 func (a *attempt) placed(remarks []remark) (notes []Notice) {
-	compared := map[[2]*byte][]lcs.Diff{}
-	moved := func(at object.Location, from, to []byte) object.Location {
-		texts := [2]*byte{&from[0], &to[0]}
-		if _, isCompared := compared[texts]; !isCompared {
-			compared[texts] = lineEdits(linesOf(from), linesOf(to))
-		}
-		at.Line = lineAfter(compared[texts], at.Line-1) + 1
-		return at
+	type comparison struct {
+		file     string
+		from, to int
+	}
+	var compared memo.Map[comparison, []lcs.Diff]
+	moved := func(r remark, to int) object.Location {
+		edits := compared.Get(comparison{r.at.File, r.revision, to}, func() []lcs.Diff {
+			revisions := a.files[r.at.File].revisions
+			return lineEdits(linesOf(revisions[r.revision]), linesOf(revisions[to]))
+		})
+		r.at.Line = lineAfter(edits, r.at.Line-1) + 1
+		return r.at
 	}
 	for _, r := range remarks {
 		note := Notice{r.at, r.at, r.text}
-		if file := a.files[r.at.File]; file != nil && len(file.before) > 0 {
-			if r.in == nil {
-				r.in = file.before
-			}
-			note.Before, note.After = moved(r.at, r.in, file.before), moved(r.at, r.in, file.after)
+		if last := a.revisionOf(r.at.File); last > 0 {
+			note.Before, note.After = moved(r, 0), moved(r, last)
 		}
 		notes = append(notes, note)
 	}
