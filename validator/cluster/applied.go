@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -14,8 +15,6 @@ import (
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
-
-const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
 
 // versionFollowers are the field managers that no user pins to an apiVersion: the control plane's own,
 // which are upgraded with it, and the kubectl commands that use whatever the server prefers.
@@ -34,7 +33,7 @@ var versionFollowers = map[string]bool{
 
 // lastApplied returns what kubectl last applied to the object, or nil.
 func lastApplied(stored *object.Object) (*object.Object, error) {
-	text := object.Field[string](stored.Content, "metadata", "annotations", lastAppliedAnnotation)
+	text := object.Field[string](stored.Content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}

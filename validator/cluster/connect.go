@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -48,7 +48,7 @@ func (c *Cluster) Connect(ctx context.Context, cache schemas.Cache) (*Connection
 		return nil, err
 	}
 	// For a user who may not read CRDs, OpenAPI stands in. It tells less, so a passing fault must not lead to that.
-	if crdErr != nil && !hasStatus(crdErr, http.StatusForbidden) && !hasStatus(crdErr, http.StatusNotFound) {
+	if crdErr != nil && !apierrors.IsForbidden(crdErr) && !apierrors.IsNotFound(crdErr) {
 		snapshot.DropCRDs(fmt.Errorf("the cluster's CRDs could not be listed: %w", crdErr))
 	}
 	connection.Schemas = snapshot.LiveSet()

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -103,12 +105,12 @@ func (c *Cluster) list(ctx context.Context, l listing, seen seenObjects, each fu
 				limit = min(2*limit, ceiling)
 			}
 			continue
-		case l.isAtomic && (token == "" || hasStatus(err, http.StatusGone)):
+		case l.isAtomic && (token == "" || apierrors.IsGone(err)):
 			return "", err
-		case hasStatus(err, http.StatusGone):
+		case isStatus && apierrors.IsGone(err):
 			// The server offers a token that goes on in newer data. Without one, this starts over.
 			token = refused.status.Continue
-		case hasStatus(err, http.StatusUnauthorized) && backoff == retries:
+		case apierrors.IsUnauthorized(err) && backoff == retries:
 			// This answer has made client-go ask a credential plugin for a new token.
 		case errors.Is(err, errTimeout) && advanced:
 			ceiling = (len(seen) - before + 1) / 2 // half of what came in the time allowed

@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 
 	jsoniter "github.com/json-iterator/go"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
 )
@@ -29,14 +31,12 @@ const manyNamespaces = 8
 // Lister gives live objects with their managedFields. It fetches each list once, and keeps it as JSON.
 // Get gives the version that is asked for if the cluster serves it, and takes no namespace for "default".
 // The error for what the user may not read wraps [ErrForbidden].
-func (a *Connection) Lister() scope.Lister {
-	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}}
-}
+func (a *Connection) Lister() scope.Lister { return &lister{connection: a} }
 
 // ListerOfAll is a Lister that starts to fetch some kinds from all namespaces, for a reader that is sure to ask for
 // them. Asked for one by one, each would hold the reader up for a round trip.
 func (a *Connection) ListerOfAll(ctx context.Context, kinds []schema.GroupKind, fetches *sync.WaitGroup) scope.Lister {
-	l := &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}}
+	l := &lister{connection: a}
 	for _, kind := range kinds {
 		if cache, _ := l.cacheOf(kind.WithVersion("")); cache != nil {
 			cache.answers.Store(types.NamespacedName{}, &answer{})
@@ -47,15 +47,12 @@ func (a *Connection) ListerOfAll(ctx context.Context, kinds []schema.GroupKind, 
 }
 
 // Getter is a Lister whose Get fetches just the object, for a reader that wants few.
-func (a *Connection) Getter() scope.Lister {
-	return &lister{connection: a, kinds: map[schema.GroupVersionResource]*kindCache{}, getsOneByOne: true}
-}
+func (a *Connection) Getter() scope.Lister { return &lister{connection: a, getsOneByOne: true} }
 
 type lister struct {
 	getsOneByOne bool
 	connection   *Connection
-	mu           sync.Mutex
-	kinds        map[schema.GroupVersionResource]*kindCache
+	kinds        memo.Map[schema.GroupVersionResource, *kindCache]
 }
 
 // A kindCache holds the answers to the requests for one resource.
@@ -86,12 +83,9 @@ func (l *lister) cacheOf(kind schema.GroupVersionKind) (*kindCache, error) {
 	if !isServed {
 		return nil, l.connection.groupError(kind.Group)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.kinds[resource.GroupVersionResource] == nil {
-		l.kinds[resource.GroupVersionResource] = &kindCache{connection: l.connection, resource: resource}
-	}
-	return l.kinds[resource.GroupVersionResource], nil
+	return l.kinds.Get(resource.GroupVersionResource, func() *kindCache {
+		return &kindCache{connection: l.connection, resource: resource}
+	}), nil
 }
 
 func (l *lister) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
@@ -200,7 +194,7 @@ func (k *kindCache) request(ctx context.Context, key types.NamespacedName) (obje
 			objects[ref.Namespace][ref.Name] = listed.raw
 		})
 	}
-	if hasStatus(err, http.StatusNotFound) && (key.Name != "" || k.connection.hasLost(ctx, k.resource)) {
+	if apierrors.IsNotFound(err) && (key.Name != "" || k.connection.hasLost(ctx, k.resource)) {
 		return nil, nil
 	}
 	return objects, err

@@ -44,11 +44,6 @@ func (r *statusError) Is(target error) bool {
 	return target == ErrForbidden && r.code == http.StatusForbidden
 }
 
-func hasStatus(err error, code int) bool {
-	refused, isStatus := errors.AsType[*statusError](err)
-	return isStatus && refused.code == code
-}
-
 // get passes a 200 answer to read.
 func (c *Cluster) get(ctx context.Context, path string, read func(*http.Response) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.address+path, http.NoBody)

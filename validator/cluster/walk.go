@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -117,7 +117,7 @@ func (w *walk) reportUnlistable(ctx context.Context) {
 		}
 	}
 	for _, namespace := range w.filter.namedNamespaces() {
-		if hasStatus(w.probe(ctx, "/api/v1/namespaces/"+namespace), http.StatusNotFound) {
+		if apierrors.IsNotFound(w.probe(ctx, "/api/v1/namespaces/"+namespace)) {
 			w.incomplete("namespace "+namespace, "it does not exist")
 		}
 	}
@@ -175,13 +175,13 @@ func (w *walk) read(ctx context.Context, source string, l listing, seen seenObje
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	if hasStatus(err, http.StatusNotFound) && w.hasLost(ctx, l.resource) {
+	if apierrors.IsNotFound(err) && w.hasLost(ctx, l.resource) {
 		w.add(&w.gaps.Skipped, w.Name+": "+source, "the cluster stopped serving this kind during the scan")
 		return
 	}
-	if _, isStatus := errors.AsType[*statusError](err); !isStatus || hasStatus(err, http.StatusUnauthorized) {
+	if _, isStatus := errors.AsType[*statusError](err); !isStatus || apierrors.IsUnauthorized(err) {
 		// If the whole cluster or the login is gone, each of the remaining lists would wait to find that out.
-		if down := w.probe(ctx, "/version"); down != nil && !hasStatus(down, http.StatusForbidden) {
+		if down := w.probe(ctx, "/version"); down != nil && !apierrors.IsForbidden(down) {
 			w.abandon(fmt.Errorf("it stopped answering: %w", down))
 			return
 		}
