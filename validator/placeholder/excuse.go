@@ -43,7 +43,7 @@ func Excuse(doc object.Document, written []finding.Finding, validate func(object
 		}
 	}
 	for _, found := range written {
-		if !slices.ContainsFunc(standing, func(other finding.Finding) bool { return isSame(found, other) }) {
+		if !contains(standing, found) {
 			unchecked = append(unchecked, s.nearestTo(found.Path))
 		}
 	}

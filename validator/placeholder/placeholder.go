@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -26,7 +26,7 @@ const (
 type syntax struct{ *regexp.Regexp }
 
 // compiled holds each syntax by its expression.
-var compiled sync.Map
+var compiled memo.Map[string, syntax]
 
 func syntaxOf(doc object.Document) syntax {
 	const fluxSwitch = "kustomize.toolkit.fluxcd.io/substitute"
@@ -41,11 +41,7 @@ func syntaxOf(doc object.Document) syntax {
 			expression += "|" + vaultGeneric
 		}
 	}
-	known, isKnown := compiled.Load(expression)
-	if !isKnown {
-		known, _ = compiled.LoadOrStore(expression, syntax{regexp.MustCompile(expression)})
-	}
-	return known.(syntax)
+	return compiled.Get(expression, func() syntax { return syntax{regexp.MustCompile(expression)} })
 }
 
 // replace returns text with each placeholder replaced, and whether it has any.

@@ -59,7 +59,7 @@ func (c *Checker) suggestField(root *schemas.Schema, doc object.Document, path o
 	}
 	meant := free(parent.Child(closest))
 	differs := func(name string) bool { return !strings.EqualFold(name, key) }
-	alike := slices.DeleteFunc(slices.Clone(schema.FieldNames()), differs)
+	alike := slices.DeleteFunc(schema.FieldNames(), differs)
 	if _, present := parent.Child(closest).Get(doc); !present && len(alike) == 1 {
 		found.Fix = &finding.SuggestedFix{Action: finding.RenameKey, Text: closest}
 	}

@@ -4,6 +4,7 @@ package survey
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -78,7 +79,7 @@ func (s *Survey) Add(obj *object.Object) {
 // The error says that the CSI drivers could not be listed, so that the volumes which need one are left out.
 func (s *Survey) Hazards(ctx context.Context) ([]Hazard, error) {
 	missing, err := s.missingDrivers(ctx)
-	return append(append(s.hazards, s.lostRoles()...), missing...), err
+	return slices.Concat(s.hazards, s.lostRoles(), missing), err
 }
 
 func (s *Survey) add(obj *object.Object, since schemas.Release, found finding.Finding) {
