@@ -132,7 +132,7 @@ func TestScanGoesOnPastBadHelmReleases(t *testing.T) {
 		"good": good, "text": "not base64", "cut": good[:len(good)/8*4], "empty": "",
 		"bomb": testenv.HelmPayload(t, strings.Repeat("#", 200<<20)),
 	} {
-		releases = append(releases, testenv.HelmRevision{
+		releases = append(releases, testenv.HelmRecord{
 			Namespace: "$NS", Release: name, Number: 3, Status: "deployed", Payload: payload,
 		}.String())
 	}

@@ -119,7 +119,7 @@ func TestScanOfRecordsReportsOnlyWhatIsRemovedOrDeprecated(t *testing.T) {
 	t.Parallel()
 	server := testenv.Shared(t, "")
 	chart := liveFixture(t, "old-chart")
-	release := testenv.HelmRevision{
+	release := testenv.HelmRecord{
 		Namespace: "$NS", Release: "shop", Number: 1, Status: "deployed", Payload: testenv.HelmPayload(t, chart),
 	}
 	namespace := inNewNamespace(t, server.Client, release.String()+liveFixture(t, "old-records"))
@@ -204,7 +204,7 @@ func TestScanOnlyReadsAndShowsNoSecret(t *testing.T) {
 		return liveFixture(t, "secret", "$NAME", name, "$VALUE", value, "$APPLIED", lastApplied)
 	}
 	release := func(name, payload string) string {
-		return testenv.HelmRevision{Namespace: "$NS", Release: name, Number: 1, Status: "deployed", Payload: payload}.String()
+		return testenv.HelmRecord{Namespace: "$NS", Release: name, Number: 1, Status: "deployed", Payload: payload}.String()
 	}
 	server := testenv.Shared(t, "")
 	namespace := inNewNamespace(t, server.Client, strings.Join([]string{

@@ -110,7 +110,7 @@ func TestRecordsOfWhatWasApplied(t *testing.T) {
 	ingress := func(name string) string {
 		return testenv.Fixture(t, "helm-ingress.yaml", "$NAME", name)
 	}
-	for _, release := range []testenv.HelmRevision{
+	for _, release := range []testenv.HelmRecord{
 		{Release: "a", Number: 8, Status: "superseded", Payload: testenv.HelmPayload(t, ingress("superseded"))},
 		{Release: "a", Number: 9, Status: "deployed", Payload: testenv.HelmPayload(t, ingress("stale"))},
 		{Release: "a", Number: 10, Status: "deployed", Payload: testenv.HelmPayload(t, ingress("current"), ingress("hook"))},
@@ -147,7 +147,7 @@ func TestHelmReleasesOutOfTheUsual(t *testing.T) {
 		text := testenv.Fixture(t, "helm-account.yaml", "$NAME", name, "$NS", target)
 		payload := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"name":%q,"namespace":%q,"manifest":%q}`, name,
 			target, text))
-		server.Apply(t, testenv.HelmRevision{
+		server.Apply(t, testenv.HelmRecord{
 			Namespace: storage, Release: name, Number: 1, Status: status, Payload: payload,
 		}.String())
 		obj := testenv.Objects(t, text)[0]

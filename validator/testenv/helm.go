@@ -24,15 +24,15 @@ func HelmPayload(t testing.TB, manifests ...string) string {
 	return base64.StdEncoding.EncodeToString(packed.Bytes())
 }
 
-// A HelmRevision is Helm 3's record of one revision of a release.
-type HelmRevision struct {
+// A HelmRecord is Helm 3's record of one revision of a release.
+type HelmRecord struct {
 	Namespace, Release, Status, Payload string
 	Number                              int
 	InConfigMap                         bool
 }
 
 // String gives the manifest of the Secret or ConfigMap that holds the revision.
-func (r HelmRevision) String() string {
+func (r HelmRecord) String() string {
 	storage := "kind: Secret, type: helm.sh/release.v1, stringData"
 	if r.InConfigMap {
 		storage = "kind: ConfigMap, data"
