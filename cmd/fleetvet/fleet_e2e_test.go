@@ -146,8 +146,7 @@ func TestE2EFleet(t *testing.T) {
 	})
 
 	t.Run("the members' own objects", func(t *testing.T) {
-		older.Apply(t, "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {namespace: default, name: "+
-			"local}, spec: {minAvailable: 1}}")
+		older.Apply(t, liveFixture(t, "member-budget"))
 		runScan(t, plane.Client, "--select-kinds=pdb", "--include-members", "-t", "1.37").expect(1,
 			`^error removed-api PodDisruptionBudget local apiVersion field-manager testenv upgrade \[{old 1.37}\] .*use `+
 				`policy/v1`,
@@ -194,8 +193,7 @@ func TestE2EFleet(t *testing.T) {
 					`^skipped Widget \S+/medium: the errors`, `^skipped Widget \S+/large: the errors`),
 			},
 			"a new member": {
-				files: "---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: next}, spec: {syncMode: " +
-					"Pull}, status: {kubernetesVersion: v1.22.0}}" +
+				files: liveFixture(t, "new-member") +
 					liveOverride(t, "failing", "api", goodEnv) + liveOverride(t, "broken", "single", goodEnv),
 				want: []string{
 					`^warning dropped-field Deployment linux spec.template.spec.os \[{next 1.22}\]`,

@@ -46,22 +46,13 @@ func TestE2EChartsAreJudgedAsHelmUpgradesThem(t *testing.T) {
 			run("render", "--set", "extra=a").expectText(0, `kubernetes: v1\.34\.[1-9]`)
 			run("diff", "--set", "level=debug").expectText(0, `settings: .*hidden, changed`)
 
-			server.Apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: other, namespace: `+namespace+
-				`, annotations: {note: canary}}, stringData: {token: canary}}`)
+			server.Apply(t, liveFixture(t, "helm-bystanders", "$NS", namespace))
 			printed := run("render", "--show-secrets", "--set", "print=other")
 			if printed.expectText(0, `"token"`); strings.Contains(printed.stdout, "canary") ||
 				strings.Contains(printed.stdout, "Y2FuYXJ5") {
 				t.Errorf("the chart has printed a Secret:\n%s", printed.stdout)
 			}
 
-			server.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: nobodys, namespace: `+namespace+`}}`)
-			owned := func(name, release string) string {
-				return `{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + name + `, namespace: ` + namespace +
-					`, labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: ` + release +
-					`, meta.helm.sh/release-namespace: ` + namespace + `}}}`
-			}
-			server.Apply(t, owned("anothers", "shop"))
-			server.Apply(t, owned("adopted", "web"))
 			for _, name := range []string{"nobodys", "anothers"} {
 				run("check", "-o", "json", "--set", "extra="+name).expect(1, `^error apply-refused ConfigMap `+name)
 				if upgrades("--set", "extra="+name) {

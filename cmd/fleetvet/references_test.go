@@ -63,9 +63,8 @@ func TestClashesAgreeWithTheServer(t *testing.T) {
 			if port < 0 {
 				nodePort = ""
 			}
-			return fmt.Sprintf("---\n{apiVersion: v1, kind: Service, metadata: {name: s%d, namespace: %s}, "+
-				"spec: {type: NodePort, ports: [{port: 80, protocol: %s%s}]}}\n",
-				name, namespace, []string{"TCP", "UDP"}[name%2], nodePort)
+			return liveFixture(t, "node-port-service", "$NAME", fmt.Sprint("s", name), "$NS", namespace,
+				"$PROTOCOL", []string{"TCP", "UDP"}[name%2], "$NODE_PORT", nodePort)
 		}
 		server.Apply(t, service(0, 0)+service(1, 1))
 		change := ""

@@ -153,8 +153,7 @@ func (u *upgradeTrial) tryPods() {
 }
 
 func (u *upgradeTrial) tryWebhook() {
-	ingress := testenv.Objects(u, `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web},
-  spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}`)[0]
+	ingress := testenv.Objects(u, liveFixture(u, "ingress"))[0]
 	endpoint, err := u.server.Resource(ingress)
 	must(u, err)
 	_, err = endpoint.Create(u.Context(), ingress, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -111,9 +110,8 @@ func TestE2EWebhook(t *testing.T) {
 func presenting(t *testing.T, client testenv.Certificate) string {
 	folder := t.TempDir()
 	for name, text := range map[string]string{
-		// The webhook's port is not known yet, so the user is for any address.
-		"kubeconfig": fmt.Sprintf(`{kind: Config, apiVersion: v1, users: [{name: "*", user: {client-certificate: %q, `+
-			`client-key: %q}}]}`, client.File, client.KeyFile),
+		"kubeconfig": testenv.Fixture(t, "live/webhook-client-kubeconfig.yaml",
+			"$CERTIFICATE", client.File, "$KEY", client.KeyFile),
 		"admission.yaml": strings.ReplaceAll(repositoryFile(t, "docs/webhook/admission.yaml"), "/etc/fleetvet-client",
 			folder),
 	} {

@@ -26,15 +26,8 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
+	"github.com/fleetvet/fleetvet/validator/testenv"
 )
-
-const bystander = `# Nothing here may change.
-apiVersion:   'v1'
-kind: Secret
-metadata: &meta {name: bystander%d}   # odd spacing
-stringData:
-      password: "hunter2 ünïcode"
-`
 
 // TestNothingIsLost writes old objects in random styles, and holds fix to its promises on each.
 func TestNothingIsLost(t *testing.T) {
@@ -54,12 +47,9 @@ func TestNothingIsLost(t *testing.T) {
 
 // FuzzFix holds that whatever a file has, the edits lose no object and spoil no syntax.
 func FuzzFix(f *testing.F) {
-	f.Add("apiVersion: extensions/v1beta1\nkind: Ingress\nmetadata: &m {name: a} # b\n" +
-		"spec:\n  backend: {serviceName: c, servicePort: 80}\n")
-	f.Add("apiVersion: apps/v1beta1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replica: \"2\"\n  template:\n" +
-		"    metadata: {labels: {v: 1.10}}\n    spec:\n      containers:\n      - name: a\n        image: |\n          b\n")
-	f.Add(`{"apiVersion": "v1", "kind": "List", "items": [` +
-		`{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringdata": {"b": 1}}]}`)
+	for _, seed := range []string{"ingress.yaml", "deployment.yaml", "list.json"} {
+		f.Add(testenv.Fixture(f, "seeds/"+seed))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		name := filepath.Join(t.TempDir(), "app.yaml")
 		must(t, os.WriteFile(name, []byte(text), 0o600))
@@ -77,8 +67,8 @@ func FuzzFix(f *testing.F) {
 }
 
 func holdPromises(t *testing.T, random *rand.Rand, obj *object.Object) {
-	head, middle, tail := fmt.Sprintf(bystander+"--- # next\n", 1), restyled(t, random,
-		obj.Content), fmt.Sprintf("---\n"+bystander, 2)
+	bystander := func(name string) string { return testenv.Fixture(t, "bystander.yaml", "$NAME", name) }
+	head, middle, tail := bystander("first")+"--- # next\n", restyled(t, random, obj.Content), "---\n"+bystander("last")
 	switch random.IntN(4) {
 	case 0:
 		middle, tail = strings.TrimSuffix(middle, "\n"), ""
