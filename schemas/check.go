@@ -45,7 +45,7 @@ func (k *Kind) Check(doc map[string]any) ([]Violation, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := pruner{path: make([]step, 0, 12)}
+	s := pruner{path: make(object.Path, 0, 12)}
 	part, isNew := s.prune(root, doc)
 	if !isNew {
 		return sorted(s.deprecated), nil

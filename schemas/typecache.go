@@ -3,6 +3,8 @@ package schemas
 import (
 	"strconv"
 	"strings"
+
+	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 // Whether a key and a type are right does not depend on anything else in the document.
@@ -10,14 +12,8 @@ import (
 
 // A pruner takes out of a document what jsonschema has passed before, and notes deprecated fields on its way.
 type pruner struct {
-	path       []step
+	path       object.Path
 	deprecated []Violation
-}
-
-// A step is a key or, if its index is not negative, an item.
-type step struct {
-	key   string
-	index int
 }
 
 // prune returns the part of value that is new, and whether there is any. List items that are not new become null.
@@ -27,7 +23,8 @@ func (s *pruner) prune(schema *Schema, value any) (part any, isNew bool) {
 		return value, schema == nil
 	}
 	if schema.Deprecated != "" && value != nil {
-		s.deprecated = append(s.deprecated, Violation{Problem: DeprecatedField, Keys: s.keys(), Detail: schema.Deprecated})
+		s.deprecated = append(s.deprecated,
+			Violation{Problem: DeprecatedField, Keys: s.path.Keys(), Detail: schema.Deprecated})
 	}
 	isNew = schema.accepted.Load()&typeBit(value) == 0
 	switch value := value.(type) {
@@ -48,9 +45,9 @@ func (s *pruner) prune(schema *Schema, value any) (part any, isNew bool) {
 }
 
 func (s *pruner) pruneFields(schema *Schema, fields map[string]any) (part map[string]any) {
-	s.path = append(s.path, step{})
+	s.path = append(s.path, object.PathStep{})
 	for key, child := range fields {
-		s.path[len(s.path)-1] = step{key, -1}
+		s.path[len(s.path)-1] = object.PathStep{Key: key}
 		if child, isNew := s.prune(schema.property(key), child); isNew {
 			if part == nil {
 				part = map[string]any{}
@@ -66,25 +63,15 @@ func (s *pruner) pruneItems(schema *Schema, items []any) (part []any) {
 	if schema == nil {
 		return nil
 	}
-	s.path = append(s.path, step{})
+	s.path = append(s.path, object.PathStep{})
 	for i, item := range items {
-		s.path[len(s.path)-1] = step{index: i}
+		s.path[len(s.path)-1] = object.PathStep{Index: i, IsIndex: true}
 		if item, isNew := s.prune(schema, item); isNew {
 			part = append(append(part, make([]any, i-len(part))...), item)
 		}
 	}
 	s.path = s.path[:len(s.path)-1]
 	return part
-}
-
-func (s *pruner) keys() []string {
-	keys := make([]string, len(s.path))
-	for i, step := range s.path {
-		if keys[i] = step.key; step.index >= 0 {
-			keys[i] = strconv.Itoa(step.index)
-		}
-	}
-	return keys
 }
 
 // accept has the schemas remember each type in value, which stands at keys, but for those at or below an error.
