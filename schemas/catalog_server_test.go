@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/cluster"
+	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/testenv"
 )
 
@@ -21,8 +22,13 @@ var (
 // TestCatalog holds one release of the catalog to a real server. With -update it is how the catalog is made.
 func TestCatalog(t *testing.T) {
 	if *catalogRelease == "karmada" {
-		pulled := pullFrom(t, testenv.StartKarmada(t, testenv.Options{}).Server, func(api schemas.API) bool {
-			return strings.HasSuffix(api.Group(), ".karmada.io") || api.Group() == schemas.MultiClusterGroup
+		pulled := pullFrom(t, testenv.StartKarmada(t, testenv.Options{}).Server)
+		isOthers := func(group string) bool {
+			return !strings.HasSuffix(group, ".karmada.io") && group != schemas.MultiClusterGroup
+		}
+		pulled.APIs = slices.DeleteFunc(pulled.APIs, func(api schemas.API) bool { return isOthers(api.Group()) })
+		pulled.CRDs = slices.DeleteFunc(pulled.CRDs, func(crd object.Document) bool {
+			return isOthers(object.Field[string](crd, "spec", "group"))
 		})
 		text, err := pulled.Encode()
 		schemas.Must(t, err)
@@ -31,10 +37,9 @@ func TestCatalog(t *testing.T) {
 	}
 	release, err := schemas.ParseRelease(*catalogRelease)
 	schemas.Must(t, err)
-	everything := func(schemas.API) bool { return true }
-	byDefault := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String()}), everything)
+	byDefault := pullFrom(t, testenv.Start(t, testenv.Options{Release: release.String()}))
 	all := pullFrom(t, testenv.Start(t,
-		testenv.Options{Release: release.String(), Flags: []string{"--runtime-config=api/all=true"}}), everything)
+		testenv.Options{Release: release.String(), Flags: []string{"--runtime-config=api/all=true"}}))
 	if all.Release != release {
 		t.Fatalf("the server is %s, want %s", all.Release, release)
 	}
@@ -61,7 +66,7 @@ func TestCatalog(t *testing.T) {
 	}
 }
 
-func pullFrom(t *testing.T, server *testenv.Server, wanted func(schemas.API) bool) *schemas.Snapshot {
+func pullFrom(t *testing.T, server *testenv.Server) *schemas.Snapshot {
 	t.Helper()
 	opened, err := cluster.New("test", server.Config, 0)
 	schemas.Must(t, err)
@@ -71,7 +76,9 @@ func pullFrom(t *testing.T, server *testenv.Server, wanted func(schemas.API) boo
 	if len(pulled.Unread) > 0 {
 		t.Fatal(pulled.Unread)
 	}
-	kept, err := schemas.Keep(pulled, wanted)
+	text, err := pulled.Encode()
+	schemas.Must(t, err)
+	kept, err := schemas.DecodeSnapshot(text)
 	schemas.Must(t, err)
 	return kept
 }

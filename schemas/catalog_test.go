@@ -11,7 +11,6 @@ import (
 
 // For TestCatalog, which imports a package that imports this one.
 var (
-	Keep      = (*Snapshot).keep
 	TableWith = tableWith
 	Must      = must
 )

@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/fleetvet/fleetvet/validator/object"
 )
 
 const (
@@ -90,15 +88,15 @@ func (s *Snapshot) kinds() kindMap {
 	return kinds
 }
 
-// keep returns the snapshot with only the wanted APIs, in a fixed order, and the definitions that they need.
-func (s *Snapshot) keep(wanted func(API) bool) (*Snapshot, error) {
-	kept := &Snapshot{Release: s.Release, Definitions: map[string]json.RawMessage{}, Unread: s.Unread}
+// Encode returns the snapshot as a file, with only the definitions that its APIs need.
+// The same schemas always give the same bytes.
+func (s *Snapshot) Encode() ([]byte, error) {
+	kept := &Snapshot{
+		Release: s.Release, APIs: slices.Clone(s.APIs), Definitions: map[string]json.RawMessage{},
+		Unread: s.Unread, Admission: s.Admission,
+	}
 	shared := definitionsIn(s.Definitions)
 	for _, api := range s.APIs {
-		if !wanted(api) {
-			continue
-		}
-		kept.APIs = append(kept.APIs, api)
 		if api.Definition == "" {
 			continue
 		}
@@ -110,22 +108,10 @@ func (s *Snapshot) keep(wanted func(API) bool) (*Snapshot, error) {
 		kept.Definitions[name] = s.Definitions[name]
 	}
 	for _, crd := range s.CRDs {
-		if wanted(API{APIVersion: object.Field[string](crd, "spec", "group") + "/"}) {
-			kept.CRDs = append(kept.CRDs, trimCRD(crd))
-		}
+		kept.CRDs = append(kept.CRDs, trimCRD(crd))
 	}
 	slices.SortFunc(kept.APIs, func(a, b API) int { return cmp.Compare(a.String(), b.String()) })
-	return kept, nil
-}
-
-// Encode returns the snapshot as a file. The same schemas always give the same bytes.
-func (s *Snapshot) Encode() ([]byte, error) {
-	trimmed, err := s.keep(func(API) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	trimmed.Admission = s.Admission
-	return trimmed.encode()
+	return kept.encode()
 }
 
 func (s *Snapshot) encode() ([]byte, error) {
