@@ -75,16 +75,6 @@ func newStrategy(kind schema.GroupVersionKind, strategy restStrategy) *Strategy 
 	return r
 }
 
-// An Outcome is the answer of the imported rules, from which that of any release follows.
-type Outcome struct {
-	rules    *Strategy
-	doc      object.Document
-	obj      runtime.Object
-	unread   []finding.Finding
-	errs     field.ErrorList
-	warnings []string
-}
-
 // Create runs the rules on a document, which it does not modify.
 // The error says that they could not be run, and is no verdict.
 func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
@@ -105,12 +95,6 @@ func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	}
 	return o, nil
 }
-
-// Strategy returns the one that gave the outcome.
-func (o *Outcome) Strategy() *Strategy { return o.rules }
-
-// Document returns what was created.
-func (o *Outcome) Document() object.Document { return o.doc }
 
 func (r *Strategy) runStages(ctx context.Context, obj, old runtime.Object) (errs field.ErrorList, _ error) {
 	if errs = r.prepare(ctx, obj, old); len(errs) == 0 {
@@ -201,24 +185,6 @@ func fillMetadata(obj runtime.Object, namespaced bool) string {
 		metadata.SetNamespace(metav1.NamespaceDefault)
 	}
 	return metadata.GetNamespace()
-}
-
-// Stored returns the object as a release would hand it back in apiVersion.
-// For a custom resource only the apiVersion itself is converted.
-func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error) {
-	skew := o.rules.skew(release)
-	obj := o.in(skew).obj.DeepCopyObject()
-	if err := addDefaultTolerations(obj); err != nil {
-		return nil, err
-	}
-	if o.rules.strategy != nil {
-		o.rules.strategy.Canonicalize(obj)
-	}
-	stored, err := o.rules.encode(obj, apiVersion)
-	if err != nil {
-		return nil, err
-	}
-	return object.NewPath("metadata", "resourceVersion").Set(skew.withoutNewDefaults(stored, o.doc), "1"), nil
 }
 
 // encode writes a decoded object, which it may modify, as a document.

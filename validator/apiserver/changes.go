@@ -15,53 +15,6 @@ type change interface {
 	place() place
 }
 
-// A skew is the history of one kind, as far as it separates one release from the imported rules.
-type skew struct {
-	gates       tree[dated[gate]]
-	relaxations tree[dated[relaxation]]
-	oldWarnings tree[oldWarning]
-	oldDefaults tree[oldDefault]
-	newDefaults tree[newDefault]
-	tightenings []dated[tightening]
-	newWarnings []newWarning
-	frozen      []dated[frozen]
-
-	withoutCEL, withoutRatcheting bool
-}
-
-type dated[T change] struct {
-	change T
-	steps  pattern
-	since  int
-}
-
-// skew is worked out once for each release. All that are newer than the imported rules share one.
-func (r *Strategy) skew(release int) *skew {
-	release = min(release, later)
-	if known := r.skews[release].Load(); known != nil {
-		return known
-	}
-	s := &skew{}
-	for since := range later + 1 {
-		for _, c := range slices.Concat(history[since], updateHistory[since]) {
-			first, last := 0, since-1
-			switch c := c.(type) {
-			case from:
-				first = c.first
-			case gatedError:
-				first, last = later, later
-			}
-			if first <= release && release <= last {
-				for _, steps := range c.place().in(r.kind, r.withoutCEL != nil) {
-					c.enter(s, steps, since)
-				}
-			}
-		}
-	}
-	r.skews[release].Store(s)
-	return s
-}
-
 // from limits a change to the releases from first on.
 type from struct {
 	first int

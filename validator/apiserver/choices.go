@@ -53,3 +53,13 @@ func choicesInProse(f fault) (choices []string) {
 	}
 	return choices
 }
+
+// Choices reads a list of values in quotes.
+func Choices(list string) (choices []string) {
+	for _, quoted := range quotedText.FindAllString(list, -1) {
+		if choice, err := strconv.Unquote(quoted); err == nil {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}

@@ -132,3 +132,6 @@ func (m *FieldManager) Apply(stored, doc object.Document, manager string, force 
 	}
 	return m.rules.encode(merged, object.RefOf(doc).APIVersion)
 }
+
+// TypeConverter reads objects by the kind's merge schema.
+func (m *FieldManager) TypeConverter() managedfields.TypeConverter { return m.types }

@@ -11,143 +11,56 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
+// A skew is the history of one kind, as far as it separates one release from the imported rules.
+type skew struct {
+	gates       tree[dated[gate]]
+	relaxations tree[dated[relaxation]]
+	oldWarnings tree[oldWarning]
+	oldDefaults tree[oldDefault]
+	newDefaults tree[newDefault]
+	tightenings []dated[tightening]
+	newWarnings []newWarning
+	frozen      []dated[frozen]
+
+	withoutCEL, withoutRatcheting bool
+}
+
+type dated[T change] struct {
+	change T
+	steps  pattern
+	since  int
+}
+
+// skew is worked out once for each release. All that are newer than the imported rules share one.
+func (r *Strategy) skew(release int) *skew {
+	release = min(release, later)
+	if known := r.skews[release].Load(); known != nil {
+		return known
+	}
+	s := &skew{}
+	for since := range later + 1 {
+		for _, c := range slices.Concat(history[since], updateHistory[since]) {
+			first, last := 0, since-1
+			switch c := c.(type) {
+			case from:
+				first = c.first
+			case gatedError:
+				first, last = later, later
+			}
+			if first <= release && release <= last {
+				for _, steps := range c.place().in(r.kind, r.withoutCEL != nil) {
+					c.enter(s, steps, since)
+				}
+			}
+		}
+	}
+	r.skews[release].Store(s)
+	return s
+}
+
 // Cover reports whether the rules can speak for a release. An alpha version may have had another shape there.
 func (r *Strategy) Cover(release int) bool {
 	return release == Release || r.withoutCEL != nil || !strings.Contains(r.kind.Version, "alpha")
-}
-
-// Gated returns a finding for each field of doc that a release drops because its feature gate is off.
-func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.Finding) {
-	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
-		gate := row.change
-		if saysNothing(at) || gate.when != nil && !gate.when(at) ||
-			slices.ContainsFunc(findings, func(above finding.Finding) bool { return at.path.Within(above.Path) }) {
-			return
-		}
-		path := at.path
-		if parent, _ := path.Parent().Get(doc); gate.withParent && len(object.Field[object.Document](parent)) == 1 {
-			path = path.Parent()
-		}
-		if unread := r.unreadableAt(at); unread != nil {
-			findings = append(findings, unread...)
-			return
-		}
-		found := finding.DroppedField.At(slices.Clone(path), "%s is dropped, because the feature gate %s is off by default",
-			at.path.Name(), gate.name)
-		if row.since != later {
-			found = found.WithHint("the server keeps it from Kubernetes 1.%d on", row.since)
-		}
-		findings = append(findings, found)
-	})
-	return findings
-}
-
-// saysNothing recognises the empty values that generators write. Other empty maps, such as a selector, have a meaning.
-func saysNothing(at site) bool {
-	list, isList := at.value.([]any)
-	return isList && len(list) == 0 ||
-		at.path.Last().Key == "resources" && len(object.Field[object.Document](at.value)) == 0
-}
-
-// unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
-func (r *Strategy) unreadableAt(at site) []finding.Finding {
-	alone := at.value
-	for _, step := range slices.Backward(at.path) {
-		if step.IsIndex {
-			alone = []any{alone}
-		} else {
-			alone = object.Document{step.Key: alone}
-		}
-	}
-	obj, err := scheme().New(r.kind)
-	if err != nil {
-		return nil
-	}
-	var findings []finding.Finding
-	for _, unread := range bind(object.Field[object.Document](alone), obj) {
-		found := unread.word(at.doc)
-		found.Path = slices.Clone(at.path) // the whole of it is to be left out
-		findings = append(findings, found)
-	}
-	return findings
-}
-
-// Ignores picks the findings that the user has chosen not to see. It may be nil.
-type Ignores func(finding.Finding) bool
-
-// Unignored returns the other findings, which are the only ones that may hold back their effects.
-func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
-	if ignores == nil {
-		return findings
-	}
-	return slices.DeleteFunc(slices.Clone(findings), ignores)
-}
-
-// Findings returns what a release says. The document must be without the fields that are Gated there.
-func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
-	skew := o.rules.skew(release)
-	rerun := o.in(skew)
-	findings := skew.findingsOn(o.doc, rerun.errs, release, ignores)
-	if len(o.unread) > 0 {
-		findings = append(Independent(o.doc, findings, o.unread, ignores), o.unread...)
-	}
-	isError := func(found finding.Finding) bool { return found.Severity == finding.Error }
-	if !slices.ContainsFunc(ignores.Unignored(findings), isError) {
-		findings = append(findings, wordErrors(o.doc, rerun.blockedCEL())...)
-	}
-	for i := 0; o.rules.cel != nil && i < len(findings); i++ {
-		findings[i].Reads = o.rules.cel.reads(o.doc, findings[i])
-	}
-	if slices.ContainsFunc(ignores.Unignored(findings), isError) {
-		return findings
-	}
-	for _, warning := range rerun.allWarnings() {
-		if !appliesTo(release, warning) ||
-			slices.ContainsFunc(skew.newWarnings, func(row newWarning) bool { return strings.Contains(warning, row.text) }) {
-			continue
-		}
-		found := wordWarning(o.doc, warning)
-		if !slices.ContainsFunc(findings, func(other finding.Finding) bool {
-			return other.Rule == finding.ToleratedFault && slices.Equal(other.Path, found.Path)
-		}) {
-			findings = append(findings, found)
-		}
-	}
-	skew.oldWarnings.each(o.doc, func(row oldWarning, at site) {
-		if text := row.warns(at); text != "" {
-			findings = append(findings, finding.ServerWarning.At(slices.Clone(at.path), "%s: %s", at.path.Name(), text))
-		}
-	})
-	return append(findings, o.nodePortWarnings()...)
-}
-
-// in runs the rules again where a skew gives them other input, which is rare.
-func (o *Outcome) in(s *skew) *Outcome {
-	rules, doc, differs := o.rules, o.doc, false
-	if s.withoutCEL && len(o.errs) > 0 {
-		rules, differs = rules.withoutCEL(), true
-	}
-	s.oldDefaults.each(o.doc, func(row oldDefault, at site) {
-		at.doc = doc
-		if filled := row.fill(at); filled != nil {
-			doc, differs = filled, true
-		}
-	})
-	if differs {
-		if rerun, err := rules.Create(doc); err == nil {
-			return rerun
-		}
-	}
-	return o
-}
-
-// allWarnings also asks for the warnings on an object that only newer releases refuse.
-func (o *Outcome) allWarnings() (warnings []string) {
-	if len(o.errs) == 0 || o.rules.strategy == nil {
-		return o.warnings
-	}
-	defer func() { _ = recover() }() // upstream's warnings may count on a valid object
-	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.obj)
 }
 
 // findingsOn winds the imported rules' errors back to a release, and adds those that only it gives.

@@ -4,7 +4,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -45,15 +44,6 @@ func (r *Strategy) Encode(obj runtime.Object, apiVersion string, written object.
 	}
 	return r.skew(release).withoutNewDefaults(doc, written), nil
 }
-
-// Object returns the prepared object, which must not be modified.
-func (o *Outcome) Object() runtime.Object { return o.obj }
-
-// IsFaultless reports whether the imported rules found nothing, not even what some release lets through.
-func (o *Outcome) IsFaultless() bool { return len(o.errs)+len(o.unread) == 0 }
-
-// TypeConverter reads objects by the kind's merge schema.
-func (m *FieldManager) TypeConverter() managedfields.TypeConverter { return m.types }
 
 // Typed returns a document of a built-in kind, with defaults, as the Go type T of some version of that kind.
 // It reports false if a value cannot be read.

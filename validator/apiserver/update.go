@@ -50,16 +50,6 @@ func (r *Strategy) Update(doc, old object.Document, release int) (_ []finding.Fi
 	return append(findings, wordFaults(doc, contentFaults)...), err
 }
 
-// Undropped returns the fields of a document that a release drops from a create, but not from an update.
-func (r *Strategy) Undropped(doc object.Document, release int) (paths []object.Path) {
-	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
-		if row.change.notInUpdates {
-			paths = append(paths, slices.Clone(at.path))
-		}
-	})
-	return paths
-}
-
 func isLike(a, b *field.Error) bool {
 	return a.Field == b.Field && a.Type == b.Type && a.Detail == b.Detail
 }
@@ -136,14 +126,6 @@ func (o *Outcome) Replaces(
 	return len(errs) == 0 && err == nil, err
 }
 
-// Errors returns those of a release's Findings that come from the imported rules, which an update may not repeat.
-func (o *Outcome) Errors(release int, ignores Ignores) []finding.Finding {
-	skew := o.rules.skew(release)
-	rerun := o.in(skew)
-	standing, _ := skew.sift(o.doc, rerun.errs)
-	return wordUnignored(o.doc, standing, ignores)
-}
-
 // Convert returns a stored object of a built-in kind in another version.
 func (r *Strategy) Convert(stored object.Document, apiVersion string) (_ object.Document, err error) {
 	defer Survive(&err)
@@ -152,4 +134,22 @@ func (r *Strategy) Convert(stored object.Document, apiVersion string) (_ object.
 		return nil, err
 	}
 	return r.encode(obj, apiVersion)
+}
+
+// Updated returns what a release would store on replacing old with doc, whether its rules allow that or not.
+func (r *Strategy) Updated(doc, old object.Document, release int) (_ object.Document, err error) {
+	defer Survive(&err)
+	obj, _, err := r.decode(doc)
+	if err != nil {
+		return nil, err
+	}
+	stored, _, err := r.decode(old)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.replace(obj, stored); err != nil {
+		return nil, err
+	}
+	updated, err := r.encode(obj, object.RefOf(doc).APIVersion)
+	return r.skew(release).withoutNewDefaults(updated, doc), err
 }

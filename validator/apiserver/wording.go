@@ -97,16 +97,6 @@ func wordFault(doc object.Document, f fault) finding.Finding {
 	return found
 }
 
-// Choices reads a list of values in quotes.
-func Choices(list string) (choices []string) {
-	for _, quoted := range quotedText.FindAllString(list, -1) {
-		if choice, err := strconv.Unquote(quoted); err == nil {
-			choices = append(choices, choice)
-		}
-	}
-	return choices
-}
-
 func phraseIn(doc object.Document, f fault) finding.Finding {
 	isSecret, name := finding.IsSecret(doc, f.path), f.path.Name()
 	if f.isKey && f.Type == field.ErrorTypeInvalid {

@@ -1,0 +1,18 @@
+package apiserver
+
+import (
+	"slices"
+
+	"github.com/fleetvet/fleetvet/validator/finding"
+)
+
+// Ignores picks the findings that the user has chosen not to see. It may be nil.
+type Ignores func(finding.Finding) bool
+
+// Unignored returns the other findings, which are the only ones that may hold back their effects.
+func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
+	if ignores == nil {
+		return findings
+	}
+	return slices.DeleteFunc(slices.Clone(findings), ignores)
+}
