@@ -47,7 +47,7 @@ type Strategy struct {
 	decode func(object.Document) (runtime.Object, []finding.Finding, error)
 	// prepare completes the object, and validate follows it unless it has returned errors.
 	prepare, validate stage
-	strategy          restStrategy // nil for a kind that is not stored
+	rest              restStrategy // nil for a kind that is not stored
 	fieldManager      func() (*FieldManager, error)
 	// keepingNulls is set for a custom kind.
 	keepingNulls func() *Strategy
@@ -70,35 +70,37 @@ func newStrategy(kind schema.GroupVersionKind, strategy restStrategy) *Strategy 
 		IsResourceRequest: true, Verb: "create", APIGroup: kind.Group, APIVersion: kind.Version,
 	})
 	ctx = request.WithUser(ctx, &user.DefaultInfo{Name: "fleetvet", Groups: []string{user.SystemPrivilegedGroup}})
-	r := &Strategy{kind: kind, strategy: strategy, request: ctx, unsettled: unsettledIn(kind)}
-	r.prepare, r.validate = r.prepareByStrategy, r.validateByStrategy
-	return r
+	s := &Strategy{kind: kind, rest: strategy, request: ctx, unsettled: unsettledIn(kind)}
+	s.prepare, s.validate = s.prepareByStrategy, s.validateByStrategy
+	return s
 }
+
+func (s *Strategy) isCustom() bool { return s.withoutCEL != nil }
 
 // Create runs the rules on a document, which it does not modify.
 // The error says that they could not be run, and is no verdict.
-func (r *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
+func (s *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	defer Survive(&err)
-	o := &Outcome{rules: r, doc: doc}
-	if o.obj, o.unread, err = r.decode(doc); err != nil {
+	o := &Outcome{strategy: s, doc: doc}
+	if o.obj, o.unread, err = s.decode(doc); err != nil {
 		return nil, err
 	}
-	ctx := r.request
-	if r.strategy != nil {
-		ctx = request.WithNamespace(ctx, fillMetadata(o.obj, r.strategy.NamespaceScoped()))
+	ctx := s.request
+	if s.rest != nil {
+		ctx = request.WithNamespace(ctx, fillMetadata(o.obj, s.rest.NamespaceScoped()))
 	}
-	if o.errs, err = r.runStages(ctx, o.obj, nil); err != nil {
+	if o.errs, err = s.runStages(ctx, o.obj, nil); err != nil {
 		return nil, err
 	}
-	if r.strategy != nil && len(o.errs) == 0 {
-		o.warnings = r.strategy.WarningsOnCreate(ctx, o.obj)
+	if s.rest != nil && len(o.errs) == 0 {
+		o.warnings = s.rest.WarningsOnCreate(ctx, o.obj)
 	}
 	return o, nil
 }
 
-func (r *Strategy) runStages(ctx context.Context, obj, old runtime.Object) (errs field.ErrorList, _ error) {
-	if errs = r.prepare(ctx, obj, old); len(errs) == 0 {
-		errs = r.validate(ctx, obj, old)
+func (s *Strategy) runStages(ctx context.Context, obj, old runtime.Object) (errs field.ErrorList, _ error) {
+	if errs = s.prepare(ctx, obj, old); len(errs) == 0 {
+		errs = s.validate(ctx, obj, old)
 	}
 	if len(errs) == 0 {
 		return nil, nil
@@ -126,17 +128,17 @@ func Survive(err *error) {
 	}
 }
 
-func (r *Strategy) prepareByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+func (s *Strategy) prepareByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
 	if old != nil {
-		r.strategy.PrepareForUpdate(ctx, obj, old)
-	} else if r.strategy != nil {
-		r.strategy.PrepareForCreate(ctx, obj)
+		s.rest.PrepareForUpdate(ctx, obj, old)
+	} else if s.rest != nil {
+		s.rest.PrepareForCreate(ctx, obj)
 	}
 	return nil
 }
 
-func (r *Strategy) validateByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-	return validateBy(ctx, r.strategy, obj, old)
+func (s *Strategy) validateByStrategy(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	return validateBy(ctx, s.rest, obj, old)
 }
 
 func validateBy(ctx context.Context, strategy restStrategy, obj, old runtime.Object) field.ErrorList {
@@ -188,14 +190,14 @@ func fillMetadata(obj runtime.Object, namespaced bool) string {
 }
 
 // encode writes a decoded object, which it may modify, as a document.
-func (r *Strategy) encode(obj runtime.Object, apiVersion string) (_ object.Document, err error) {
+func (s *Strategy) encode(obj runtime.Object, apiVersion string) (_ object.Document, err error) {
 	if _, isCustom := obj.(runtime.Unstructured); !isCustom {
 		version := schema.FromAPIVersionAndKind(cmp.Or(renamedVersions[apiVersion], apiVersion), "").GroupVersion()
-		obj, err = scheme().UnsafeConvertToVersion(obj, version)
+		obj, err = Scheme().UnsafeConvertToVersion(obj, version)
 		if err != nil {
 			return nil, err
 		}
-		scheme().Default(obj) // as when it is read back from storage
+		Scheme().Default(obj) // as when it is read back from storage
 	}
 	doc, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err == nil {

@@ -21,7 +21,7 @@ import (
 // fit.
 func TestBindAgreesWithTheServersDecoder(t *testing.T) {
 	errs := 0
-	for kind, goType := range scheme().AllKnownTypes() {
+	for kind, goType := range Scheme().AllKnownTypes() {
 		if kind.Version == runtime.APIVersionInternal || strategies()[kind.Group][kind.Kind] == nil {
 			continue
 		}

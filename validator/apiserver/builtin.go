@@ -20,41 +20,41 @@ import (
 // renamedVersions are gone from the imported code, which has the same types under another name.
 var renamedVersions = map[string]string{"autoscaling/v2beta2": "autoscaling/v2"}
 
-// BuiltIn returns the rules of a built-in kind, or nil if the imported code has none for that version.
+// BuiltIn returns the strategy of a built-in kind, or nil if the imported code has none for that version.
 func BuiltIn(apiVersion, kind string) *Strategy {
 	versioned := schema.FromAPIVersionAndKind(cmp.Or(renamedVersions[apiVersion], apiVersion), kind)
-	if !scheme().Recognizes(versioned) {
+	if !Scheme().Recognizes(versioned) {
 		return nil
 	}
 	strategy := strategies()[versioned.Group][kind]
-	rules := newStrategy(versioned, strategy)
-	rules.decode, rules.fieldManager = rules.decodeBuiltIn, sync.OnceValues(rules.builtInFieldManager)
+	s := newStrategy(versioned, strategy)
+	s.decode, s.fieldManager = s.decodeBuiltIn, sync.OnceValues(s.builtInFieldManager)
 	switch {
 	case versioned.Group == "" && kind == "Service":
-		rules.prepare = rules.prepareService
+		s.prepare = s.prepareService
 	case versioned.Group == "" && kind == "Pod":
-		rules.validate = rules.validatePod
+		s.validate = s.validatePod
 	case versioned.Group == "" && kind == "Namespace":
-		rules.validate = rules.validateNamespace
+		s.validate = s.validateNamespace
 	case versioned.Group == authorization.GroupName && kind != "SelfSubjectRulesReview":
-		rules.validate = validateAccessReview
+		s.validate = validateAccessReview
 	case strategy == nil:
 		return nil
 	}
-	return rules
+	return s
 }
 
 // validatePod allows for ServiceAccount admission, which is on by default and gives an account to a pod that names
 // none.
-func (r *Strategy) validatePod(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-	return slices.DeleteFunc(r.validateByStrategy(ctx, obj, old), func(err *field.Error) bool {
+func (s *Strategy) validatePod(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	return slices.DeleteFunc(s.validateByStrategy(ctx, obj, old), func(err *field.Error) bool {
 		return strings.HasSuffix(err.Detail, "when serviceAccountName is not set")
 	})
 }
 
 // validateNamespace adds the check of PodSecurity admission, which is on by default, on its own labels.
-func (r *Strategy) validateNamespace(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-	errs := r.validateByStrategy(ctx, obj, old)
+func (s *Strategy) validateNamespace(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+	errs := s.validateByStrategy(ctx, obj, old)
 	if namespace, isNamespace := obj.(*core.Namespace); isNamespace {
 		_, labelErrs := podsecurity.PolicyToEvaluate(namespace.Labels, podsecurity.Policy{})
 		if before, isUpdate := old.(*core.Namespace); isUpdate {
@@ -71,14 +71,14 @@ func (r *Strategy) validateNamespace(ctx context.Context, obj, old runtime.Objec
 func validateAccessReview(ctx context.Context, obj, _ runtime.Object) field.ErrorList {
 	switch review := obj.(type) {
 	case *authorization.SubjectAccessReview:
-		return authorizationvalidation.ValidateSubjectAccessReviewCreate(ctx, scheme(), review)
+		return authorizationvalidation.ValidateSubjectAccessReviewCreate(ctx, Scheme(), review)
 	case *authorization.SelfSubjectAccessReview:
-		return authorizationvalidation.ValidateSelfSubjectAccessReviewCreate(ctx, scheme(), review)
+		return authorizationvalidation.ValidateSelfSubjectAccessReviewCreate(ctx, Scheme(), review)
 	case *authorization.LocalSubjectAccessReview:
 		if review.Namespace == "" && review.Spec.ResourceAttributes != nil {
 			review.Namespace = review.Spec.ResourceAttributes.Namespace // kubectl -n supplies it
 		}
-		return authorizationvalidation.ValidateLocalSubjectAccessReviewCreate(ctx, scheme(), review)
+		return authorizationvalidation.ValidateLocalSubjectAccessReviewCreate(ctx, Scheme(), review)
 	}
 	return nil
 }

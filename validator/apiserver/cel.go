@@ -22,10 +22,10 @@ type celRuleSet struct {
 // blockedCEL runs the CEL rules that the server left out because of other faults.
 func (o *Outcome) blockedCEL() field.ErrorList {
 	isNotice := func(err *field.Error) bool { return fault{Error: err}.isNotice() }
-	if o.rules.cel == nil || !slices.ContainsFunc(o.errs, isNotice) {
+	if o.strategy.cel == nil || !slices.ContainsFunc(o.errs, isNotice) {
 		return nil
 	}
-	return slices.DeleteFunc(o.rules.cel.alone().Validate(o.rules.request, o.obj), func(err *field.Error) bool {
+	return slices.DeleteFunc(o.strategy.cel.alone().Validate(o.strategy.request, o.obj), func(err *field.Error) bool {
 		return slices.ContainsFunc(o.errs, func(known *field.Error) bool { return known.Error() == err.Error() })
 	})
 }

@@ -31,7 +31,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
-// Custom returns the rules that a CRD gives to one version of its kind. It does not validate the CRD itself.
+// Custom returns the strategy that a CRD gives to one version of its kind. It does not validate the CRD itself.
 func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 	defer Survive(&err)
 	definition, err := decodeCRD(crd, version)
@@ -67,9 +67,9 @@ func Custom(crd object.Document, version string) (_ *Strategy, err error) {
 		definition: definition, props: props, subresources: subresources,
 		root: newSchemaNode(*props, ruled, true),
 	}
-	rules := c.newStrategy(decoder, ruled, true)
-	rules.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() restStrategy { return c.rest(nil, ruled) })}
-	return rules, nil
+	s := c.newStrategy(decoder, ruled, true)
+	s.cel = &celRuleSet{decoder.structural, sync.OnceValue(func() restStrategy { return c.rest(nil, ruled) })}
+	return s, nil
 }
 
 // A customKind is one version of a CRD.
@@ -105,10 +105,10 @@ func (c *customKind) newStrategy(decoder customDecoder, ruled *structuralschema.
 	// The nodes remember values, and know no old ones. So the rules that read oldSelf are run each time.
 	transitions := sync.OnceValue(func() restStrategy { return c.rest(nil, forRules(withRules(ruled, readsOldSelf))) })
 	// This strategy does what the nodes leave out: metadata, the keys of lists, and scale.
-	rules := newStrategy(c.kind, c.rest(nil, forRules(withoutRules(ruled))))
-	rules.decode, rules.fieldManager = decoder.decode, rules.customFieldManager(c.definition)
-	rules.validate = func(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-		rest, all := rules.strategy, onCreate
+	s := newStrategy(c.kind, c.rest(nil, forRules(withoutRules(ruled))))
+	s.decode, s.fieldManager = decoder.decode, s.customFieldManager(c.definition)
+	s.validate = func(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+		rest, all := s.rest, onCreate
 		if old != nil {
 			rest, all = transitions(), onUpdate
 		}
@@ -118,21 +118,21 @@ func (c *customKind) newStrategy(decoder customDecoder, ruled *structuralschema.
 		}
 		return validateBy(ctx, all(), obj, old)
 	}
-	rules.withoutCEL = sync.OnceValue(func() *Strategy { return c.newStrategy(decoder, ruled, false) })
-	rules.keepingNulls = sync.OnceValue(func() *Strategy {
+	s.withoutCEL = sync.OnceValue(func() *Strategy { return c.newStrategy(decoder, ruled, false) })
+	s.keepingNulls = sync.OnceValue(func() *Strategy {
 		keeping := decoder
 		keeping.keepsNulls = true
 		return c.newStrategy(keeping, ruled, runsCEL)
 	})
-	return rules
+	return s
 }
 
 // KeepingNulls returns the strategy as server-side apply meets it, where no null is pruned from a custom resource.
-func (r *Strategy) KeepingNulls() *Strategy {
-	if r.keepingNulls == nil {
-		return r
+func (s *Strategy) KeepingNulls() *Strategy {
+	if s.keepingNulls == nil {
+		return s
 	}
-	return r.keepingNulls()
+	return s.keepingNulls()
 }
 
 func readsOldSelf(rule apiextensionsv1.ValidationRule) bool {

@@ -25,8 +25,8 @@ func (s withoutCopy) ValidateDeclaratively(ctx context.Context, obj, old runtime
 ) field.ErrorList {
 	if info, _ := request.RequestInfoFrom(ctx); len(errs) == 0 {
 		version := schema.GroupVersion{Group: info.APIGroup, Version: info.APIVersion}
-		versioned, err := scheme().UnsafeConvertToVersion(obj, version)
-		if err == nil && len(scheme().Validate(ctx, config.Options, versioned)) == 0 {
+		versioned, err := Scheme().UnsafeConvertToVersion(obj, version)
+		if err == nil && len(Scheme().Validate(ctx, config.Options, versioned)) == 0 {
 			return nil
 		}
 	}

@@ -15,14 +15,14 @@ import (
 )
 
 // decodeBuiltIn reads a document into its Go type, defaults it, and converts it to the internal version.
-func (r *Strategy) decodeBuiltIn(doc object.Document) (runtime.Object, []finding.Finding, error) {
-	versioned, err := scheme().New(r.kind)
+func (s *Strategy) decodeBuiltIn(doc object.Document) (runtime.Object, []finding.Finding, error) {
+	versioned, err := Scheme().New(s.kind)
 	if err != nil {
 		return nil, nil, err
 	}
 	unread := decodeInto(doc, versioned)
-	scheme().Default(versioned)
-	internal, err := scheme().UnsafeConvertToVersion(versioned, runtime.InternalGroupVersioner)
+	Scheme().Default(versioned)
+	internal, err := Scheme().UnsafeConvertToVersion(versioned, runtime.InternalGroupVersioner)
 	return internal, unread, err
 }
 

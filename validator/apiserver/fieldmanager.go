@@ -21,65 +21,65 @@ import (
 
 // A FieldManager is the server's half of server-side apply, for one version of one kind.
 type FieldManager struct {
-	rules   *Strategy
-	types   managedfields.TypeConverter
-	manager *managedfields.FieldManager
+	strategy *Strategy
+	types    managedfields.TypeConverter
+	manager  *managedfields.FieldManager
 }
 
 // FieldManager returns the kind's. The first takes some time to make.
-func (r *Strategy) FieldManager() (*FieldManager, error) { return r.fieldManager() }
+func (s *Strategy) FieldManager() (*FieldManager, error) { return s.fieldManager() }
 
 // GoType returns an empty object whose tags say how a strategic merge patch applies, or nil for a custom kind.
-func (r *Strategy) GoType() runtime.Object {
-	if r.withoutCEL != nil {
+func (s *Strategy) GoType() runtime.Object {
+	if s.isCustom() {
 		return nil
 	}
-	obj, _ := scheme().New(r.kind)
+	obj, _ := Scheme().New(s.kind)
 	return obj
 }
 
-func (r *Strategy) resetFields() map[fieldpath.APIVersion]fieldpath.Filter {
-	if resets, ok := r.strategy.(rest.ResetFieldsStrategy); ok {
+func (s *Strategy) resetFields() map[fieldpath.APIVersion]fieldpath.Filter {
+	if resets, ok := s.rest.(rest.ResetFieldsStrategy); ok {
 		return fieldpath.NewExcludeFilterSetMap(resets.GetResetFields())
 	}
 	return nil
 }
 
-func (r *Strategy) builtInFieldManager() (_ *FieldManager, err error) {
-	m := &FieldManager{rules: r}
-	switch r.kind.Group {
+func (s *Strategy) builtInFieldManager() (_ *FieldManager, err error) {
+	m := &FieldManager{strategy: s}
+	switch s.kind.Group {
 	case apiextensionsv1.GroupName:
-		m.types = extensionsconfigurations.NewTypeConverter(scheme())
+		m.types = extensionsconfigurations.NewTypeConverter(Scheme())
 	case "apiregistration.k8s.io":
-		m.types = aggregatorconfigurations.NewTypeConverter(scheme())
+		m.types = aggregatorconfigurations.NewTypeConverter(Scheme())
 	default:
-		m.types = applyconfigurations.NewTypeConverter(scheme())
+		m.types = applyconfigurations.NewTypeConverter(Scheme())
 	}
-	hub := schema.GroupVersion{Group: r.kind.Group, Version: runtime.APIVersionInternal}
-	m.manager, err = managedfields.NewDefaultFieldManager(m.types, scheme(), scheme(), scheme(), r.kind, hub, "",
-		r.resetFields())
+	hub := schema.GroupVersion{Group: s.kind.Group, Version: runtime.APIVersionInternal}
+	m.manager, err = managedfields.NewDefaultFieldManager(m.types, Scheme(), Scheme(), Scheme(), s.kind, hub, "",
+		s.resetFields())
 	return m, err
 }
 
 // customFieldManager returns a function that makes the field manager of a CRD's kind once.
-func (r *Strategy) customFieldManager(definition runtime.Object) func() (*FieldManager, error) {
+func (s *Strategy) customFieldManager(definition runtime.Object) func() (*FieldManager, error) {
 	return sync.OnceValues(func() (_ *FieldManager, err error) {
 		defer Survive(&err)
 		var crd apiextensionsv1.CustomResourceDefinition
-		if err := scheme().Convert(definition, &crd, nil); err != nil {
+		if err := Scheme().Convert(definition, &crd, nil); err != nil {
 			return nil, err
 		}
-		openAPI, err := builder.BuildOpenAPIV3(&crd, r.kind.Version, builder.Options{})
+		openAPI, err := builder.BuildOpenAPIV3(&crd, s.kind.Version, builder.Options{})
 		if err != nil {
 			return nil, err
 		}
-		m := &FieldManager{rules: r}
+		m := &FieldManager{strategy: s}
 		m.types, err = managedfields.NewTypeConverter(openAPI.Components.Schemas, crd.Spec.PreserveUnknownFields)
 		if err != nil {
 			return nil, err
 		}
-		m.manager, err = managedfields.NewDefaultCRDFieldManager(m.types, oneVersion{}, oneVersion{}, oneVersion{}, r.kind,
-			r.kind.GroupVersion(), "", r.resetFields())
+		m.manager, err = managedfields.NewDefaultCRDFieldManager(m.types, oneVersion{}, oneVersion{}, oneVersion{}, s.kind,
+			s.kind.GroupVersion(), "", s.resetFields())
 		return m, err
 	})
 }
@@ -102,12 +102,12 @@ func (oneVersion) New(kind schema.GroupVersionKind) (runtime.Object, error) {
 // patch wraps a copy of a document, under the apiVersion that the imported code knows.
 func (m *FieldManager) patch(doc object.Document) *unstructured.Unstructured {
 	patch := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(doc)}
-	patch.SetGroupVersionKind(m.rules.kind)
+	patch.SetGroupVersionKind(m.strategy.kind)
 	return patch
 }
 
 // APIVersion returns the name under which the imported code knows the manager's version.
-func (m *FieldManager) APIVersion() string { return m.rules.kind.GroupVersion().String() }
+func (m *FieldManager) APIVersion() string { return m.strategy.kind.GroupVersion().String() }
 
 // Typed reads a document by the kind's merge schema. Its faults are a typed.ValidationErrors.
 func (m *FieldManager) Typed(doc object.Document, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
@@ -119,9 +119,9 @@ func (m *FieldManager) Apply(stored, doc object.Document, manager string, force 
 	defer Survive(&err)
 	var live runtime.Object
 	if stored != nil {
-		live, _, err = m.rules.decode(stored)
-	} else if live = m.rules.GoType(); live == nil {
-		live, err = oneVersion{}.New(m.rules.kind)
+		live, _, err = m.strategy.decode(stored)
+	} else if live = m.strategy.GoType(); live == nil {
+		live, err = oneVersion{}.New(m.strategy.kind)
 	}
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (m *FieldManager) Apply(stored, doc object.Document, manager string, force 
 	if err != nil {
 		return nil, err
 	}
-	return m.rules.encode(merged, object.RefOf(doc).APIVersion)
+	return m.strategy.encode(merged, object.RefOf(doc).APIVersion)
 }
 
 // TypeConverter reads objects by the kind's merge schema.

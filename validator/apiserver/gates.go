@@ -8,8 +8,8 @@ import (
 )
 
 // Gated returns a finding for each field of doc that a release drops because its feature gate is off.
-func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.Finding) {
-	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
+func (s *Strategy) Gated(doc object.Document, release int) (findings []finding.Finding) {
+	s.skew(release).gates.each(doc, func(row dated[gate], at site) {
 		gate := row.change
 		if saysNothing(at) || gate.when != nil && !gate.when(at) ||
 			slices.ContainsFunc(findings, func(above finding.Finding) bool { return at.path.Within(above.Path) }) {
@@ -19,7 +19,7 @@ func (r *Strategy) Gated(doc object.Document, release int) (findings []finding.F
 		if parent, _ := path.Parent().Get(doc); gate.withParent && len(object.Field[object.Document](parent)) == 1 {
 			path = path.Parent()
 		}
-		if unread := r.unreadableAt(at); unread != nil {
+		if unread := s.unreadableAt(at); unread != nil {
 			findings = append(findings, unread...)
 			return
 		}
@@ -41,7 +41,7 @@ func saysNothing(at site) bool {
 }
 
 // unreadableAt reports a gated value that the server cannot decode, which it does before it drops anything.
-func (r *Strategy) unreadableAt(at site) []finding.Finding {
+func (s *Strategy) unreadableAt(at site) []finding.Finding {
 	alone := at.value
 	for _, step := range slices.Backward(at.path) {
 		if step.IsIndex {
@@ -50,7 +50,7 @@ func (r *Strategy) unreadableAt(at site) []finding.Finding {
 			alone = object.Document{step.Key: alone}
 		}
 	}
-	obj, err := scheme().New(r.kind)
+	obj, err := Scheme().New(s.kind)
 	if err != nil {
 		return nil
 	}
@@ -64,8 +64,8 @@ func (r *Strategy) unreadableAt(at site) []finding.Finding {
 }
 
 // Undropped returns the fields of a document that a release drops from a create, but not from an update.
-func (r *Strategy) Undropped(doc object.Document, release int) (paths []object.Path) {
-	r.skew(release).gates.each(doc, func(row dated[gate], at site) {
+func (s *Strategy) Undropped(doc object.Document, release int) (paths []object.Path) {
+	s.skew(release).gates.each(doc, func(row dated[gate], at site) {
 		if row.change.notInUpdates {
 			paths = append(paths, slices.Clone(at.path))
 		}

@@ -116,7 +116,7 @@ func (u update) wordChange(c object.FieldChange, at object.Path, reason string) 
 	switch {
 	case finding.IsSecret(u.doc, c.Path) || finding.IsSecret(u.old, c.Path):
 		// A key, too, may be a piece of a value, and a CRD's message may quote one.
-		name, reason = c.Path[:1].Name(), onlyIf(u.withoutCEL == nil, reason)
+		name, reason = c.Path[:1].Name(), onlyIf(!u.isCustom(), reason)
 		if c.New == nil {
 			path = path[:1]
 		}
@@ -177,7 +177,7 @@ var deletionCosts = map[string]string{
 }
 
 func (u update) wayOut() string {
-	cost := cmp.Or(onlyIf(u.withoutCEL != nil, "may delete what its controller has made"), deletionCosts[u.kind.Kind])
+	cost := cmp.Or(onlyIf(u.isCustom(), "may delete what its controller has made"), deletionCosts[u.kind.Kind])
 	rename := onlyIf(u.kind.Kind != "CustomResourceDefinition", "rename the "+u.kind.Kind+", ")
 	return rename + "or delete it first" + onlyIf(cost != "", ", which "+cost)
 }

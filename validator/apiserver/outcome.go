@@ -13,7 +13,7 @@ import (
 
 // An Outcome is the answer of the imported rules, from which that of any release follows.
 type Outcome struct {
-	rules    *Strategy
+	strategy *Strategy
 	doc      object.Document
 	obj      runtime.Object
 	unread   []finding.Finding
@@ -22,7 +22,7 @@ type Outcome struct {
 }
 
 // Strategy returns the one that gave the outcome.
-func (o *Outcome) Strategy() *Strategy { return o.rules }
+func (o *Outcome) Strategy() *Strategy { return o.strategy }
 
 // Document returns what was created.
 func (o *Outcome) Document() object.Document { return o.doc }
@@ -35,7 +35,7 @@ func (o *Outcome) IsFaultless() bool { return len(o.errs)+len(o.unread) == 0 }
 
 // Findings returns what a release says. The document must be without the fields that are Gated there.
 func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
-	skew := o.rules.skew(release)
+	skew := o.strategy.skew(release)
 	rerun := o.in(skew)
 	findings := skew.findingsOn(o.doc, rerun.errs, release, ignores)
 	if len(o.unread) > 0 {
@@ -45,8 +45,8 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 	if !slices.ContainsFunc(ignores.Unignored(findings), isError) {
 		findings = append(findings, wordErrors(o.doc, rerun.blockedCEL())...)
 	}
-	for i := 0; o.rules.cel != nil && i < len(findings); i++ {
-		findings[i].Reads = o.rules.cel.reads(o.doc, findings[i])
+	for i := 0; o.strategy.cel != nil && i < len(findings); i++ {
+		findings[i].Reads = o.strategy.cel.reads(o.doc, findings[i])
 	}
 	if slices.ContainsFunc(ignores.Unignored(findings), isError) {
 		return findings
@@ -73,7 +73,7 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 
 // Errors returns those of a release's Findings that come from the imported rules, which an update may not repeat.
 func (o *Outcome) Errors(release int, ignores Ignores) []finding.Finding {
-	skew := o.rules.skew(release)
+	skew := o.strategy.skew(release)
 	rerun := o.in(skew)
 	standing, _ := skew.sift(o.doc, rerun.errs)
 	return wordUnignored(o.doc, standing, ignores)
@@ -81,9 +81,9 @@ func (o *Outcome) Errors(release int, ignores Ignores) []finding.Finding {
 
 // in runs the rules again where a skew gives them other input, which is rare.
 func (o *Outcome) in(s *skew) *Outcome {
-	rules, doc, differs := o.rules, o.doc, false
+	strategy, doc, differs := o.strategy, o.doc, false
 	if s.withoutCEL && len(o.errs) > 0 {
-		rules, differs = rules.withoutCEL(), true
+		strategy, differs = strategy.withoutCEL(), true
 	}
 	s.oldDefaults.each(o.doc, func(row oldDefault, at site) {
 		at.doc = doc
@@ -92,7 +92,7 @@ func (o *Outcome) in(s *skew) *Outcome {
 		}
 	})
 	if differs {
-		if rerun, err := rules.Create(doc); err == nil {
+		if rerun, err := strategy.Create(doc); err == nil {
 			return rerun
 		}
 	}
@@ -101,25 +101,25 @@ func (o *Outcome) in(s *skew) *Outcome {
 
 // allWarnings also asks for the warnings on an object that only newer releases refuse.
 func (o *Outcome) allWarnings() (warnings []string) {
-	if len(o.errs) == 0 || o.rules.strategy == nil {
+	if len(o.errs) == 0 || o.strategy.rest == nil {
 		return o.warnings
 	}
 	defer func() { _ = recover() }() // upstream's warnings may count on a valid object
-	return o.rules.strategy.WarningsOnCreate(o.rules.request, o.obj)
+	return o.strategy.rest.WarningsOnCreate(o.strategy.request, o.obj)
 }
 
 // Stored returns the object as a release would hand it back in apiVersion.
 // For a custom resource only the apiVersion itself is converted.
 func (o *Outcome) Stored(apiVersion string, release int) (object.Document, error) {
-	skew := o.rules.skew(release)
+	skew := o.strategy.skew(release)
 	obj := o.in(skew).obj.DeepCopyObject()
 	if err := addDefaultTolerations(obj); err != nil {
 		return nil, err
 	}
-	if o.rules.strategy != nil {
-		o.rules.strategy.Canonicalize(obj)
+	if o.strategy.rest != nil {
+		o.strategy.rest.Canonicalize(obj)
 	}
-	stored, err := o.rules.encode(obj, apiVersion)
+	stored, err := o.strategy.encode(obj, apiVersion)
 	if err != nil {
 		return nil, err
 	}

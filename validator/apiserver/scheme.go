@@ -39,8 +39,8 @@ import (
 // Upstream logs values, which may be a Secret's. The logger cannot be set once any client is running.
 func init() { klog.SetLogger(logr.Discard()) }
 
-// scheme returns the built-in types, with the process set up as a server's would be.
-var scheme = sync.OnceValue(func() *runtime.Scheme {
+// Scheme returns the built-in types, with the process set up as a server's would be.
+var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	extensionsinstall.Install(legacyscheme.Scheme)
 	registrationinstall.Install(legacyscheme.Scheme)

@@ -57,13 +57,13 @@ var services = sync.OnceValues(func() (store *serviceStore, err error) {
 	return store, err
 })
 
-func (r *Strategy) prepareService(ctx context.Context, obj, old runtime.Object) field.ErrorList {
+func (s *Strategy) prepareService(ctx context.Context, obj, old runtime.Object) field.ErrorList {
 	store, err := services()
 	if service, isService := obj.(*core.Service); err == nil && isService {
 		err = store.allocate(ctx, service, old)
 	}
 	if err == nil {
-		return r.prepareByStrategy(ctx, obj, old)
+		return s.prepareByStrategy(ctx, obj, old)
 	}
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	if !isStatus || !apierrors.IsInvalid(err) {

@@ -53,8 +53,8 @@ var unsettled = []struct {
 
 // IsSettled reports whether an object that some release has stored is valid on every later one, and gets no new
 // warning there. It is far quicker than a Create. It may be false for an object that is.
-func (r *Strategy) IsSettled(stored object.Document) bool {
-	places := r.unsettled()
+func (s *Strategy) IsSettled(stored object.Document) bool {
+	places := s.unsettled()
 	isSettled := places != nil
 	if isSettled {
 		places.each(stored, func(when func(site) bool, at site) { isSettled = isSettled && when != nil && !when(at) })
@@ -65,7 +65,7 @@ func (r *Strategy) IsSettled(stored object.Document) bool {
 // unsettledIn returns nil for a kind whose objects are never taken for settled.
 func unsettledIn(kind schema.GroupVersionKind) func() *tree[func(site) bool] {
 	return sync.OnceValue(func() *tree[func(site) bool] {
-		if kind.Version != "v1" || !slices.Contains(settledKinds, kind.Kind) || !scheme().Recognizes(kind) {
+		if kind.Version != "v1" || !slices.Contains(settledKinds, kind.Kind) || !Scheme().Recognizes(kind) {
 			return nil
 		}
 		places := &tree[func(site) bool]{}

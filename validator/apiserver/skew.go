@@ -32,12 +32,12 @@ type dated[T change] struct {
 }
 
 // skew is worked out once for each release. All that are newer than the imported rules share one.
-func (r *Strategy) skew(release int) *skew {
+func (s *Strategy) skew(release int) *skew {
 	release = min(release, later)
-	if known := r.skews[release].Load(); known != nil {
+	if known := s.skews[release].Load(); known != nil {
 		return known
 	}
-	s := &skew{}
+	made := &skew{}
 	for since := range later + 1 {
 		for _, c := range slices.Concat(history[since], updateHistory[since]) {
 			first, last := 0, since-1
@@ -48,19 +48,19 @@ func (r *Strategy) skew(release int) *skew {
 				first, last = later, later
 			}
 			if first <= release && release <= last {
-				for _, steps := range c.place().in(r.kind, r.withoutCEL != nil) {
-					c.enter(s, steps, since)
+				for _, steps := range c.place().in(s.kind, s.isCustom()) {
+					c.enter(made, steps, since)
 				}
 			}
 		}
 	}
-	r.skews[release].Store(s)
-	return s
+	s.skews[release].Store(made)
+	return made
 }
 
 // Cover reports whether the rules can speak for a release. An alpha version may have had another shape there.
-func (r *Strategy) Cover(release int) bool {
-	return release == Release || r.withoutCEL != nil || !strings.Contains(r.kind.Version, "alpha")
+func (s *Strategy) Cover(release int) bool {
+	return release == Release || s.isCustom() || !strings.Contains(s.kind.Version, "alpha")
 }
 
 // findingsOn winds the imported rules' errors back to a release, and adds those that only it gives.

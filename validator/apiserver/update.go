@@ -14,15 +14,15 @@ import (
 )
 
 // IsStored reports whether the kind has objects that can be updated. A review has none.
-func (r *Strategy) IsStored() bool { return r.strategy != nil }
+func (s *Strategy) IsStored() bool { return s.rest != nil }
 
 // Update returns a release's errors on replacing the stored object old with doc, in which their paths are.
 // The error says that the rules could not be run.
-func (r *Strategy) Update(doc, old object.Document, release int) (_ []finding.Finding, err error) {
+func (s *Strategy) Update(doc, old object.Document, release int) (_ []finding.Finding, err error) {
 	defer Survive(&err)
-	u := update{r, r.skew(release), doc, old}
+	u := update{s, s.skew(release), doc, old}
 	if u.skew.withoutCEL {
-		u.Strategy = r.withoutCEL()
+		u.Strategy = s.withoutCEL()
 	}
 	errs, err := u.run()
 	if err != nil || len(errs) == 0 && len(u.skew.frozen) == 0 && !u.skew.withoutRatcheting {
@@ -77,18 +77,18 @@ func (u update) run() (field.ErrorList, error) {
 }
 
 // replace takes two decoded objects through the stages. It modifies both.
-func (r *Strategy) replace(obj, old runtime.Object) (field.ErrorList, error) {
-	ctx, err := r.inheritMetadata(obj, old)
+func (s *Strategy) replace(obj, old runtime.Object) (field.ErrorList, error) {
+	ctx, err := s.inheritMetadata(obj, old)
 	if err != nil {
 		return nil, err
 	}
-	return r.runStages(ctx, obj, old)
+	return s.runStages(ctx, obj, old)
 }
 
 // inheritMetadata gives an object the metadata that the server keeps across updates, and returns the request's context.
-func (r *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, error) {
+func (s *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, error) {
 	for _, each := range []runtime.Object{obj, old} {
-		fillMetadata(each, r.strategy.NamespaceScoped())
+		fillMetadata(each, s.rest.NamespaceScoped())
 	}
 	metadata, err := meta.Accessor(obj)
 	if err != nil {
@@ -100,7 +100,7 @@ func (r *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, er
 	metadata.SetUID(stored.GetUID())
 	metadata.SetGeneration(stored.GetGeneration())
 	stored.SetNamespace(metadata.GetNamespace())
-	return request.WithNamespace(r.request, metadata.GetNamespace()), nil
+	return request.WithNamespace(s.request, metadata.GetNamespace()), nil
 }
 
 // Replaces reports whether the object would be accepted in place of the one that a create of written leaves.
@@ -109,47 +109,47 @@ func (o *Outcome) Replaces(
 	written object.Document, changes []object.FieldChange, release int,
 ) (replaces bool, err error) {
 	defer Survive(&err)
-	for _, row := range o.rules.skew(release).frozen {
+	for _, row := range o.strategy.skew(release).frozen {
 		if slices.ContainsFunc(changes, func(change object.FieldChange) bool { return row.steps.covers(change.Path) }) {
 			return false, nil
 		}
 	}
-	old, _, err := o.rules.decode(written)
+	old, _, err := o.strategy.decode(written)
 	if err != nil {
 		return false, err
 	}
-	ctx := request.WithNamespace(o.rules.request, fillMetadata(old, o.rules.strategy.NamespaceScoped()))
-	if len(o.rules.prepare(ctx, old, nil)) > 0 {
+	ctx := request.WithNamespace(o.strategy.request, fillMetadata(old, o.strategy.rest.NamespaceScoped()))
+	if len(o.strategy.prepare(ctx, old, nil)) > 0 {
 		return false, nil
 	}
-	errs, err := o.rules.replace(o.obj.DeepCopyObject(), old)
+	errs, err := o.strategy.replace(o.obj.DeepCopyObject(), old)
 	return len(errs) == 0 && err == nil, err
 }
 
 // Convert returns a stored object of a built-in kind in another version.
-func (r *Strategy) Convert(stored object.Document, apiVersion string) (_ object.Document, err error) {
+func (s *Strategy) Convert(stored object.Document, apiVersion string) (_ object.Document, err error) {
 	defer Survive(&err)
-	obj, _, err := r.decode(stored)
+	obj, _, err := s.decode(stored)
 	if err != nil {
 		return nil, err
 	}
-	return r.encode(obj, apiVersion)
+	return s.encode(obj, apiVersion)
 }
 
 // Updated returns what a release would store on replacing old with doc, whether its rules allow that or not.
-func (r *Strategy) Updated(doc, old object.Document, release int) (_ object.Document, err error) {
+func (s *Strategy) Updated(doc, old object.Document, release int) (_ object.Document, err error) {
 	defer Survive(&err)
-	obj, _, err := r.decode(doc)
+	obj, _, err := s.decode(doc)
 	if err != nil {
 		return nil, err
 	}
-	stored, _, err := r.decode(old)
+	stored, _, err := s.decode(old)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := r.replace(obj, stored); err != nil {
+	if _, err := s.replace(obj, stored); err != nil {
 		return nil, err
 	}
-	updated, err := r.encode(obj, object.RefOf(doc).APIVersion)
-	return r.skew(release).withoutNewDefaults(updated, doc), err
+	updated, err := s.encode(obj, object.RefOf(doc).APIVersion)
+	return s.skew(release).withoutNewDefaults(updated, doc), err
 }
