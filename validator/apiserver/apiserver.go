@@ -87,7 +87,7 @@ func (s *Strategy) Create(doc object.Document) (_ *Outcome, err error) {
 	}
 	ctx := s.request
 	if s.rest != nil {
-		ctx = request.WithNamespace(ctx, fillMetadata(o.obj, s.rest.NamespaceScoped()))
+		ctx = s.receive(o.obj)
 	}
 	if o.errs, err = s.runStages(ctx, o.obj, nil); err != nil {
 		return nil, err
@@ -149,6 +149,11 @@ func validateBy(ctx context.Context, strategy restStrategy, obj, old runtime.Obj
 		return rest.ValidateCreate(ctx, obj, withoutCopy{declarative})
 	}
 	return rest.ValidateCreate(ctx, obj, strategy)
+}
+
+// receive fills in an object's metadata, and returns the context of its request.
+func (s *Strategy) receive(obj runtime.Object) context.Context {
+	return request.WithNamespace(s.request, fillMetadata(obj, s.rest.NamespaceScoped()))
 }
 
 // fillMetadata does what kubectl and the server's handler do to metadata, and returns the namespace.

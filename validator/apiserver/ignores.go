@@ -16,3 +16,10 @@ func (ignores Ignores) Unignored(findings []finding.Finding) []finding.Finding {
 	}
 	return slices.DeleteFunc(slices.Clone(findings), ignores)
 }
+
+// LeavesError reports whether the user will see an error among some findings.
+func (ignores Ignores) LeavesError(findings []finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(found finding.Finding) bool {
+		return found.IsError() && (ignores == nil || !ignores(found))
+	})
+}

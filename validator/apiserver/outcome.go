@@ -41,14 +41,13 @@ func (o *Outcome) Findings(release int, ignores Ignores) []finding.Finding {
 	if len(o.unread) > 0 {
 		findings = append(Independent(o.doc, findings, o.unread, ignores), o.unread...)
 	}
-	isError := func(found finding.Finding) bool { return found.Severity == finding.Error }
-	if !slices.ContainsFunc(ignores.Unignored(findings), isError) {
+	if !ignores.LeavesError(findings) {
 		findings = append(findings, wordErrors(o.doc, rerun.blockedCEL())...)
 	}
 	for i := 0; o.strategy.cel != nil && i < len(findings); i++ {
 		findings[i].Reads = o.strategy.cel.reads(o.doc, findings[i])
 	}
-	if slices.ContainsFunc(ignores.Unignored(findings), isError) {
+	if ignores.LeavesError(findings) {
 		return findings
 	}
 	for _, warning := range rerun.allWarnings() {

@@ -4,7 +4,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -27,7 +26,7 @@ func (s *Strategy) Decode(doc object.Document, namespace string) (runtime.Object
 
 // Prepare completes a decoded object as a create does before it validates.
 func (s *Strategy) Prepare(obj runtime.Object) {
-	s.prepare(request.WithNamespace(s.request, fillMetadata(obj, s.rest.NamespaceScoped())), obj, nil)
+	s.prepare(s.receive(obj), obj, nil)
 }
 
 // Encode returns a decoded object in an apiVersion, without the defaults that a release lacks.

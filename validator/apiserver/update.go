@@ -1,13 +1,11 @@
 package apiserver
 
 import (
-	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -78,29 +76,20 @@ func (u update) run() (field.ErrorList, error) {
 
 // replace takes two decoded objects through the stages. It modifies both.
 func (s *Strategy) replace(obj, old runtime.Object) (field.ErrorList, error) {
-	ctx, err := s.inheritMetadata(obj, old)
-	if err != nil {
-		return nil, err
-	}
-	return s.runStages(ctx, obj, old)
-}
-
-// inheritMetadata gives an object the metadata that the server keeps across updates, and returns the request's context.
-func (s *Strategy) inheritMetadata(obj, old runtime.Object) (context.Context, error) {
-	for _, each := range []runtime.Object{obj, old} {
-		fillMetadata(each, s.rest.NamespaceScoped())
-	}
+	ctx := s.receive(obj)
+	fillMetadata(old, s.rest.NamespaceScoped())
 	metadata, err := meta.Accessor(obj)
 	if err != nil {
 		return nil, err
 	}
+	// The server keeps these across updates.
 	stored, _ := meta.Accessor(old) // it is of the same type
 	stored.SetResourceVersion("1")
 	metadata.SetResourceVersion("1")
 	metadata.SetUID(stored.GetUID())
 	metadata.SetGeneration(stored.GetGeneration())
 	stored.SetNamespace(metadata.GetNamespace())
-	return request.WithNamespace(s.request, metadata.GetNamespace()), nil
+	return s.runStages(ctx, obj, old)
 }
 
 // Replaces reports whether the object would be accepted in place of the one that a create of written leaves.
@@ -118,8 +107,7 @@ func (o *Outcome) Replaces(
 	if err != nil {
 		return false, err
 	}
-	ctx := request.WithNamespace(o.strategy.request, fillMetadata(old, o.strategy.rest.NamespaceScoped()))
-	if len(o.strategy.prepare(ctx, old, nil)) > 0 {
+	if len(o.strategy.prepare(o.strategy.receive(old), old, nil)) > 0 {
 		return false, nil
 	}
 	errs, err := o.strategy.replace(o.obj.DeepCopyObject(), old)

@@ -125,7 +125,7 @@ func (c *check) run() (_ []finding.Finding, err error) {
 }
 
 func (c *check) isRefused(findings []finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.IsError() && !c.Ignores(found) })
+	return apiserver.Ignores(c.Ignores).LeavesError(findings)
 }
 
 // Past this many errors in one object, pairing them with an update's would take too long, and they all stand.

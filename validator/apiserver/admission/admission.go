@@ -143,9 +143,7 @@ func (c *check) run(doc object.Document) (err error) {
 }
 
 func (c *check) isRefused() bool {
-	return !c.Stored && slices.ContainsFunc(c.Findings, func(found finding.Finding) bool {
-		return found.IsError() && !c.Ignores(found)
-	})
+	return !c.Stored && c.Ignores.LeavesError(c.Findings)
 }
 
 // hasRules reports whether any plugin has a say on the subject itself.
