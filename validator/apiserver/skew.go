@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -133,14 +132,16 @@ func (s *skew) excuse(doc object.Document, path object.Path, detail string) *dat
 
 // soften turns an error that a release does not give into the warning that takes its place.
 func soften(found finding.Finding, row *dated[tightening]) finding.Finding {
+	const stored = "this release stores the object, but it cannot work"
 	warning := row.change.effect.At(found.Path, "%s", found.Message)
 	switch {
 	case row.since == later:
 		return warning.WithHint("Kubernetes 1.%d refuses it while a feature gate is off, and fleetvet does not know "+
 			"this release's gates", Release)
+	case warning.Rule == finding.ToleratedFault && found.Hint != "":
+		return warning.WithHint("%s (%s)", found.Hint, stored)
 	case warning.Rule == finding.ToleratedFault:
-		return warning.WithHint("%s: this release stores the object, but it cannot work",
-			cmp.Or(strings.TrimSuffix(found.Hint, "?"), "mend it all the same"))
+		return warning.WithHint("mend it all the same: %s", stored)
 	}
 	return warning.WithHint("mend it before Kubernetes 1.%d, which refuses it", row.since)
 }

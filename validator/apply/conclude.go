@@ -132,8 +132,10 @@ func (c *check) conclude(answers []answer) (findings []finding.Finding) {
 			found.Message = "refused by " + inProse(named) + ": " + found.Message
 		}
 		if found.IsError() && !isCertain {
-			found.Severity = finding.Warning
-			found.Hint = strings.TrimPrefix(found.Hint+"; or say with --apply that another way is used", "; or ")
+			if found.Severity = finding.Warning; found.Hint != "" {
+				found.Hint += "; or "
+			}
+			found.Hint += "say with --apply that another way is used"
 		}
 		return found
 	}
@@ -159,5 +161,8 @@ func (c *check) conclude(answers []answer) (findings []finding.Finding) {
 
 func inProse(ways []string) string {
 	last := len(ways) - 1
-	return strings.TrimPrefix(strings.Join(ways[:last], ", ")+" and "+ways[last], " and ")
+	if last == 0 {
+		return ways[0]
+	}
+	return strings.Join(ways[:last], ", ") + " and " + ways[last]
 }
