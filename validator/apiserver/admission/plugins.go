@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -239,20 +238,6 @@ func (s *subject) named(ref object.Ref, field string) lookup {
 	return found
 }
 
-func accountRef(namespace, name string) object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: accountKind.Kind, Namespace: namespace, Name: name}
-}
-
-func classRef(kind schema.GroupKind, name string) object.Ref {
-	return object.Ref{APIVersion: kind.Group + "/v1", Kind: kind.Kind, Name: name}
-}
-
-// needsAccount reports whether it is worth reading the input for an account.
-func (s *subject) needsAccount(name string) bool {
-	return !s.Scope.HasPlainAccounts || s.Scope.Current != nil || s.policiesInView().any() ||
-		s.removal(s.ctx, accountRef(s.namespace.name, name)) != 0
-}
-
 // namesNothingAmiss reports whether the plugins for accounts and classes are sure to pass a pod's spec.
 func (s *subject) namesNothingAmiss(spec object.Document) bool {
 	class, handler := object.Field[string](spec, "priorityClassName"), object.Field[string](spec, "runtimeClassName")
@@ -266,146 +251,4 @@ func (s *subject) namesNothingAmiss(spec object.Document) bool {
 		func(key string) bool { return spec[key] != nil }) &&
 		s.hasPlainAccount(spec) &&
 		(class == "" || s.get(s.ctx, classRef(priorityKind, class)).absence == "")
-}
-
-// hasPlainAccount reports whether a pod's account is there, and lets it mount any Secret.
-func (s *subject) hasPlainAccount(spec object.Document) bool {
-	name := cmp.Or(object.Field[string](spec, "serviceAccountName"), object.Field[string](spec, "serviceAccount"),
-		serviceaccount.DefaultServiceAccountName)
-	if !s.needsAccount(name) {
-		return true
-	}
-	found := s.get(s.ctx, accountRef(s.namespace.name, name))
-	if found.obj == nil || found.absence != "" {
-		return name == serviceaccount.DefaultServiceAccountName
-	}
-	const enforces = serviceaccount.EnforceMountableSecretsAnnotation
-	return object.Field[any](found.obj.Content, "metadata", "annotations", enforces) == nil
-}
-
-func (s *subject) addAccount(pod *core.Pod) {
-	name, field := pod.Spec.ServiceAccountName, "serviceAccountName"
-	if written, _ := object.PodSpecPath(s.Kind.Kind).Get(s.Object.Content); name != "" &&
-		object.Field[string](written, field) == "" {
-		field = "serviceAccount"
-	}
-	if s.Scope.IsControlPlane {
-		return
-	}
-	var found lookup
-	if name == "" || name == serviceaccount.DefaultServiceAccountName {
-		if name = serviceaccount.DefaultServiceAccountName; s.needsAccount(name) {
-			found = s.get(s.ctx, accountRef(s.namespace.name, name))
-		}
-	} else if s.needsAccount(name) {
-		found = s.named(accountRef(s.namespace.name, name), field)
-	}
-	p := s.plugin(serviceaccount.PluginName)
-	if !p.has(s.namespace.name + "/" + name) {
-		account := &corev1.ServiceAccount{}
-		if found.obj != nil {
-			account, _ = accepted[corev1.ServiceAccount](s.view, found.obj)
-		}
-		account.Namespace, account.Name = s.namespace.name, name
-		utilruntime.Must(p.store.Add(account))
-	}
-	volumes, secrets := len(pod.Spec.Volumes), len(pod.Spec.ImagePullSecrets)
-	if text := s.admitBy(p); text != "" {
-		s.refuse(denial{path: object.NewPath("spec", field), message: text, isFinal: true})
-	}
-	isUnknown, lacking := found.obj == nil && name != serviceaccount.DefaultServiceAccountName, "the ServiceAccount "+name
-	if isUnknown && secrets == 0 {
-		s.unknown = append(s.unknown, unknownField{object.NewPath("spec", "imagePullSecrets"), lacking})
-	}
-	if len(pod.Spec.Volumes) > volumes {
-		renameVolume(pod, &pod.Spec.Volumes[volumes], serviceaccount.ServiceAccountVolumeName+"-xxxxx")
-		if isUnknown && pod.Spec.AutomountServiceAccountToken == nil {
-			s.unknown = append(s.unknown, unknownField{object.NewPath("spec", "volumes").Item(volumes), lacking})
-		}
-	}
-}
-
-// renameVolume replaces a random name, so that a run's output is the same each time.
-func renameVolume(pod *core.Pod, volume *core.Volume, name string) {
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for i, mount := range container.VolumeMounts {
-			if mount.Name == volume.Name {
-				container.VolumeMounts[i].Name = name
-			}
-		}
-	}
-	volume.Name = name
-}
-
-func (s *subject) addPriority(pod *core.Pod) {
-	name, spec := pod.Spec.PriorityClassName, object.NewPath("spec")
-	if name == "" && pod.Spec.Priority == nil && pod.Spec.PreemptionPolicy == nil && !s.policiesInView().any() &&
-		len(s.namespace.quotas) == 0 {
-		return
-	}
-	p := s.plugin(priority.PluginName)
-	s.note(p.gaps)
-	if name != "" && !slices.Contains(schedulingdefaults.SystemPriorityClassNames(), name) {
-		s.named(classRef(priorityKind, name), "priorityClassName")
-	}
-	if name != "" && !p.has(name) {
-		for _, field := range []string{"priority", "preemptionPolicy"} {
-			s.unknown = append(s.unknown, unknownField{spec.Child(field), "the PriorityClass " + name})
-		}
-		return
-	}
-	text := s.admitBy(p)
-	isGuess := name == "" && !s.isComplete(p) && pod.Spec.PriorityClassName == ""
-	if text == "" {
-		return
-	}
-	r := denial{path: spec.Child("priority"), message: text, hint: "delete it, and name a PriorityClass", isFinal: true}
-	if strings.Contains(text, "PreemptionPolicy") {
-		r.path = spec.Child("preemptionPolicy")
-	}
-	if isGuess {
-		r.doubt = "unless the cluster's default PriorityClass agrees"
-	}
-	s.refuse(r)
-}
-
-// checkOnlyDefault refuses every default class but the first, which is there already or is applied before.
-func (s *subject) checkOnlyDefault(class *scheduling.PriorityClass) {
-	if !class.GlobalDefault || s.old != nil && object.Field[bool](s.old.doc, "globalDefault") {
-		return
-	}
-	classes, gaps := s.list(s.ctx, priorityKind, "")
-	s.note(gaps)
-	i := slices.IndexFunc(classes, func(other *object.Object) bool { return other.Content["globalDefault"] == true })
-	if i >= 0 && classes[i].Ref.Name != class.Name {
-		s.refuse(denial{
-			path: object.NewPath("globalDefault"), hint: "keep globalDefault in only one of them",
-			message: "the PriorityClass " + classes[i].Ref.Name + " is the default, and there can be only one",
-		})
-	}
-}
-
-func (s *subject) addRuntimeClass(pod *core.Pod) {
-	name, spec := pod.Spec.RuntimeClassName, object.NewPath("spec")
-	if name == nil && pod.Spec.Overhead == nil {
-		return
-	}
-	p := s.plugin(runtimeclass.PluginName)
-	if name != nil {
-		if s.named(classRef(runtimeKind, *name), "runtimeClassName"); !p.has(*name) {
-			for _, field := range []string{"overhead", "nodeSelector", "tolerations"} {
-				s.unknown = append(s.unknown, unknownField{spec.Child(field), "the RuntimeClass " + *name})
-			}
-			return
-		}
-	}
-	r := denial{path: spec.Child("overhead"), message: s.admitBy(p), isFinal: true}
-	if strings.Contains(r.message, "nodeSelector") {
-		r.path = spec.Child("nodeSelector")
-	} else if r.message == "" {
-		r.message, r.isFinal = s.validateBy(p), false
-	}
-	if r.message != "" {
-		s.refuse(r)
-	}
 }
