@@ -198,7 +198,7 @@ func (s *subject) admitChildren() error {
 	}
 	for _, made := range controller.Children(s.stored, s.release()) {
 		ref := object.RefOf(made.Doc)
-		child := &subject{check: s.check, doc: made.Doc, parent: s, made: made, doubt: doubt, mender: s.mender}
+		child := &subject{check: s.check, doc: made.Doc, parent: s, made: made, doubt: doubt, mutator: s.mutator}
 		if child.kind, err = s.set.Lookup(ref.APIVersion, ref.Kind); child.kind == nil {
 			return err // a snapshot may lack it
 		}
@@ -261,7 +261,7 @@ func (s *subject) admit() error {
 func (s *subject) validate() error {
 	isCovered := s.parent == nil || s.IsFaultless && !s.parent.isChanged &&
 		!s.root.isChanged && controller.IsPlain(s.root.doc)
-	if s.parent == nil && s.groupKind() == podKind && s.mender != "" && s.old == nil && !s.HasBlanks {
+	if s.parent == nil && s.groupKind() == podKind && s.mutator != "" && s.old == nil && !s.HasBlanks {
 		for _, found := range s.Outcome.Errors(s.release(), s.Ignores) {
 			s.withdraw(found)
 		}

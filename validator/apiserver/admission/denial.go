@@ -124,8 +124,8 @@ func (s *subject) reporter(isFinal bool, doubt string) reporter {
 	if s.parent == nil && s.groupKind() != podKind {
 		v.rule = finding.AdmissionRefused
 	}
-	if v.doubt == "" && !isFinal && s.mender != "" {
-		v.doubt = "unless " + s.mender + " mends this"
+	if v.doubt == "" && !isFinal && s.mutator != "" {
+		v.doubt = "unless " + s.mutator + " mends this"
 	}
 	return v
 }

@@ -60,8 +60,8 @@ func (s *subject) invocations(policies []*admissionPolicy) (all []invocation) {
 // skipPolicy lists a policy as skipped. One that mutates may then mend anything.
 func (s *subject) skipPolicy(p *admissionPolicy, reason string) {
 	s.skip(p.ref.String(), reason)
-	if p.ref.Kind == mutatingKind.Kind && s.mender == "" {
-		s.mender = "the " + p.ref.String()
+	if p.ref.Kind == mutatingKind.Kind && s.mutator == "" {
+		s.mutator = "the " + p.ref.String()
 	}
 }
 

@@ -54,12 +54,16 @@ func (a appliedFields) item(name string) (below appliedFields) {
 }
 
 func itemNamed(list any, name string) any {
-	for _, item := range object.Field[[]any](list) {
-		if name != "" && object.Field[string](item, "name") == name {
-			return item
-		}
+	if i := indexNamed(list, name); i >= 0 && name != "" {
+		return object.Field[[]any](list)[i]
 	}
 	return nil
+}
+
+// indexNamed returns -1 if a list has no item of that name.
+func indexNamed(list any, name string) int {
+	isNamed := func(item any) bool { return object.Field[string](item, "name") == name }
+	return slices.IndexFunc(object.Field[[]any](list), isNamed)
 }
 
 func (a appliedFields) merge(written, live any) any {

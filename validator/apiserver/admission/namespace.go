@@ -58,18 +58,14 @@ func (s *subject) checkLifecycle() {
 	}
 	s.note(n.gaps)
 	s.note(n.quotaGaps)
-	var found finding.Finding
 	switch path := object.NewPath("metadata", "namespace"); {
 	case n.absence != "" && !s.restsOnPlaceholder(path, ""):
-		found = s.reporter(true, n.doubt).at(path, "the namespace "+finding.Quote(n.name)+" "+n.absence).
-			WithHint("add the Namespace to the input, or use another")
+		s.add(s.reporter(true, n.doubt).at(path, "the namespace "+finding.Quote(n.name)+" "+n.absence).
+			WithHint("add the Namespace to the input, or use another"))
 	case n.typed != nil && n.typed.Status.Phase == corev1.NamespaceTerminating && s.Old == nil:
-		found = s.reporter(true, "").at(path, "the namespace "+finding.Quote(n.name)+" is being deleted").
-			WithHint("wait until it is gone, and create it again")
-	default:
-		return
+		s.add(s.reporter(true, "").at(path, "the namespace "+finding.Quote(n.name)+" is being deleted").
+			WithHint("wait until it is gone, and create it again"))
 	}
-	s.add(found)
 }
 
 // podRules are what a namespace asks of pods and claims.
@@ -104,7 +100,7 @@ func (c *check) namespaceRules() *podRules {
 
 func (c *check) readLimitRanges(r *podRules) {
 	objects, gaps := c.list(c.ctx, limitRangeKind, c.namespace.name)
-	if r.gaps = r.gaps.Join(gaps); gaps.Skipped != nil || gaps.Incomplete != nil {
+	if r.gaps = r.gaps.Join(gaps); hasGaps(gaps) {
 		r.limitsDoubt = "unless a LimitRange that could not be read gives defaults"
 	}
 	defaults := [2]corev1.ResourceList{{}, {}}

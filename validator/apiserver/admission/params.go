@@ -97,5 +97,5 @@ func (s *subject) paramObjects(ref object.Ref, paramRef *registration.ParamRef) 
 	objects, gaps := s.list(s.ctx, ref.GroupKind(), ref.Namespace)
 	return slices.DeleteFunc(objects, func(obj *object.Object) bool {
 		return !selector.Matches(labels.Set((&unstructured.Unstructured{Object: obj.Content}).GetLabels()))
-	}), s.Scope.Current != nil && gaps.Skipped == nil && gaps.Incomplete == nil
+	}), s.Scope.Current != nil && !hasGaps(gaps)
 }

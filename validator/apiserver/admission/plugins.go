@@ -73,7 +73,7 @@ type plugin struct {
 }
 
 func (c *check) plugin(name string) *plugin {
-	made := c.plugins.Get(name, func() *plugin {
+	return c.plugins.Get(name, func() *plugin {
 		client, p := &kubernetes.Clientset{}, &plugin{}
 		factory := informers.NewSharedInformerFactory(client, 0)
 		var err error
@@ -98,7 +98,6 @@ func (c *check) plugin(name string) *plugin {
 		}
 		return p
 	})
-	return made
 }
 
 func fill[T any, P interface {
@@ -124,7 +123,7 @@ func (p *plugin) has(key string) bool {
 
 // isComplete reports whether a plugin has all the classes that the cluster has.
 func (c *check) isComplete(p *plugin) bool {
-	return c.held != nil && p.gaps.Skipped == nil && p.gaps.Incomplete == nil
+	return c.held != nil && !hasGaps(p.gaps)
 }
 
 // admitBy returns a mutating plugin's objection, or "".
@@ -204,7 +203,7 @@ func (s *subject) addDefaults(name string) {
 	}
 }
 
-// validateByPlugins leaves out what the mutating half of each has checked, unless a policy has come between.
+// validateByPlugins leaves out what the mutating half of each has checked.
 func (s *subject) validateByPlugins() error {
 	switch obj := s.obj.(type) {
 	case *core.Pod:

@@ -134,9 +134,7 @@ func culprit(pod object.Document, result policy.CheckResult) object.Path {
 	if named := firstNamed.FindStringSubmatch(result.ForbiddenDetail); named != nil {
 		lists := map[string][]string{"container": {"containers", "initContainers"}, "volume": {"volumes"}}[named[1]]
 		for _, list := range lists {
-			if i := slices.IndexFunc(object.Field[[]any](pod, "spec", list), func(item any) bool {
-				return object.Field[string](item, "name") == named[2]
-			}); i >= 0 {
+			if i := indexNamed(object.Field[any](pod, "spec", list), named[2]); i >= 0 {
 				holder = object.NewPath("spec", list).Item(i)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	quota "k8s.io/apiserver/pkg/quota/v1"
@@ -72,11 +73,11 @@ var evaluators = sync.OnceValue(func() quota.Registry {
 })
 
 func evaluatorOf(kind *schemas.Kind) quota.Evaluator {
-	resource := schema.GroupResource{Group: kind.Group(), Resource: kind.Resource}
-	if evaluator := evaluators().Get(resource); evaluator != nil {
+	counted := schema.GroupResource{Group: kind.Group(), Resource: kind.Resource}
+	if evaluator := evaluators().Get(counted); evaluator != nil {
 		return evaluator
 	}
-	return generic.NewObjectCountEvaluator(resource, nil, "")
+	return generic.NewObjectCountEvaluator(counted, nil, "")
 }
 
 func (n *namespace) hasQuotaOn(kind *schemas.Kind) bool {
@@ -156,7 +157,7 @@ func (s *subject) resourcePath(name corev1.ResourceName) (found object.Path) {
 		}
 	case *core.Pod:
 		key, isLimit := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."), "limits.")
-		most := core.ResourceList{}[""]
+		var most resource.Quantity
 		eachContainer(obj, func(container *core.Container, path object.Path) {
 			list, amounts := "requests", container.Resources.Requests
 			if isLimit {

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/validator/apiserver/controller"
@@ -28,10 +30,7 @@ func (c *check) leastReplicas() int64 {
 				if !isSet {
 					least = scaler.least
 				}
-				kind := object.Field[string](obj.Content, "spec", "scaleTargetRef", "kind")
-				if kind == "" {
-					kind = "Deployment"
-				}
+				kind := cmp.Or(object.Field[string](obj.Content, "spec", "scaleTargetRef", "kind"), "Deployment")
 				all[[2]string{kind, object.Field[string](obj.Content, "spec", "scaleTargetRef", "name")}] = least
 			}
 		}

@@ -41,9 +41,9 @@ type subject struct {
 	// claims counts those that a StatefulSet has yet to make of one template.
 	claims int64
 
-	// doubt says when a refusal would come, if that is not for certain now. mender names what may change the object
-	// unseen, and defaulter what has given it resources.
-	doubt, mender, defaulter string
+	// doubt says when a refusal would come, if that is not for certain now. mutator names what may change the
+	// object unseen, and defaulter what has given it resources.
+	doubt, mutator, defaulter string
 	// unknown names the fields whose values are stand-ins, each with what is not in view.
 	unknown []unknownField
 }
@@ -140,9 +140,7 @@ func byName(path object.Path, from, to any) object.Path {
 		if name := object.Field[string](from, "name"); path[i].IsIndex && name != "" {
 			same, _ := path[i : i+1].Get(to)
 			if object.Field[string](same, "name") != name {
-				path[i].Index = slices.IndexFunc(object.Field[[]any](to), func(item any) bool {
-					return object.Field[string](item, "name") == name
-				})
+				path[i].Index = indexNamed(to, name)
 			}
 			if path[i].Index < 0 {
 				return path[:i]
@@ -154,7 +152,7 @@ func byName(path object.Path, from, to any) object.Path {
 }
 
 func (c *check) note(gaps finding.Gaps) {
-	if gaps.Skipped != nil || gaps.Incomplete != nil {
+	if hasGaps(gaps) {
 		c.gaps = c.gaps.Join(gaps)
 	}
 }

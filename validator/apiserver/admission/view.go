@@ -143,6 +143,8 @@ func (v *view) unread(kind schema.GroupKind, err error) finding.Gaps {
 	return finding.Gaps{Skipped: []finding.Gap{gap}}
 }
 
+func hasGaps(gaps finding.Gaps) bool { return gaps.Skipped != nil || gaps.Incomplete != nil }
+
 // A lookup is what is known of one object. With neither obj nor absence, it may or may not be there.
 type lookup struct {
 	obj *object.Object

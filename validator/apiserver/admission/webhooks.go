@@ -48,13 +48,13 @@ func (c *check) readWebhooks(all *policies) (webhooks []webhook) {
 // findWebhook notes the first webhook that may take the subject.
 func (s *subject) findWebhook() {
 	webhooks := s.policiesInView().webhooks
-	if s.mender != "" || len(webhooks) == 0 {
+	if s.mutator != "" || len(webhooks) == 0 {
 		return
 	}
 	attributes := s.attributes()
 	for _, w := range webhooks {
 		if matched := w.match.on(s, attributes); matched.isMatch && s.mayMeet(w, matched) {
-			s.mender = "the webhook " + w.name
+			s.mutator = "the webhook " + w.name
 			return
 		}
 	}
