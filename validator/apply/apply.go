@@ -60,12 +60,12 @@ func Check(ctx context.Context, r Request) ([]finding.Finding, finding.Gaps) {
 	if err == nil {
 		return findings, c.gaps
 	}
-	if c.isRefused(r.Findings) && !errors.Is(err, errOtherVersion) && !errors.Is(err, errNoRules) {
-		return r.Findings, finding.Gaps{} // a value that the merge cannot read, and that has its error
-	}
 	gap := []finding.Gap{{Source: r.Object.Ref.String(), Reason: "checked only as a create: " + err.Error()}}
 	if errors.Is(err, errOtherVersion) || errors.Is(err, errNoRules) {
 		return r.Findings, finding.Gaps{Skipped: gap} // nothing that the user could give would help
+	}
+	if c.isRefused(r.Findings) {
+		return r.Findings, finding.Gaps{} // a value that the merge cannot read, and that has its error
 	}
 	return r.Findings, finding.Gaps{Incomplete: gap}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -118,4 +120,12 @@ func hasScalarsOf(item, written any) bool {
 		}
 	}
 	return true
+}
+
+func encode(doc object.Document) []byte {
+	if doc == nil {
+		return nil
+	}
+	text, _ := runtime.Encode(unstructured.UnstructuredJSONScheme, &unstructured.Unstructured{Object: doc})
+	return text // a document holds only what JSON can
 }
