@@ -38,8 +38,8 @@ type checker struct {
 	// loose holds the names, with no namespace, that something may bear in a namespace where we do not see it.
 	loose map[address]looseness
 	// unnamed holds the kinds of which some object has a placeholder in its name.
-	unnamed map[string]bool
-	hearsay func() hearsay
+	unnamed  map[string]bool
+	mentions func() mentions
 	// unused holds, by kind and namespace, the objects that nothing refers to.
 	unused func() map[address]func() nearNames
 	live   map[address]liveEntry
@@ -67,7 +67,7 @@ func (x *Index) Check(ctx context.Context, o Options) {
 	}
 	// One that has moved to another scope may well be there still.
 	x.replaced = slices.DeleteFunc(x.replaced, func(e *entry) bool { return c.objects[e.address] == nil })
-	c.hearsay = sync.OnceValue(func() hearsay { return readHearsay(x.entries) })
+	c.mentions = sync.OnceValue(func() mentions { return readMentions(x.entries) })
 	c.unused = sync.OnceValue(c.findUnused)
 	for _, e := range x.entries {
 		c.note(e)

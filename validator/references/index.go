@@ -5,7 +5,6 @@ package references
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -170,20 +169,6 @@ func (u uncertainFields) touch(path object.Path) bool {
 		shared := min(len(keys), len(path))
 		return slices.Equal(keys[:shared], path[:shared].Keys())
 	})
-}
-
-// fillers are parts of the labels and annotations that ask a controller to add keys.
-var fillers = []string{"inject", "replicat", "reflect", "generat", "secret-sync"}
-
-func keysOf(obj *object.Object, uncertain uncertainFields) (keys []string, isOpen bool) {
-	for _, field := range []string{"data", "stringData", "binaryData"} {
-		data, isMap := obj.Content[field].(object.Document)
-		keys = slices.AppendSeq(slices.Grow(keys, len(data)), maps.Keys(data))
-		isOpen = isOpen || !isMap && obj.Content[field] != nil || uncertain.touch(object.Path{{Key: field}})
-	}
-	slices.Sort(keys)
-	return keys, isOpen || slices.ContainsFunc(keys, func(key string) bool { return !isLiteral(key) }) ||
-		obj.Content["type"] == "kubernetes.io/service-account-token" || isMarked(obj.Content["metadata"], fillers...)
 }
 
 // isMarked reports whether the key of a label or annotation holds one of the words.

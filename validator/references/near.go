@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
@@ -99,7 +101,7 @@ func differsByWords(a, b string) bool {
 func isSeparator(c byte) bool { return c == '-' || c == '.' }
 
 // longestName is the most that a server takes.
-const longestName = 253
+const longestName = validation.DNS1123SubdomainMaxLength
 
 // partsOf returns what is left of a name without some of its first words, or some of its last.
 func partsOf(name string) (parts []string) {

@@ -209,3 +209,7 @@ func describe(labels []label) string {
 	}
 	return strings.Join(pairs, ",")
 }
+
+func containersOf(pod any) []any {
+	return slices.Concat(object.Field[[]any](pod, "containers"), object.Field[[]any](pod, "initContainers"))
+}

@@ -119,7 +119,7 @@ func (s selection) checkUnmatched(e *entry) (none finding.Finding) {
 		}
 		return finding.NoPodsSelected.At(selectorPath, "the change %s %s %s, and the selector matches no other pods",
 			change, workload.kind, finding.Quote(workload.name)).WithHint("change the selector too, or remove the Service")
-	case live.isKnown && len(s.hearsay().operands) == 0:
+	case live.isKnown && len(s.mentions().operands) == 0:
 		return finding.NoPodsSelected.At(selectorPath,
 			"the selector matches no pods, in the input or in namespace %s of the cluster", e.namespace).
 			WithHint("select on the labels of a workload's pod template")
@@ -174,8 +174,8 @@ func (c *checker) isChanged(at address) bool { return c.objects[at] != nil || c.
 
 // mayHaveOperatorsPods reports whether a custom resource has the Service's name, or all the values that it selects.
 func (s selection) mayHaveOperatorsPods(e *entry) bool {
-	h := s.hearsay()
-	isForeign := func(wanted label) bool { return !h.ofOperators[wanted.value] && !h.operands[wanted.value] }
-	return h.operands[e.name] || !slices.ContainsFunc(e.service.selector, isForeign) ||
-		slices.ContainsFunc(e.service.selector, func(wanted label) bool { return h.operands[wanted.value] })
+	m := s.mentions()
+	isForeign := func(wanted label) bool { return !m.ofOperators[wanted.value] && !m.operands[wanted.value] }
+	return m.operands[e.name] || !slices.ContainsFunc(e.service.selector, isForeign) ||
+		slices.ContainsFunc(e.service.selector, func(wanted label) bool { return m.operands[wanted.value] })
 }

@@ -88,7 +88,7 @@ func (c *checker) checkPart(r reference) (none finding.Finding) {
 	if r.kind == service {
 		return missingPort(subject, r.port(), copies)
 	}
-	if c.hearsay().ofJobs[r.name] || c.keepsKey(r) {
+	if c.mentions().ofJobs[r.name] || c.keepsKey(r) {
 		return none
 	}
 	found := finding.MissingKey.At(nil, "%s has no key %s", subject, finding.Quote(r.key)).
@@ -101,25 +101,6 @@ func (c *checker) checkPart(r reference) (none finding.Finding) {
 		found = found.WithHint("did you mean %s?", finding.Quote(meant))
 	}
 	return found
-}
-
-// keepsKey reports whether the live object has a key from someone else than whoever applies the manifest.
-func (c *checker) keepsKey(r reference) bool {
-	if c.Live == nil || c.objects[r.address] == nil {
-		return false
-	}
-	live, _ := c.Live.Get(c.ctx, object.Ref{APIVersion: "v1", Kind: r.kind, Namespace: r.namespace, Name: r.name})
-	if live == nil || object.Field[any](live.Content, "data", r.key) == nil {
-		return false
-	}
-	// The manifest's manager is known by the other keys that it has set.
-	written := c.objects[r.address][0].keys
-	return !slices.ContainsFunc(object.Field[[]any](live.Content, "metadata", "managedFields"), func(manager any) bool {
-		owned := object.Field[object.Document](manager, "fieldsV1", "f:data")
-		owns := func(key string) bool { return owned["f:"+key] != nil }
-		return owns(r.key) && (owned["."] != nil || object.Field[string](manager, "operation") == "Apply" ||
-			slices.ContainsFunc(written, owns))
-	})
 }
 
 func missingPort(subject string, port intstr.IntOrString, copies []*entry) finding.Finding {
@@ -167,7 +148,7 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 	}
 	subject := at.kind + " " + finding.Quote(at.name)
 	if other := c.ofOtherKind(at, from, parts); other != nil {
-		if other.kind != "Rollout" && c.hearsay().mayMake(at) {
+		if other.kind != "Rollout" && c.mentions().mayMake(at) {
 			return none
 		}
 		return finding.MissingObject.At(nil, "%s is a %s, not a %s", finding.Quote(at.name), other.kind, at.kind).
@@ -192,7 +173,7 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 		found = finding.MissingObject.At(nil, "the input has no %s, but has %s, which nothing uses", subject,
 			finding.Quote(meant.stem()))
 	}
-	if found.Rule == nil || c.hearsay().mayMake(at) {
+	if found.Rule == nil || c.mentions().mayMake(at) {
 		return none
 	}
 	if meant != nil {
@@ -206,7 +187,7 @@ func (c *checker) checkAbsent(at address, from *entry, parts func(address) []ref
 func (c *checker) fits(e *entry, wanted address, parts []reference) bool {
 	mayBeMentioned := e.kind == secret || e.kind == configMap || e.kind == claim
 	return !slices.ContainsFunc(parts, func(r reference) bool { return !e.has(r) }) &&
-		(!mayBeMentioned || isTypo(wanted.name, e.stem()) || !c.hearsay().mentioned[e.name])
+		(!mayBeMentioned || isTypo(wanted.name, e.stem()) || !c.mentions().mentioned[e.name])
 }
 
 // ofOtherKind returns an unused object that has the very name, and is of a kind that is easily mistaken for it.
