@@ -1,9 +1,11 @@
 package references
 
 import (
+	_ "embed"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -37,26 +39,13 @@ func TestMeant(t *testing.T) {
 	}
 }
 
-// app gives objects with one broken reference of each sort. All copies share a namespace and a node port.
-func app(n int) string {
-	return fmt.Sprintf(`---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: settings-%[1]d}, data: {a: a}}
----
-{apiVersion: v1, kind: Secret, metadata: {name: shop-token-%[1]d}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: web-%[1]d, labels: {app: web}}, spec: {containers: [{
-  env: [{valueFrom: {configMapKeyRef: {name: settings-%[1]d, key: b}}}],
-  envFrom: [{secretRef: {name: token-%[1]d}}]}]}}
----
-{apiVersion: v1, kind: Service, metadata: {name: web-%[1]d},
-  spec: {type: NodePort, selector: {app: web}, ports: [{port: 80, targetPort: http, nodePort: 30080}]}}
-`, n)
-}
+//go:embed testdata/app.yaml
+var app string
 
 func apps(count int) []*object.Object {
 	var text []byte
 	for n := range count {
-		text = append(text, app(n)...)
+		text = append(text, strings.ReplaceAll(app, "NUMBER", fmt.Sprint(n))...)
 	}
 	return manifest.Parse("apps.yaml", text, nil)
 }

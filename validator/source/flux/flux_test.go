@@ -45,9 +45,9 @@ var (
 // Flux's generator reads only the disk, and so cannot build a base. This holds what does to it.
 func TestBuildsAreThoseOfFlux(t *testing.T) {
 	const cases = 120
-	built := 0
+	fixed, built := Must(filepath.Abs("testdata/fixed.txtar"))(t), 0
 	for seed := range uint64(cases) {
-		t.Chdir(t.TempDir())
+		Unpack(t, fixed)
 		spec := writeRepository(t, rand.New(rand.NewPCG(seed, 0)))
 		input := Must(source.Open([]string{"."}, source.Options{}))(t)
 		objects, result := Gather(t, func(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
@@ -89,15 +89,10 @@ func writeRepository(t *testing.T, random *rand.Rand) (spec string) {
 	for _, name := range []string{"app/settings.yaml", "app/deep/more.yml", "app/sub/a.yaml", "app/sub/b.yaml"} {
 		Write(t, name, fmt.Sprintf(configMap, filepath.Base(name), one(uses), "plain"))
 	}
-	Write(t, "app/pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{image: web:1}]}}")
-	Write(t, "app/passed-over.json", `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "json"}}`)
-	Write(t, "app/sub/kustomization.yaml", "resources: [a.yaml]")
-	Write(t, "component/kustomization.yaml", "kind: Component\ncommonAnnotations: {from: component}")
 	if random.IntN(2) == 0 {
 		Write(t, "app/kustomization.yaml", "resources: [settings.yaml, pod.yaml, sub]\n"+some(random, ownSettings, ""))
 	}
-	spec = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: app, namespace: flux}\n" +
-		"spec:\n  path: ./app\n  sourceRef: {kind: GitRepository, name: flux-system}\n" + some(random, settings, "  ")
+	spec = string(Must(os.ReadFile("sync.yaml"))(t)) + some(random, settings, "  ")
 	if random.IntN(5) > 0 {
 		spec += fmt.Sprintf("  postBuild: {substitute: {WORD: %q, OTHER: %q}}\n", one(values), one(values))
 	}
