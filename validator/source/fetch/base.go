@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,24 +38,6 @@ func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
 	}
 	root, err := f.Repository(ctx, repository)
 	return filepath.Join(root, folder), err
-}
-
-// File returns the path of what is at a URL.
-func (f *Fetcher) File(ctx context.Context, address string) (string, error) {
-	if local, isGiven := f.Local(address); isGiven {
-		return local, nil
-	}
-	steps := strings.Split(Shown(address), "/")
-	into := func(ctx context.Context, folder string) (digest, name string, err error) {
-		content, err := read(ctx, account{}, address)
-		if err != nil {
-			return "", "", err
-		}
-		return keepFile(folder, "remote"+path.Ext(Shown(address)), content)
-	}
-	return f.get(ctx, download{
-		key: "file " + address, shown: Shown(address), isPinned: slices.ContainsFunc(steps, isPinned), into: into,
-	})
 }
 
 // parseBase splits an address into a repository and a folder in it, as Kustomize documents.

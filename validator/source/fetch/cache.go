@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -109,28 +108,4 @@ func (f *Fetcher) DownloadOf(path string) string {
 	}
 	digest, _, _ := strings.Cut(relative, string(filepath.Separator))
 	return filepath.Join(f.cache.dir, digest)
-}
-
-// Over returns files, which may be those of another revision, with the local copies of remote sources among them.
-func (f *Fetcher) Over(files tree.FS) tree.FS {
-	var folders []string
-	if f.cache.dir != "" {
-		folders = append(folders, f.cache.dir)
-	}
-	for _, local := range f.local {
-		if _, err := files.Stat(local.path); err != nil {
-			folders = append(folders, local.path)
-		}
-	}
-	return tree.Mounted(files, folders...)
-}
-
-// TopOf returns the folder of the download, or of the user's local copy, that a real path lies in.
-func (f *Fetcher) TopOf(path string) string {
-	for _, local := range slices.Backward(f.local) {
-		if _, isInside := tree.Below(local.path, path); isInside {
-			return local.path
-		}
-	}
-	return f.DownloadOf(path)
 }

@@ -4,8 +4,29 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 )
+
+// File returns the path of what is at a URL.
+func (f *Fetcher) File(ctx context.Context, address string) (string, error) {
+	if local, isGiven := f.Local(address); isGiven {
+		return local, nil
+	}
+	steps := strings.Split(Shown(address), "/")
+	into := func(ctx context.Context, folder string) (digest, name string, err error) {
+		content, err := read(ctx, account{}, address)
+		if err != nil {
+			return "", "", err
+		}
+		return keepFile(folder, "remote"+path.Ext(Shown(address)), content)
+	}
+	return f.get(ctx, download{
+		key: "file " + address, shown: Shown(address), isPinned: slices.ContainsFunc(steps, isPinned), into: into,
+	})
+}
 
 // OptionalFile is File for what may well not exist, such as a catalog's entry. The error is [fs.ErrNotExist] if
 // the server has none, or if the cache has none and nothing may be downloaded.
