@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/gobwas/glob"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
@@ -92,10 +96,13 @@ func (s *source) read(path string, faults *finding.Collector) (objects []render.
 		faults.Incomplete(path, manifest.Unreadable(err))
 		return nil
 	}
-	// Argo CD passes over YAML that it cannot read, unless that looks like a manifest.
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
 	isUnrelated := !has("apiVersion") && !has("kind") && filepath.Ext(path) != ".json" && utf8.Valid(text)
 	if isUnrelated || has("+argocd:skip-file-rendering") {
+		return nil
+	}
+	if filepath.Ext(path) != ".json" && isPassedOver(manifest.AsUTF8(text)) {
+		reportPassedOver(path, text, faults)
 		return nil
 	}
 	for _, obj := range manifest.ParseFile(path, text, faults) {
@@ -107,4 +114,34 @@ func (s *source) read(path string, faults *finding.Collector) (objects []render.
 		objects = append(objects, render.Object{JSON: text, Source: func(*object.Object) object.Source { return lines }})
 	}
 	return objects
+}
+
+// isPassedOver reports whether Argo CD leaves out a YAML file in silence. It does so if the first document is no
+// object, unless the text has all three keys of one.
+func isPassedOver(text []byte) bool {
+	has := func(key string) bool { return bytes.Contains(text, []byte(key)) }
+	if has("apiVersion:") && has("kind:") && has("metadata:") {
+		return false
+	}
+	const lookAhead = 4096
+	documents := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), lookAhead)
+	var first *unstructured.Unstructured
+	for first == nil {
+		if err := documents.Decode(&first); err != nil {
+			return !errors.Is(err, io.EOF)
+		}
+	}
+	return false
+}
+
+// reportPassedOver warns of the faults of such a file, which may well be meant as a manifest.
+func reportPassedOver(path string, text []byte, to *finding.Collector) {
+	var faults finding.Collector
+	manifest.ParseFile(path, text, &faults)
+	result := faults.Result()
+	for _, found := range result.Findings {
+		found.Severity, found.Message = finding.Warning, "Argo CD passes over this file: "+found.Message
+		to.Add(found)
+	}
+	to.AddGaps(finding.Gaps{Skipped: slices.Concat(result.Skipped, result.Incomplete)})
 }
