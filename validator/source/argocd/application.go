@@ -105,13 +105,11 @@ func applyApplication(s *gitops.Step) {
 
 func (s *source) apply() {
 	switch {
-	case !s.hasOneTool():
-	case s.Plugin != nil:
-		s.Incomplete("fleetvet does not run the plugin " + finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for")))
+	case !s.hasUsableTool():
 	case s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") && filepath.Join(".", s.Path) == "." && s.Ref == "":
 		s.applyRemoteChart()
 	case s.Path == "" && (s.Ref != "" || s.RepoURL == ""):
-	case !s.find():
+	case !s.find() || !s.hasUsableTool(): // the folder may have added settings
 	case isSet(s.written["helm"]):
 		s.applyChart(s.folder)
 	case isSet(s.written["kustomize"]):
@@ -127,16 +125,18 @@ func (s *source) apply() {
 	}
 }
 
-// hasOneTool reports false if the step has to stop.
-func (s *source) hasOneTool() bool {
+// hasUsableTool reports false if the step has to stop.
+func (s *source) hasUsableTool() bool {
 	tools := slices.DeleteFunc([]string{"kustomize", "helm", "directory", "plugin"}, func(tool string) bool {
 		return !isSet(s.written[tool]) && (tool != "plugin" || s.Plugin == nil)
 	})
 	if len(tools) > 1 {
 		s.Fail(finding.SyncFailed.At(s.at.Child(tools[1]), "Argo CD refuses a source with settings for both %s and %s",
 			tools[0], tools[1]).WithHint("remove one of them"))
+	} else if s.Plugin != nil {
+		s.Incomplete("fleetvet does not run the plugin " + finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for")))
 	}
-	return len(tools) <= 1
+	return len(tools) <= 1 && s.Plugin == nil
 }
 
 // isSet reports whether a tool's settings choose that tool. Argo CD drops those that are all empty.
@@ -183,7 +183,7 @@ func (s *source) find() (ok bool) {
 			s.written = merged(s.written, overrides.Content)
 		}
 		spec, ok := gitops.Decode[sourceSpec](s.Step, s.written)
-		if s.Directory, s.Helm, s.Kustomize = spec.Directory, spec.Helm, spec.Kustomize; !ok {
+		if s.Directory, s.Helm, s.Kustomize, s.Plugin = spec.Directory, spec.Helm, spec.Kustomize, spec.Plugin; !ok {
 			return false
 		}
 	}
