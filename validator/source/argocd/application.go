@@ -110,11 +110,11 @@ func (s *source) apply() {
 		s.applyRemoteChart()
 	case s.Path == "" && (s.Ref != "" || s.RepoURL == ""):
 	case !s.find() || !s.hasUsableTool(): // the folder may have added settings
-	case isSet(s.written["helm"]):
+	case s.hasSettingsFor("helm"):
 		s.applyChart(s.folder)
-	case isSet(s.written["kustomize"]):
+	case s.hasSettingsFor("kustomize"):
 		s.applyKustomization()
-	case isSet(s.written["directory"]):
+	case s.hasSettingsFor("directory"):
 		s.applyDirectory()
 	case kustomize.IsIn(s.in.Files, s.folder):
 		s.applyKustomization()
@@ -128,7 +128,7 @@ func (s *source) apply() {
 // hasUsableTool reports false if the step has to stop.
 func (s *source) hasUsableTool() bool {
 	tools := slices.DeleteFunc([]string{"kustomize", "helm", "directory", "plugin"}, func(tool string) bool {
-		return !isSet(s.written[tool]) && (tool != "plugin" || s.Plugin == nil)
+		return !s.hasSettingsFor(tool)
 	})
 	if len(tools) > 1 {
 		s.Fail(finding.SyncFailed.At(s.at.Child(tools[1]), "Argo CD refuses a source with settings for both %s and %s",
@@ -139,7 +139,23 @@ func (s *source) hasUsableTool() bool {
 	return len(tools) <= 1 && s.Plugin == nil
 }
 
-// isSet reports whether a tool's settings choose that tool. Argo CD drops those that are all empty.
+// modifiers only say how another setting for Kustomize is applied.
+var modifiers = []string{
+	"commonAnnotationsEnvsubst", "forceCommonAnnotations", "forceCommonLabels", "labelIncludeTemplates",
+	"labelWithoutSelector",
+}
+
+// hasSettingsFor reports whether the source chooses a tool. Argo CD drops settings that are all empty, or modifiers.
+func (s *source) hasSettingsFor(tool string) bool {
+	for key, value := range object.Field[object.Document](s.written, tool) {
+		if isSet(value) && !slices.Contains(modifiers, key) {
+			return true
+		}
+	}
+	return tool == "plugin" && s.Plugin != nil
+}
+
+// isSet reports whether a value holds anything but empty strings and false.
 func isSet(settings any) (isSet bool) {
 	object.Walk(settings, func(_ object.Path, value any) {
 		isSet = isSet || !object.IsCollection(value) && value != nil && value != "" && value != false
