@@ -96,7 +96,9 @@ func applyApplication(s *gitops.Step) {
 		if each.sourceSpec, ok = gitops.Decode[sourceSpec](s, written); !ok {
 			return
 		}
-		sources, app.refs["$"+each.Ref] = append(sources, each), each.sourceSpec
+		if sources = append(sources, each); each.Ref != "" {
+			app.refs["$"+each.Ref] = each.sourceSpec
+		}
 	}
 	for _, each := range sources {
 		each.apply()

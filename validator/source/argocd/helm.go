@@ -94,7 +94,7 @@ func (s *source) readValueFiles(chart string) (layers []helm.Layer, ok bool) {
 	var files []valuesFile
 	for i, name := range s.Helm.ValueFiles {
 		at := s.at.Child("helm", "valueFiles").Item(i)
-		isInChart := s.folder == "" && !strings.HasPrefix(name, "$") && !strings.Contains(name, "://")
+		isInChart := s.folder == "" && !s.startsWithRef(name) && !strings.Contains(name, "://")
 		var paths []string
 		if !isInChart {
 			if paths, ok = s.findFiles(name, at, s.Helm.IgnoreMissingValueFiles); !ok {
@@ -148,6 +148,13 @@ func (s *source) matchesInChart(chart, name string) []string {
 	return []string{name}
 }
 
+// startsWithRef reports whether a file's name begins with that of a source. With a single source, it may be a variable.
+func (s *source) startsWithRef(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	_, isRef := s.refs[first]
+	return isRef || strings.HasPrefix(name, "$") && len(object.Field[[]any](s.Object.Content, "spec", "sources")) > 0
+}
+
 // findFiles returns what a name of a file stands for: one in the source, in another of the application, or at a URL.
 func (s *source) findFiles(name string, at object.Path, mayBeMissing bool) (paths []string, ok bool) {
 	if strings.Contains(name, "://") {
@@ -167,13 +174,13 @@ func (s *source) findFiles(name string, at object.Path, mayBeMissing bool) (path
 	case isRef:
 		name = s.expand(rest)
 		in, ok = s.open(other, s.firstExisting(name))
-	case s.folder == "":
+	case s.startsWithRef(name):
 		s.Fail(finding.SyncFailed.At(at, "no source has the ref %s", finding.Quote(first[1:])))
 		return nil, false
-	case strings.HasPrefix(name, "/"):
-		name = s.expand(name)
 	default:
-		name = path.Join(s.Path, s.expand(name))
+		if name = s.expand(name); !path.IsAbs(name) {
+			name = path.Join(s.Path, name)
+		}
 	}
 	if !ok {
 		return nil, false
@@ -242,7 +249,7 @@ func (s *source) ownValues() (layers []helm.Layer, ok bool) {
 	}
 	for i, p := range s.Helm.FileParameters {
 		at := at.Child("fileParameters").Item(i).Child("path")
-		if s.folder == "" && !strings.HasPrefix(p.Path, "$") {
+		if s.folder == "" && !s.startsWithRef(p.Path) {
 			layers = append(layers, helm.Layer{IsUnknown: true})
 			s.Skip("the value that it reads from a file of its chart")
 			continue
