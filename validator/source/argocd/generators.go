@@ -28,13 +28,33 @@ type parameters struct {
 	origins []manifest.Value
 }
 
-func kindOf(generator object.Document) string {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(generator)), func(key string) bool { return key == "selector" })
-	return append(keys, "")[0]
+var generatorKinds = []string{
+	"list", "clusters", "git", "scmProvider", "clusterDecisionResource", "pullRequest", "matrix", "merge", "plugin",
 }
 
-func (s *set) generate(generator object.Document, at object.Path, depth int) (all []parameters, err error) {
-	kind := kindOf(generator)
+// kindsOf returns the generators that one entry of a list has, or else the key that stands in place of one.
+func kindsOf(generator object.Document) []string {
+	kinds := slices.DeleteFunc(slices.Clone(generatorKinds), func(kind string) bool { return generator[kind] == nil })
+	if len(kinds) > 0 {
+		return kinds
+	}
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(generator)), func(key string) bool { return key == "selector" })
+	return append(keys, "")[:1]
+}
+
+// generateNested is generate for an entry of a matrix or a merge.
+func (s *set) generateNested(entry any, at object.Path, depth int) ([]parameters, error) {
+	generator := object.Field[object.Document](entry)
+	kinds := kindsOf(generator)
+	if len(kinds) > 1 {
+		return nil, &mistake{at.Child(kinds[1]), "an entry of a matrix or a merge takes only one generator"}
+	}
+	return s.generate(generator, kinds[0], at, depth)
+}
+
+func (s *set) generate(generator object.Document, kind string, at object.Path, depth int) (
+	all []parameters, err error,
+) {
 	spec, inner := object.Field[object.Document](generator, kind), at.Child(kind)
 	switch {
 	case (kind == "matrix" || kind == "merge") && depth > 1:
@@ -175,14 +195,14 @@ func (s *set) fromMatrix(generators []any, at object.Path, depth int) (all []par
 	if len(generators) != 2 {
 		return nil, &mistake{at, "a matrix takes exactly two generators"}
 	}
-	firsts, err := s.generate(object.Field[object.Document](generators[0]), at.Item(0), depth)
+	firsts, err := s.generateNested(generators[0], at.Item(0), depth)
 	for _, first := range firsts {
 		// The second may use the parameters of the first.
 		filled, err := s.fillGenerator(generators[1], first.values, at.Item(1))
 		if err != nil {
 			return nil, err
 		}
-		seconds, err := s.generate(object.Field[object.Document](filled), at.Item(1), depth)
+		seconds, err := s.generateNested(filled, at.Item(1), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -211,7 +231,7 @@ func (s *set) fromMerge(spec object.Document, at object.Path, depth int) (all []
 		return nil, &mistake{at, "a merge takes mergeKeys, and two generators or more"}
 	}
 	for i, generator := range generators {
-		each, err := s.generate(object.Field[object.Document](generator), at.Child("generators").Item(i), depth)
+		each, err := s.generateNested(generator, at.Child("generators").Item(i), depth)
 		if err != nil {
 			return nil, err
 		}

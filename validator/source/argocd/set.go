@@ -25,6 +25,9 @@ type set struct {
 	*gitops.Step
 	setSpec
 	*templates
+	// applications are those made so far, and names holds theirs.
+	applications []render.Object
+	names        map[string]bool
 }
 
 // A mistake is why Argo CD makes no Application of a set.
@@ -45,51 +48,58 @@ func applySet(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	applications, err := (&set{s, spec, newTemplates(spec)}).generateAll()
+	made := &set{Step: s, setSpec: spec, templates: newTemplates(spec), names: map[string]bool{}}
+	err := made.generateAll()
 	if fault, isMistake := errors.AsType[*mistake](err); isMistake {
 		s.Fail(finding.SyncFailed.At(fault.at, "%s", fault.message))
 	} else if err == nil {
-		output := render.Output{Objects: applications, Report: func(*finding.Collector) {}}
+		output := render.Output{Objects: made.applications, Report: func(*finding.Collector) {}}
 		s.Add("", s.Placed(output, gitops.Placement{}))
 	} else if !errors.Is(err, errStopped) {
 		s.Incomplete(err.Error())
 	}
 }
 
-func (s *set) generateAll() (applications []render.Object, _ error) {
-	names := map[string]bool{}
-	for i, generator := range object.Field[[]any](s.Object.Content, "spec", "generators") {
-		at := specPath.Child("generators").Item(i)
-		all, err := s.generate(object.Field[object.Document](generator), at, 0)
-		if err != nil {
-			return nil, err
-		}
-		// A generator's own template has the last word.
-		kind := kindOf(object.Field[object.Document](generator))
-		own := object.Field[object.Document](generator, kind, "template")
-		template := merged(object.Field[object.Document](s.Object.Content, "spec", "template"), withoutEmpty(own))
-		for _, p := range all {
-			doc, err := s.application(template, p.values)
-			if err != nil {
-				return nil, err
+func (s *set) generateAll() error {
+	for i, entry := range object.Field[[]any](s.Object.Content, "spec", "generators") {
+		generator := object.Field[object.Document](entry)
+		for _, kind := range kindsOf(generator) {
+			if err := s.addApplications(generator, kind, specPath.Child("generators").Item(i)); err != nil {
+				return err
 			}
-			name := object.RefOf(doc).Name
-			if names[name] {
-				return nil, &mistake{templatePath.Child("metadata", "name"), "it makes two Applications named " +
-					finding.Quote(name)}
-			}
-			text, _ := json.Marshal(doc) // a document holds only what JSON can
-			lines := s.linesOf(doc, own, at.Child(kind, "template"), p)
-			names[name] = true
-			applications = append(applications, render.Object{
-				JSON: text, Source: func(*object.Object) object.Source { return lines },
-			})
-		}
-		if len(applications) > mostApplications {
-			return nil, errTooMany
 		}
 	}
-	return applications, nil
+	return nil
+}
+
+func (s *set) addApplications(generator object.Document, kind string, at object.Path) error {
+	all, err := s.generate(generator, kind, at, 0)
+	if err != nil {
+		return err
+	}
+	// A generator's own template has the last word.
+	own := object.Field[object.Document](generator, kind, "template")
+	template := merged(object.Field[object.Document](s.Object.Content, "spec", "template"), withoutEmpty(own))
+	for _, p := range all {
+		doc, err := s.application(template, p.values)
+		if err != nil {
+			return err
+		}
+		name := object.RefOf(doc).Name
+		if s.names[name] {
+			return &mistake{templatePath.Child("metadata", "name"), "it makes two Applications named " + finding.Quote(name)}
+		}
+		text, _ := json.Marshal(doc) // a document holds only what JSON can
+		lines := s.linesOf(doc, own, at.Child(kind, "template"), p)
+		s.names[name] = true
+		s.applications = append(s.applications, render.Object{
+			JSON: text, Source: func(*object.Object) object.Source { return lines },
+		})
+	}
+	if len(s.applications) > mostApplications {
+		return errTooMany
+	}
+	return nil
 }
 
 // withoutEmpty drops what a generator's template has only because its schema asks for it.
