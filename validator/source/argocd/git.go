@@ -39,8 +39,10 @@ func (s *set) fromGit(written object.Document, at object.Path) (all []parameters
 	if !wantsFolders {
 		patterns = spec.Files
 	}
-	if !ok || len(patterns) == 0 {
+	if !ok {
 		return nil, errStopped
+	} else if len(patterns) == 0 {
+		return nil, &mistake{at, "a git generator takes directories or files"}
 	}
 	top, _ := doublestar.SplitPattern(patterns[0].Path)
 	in, ok := s.Open(gitops.Remote{URL: spec.RepoURL, Revision: spec.Revision}, top)
