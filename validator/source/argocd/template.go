@@ -74,6 +74,9 @@ func isGeneratorValue(at object.Path) bool {
 	return at.Parent().Last().Key == "values" && slices.Contains([]string{"git", "clusters"}, at[len(at)-3].Key)
 }
 
+// lacksParameter matches the errors of text/template, which have no types, for a key that a map or a scalar lacks.
+var lacksParameter = regexp.MustCompile(`map has no entry for key|can't evaluate field`)
+
 // fillOrKeep leaves a text as it is if it uses a parameter that is not there.
 func (t *templates) fillOrKeep(text string, parameters object.Document, at object.Path) (string, error) {
 	if t.strict == nil {
@@ -81,7 +84,7 @@ func (t *templates) fillOrKeep(text string, parameters object.Document, at objec
 		t.strict.budget = t.budget
 	}
 	filled, err := t.strict.fillText(text, parameters, at)
-	if err != nil && strings.Contains(err.Error(), "map has no entry for key") {
+	if err != nil && lacksParameter.MatchString(err.Error()) {
 		return text, nil
 	}
 	return filled, err
