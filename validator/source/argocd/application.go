@@ -14,6 +14,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/scope"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -173,7 +174,9 @@ func (s *source) exists(path string) bool {
 func (s *source) open(of sourceSpec, path string) (gitops.Folder, bool) {
 	remote := gitops.Remote{URL: of.RepoURL, Revision: of.TargetRevision}
 	if strings.HasPrefix(of.RepoURL, "oci://") {
-		remote.Fetch = func() (string, error) { return s.Fetcher.Artifact(s.Context, of.RepoURL, of.TargetRevision, false) }
+		remote.Fetch = func() (string, error) {
+			return s.Fetcher.Artifact(s.Context, fetch.Artifact{URL: of.RepoURL, Version: of.TargetRevision})
+		}
 	}
 	remote.IsRange = strings.ContainsAny(of.TargetRevision, "*^~<>")
 	return s.Open(remote, path)

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -26,21 +27,31 @@ import (
 
 const maxUnpacked = 512 << 20
 
-// Artifact returns a folder with the files in the first layer of an OCI artifact. version is a tag or a digest or,
-// with isRange, a range of versions.
-func (f *Fetcher) Artifact(ctx context.Context, address, version string, isRange bool) (string, error) {
+// An Artifact is one layer of what an OCI registry holds.
+type Artifact struct {
+	// Version is a tag or a digest or, with IsRange, a range of versions. Empty stands for latest.
+	URL, Version string
+	IsRange      bool
+	// TagFilter is a regular expression for the tags that a range looks at.
+	TagFilter string
+	// MediaType, if set, picks the first layer of that type, and not the first of all.
+	MediaType string
+}
+
+// Artifact returns a folder with the files of one.
+func (f *Fetcher) Artifact(ctx context.Context, a Artifact) (string, error) {
 	into := func(ctx context.Context, folder string) (digest, path string, err error) {
-		repository, err := remote.NewRepository(strings.TrimPrefix(address, registry.OCIScheme+"://"))
+		repository, err := remote.NewRepository(strings.TrimPrefix(a.URL, registry.OCIScheme+"://"))
 		if err != nil {
 			return "", "", err
 		}
 		if repository.Client, err = dockerClient(ctx); err != nil {
 			return "", "", err
 		}
-		layer, err := firstLayer(ctx, repository, cmp.Or(version, "latest"), isRange)
+		layer, err := a.readLayer(ctx, repository)
 		if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(repository.Reference.Registry) {
 			repository.PlainHTTP = true
-			layer, err = firstLayer(ctx, repository, cmp.Or(version, "latest"), isRange)
+			layer, err = a.readLayer(ctx, repository)
 		}
 		if err != nil {
 			return "", "", err
@@ -48,8 +59,8 @@ func (f *Fetcher) Artifact(ctx context.Context, address, version string, isRange
 		return digestOf(layer), ".", unpack(layer, folder)
 	}
 	return f.get(ctx, download{
-		key: "artifact " + address + " " + version, shown: Shown(address) + " " + version, into: into,
-		isPinned: isPinned(version),
+		key: withOptions("artifact "+a.URL+" "+a.Version, a.TagFilter, a.MediaType), shown: Shown(a.URL) + " " + a.Version,
+		isPinned: isPinned(a.Version), into: into,
 	})
 }
 
@@ -62,8 +73,9 @@ func dockerClient(ctx context.Context) (*auth.Client, error) {
 	return &auth.Client{Client: client, Cache: auth.NewCache(), Credential: credentials.Credential(logins)}, err
 }
 
-func firstLayer(ctx context.Context, from *remote.Repository, version string, isRange bool) (_ []byte, err error) {
-	if isRange {
+func (a Artifact) readLayer(ctx context.Context, from *remote.Repository) (_ []byte, err error) {
+	version := cmp.Or(a.Version, "latest")
+	if a.IsRange {
 		var tags []string
 		if err := from.Tags(ctx, "", func(page []string) error {
 			tags = append(tags, page...)
@@ -71,7 +83,7 @@ func firstLayer(ctx context.Context, from *remote.Repository, version string, is
 		}); err != nil {
 			return nil, err
 		}
-		if version, err = (ChartRef{Name: from.Reference.Repository, Version: version}).pick(tags); err != nil {
+		if version, err = newestTag(from.Reference.Repository, version, a.TagFilter, tags); err != nil {
 			return nil, err
 		}
 	}
@@ -83,10 +95,16 @@ func firstLayer(ctx context.Context, from *remote.Repository, version string, is
 	if json.Unmarshal(text, &manifest) != nil || len(manifest.Layers) == 0 {
 		return nil, errors.New("it has no layer")
 	}
-	if manifest.Layers[0].Size > maxDownload {
+	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
+		return a.MediaType == "" || layer.MediaType == a.MediaType
+	})
+	if i < 0 {
+		return nil, fmt.Errorf("it has no layer of the type %s", a.MediaType)
+	}
+	if manifest.Layers[i].Size > maxDownload {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxDownload>>20)
 	}
-	return retried(func() ([]byte, error) { return content.FetchAll(ctx, from, manifest.Layers[0]) })
+	return retried(func() ([]byte, error) { return content.FetchAll(ctx, from, manifest.Layers[i]) })
 }
 
 // unpack writes the regular files of a gzipped tar archive, and none outside the folder.

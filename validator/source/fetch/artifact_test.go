@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/registry"
 
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	. "github.com/fleetvet/fleetvet/validator/testenv/sourcetest" //nolint:revive // Only helpers of tests.
@@ -17,21 +18,52 @@ func TestAnArtifactIsUnpackedByTagRangeOrDigest(t *testing.T) {
 	isolate(t)
 	s, repository, digest := ociRegistry(t, "1.0.0", "1.2.0", "2.0.0")
 	address := repository + "/web"
-	if _, err := offline().Artifact(t.Context(), address, "1.0.0", false); !errors.Is(err, fetch.ErrNotCached) ||
-		s.asked() != nil {
+	at := func(version string) fetch.Artifact {
+		return fetch.Artifact{URL: address, Version: version, IsRange: strings.HasSuffix(version, ".x")}
+	}
+	if _, err := offline().Artifact(t.Context(), at("1.0.0")); !errors.Is(err, fetch.ErrNotCached) || s.asked() != nil {
 		t.Fatalf("without leave: %v", err)
 	}
 	for version, want := range map[string]string{"1.0.0": "1.0.0", "1.x": "1.2.0", digest: "2.0.0"} {
 		for _, f := range []*fetch.Fetcher{online(), offline()} {
-			folder := Must(f.Artifact(t.Context(), address, version, version == "1.x"))(t)
+			folder := Must(f.Artifact(t.Context(), at(version)))(t)
 			if got := Must(loader.Load(filepath.Join(folder, "web")))(t).Metadata.Version; got != want {
 				t.Errorf("%s gave %s, want %s", version, got, want)
 			}
 		}
 	}
-	if _, err := online().Artifact(t.Context(), address, "3.x", true); err == nil ||
+	if _, err := online().Artifact(t.Context(), at("3.x")); err == nil ||
 		!strings.Contains(err.Error(), "the newest is 2.0.0") {
 		t.Errorf("a range with no tag gave %v", err)
+	}
+}
+
+func TestAFilterNarrowsARange(t *testing.T) {
+	isolate(t)
+	_, repository, _ := ociRegistry(t, "1.0.0-rc.1", "1.1.0-dev.1")
+	for _, f := range []*fetch.Fetcher{online(), offline()} {
+		for filter, want := range map[string]string{"": "1.1.0-dev.1", "-rc": "1.0.0-rc.1"} {
+			archive := Must(f.Chart(t.Context(),
+				fetch.ChartRef{Repository: repository, Name: "web", Version: ">=0.0.0-0", TagFilter: filter}))(t)
+			folder := Must(f.Artifact(t.Context(),
+				fetch.Artifact{URL: repository + "/web", Version: ">=0.0.0-0", IsRange: true, TagFilter: filter}))(t)
+			for _, path := range []string{archive, filepath.Join(folder, "web")} {
+				if got := Must(loader.Load(path))(t).Metadata.Version; got != want {
+					t.Errorf("the filter %q gave %s in %s, want %s", filter, got, path, want)
+				}
+			}
+		}
+	}
+}
+
+func TestAMediaTypePicksTheLayer(t *testing.T) {
+	isolate(t)
+	_, repository, _ := ociRegistry(t, "1.0.0")
+	artifact := fetch.Artifact{URL: repository + "/web", Version: "1.0.0", MediaType: registry.ChartLayerMediaType}
+	Must(online().Artifact(t.Context(), artifact))(t)
+	artifact.MediaType = "application/other"
+	if _, err := online().Artifact(t.Context(), artifact); err == nil || !strings.Contains(err.Error(), "no layer") {
+		t.Errorf("a type that no layer has gave %v", err)
 	}
 }
 

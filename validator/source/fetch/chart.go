@@ -23,6 +23,8 @@ type ChartRef struct {
 	Repository, Name, Version string
 	// IsTag says that Version is a registry's tag as it stands, which need not be a version.
 	IsTag bool
+	// TagFilter is a regular expression for the tags of a registry that a range looks at.
+	TagFilter string
 }
 
 // A packed chart has the digest of its manifest, if it is from a registry.
@@ -67,8 +69,8 @@ func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
 		return f.Chart(ctx, ChartRef{Repository: named.URL, Name: chart.Name, Version: chart.Version})
 	}
 	return f.get(ctx, download{
-		key: "chart " + chart.address() + " " + chart.Version, isPinned: isPinned(chart.Version), into: into,
-		shown: strings.TrimSpace(Shown(chart.address()) + " " + chart.Version),
+		key: withOptions("chart "+chart.address()+" "+chart.Version, chart.TagFilter), isPinned: isPinned(chart.Version),
+		into: into, shown: strings.TrimSpace(Shown(chart.address()) + " " + chart.Version),
 	})
 }
 
@@ -82,7 +84,7 @@ func (c ChartRef) within(local standIn, below string) (string, error) {
 			byVersion[version] = path
 		}
 	}
-	if version, err := c.pick(slices.Collect(maps.Keys(byVersion))); err == nil {
+	if version, err := newest(c.Name, c.Version, slices.Collect(maps.Keys(byVersion))); err == nil {
 		return byVersion[version], nil
 	}
 	for _, place := range []string{below, filepath.Join("charts", below), "."} {
@@ -123,26 +125,4 @@ func metadataAt(path string) (metadata struct{ Name, Version string }, isChart b
 	}
 	_ = yaml.Unmarshal(text, &metadata)
 	return metadata, err == nil
-}
-
-// pick returns the newest of the versions that the chart allows.
-func (c ChartRef) pick(versions []string) (string, error) {
-	var parsed semver.Collection
-	for _, text := range versions {
-		if version, err := semver.NewVersion(text); err == nil {
-			parsed = append(parsed, version)
-		}
-	}
-	slices.SortFunc(parsed, func(a, b *semver.Version) int { return b.Compare(a) })
-	sorted := make([]string, len(parsed))
-	for i, version := range parsed {
-		sorted[i] = version.Original()
-	}
-	picked, err := registry.GetTagMatchingVersionOrConstraint(sorted, c.Version)
-	if err != nil && len(sorted) > 0 {
-		return "", fmt.Errorf("no version of %s is %s; the newest is %s", c.Name, c.Version, sorted[0])
-	} else if err != nil {
-		return "", fmt.Errorf("the repository has no chart %s", c.Name)
-	}
-	return picked, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,6 +75,11 @@ type download struct {
 	isOptional bool
 	// into writes it below an empty folder, and returns a digest of the content and its path there.
 	into func(ctx context.Context, folder string) (digest, path string, err error)
+}
+
+// withOptions returns the key of a download that some rare options may make another.
+func withOptions(key string, options ...string) string {
+	return strings.TrimRight(key+"\n"+strings.Join(options, "\n"), "\n")
 }
 
 func (f *Fetcher) get(ctx context.Context, d download) (string, error) {

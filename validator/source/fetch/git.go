@@ -74,7 +74,7 @@ func (r Repository) newestTag(ctx context.Context, folder string) (string, error
 		_, tag, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
 		tags = append(tags, tag)
 	}
-	return ChartRef{Name: Shown(r.URL), Version: r.Ref}.pick(tags)
+	return newest(Shown(r.URL), r.Ref, tags)
 }
 
 func runGit(ctx context.Context, folder string, args []string) (string, error) {

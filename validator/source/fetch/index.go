@@ -41,7 +41,7 @@ func (f *Fetcher) fromRepository(ctx context.Context, chart ChartRef) (packed, e
 			entries[entry.Version], versions = entry, append(versions, entry.Version)
 		}
 	}
-	version, err := chart.pick(versions)
+	version, err := newest(chart.Name, chart.Version, versions)
 	if err != nil {
 		return packed{}, err
 	}

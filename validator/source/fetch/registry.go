@@ -24,7 +24,9 @@ func fromRegistry(ctx context.Context, chart ChartRef) (packed, error) {
 	case chart.IsTag || isPinned(chart.Version) || notOne == nil:
 		return pullReference(ctx, reference+":"+chart.Version, nil)
 	}
-	return pullReference(ctx, reference, chart.pick)
+	return pullReference(ctx, reference, func(tags []string) (string, error) {
+		return newestTag(chart.Name, chart.Version, chart.TagFilter, tags)
+	})
 }
 
 // pullReference pulls a chart with the user's logins of Helm and Docker. pick, if set, chooses among its tags.

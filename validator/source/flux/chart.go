@@ -125,7 +125,7 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 	release.At = s.Object.Source.Locate(specPath.Child("chartRef"))
 	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: folder, Name: name, Version: cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"),
-		IsTag: ref.Digest+ref.SemVer == "",
+		IsTag: ref.Digest+ref.SemVer == "", TagFilter: ref.Filter,
 	}); !ok {
 		return release, false
 	}

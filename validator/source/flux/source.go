@@ -17,6 +17,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
@@ -42,7 +43,11 @@ type sourceSpec struct {
 		Name   string `json:"name"`
 		Commit string `json:"commit"`
 		Digest string `json:"digest"`
+		Filter string `json:"semverFilter"`
 	} `json:"ref"`
+	LayerSelector struct {
+		MediaType string `json:"mediaType"`
+	} `json:"layerSelector"`
 	Include []struct {
 		Repository reference `json:"repository"`
 		FromPath   string    `json:"fromPath"`
@@ -102,7 +107,10 @@ func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, pa
 	case "OCIRepository":
 		version := cmp.Or(remote.Revision, "latest")
 		remote.Fetch = func() (string, error) {
-			return s.Fetcher.Artifact(s.Context, spec.URL, version, version == ref.SemVer)
+			return s.Fetcher.Artifact(s.Context, fetch.Artifact{
+				URL: spec.URL, Version: version, IsRange: version == ref.SemVer, TagFilter: ref.Filter,
+				MediaType: spec.LayerSelector.MediaType,
+			})
 		}
 		if version == "latest" {
 			remote.Revision = ""
