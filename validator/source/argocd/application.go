@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -36,6 +37,7 @@ type sourceSpec struct {
 	Path           string        `json:"path"`
 	Chart          string        `json:"chart"`
 	TargetRevision string        `json:"targetRevision"`
+	TagPrefix      string        `json:"tagPrefix"`
 	Ref            string        `json:"ref"`
 	Directory      directorySpec `json:"directory"`
 	Helm           helmSpec      `json:"helm"`
@@ -171,15 +173,22 @@ func (s *source) exists(path string) bool {
 	return err == nil
 }
 
-func (s *source) open(of sourceSpec, path string) (gitops.Folder, bool) {
-	remote := gitops.Remote{URL: of.RepoURL, Revision: of.TargetRevision}
-	if strings.HasPrefix(of.RepoURL, "oci://") {
-		remote.Fetch = func() (string, error) {
-			return s.Fetcher.Artifact(s.Context, fetch.Artifact{URL: of.RepoURL, Version: of.TargetRevision})
-		}
+// open finds the repository that a source reads a path of. If it reports false, the step has to stop.
+func open(s *gitops.Step, of sourceSpec, path string) (gitops.Folder, bool) {
+	url, revision := of.RepoURL, of.TargetRevision
+	_, notVersion := semver.NewVersion(revision)
+	_, notRange := semver.NewConstraint(revision)
+	isRange := revision != "" && notVersion != nil && notRange == nil
+	if notVersion == nil {
+		revision = of.TagPrefix + revision
 	}
-	remote.IsRange = strings.ContainsAny(of.TargetRevision, "*^~<>")
-	return s.Open(remote, path)
+	return s.Open(gitops.Remote{URL: url, Revision: revision, Fetch: func() (string, error) {
+		if strings.HasPrefix(url, "oci://") {
+			return s.Fetcher.Artifact(s.Context, fetch.Artifact{URL: url, Version: of.TargetRevision, IsRange: isRange})
+		}
+		return s.Fetcher.Repository(s.Context,
+			fetch.Repository{URL: url, Ref: revision, IsRange: isRange, TagPrefix: of.TagPrefix})
+	}}, path)
 }
 
 // find looks for the source's folder, and takes in the settings that are kept there.
@@ -188,7 +197,7 @@ func (s *source) find() (ok bool) {
 		s.Fail(finding.SyncFailed.At(s.at.Child("path"), "Argo CD takes no absolute path").WithHint("drop the first /"))
 		return false
 	}
-	if s.in, ok = s.open(s.sourceSpec, s.Path); !ok {
+	if s.in, ok = open(s.Step, s.sourceSpec, s.Path); !ok {
 		return false
 	}
 	if s.folder, ok = s.Locate(s.in, s.Path, s.at.Child("path")); !ok {

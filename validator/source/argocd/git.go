@@ -45,7 +45,7 @@ func (s *set) fromGit(written object.Document, at object.Path) (all []parameters
 		return nil, &mistake{at, "a git generator takes directories or files"}
 	}
 	top, _ := doublestar.SplitPattern(patterns[0].Path)
-	in, ok := s.Open(gitops.Remote{URL: spec.RepoURL, Revision: spec.Revision}, top)
+	in, ok := open(s.Step, sourceSpec{RepoURL: spec.RepoURL, TargetRevision: spec.Revision}, top)
 	if !ok {
 		return nil, errStopped
 	}

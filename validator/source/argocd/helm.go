@@ -173,7 +173,7 @@ func (s *source) findFiles(name string, at object.Path, mayBeMissing bool) (path
 	switch other, isRef := s.refs[first]; {
 	case isRef:
 		name = s.expand(rest)
-		in, ok = s.open(other, s.firstExisting(name))
+		in, ok = open(s.Step, other, s.firstExisting(name))
 	case s.startsWithRef(name):
 		s.Fail(finding.SyncFailed.At(at, "no source has the ref %s", finding.Quote(first[1:])))
 		return nil, false

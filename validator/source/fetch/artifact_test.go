@@ -84,15 +84,21 @@ func TestARangeStandsForTheNewestTagInIt(t *testing.T) {
 	served := t.TempDir()
 	Write(t, filepath.Join(served, "fleet", "version"), "")
 	t.Chdir(filepath.Join(served, "fleet"))
-	for _, tag := range []string{"v1.2.0", "v1.10.0", "v2.0.0", "nightly"} {
+	for _, tag := range []string{"v1.2.0", "v1.10.0", "v2.0.0", "nightly", "web/v1.1.0"} {
 		Write(t, "version", tag)
 		Commit(t)
 		Git(t, "tag", tag)
 	}
+	Git(t, "branch", "3.x", "nightly")
 	t.Chdir(t.TempDir())
-	remote := fetch.Repository{URL: gitServer(t, served).URL + "/fleet", Ref: ">=1.0.0 <2.0.0", IsRange: true}
-	folder := Must(online().Repository(t.Context(), remote))(t)
-	if got := string(Must(os.ReadFile(filepath.Join(folder, "version")))(t)); got != "v1.10.0" {
-		t.Errorf("got %s, want v1.10.0", got)
+	url := gitServer(t, served).URL + "/fleet"
+	for want, remote := range map[string]fetch.Repository{
+		"v1.10.0": {Ref: ">=1.0.0 <2.0.0"}, "web/v1.1.0": {Ref: "1.x", TagPrefix: "web/"}, "nightly": {Ref: "3.x"},
+	} {
+		remote.URL, remote.IsRange = url, true
+		folder := Must(online().Repository(t.Context(), remote))(t)
+		if got := string(Must(os.ReadFile(filepath.Join(folder, "version")))(t)); got != want {
+			t.Errorf("%s gave %s, want %s", remote.Ref, got, want)
+		}
 	}
 }

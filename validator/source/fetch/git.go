@@ -20,7 +20,9 @@ type Repository struct {
 	// Ref is a branch, a tag or a commit. Empty stands for the default branch.
 	Ref string
 	// IsRange says that Ref stands for the newest tag in a range of versions.
-	IsRange      bool
+	IsRange bool
+	// TagPrefix stands before the version in the tags that a range looks at.
+	TagPrefix    string
 	NoSubmodules bool
 }
 
@@ -38,7 +40,7 @@ var ofACheckout = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|
 
 func (r Repository) checkOut(ctx context.Context, folder string) (digest, path string, err error) {
 	if r.IsRange {
-		if r.Ref, err = r.newestTag(ctx, folder); err != nil {
+		if r.Ref, err = r.resolveRange(ctx, folder); err != nil {
 			return "", "", err
 		}
 	}
@@ -64,17 +66,23 @@ func (r Repository) checkOut(ctx context.Context, folder string) (digest, path s
 	return commit, ".", os.RemoveAll(filepath.Join(folder, ".git"))
 }
 
-func (r Repository) newestTag(ctx context.Context, folder string) (string, error) {
+func (r Repository) resolveRange(ctx context.Context, folder string) (string, error) {
 	listing, err := runGit(ctx, folder, []string{"ls-remote", "--tags", "--refs", "--", r.URL})
 	if err != nil {
 		return "", err
 	}
-	var tags []string
+	var versions []string
 	for line := range strings.Lines(listing) {
 		_, tag, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
-		tags = append(tags, tag)
+		if version, hasPrefix := strings.CutPrefix(tag, r.TagPrefix); hasPrefix {
+			versions = append(versions, version)
+		}
 	}
-	return newest(Shown(r.URL), r.Ref, tags)
+	version, err := newest(Shown(r.URL), r.Ref, versions)
+	if err != nil && !strings.ContainsAny(r.Ref, "*^~<>=, ") {
+		return r.Ref, nil // such as 1.x, which may also be the name of a branch
+	}
+	return r.TagPrefix + version, err
 }
 
 func runGit(ctx context.Context, folder string, args []string) (string, error) {
