@@ -24,7 +24,8 @@ func (*Controller) Review(cluster *gitops.Inventory, steps []*gitops.Step) {
 	for _, s := range steps {
 		for _, n := range needsOf(s) {
 			needs = append(needs, n)
-			if n.at[1].Key == "dependsOn" {
+			// With a readyExpr, the other need not be ready.
+			if n.at[1].Key == "dependsOn" && object.Field[string](s.Value(n.at).Content, "readyExpr") == "" {
 				dependencies[s.Object.Ref.Key()] = append(dependencies[s.Object.Ref.Key()], n)
 			}
 		}
