@@ -27,16 +27,19 @@ type source struct {
 	gitops.Folder
 	// excluded is nil if all files are served.
 	excluded gitignore.Matcher
+	// sparse, if set, holds the beginnings of the names of the only files that are checked out.
+	sparse []string
 	// key tells it from a source with the same root that serves other files.
 	key string
 }
 
 type sourceSpec struct {
-	URL        string `json:"url"`
-	Endpoint   string `json:"endpoint"`
-	BucketName string `json:"bucketName"`
-	Ignore     string `json:"ignore"`
-	Ref        struct {
+	URL            string   `json:"url"`
+	Endpoint       string   `json:"endpoint"`
+	BucketName     string   `json:"bucketName"`
+	Ignore         string   `json:"ignore"`
+	SparseCheckout []string `json:"sparseCheckout"`
+	Ref            struct {
 		Branch string `json:"branch"`
 		Tag    string `json:"tag"`
 		SemVer string `json:"semver"`
@@ -127,8 +130,14 @@ func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, pa
 	if !ok {
 		return source{}, false
 	}
-	files := c.ignoreFiles.Get(folder.Root, func() []ignoreFile { return readIgnoreFiles(folder) })
-	return source{folder, exclusions(files, spec.Ignore), fmt.Sprintf("%q %q %q", folder.Root, files, spec.Ignore)}, true
+	from := source{Folder: folder, sparse: spec.SparseCheckout}
+	files := slices.Clone(c.ignoreFiles.Get(folder.Root, func() []ignoreFile { return readIgnoreFiles(folder) }))
+	files = slices.DeleteFunc(files, func(file ignoreFile) bool {
+		return !from.checksOut(append(slices.Clip(file.domain), sourceignore.IgnoreFile))
+	})
+	from.excluded = exclusions(files, spec.Ignore)
+	from.key = fmt.Sprintf("%q %q %q %q", folder.Root, files, spec.Ignore, from.sparse)
+	return from, true
 }
 
 // An ignoreFile is a .sourceignore, and the folders that lead to it.
@@ -174,17 +183,30 @@ func stepsTo(in gitops.Folder, path string) []string {
 
 // ignores is true only of files, since a later pattern can bring back what is in an excluded folder.
 func (from source) ignores(path string, isFolder bool) bool {
-	return from.excluded != nil && !isFolder && from.excluded.Match(stepsTo(from.Folder, path), false)
+	if from.excluded == nil || isFolder {
+		return false
+	}
+	steps := stepsTo(from.Folder, path)
+	return from.excluded.Match(steps, false) || !from.checksOut(steps)
+}
+
+func (from source) checksOut(file []string) bool {
+	return len(from.sparse) == 0 || slices.ContainsFunc(from.sparse, func(start string) bool {
+		return strings.HasPrefix(strings.Join(file, "/"), strings.TrimPrefix(start, "./"))
+	})
 }
 
 func (from source) refuses(path string) string {
 	if !from.Holds(path) {
 		return gitops.Outside
 	}
-	if info, err := from.Files.Stat(path); err == nil && from.ignores(path, info.IsDir()) {
-		return "is left out of what Flux gets, by .sourceignore, the source's ignore or Flux's own defaults"
+	switch info, err := from.Files.Stat(path); {
+	case err != nil || !from.ignores(path, info.IsDir()):
+		return ""
+	case !from.checksOut(stepsTo(from.Folder, path)):
+		return "is left out of what Flux gets, by the source's sparseCheckout"
 	}
-	return ""
+	return "is left out of what Flux gets, by .sourceignore, the source's ignore or Flux's own defaults"
 }
 
 // locate takes a path as Flux does, for which nothing is above the top.
