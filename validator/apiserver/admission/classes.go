@@ -57,7 +57,13 @@ func (s *subject) checkOnlyDefault(class *scheduling.PriorityClass) {
 	}
 	classes, gaps := s.list(s.ctx, priorityKind, "")
 	s.note(gaps)
-	i := slices.IndexFunc(classes, func(other *object.Object) bool { return other.Content["globalDefault"] == true })
+	isDefault := func(obj *object.Object) bool { return obj != nil && obj.Content["globalDefault"] == true }
+	i := slices.IndexFunc(classes, func(other *object.Object) bool {
+		return isDefault(other) && isDefault(s.before(s.ctx, other.Ref))
+	})
+	if i < 0 {
+		i = slices.IndexFunc(classes, isDefault)
+	}
 	if i >= 0 && classes[i].Ref.Name != class.Name {
 		s.refuse(denial{
 			path: object.NewPath("globalDefault"), hint: "keep globalDefault in only one of them",

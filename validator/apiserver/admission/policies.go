@@ -11,7 +11,6 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/placeholder"
-	"github.com/fleetvet/fleetvet/validator/scope"
 )
 
 // policies are those of a view that have a binding, and its mutating webhooks.
@@ -73,12 +72,8 @@ func (c *check) newPolicy(obj *object.Object, match *registration.MatchResources
 	failure *registration.FailurePolicyType, compile func() *program,
 ) *admissionPolicy {
 	chain, written := c.chain, obj
-	for _, earlier := range []scope.Lister{c.held, c.in.Base} {
-		if earlier != nil && written != nil {
-			if same, _ := earlier.Get(c.ctx, obj.Ref); same != nil {
-				written = nil
-			}
-		}
+	if c.before(c.ctx, obj.Ref) != nil {
+		written = nil
 	}
 	return &admissionPolicy{
 		written: written,

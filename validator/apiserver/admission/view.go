@@ -184,6 +184,18 @@ func (v *view) get(ctx context.Context, ref object.Ref) lookup {
 	})
 }
 
+// before returns an object as the cluster or the base has it, or nil.
+func (v *view) before(ctx context.Context, ref object.Ref) *object.Object {
+	for _, earlier := range []scope.Lister{v.held, v.in.Base} {
+		if earlier != nil {
+			if obj, _ := earlier.Get(ctx, ref); obj != nil {
+				return obj
+			}
+		}
+	}
+	return nil
+}
+
 // writtenAs returns the input's object, or nil. One of a kind without namespaces may name any.
 func (v *view) writtenAs(ctx context.Context, ref object.Ref) *object.Object {
 	return v.written.Get(ref.GroupKind(), func() map[string]*object.Object {
