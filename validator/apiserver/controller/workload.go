@@ -2,6 +2,7 @@ package controller
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -45,6 +46,8 @@ func Idle(doc object.Document) string {
 		return "once it is scaled up"
 	case spec["suspend"] == true, job["suspend"] == true, spec["paused"] == true:
 		return "once it is resumed"
+	case job["managedBy"] != nil && job["managedBy"] != batchv1.JobControllerName:
+		return "if the controller in managedBy makes them here"
 	}
 	return ""
 }
