@@ -153,16 +153,20 @@ func (p parent) jobPod() []*Child {
 	const index = batchv1.JobCompletionIndexAnnotation
 	pod.set(p.Name+"-0-", namePath, "metadata", "generateName")
 	pod.set(p.Name+"-0", namePath, "spec", "hostname")
-	if pod.set("0", nil, "metadata", "annotations", index); p.release >= firstWithIndexLabels {
-		pod.set("0", nil, "metadata", "labels", index)
+	holder := "annotations"
+	if pod.set("0", nil, "metadata", holder, index); p.release >= firstWithIndexLabels {
+		holder = "labels"
+		pod.set("0", nil, "metadata", holder, index)
 	}
 	variable := object.Document{"name": "JOB_COMPLETION_INDEX", "valueFrom": object.Document{
-		"fieldRef": object.Document{"fieldPath": "metadata.annotations['" + index + "']"},
+		"fieldRef": object.Document{"fieldPath": "metadata." + holder + "['" + index + "']"},
 	}}
 	for _, list := range []string{"initContainers", "containers"} {
 		for i, container := range object.Field[[]any](pod.Doc, "spec", list) {
-			env := append(slices.Clip(object.Field[[]any](container, "env")), variable)
-			pod.Doc = object.NewPath("spec", list).Item(i).Child("env").Set(pod.Doc, env)
+			env := slices.Clip(object.Field[[]any](container, "env"))
+			if !slices.ContainsFunc(env, func(own any) bool { return object.Field[string](own, "name") == variable["name"] }) {
+				pod.Doc = object.NewPath("spec", list).Item(i).Child("env").Set(pod.Doc, append(env, variable))
+			}
 		}
 	}
 	return []*Child{pod}
