@@ -27,3 +27,11 @@ metadata: {name: runs-later, namespace: shop}
 spec:
   resourceSelectors: [{apiVersion: v1, kind: ConfigMap, name: broken}]
   overrideRules: [{overriders: {plaintext: [{path: /data/mode, operator: replace, value: slow}]}}]
+---
+# The template has no binding yet, so no member is known to hold the older data.
+apiVersion: policy.karmada.io/v1alpha1
+kind: OverridePolicy
+metadata: {name: before-delivery, namespace: shop}
+spec:
+  resourceSelectors: [{apiVersion: v1, kind: ConfigMap, name: frozen}]
+  overrideRules: [{overriders: {plaintext: [{path: /data/mode, operator: replace, value: slow}]}}]

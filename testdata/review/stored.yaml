@@ -29,3 +29,5 @@ spec:
 {apiVersion: v1, kind: ConfigMap, metadata: {name: sound, namespace: shop}, data: {mode: fast}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: broken, namespace: shop}, data: {mode: fast}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen, namespace: shop}, immutable: true, data: {mode: fast}}

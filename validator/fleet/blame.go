@@ -110,12 +110,14 @@ func (d *dispatch) isDefault(path object.Path) bool {
 		_, isWritten := path.Get(d.template.Written)
 		return !isWritten
 	}
-	without := path.Delete(d.template.Stored)
-	response := d.validator.ValidateOn(d.ctx, d.Target.Schemas, validator.Request{Object: object.New(without)})
-	again, err := d.validator.StoredForm(without, response)
-	stored, _ := path.Get(d.template.Stored)
-	restored, _ := path.Get(again)
-	return err == nil && reflect.DeepEqual(stored, restored)
+	return d.defaults.Get(path.String(), func() bool {
+		without := path.Delete(d.template.Stored)
+		response := d.validator.ValidateOn(d.ctx, d.Target.Schemas, validator.Request{Object: object.New(without)})
+		again, err := d.validator.StoredForm(without, response)
+		stored, _ := path.Get(d.template.Stored)
+		restored, _ := path.Get(again)
+		return err == nil && reflect.DeepEqual(stored, restored)
+	})
 }
 
 // rootSchema returns nil if the set has no usable schema for the kind.

@@ -167,10 +167,16 @@ func (c *PolicyChange) Place(packed *PackedTemplate) (before, after ResourceTemp
 	t, err := packed.Unpack()
 	binding := c.Lister.Binding(packed.Ref)
 	before = c.Before.AsBound(t, binding)
-	if after = before; c.mayMove(packed) {
-		after = c.After.Rescheduled(t, binding, c.Followers)
+	switch {
+	case c.mayMove(packed):
+		after = c.After.Rescheduled(t, binding, c.Followers).Replacing(c.Before, t, binding)
+	case c.IsAboutAll:
+		after = before.Replacing(c.Before, t, binding)
+	default:
+		after = before
+		after.Was = &Predecessor{Plane: c.Before, ResourceTemplate: before, isPending: before.Binding == nil}
 	}
-	if after = after.Replacing(c.Before, t, binding); c.Holdings != nil {
+	if c.Holdings != nil {
 		before.Holdings, after.Holdings = c.earlier.Get(c.holdingsBefore), c.Holdings
 	}
 	after.CreateMissingParents = c.CreateMissingParents

@@ -12,10 +12,11 @@ import (
 func TestChangeTellsNewErrorsFromOld(t *testing.T) {
 	plane, lister := fleettest.ControlPlane(t, "../../testdata/review/stored.yaml")
 	want := map[string][]string{
-		"harmless":       nil,
-		"by-added-label": {"broken: hidden", "sound: new wrong-type"},
-		"old":            {"broken: old wrong-type"},
-		"runs-later":     {"broken: hidden"},
+		"harmless":        nil,
+		"before-delivery": nil,
+		"by-added-label":  {"broken: hidden", "sound: new wrong-type"},
+		"old":             {"broken: old wrong-type"},
+		"runs-later":      {"broken: hidden"},
 	}
 	for _, policy := range fleettest.Objects(t, "../../testdata/review/changes.yaml") {
 		change := fleet.PolicyChange{Before: plane, After: plane.With(policy), Lister: lister, Tally: &fleet.Tally{}}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -69,6 +68,8 @@ type dispatch struct {
 	// held has an item of past as the members of a view hold it, by the two indexes.
 	held     memo.Map[[2]int, *object.Object]
 	ownNeeds memo.Lazy[[]references.Need]
+	// defaults holds the answers of isDefault, by path.
+	defaults memo.Map[string, bool]
 	// variants holds the documents that have been validated, by a hash of what the overrides wrote.
 	variants map[uint64][]*variant
 	// hasMany is false for a lone delivery, which has no other to share with.
@@ -77,12 +78,6 @@ type dispatch struct {
 	replayed map[*karmada.Revision]*variant
 	// writes is of the delivery that was last blamed.
 	writes *writes
-}
-
-// A variant is one document, with what is said of it in some settings.
-type variant struct {
-	doc      object.Document
-	findings map[setting][]finding.Finding
 }
 
 func (d *dispatch) add(notes ...karmada.Note) { d.addTemplateNotes(&d.report, d.template, notes...) }
@@ -132,11 +127,7 @@ func (d *dispatch) bare(members karmada.MemberSet) (cohorts []cohort) {
 func (d *dispatch) checkContent(final *variant, last *karmada.Revision, cohorts []cohort,
 	isWanted func(finding.Finding) bool,
 ) (isRefused bool) {
-	settings := make([]setting, len(cohorts))
-	for i, c := range cohorts {
-		settings[i] = c.setting
-	}
-	d.validate(final, settings...)
+	d.validate(final, settingsOf(cohorts)...)
 	redactor := finding.NewRedactor(final.doc)
 	for _, c := range cohorts {
 		for _, found := range final.findings[c.setting] {
@@ -192,7 +183,7 @@ func (d *dispatch) addOverrideFailure(failure karmada.Note, last *karmada.Revisi
 
 // bringsError reports whether any of the members has an error for a document that it has not for the revision.
 func (d *dispatch) bringsError(doc object.Document, last *karmada.Revision, members karmada.MemberSet) bool {
-	tried := &variant{doc, map[setting][]finding.Finding{}}
+	tried := newVariant(doc)
 	for _, c := range d.bare(members) {
 		d.validate(tried, c.setting)
 		if slices.ContainsFunc(tried.findings[c.setting], func(found finding.Finding) bool {
@@ -203,22 +194,3 @@ func (d *dispatch) bringsError(doc object.Document, last *karmada.Revision, memb
 	}
 	return false
 }
-
-// variantOf returns the one variant of all revisions that send this document.
-func (d *dispatch) variantOf(sent object.Document, last *karmada.Revision) *variant {
-	var hash uint64
-	for revision := last; revision.Step != nil && d.hasMany; revision = revision.Previous {
-		wrote, _ := revision.Wrote.Get(sent)
-		hash += digest(object.PathStep{}, wrote)
-	}
-	for _, earlier := range d.variants[hash] {
-		if reflect.DeepEqual(earlier.doc, sent) {
-			return earlier
-		}
-	}
-	fresh := &variant{sent, map[setting][]finding.Finding{}}
-	d.variants[hash] = append(d.variants[hash], fresh)
-	return fresh
-}
-
-func digest(_ object.PathStep, value any) uint64 { return object.Digest(value, digest) }

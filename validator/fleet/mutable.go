@@ -22,7 +22,7 @@ var (
 
 // differsOnlyInMutableFields takes two deliveries of one template.
 func differsOnlyInMutableFields(was, now object.Document) bool {
-	if ref := object.RefOf(now); ref.APIVersion == "apps/v1" && object.PodSpecPath(ref.Kind) != nil {
+	if isAppsWorkload(object.RefOf(now)) {
 		return inWorkload.covers(was, now)
 	}
 	return inAnyKind.covers(was, now)
@@ -44,17 +44,11 @@ func (m mutable) covers(was, now object.Document) bool {
 // isAsCreated reports whether bare servers of the members' releases have no error for a document that an update might
 // let pass.
 func (d *dispatch) isAsCreated(members karmada.MemberSet, sent *variant) bool {
-	var settings []setting
-	for _, c := range d.bare(members) {
-		settings = append(settings, c.setting)
-	}
+	settings := settingsOf(d.bare(members))
 	d.validate(sent, settings...)
-	for _, in := range settings {
-		if slices.ContainsFunc(sent.findings[in], func(found finding.Finding) bool {
+	return !slices.ContainsFunc(settings, func(in setting) bool {
+		return slices.ContainsFunc(sent.findings[in], func(found finding.Finding) bool {
 			return found.IsError() && found.Rule != finding.WrongType
-		}) {
-			return false
-		}
-	}
-	return true
+		})
+	})
 }

@@ -16,25 +16,38 @@ func (d *dispatch) checkNeeds(delivery karmada.Delivery, members karmada.MemberS
 	if d.holdings.Locate == nil {
 		return
 	}
-	needs := slices.Clip(d.ownNeeds.Get(func() []references.Need { return d.needsOf(d.template.Stored) }))
-	if delivery.Last.IsPatched() {
-		needs = d.needsOf(delivery.Content)
-	}
+	needs := slices.Clip(d.needsIn(delivery))
 	if name := object.Field[string](delivery.Content, "metadata", "namespace"); name != "" && name != "default" {
 		namespace := object.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}
 		needs = append(needs, references.Need{Ref: namespace, Path: namespacePath})
 	}
 	for _, need := range needs {
-		// In a review, what the template itself names may be next in its folder.
-		if d.IsBeingApplied && need.Kind != "Namespace" && d.broughtBy(delivery.Last, need).Step == nil {
-			continue
-		}
 		if at := d.holdings.locate(d.ctx, need.Ref); at.isKnown || len(d.running) > 0 {
 			if without := members.Minus(at.members); without != karmada.NoMembers {
 				d.addMissing(need, d.broughtBy(delivery.Last, need), without, at.isKnown)
 			}
 		}
 	}
+}
+
+// needsIn leaves out, in a review, what the template itself names: that may be next in its folder.
+func (d *dispatch) needsIn(delivery karmada.Delivery) []references.Need {
+	own := func() []references.Need { return d.needsOf(d.template.Stored) }
+	switch isPatched := delivery.Last.IsPatched(); {
+	case isPatched && d.IsBeingApplied:
+		return slices.DeleteFunc(d.needsOf(delivery.Content), func(need references.Need) bool {
+			return hasNeed(d.ownNeeds.Get(own), need)
+		})
+	case isPatched:
+		return d.needsOf(delivery.Content)
+	case d.IsBeingApplied:
+		return nil
+	}
+	return d.ownNeeds.Get(own)
+}
+
+func hasNeed(needs []references.Need, need references.Need) bool {
+	return slices.ContainsFunc(needs, func(other references.Need) bool { return other.Ref == need.Ref })
 }
 
 func (d *dispatch) needsOf(doc object.Document) []references.Need {
@@ -47,7 +60,7 @@ func (d *dispatch) broughtBy(last *karmada.Revision, need references.Need) *karm
 		if need.Kind == "Namespace" {
 			return object.Field[string](doc, "metadata", "namespace") == need.Name
 		}
-		return slices.ContainsFunc(d.needsOf(doc), func(other references.Need) bool { return other.Ref == need.Ref })
+		return hasNeed(d.needsOf(doc), need)
 	}
 	for last.Previous != nil && isNeededBy(last.Previous.Content) {
 		last = last.Previous

@@ -18,7 +18,7 @@ type Difference struct {
 // plan warns of what the change deletes or moves under an index and, if they are wanted, lists the differences.
 func (d *dispatch) plan(deliveries []karmada.Delivery) {
 	var lost karmada.MemberSet
-	if was := d.template.Was; was != nil {
+	if was := d.template.Was; was != nil && reachedBy(d.past).Minus(reachedBy(deliveries)) != karmada.NoMembers {
 		var notes []karmada.Note
 		lost, notes = d.Deletion(d.template.Template, was.Plane.Fleet, was.withLacking(was.Plane))
 		d.addToInput(notes...)
@@ -52,6 +52,13 @@ func (d *dispatch) plan(deliveries []karmada.Delivery) {
 			d.report.incomplete(d.ref.String(), "an override fails on it for some members: fleetvet check says why")
 		}
 	}
+}
+
+func reachedBy(deliveries []karmada.Delivery) (members karmada.MemberSet) {
+	for _, delivery := range deliveries {
+		members = members.Or(delivery.Members)
+	}
+	return members
 }
 
 // addToInput puts a note at the template's line if that is in a file, and the policy is not.

@@ -51,13 +51,13 @@ func (t ResourceTemplate) Replacing(before *ControlPlane, old ResourceTemplate, 
 	if old.Binding = binding; binding == nil {
 		old.Binding = object.Document{}
 	}
-	t.Was = &Predecessor{before, old}
+	t.Was = &Predecessor{Plane: before, ResourceTemplate: old}
 	return t
 }
 
 // Succeeding returns the template as the successor of one that only files tell of.
 func (t ResourceTemplate) Succeeding(before *ControlPlane, old ResourceTemplate) ResourceTemplate {
-	t.Template, t.Was = before.Succeeding(old.withLacking(before), t.Template), &Predecessor{before, old}
+	t.Template, t.Was = before.Succeeding(old.withLacking(before), t.Template), &Predecessor{Plane: before, ResourceTemplate: old}
 	return t
 }
 

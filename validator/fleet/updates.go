@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ import (
 type Predecessor struct {
 	Plane *ControlPlane
 	ResourceTemplate
+	// isPending says that the scheduler has yet to see it. Members are asked for it only where that can matter.
+	isPending bool
 }
 
 // A setting is all that decides what a member says of a document.
@@ -34,6 +37,14 @@ type setting struct {
 type cohort struct {
 	setting
 	members karmada.MemberSet
+}
+
+func settingsOf(cohorts []cohort) []setting {
+	settings := make([]setting, len(cohorts))
+	for i, c := range cohorts {
+		settings[i] = c.setting
+	}
+	return settings
 }
 
 // recall works out what the members have got so far. Their sets are in terms of this control plane.
@@ -61,43 +72,38 @@ func isSameDelivery(was, now karmada.Delivery) bool {
 // stay together. A member itself is asked only where that older delivery is not known, or would make for an error.
 func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet, final *variant) (all []cohort) {
 	var unsure []cohort
-	compared, isSame, isPlain := -1, false, false // the views mostly have the same older delivery
-	for _, c := range d.classes {
-		if c.isEmpty { // a bare server, which spares most fleets the cost of admission
-			c.rules = nil
+	for past, was := range d.past {
+		both := members.And(was.Members).Minus(d.failing)
+		if both == karmada.NoMembers || was.Failure != nil {
+			continue
 		}
-		for i, v := range d.support.views {
-			rest := members.And(v.serving).And(c.members)
-			for j := 0; j < len(d.past) && rest != karmada.NoMembers; j++ {
-				was := d.past[j]
-				known := cohort{setting{view: i, rules: c.rules}, rest.And(was.Members).Minus(d.failing)}
-				if known.members == karmada.NoMembers || was.Failure != nil {
-					continue
-				}
-				rest = rest.Minus(known.members)
-				if j != compared {
-					compared, isSame = j, isSameDelivery(was, delivery)
-					isPlain = !isSame && differsOnlyInMutableFields(was.Content, delivery.Content)
-				}
-				if known.isSame = isSame; isPlain && c.rules == nil && d.isAsCreated(members, final) {
-					all = append(all, known)
-					continue
-				}
-				if !known.isSame {
-					known.old = d.asHeld(j, i)
-				}
-				if len(d.running) > 0 && !known.isSame && d.needsConfirming(final, known.setting) {
-					unsure = append(unsure, known)
-				} else {
-					all = append(all, known)
-				}
-			}
-			if rest != karmada.NoMembers {
-				unsure = append(unsure, cohort{setting{view: i, rules: c.rules}, rest})
+		members = members.Minus(both)
+		isSame := isSameDelivery(was, delivery)
+		isPlain := !isSame && differsOnlyInMutableFields(was.Content, delivery.Content)
+		for _, c := range d.byRules(both) {
+			if c.isSame = isSame; isSame || isPlain && c.rules == nil && d.isAsCreated(both, final) {
+				all = append(all, c)
+			} else if c.old = d.asHeld(past, c.view); len(d.running) > 0 && d.needsConfirming(final, c.setting) {
+				unsure = append(unsure, c)
+			} else {
+				all = append(all, c)
 			}
 		}
 	}
-	return append(all, d.asked(unsure, delivery)...)
+	return append(all, d.asked(append(unsure, d.byRules(members)...), delivery)...)
+}
+
+// byRules divides members by their schemas and their rules of admission.
+func (d *dispatch) byRules(members karmada.MemberSet) (cohorts []cohort) {
+	for _, class := range d.classes {
+		for _, c := range d.bare(members.And(class.members)) {
+			if !class.isEmpty { // a bare server spares most fleets the cost of admission
+				c.rules = class.rules
+			}
+			cohorts = append(cohorts, c)
+		}
+	}
+	return cohorts
 }
 
 // needsConfirming holds for a claim too, which the member gives a class, a volume and a phase.
@@ -148,7 +154,7 @@ func (d *dispatch) asked(unsure []cohort, delivery karmada.Delivery) (all []coho
 	return slices.DeleteFunc(all, func(c cohort) bool { return c.members == karmada.NoMembers })
 }
 
-// asHeld returns an older delivery as the members of a view hold it, or nil if they would have refused it.
+// asHeld returns an older delivery as the members of a view hold it, or nil if they may well not have it.
 func (d *dispatch) asHeld(past, view int) *object.Object {
 	return d.held.Get([2]int{past, view}, func() *object.Object {
 		sent, target := d.past[past].Content, d.support.views[view].Target
@@ -157,7 +163,7 @@ func (d *dispatch) asHeld(past, view int) *object.Object {
 			set = target.Today
 		}
 		obj := &object.Object{Ref: object.RefOf(sent), Content: sent, Source: d.template.Was.Object.Source}
-		if obj.Ref.Key() != d.ref.Key() {
+		if obj.Ref.Key() != d.ref.Key() || d.template.Was.isPending {
 			return nil
 		}
 		response := d.validator.ValidateOn(d.ctx, set,
@@ -197,6 +203,13 @@ func withManagedKeys(held, sent object.Document) object.Document {
 func (d *dispatch) validate(of *variant, settings ...setting) {
 	for i, first := range settings {
 		if _, isKnown := of.findings[first]; isKnown {
+			continue
+		}
+		if of.common != nil && first.rules == nil && first.old == nil {
+			d.validate(of.common, slices.DeleteFunc(slices.Clone(settings), func(in setting) bool {
+				return in.rules != nil || in.old != nil
+			})...)
+			maps.Copy(of.findings, of.common.findings)
 			continue
 		}
 		var members scope.Scope

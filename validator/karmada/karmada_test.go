@@ -184,7 +184,7 @@ func FuzzOverridePath(f *testing.F) {
 			patch.Value = strings.ToValidUTF8(valueText, "?")
 		}
 		want, wantErr := patch.applyToValue(template)
-		got, err := patch.applyAlong(follow(template, patch.Tokens()), template)
+		got, err := patch.applyAlong(follow(template, patch.Tokens()), template, &entries{})
 		if fails := wantErr != nil || fields(want) == nil; fails != (err != nil) || !fails && !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v:\ngot  %v, %v\nwant %v, %v", patch, got, err, want, wantErr)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-openapi/jsonpointer"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 )
 
@@ -110,9 +111,17 @@ func (p Patch) applyToValue(value any) (patched any, err error) {
 	return patched, json.Unmarshal(text, &patched)
 }
 
+// entries hold what one patch makes of a map with at most the entry that it is about, which is the same for all objects.
+type entries = memo.Map[entryState, any]
+
+type entryState struct {
+	path   string
+	exists bool
+}
+
 // applyAlong runs the patch on doc. It gives json-patch only the part where the trail ends, which is
 // many times faster than the whole, and leaves the result sharing all else with doc.
-func (p Patch) applyAlong(t trail, doc object.Document) (object.Document, error) {
+func (p Patch) applyAlong(t trail, doc object.Document, known *entries) (object.Document, error) {
 	if len(t.rest) == 0 || t.rest[0] == "" {
 		patched, err := p.applyToValue(doc)
 		if err == nil && fields(patched) == nil {
@@ -126,11 +135,14 @@ func (p Patch) applyAlong(t trail, doc object.Document) (object.Document, error)
 		patched, err := p.applyToValue(node)
 		return t.path.Set(doc, patched), err
 	case object.Document:
-		key, part := t.rest[0], object.Document{}
-		if _, exists := node[key]; exists {
-			part[key] = nil // the old value is either overwritten, or is the null that ended the trail
-		}
-		patched, err := p.applyToValue(part)
+		key := t.rest[0]
+		_, exists := node[key]
+		patched, err := known.Try(entryState{p.Path, exists}, func() (any, error) {
+			if exists { // the old value is either overwritten, or is the null that ended the trail
+				return p.applyToValue(object.Document{key: nil})
+			}
+			return p.applyToValue(object.Document{})
+		})
 		if value, exists := fields(patched)[key]; exists {
 			return t.path.Child(key).Set(doc, value), err
 		}

@@ -17,11 +17,11 @@ func (p Patch) apply(step *OverrideStep, before *Revision, r *run) effect {
 		doc = withParents(doc, p.Tokens())
 	}
 	t := follow(doc, p.Tokens())
-	after, err := r.patch(p, t, doc)
+	after, err := r.patch(step, t, doc)
 	if err != nil {
 		failure := step.Note(step.pathAt, p.diagnose(t, r.stored, nil))
 		if p.shouldAdd(t, true) {
-			added, _ := Patch{Add, p.Path, p.Value}.applyAlong(t, doc)
+			added, _ := Patch{Add, p.Path, p.Value}.applyAlong(t, doc, &entries{})
 			failure.IfHinted = (&Revision{Content: added}).Sent()
 		}
 		return effect{failure: failure}
@@ -55,10 +55,10 @@ func (p Patch) apply(step *OverrideStep, before *Revision, r *run) effect {
 
 // patch is applyAlong, but that an append takes no longer on a long list. Revisions share the list's array:
 // each sees only its own length of it, and only the longest may grow in place.
-func (r *run) patch(p Patch, t trail, doc object.Document) (object.Document, error) {
-	list := items(t.node)
+func (r *run) patch(step *OverrideStep, t trail, doc object.Document) (object.Document, error) {
+	p, list := *step.Patch, items(t.node)
 	if len(list) == 0 || p.Operator != Add || !slices.Equal(t.rest, []string{"-"}) {
-		return p.applyAlong(t, doc)
+		return p.applyAlong(t, doc, &step.entries)
 	}
 	added, err := Patch{Add, "/-", p.Value}.applyToValue([]any{})
 	if longest := r.longest[&list[0]]; len(longest) == len(list) {

@@ -26,6 +26,7 @@ type OverrideStep struct {
 	pathAt    object.Path
 	target    *boundAffinity
 	overrider overrider
+	entries   entries
 }
 
 // An overrider works out what one step does to before.Content, without modifying it.

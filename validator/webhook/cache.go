@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/lru"
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/cluster"
@@ -48,6 +49,8 @@ type controlPlaneCache struct {
 	kindsMoved  atomic.Bool
 	membersRead atomic.Bool
 	templates   templateInformers
+	// placements holds those that were decoded last, since many templates have the same.
+	placements *lru.Cache
 	// confirmed holds, by name, the time at which a member was last read to confirm a denial.
 	confirmed sync.Map
 	// connections holds, by name, each member that has answered through the cluster proxy.
@@ -67,7 +70,9 @@ type schemaVersions struct {
 
 func newCache(options Options, metrics *metrics) *controlPlaneCache {
 	cache := &fleet.SchemaCache{Releases: scope.Releases{Store: options.Store, Karmada: options.Karmada}}
-	return &controlPlaneCache{controlPlane: options.ControlPlane, schemas: cache, metrics: metrics, log: options.Log}
+	return &controlPlaneCache{
+		controlPlane: options.ControlPlane, schemas: cache, metrics: metrics, log: options.Log, placements: lru.New(64),
+	}
 }
 
 // until polls a condition, and reports whether it came true before ctx ended.
@@ -99,6 +104,7 @@ func (c *controlPlaneCache) run(ctx context.Context) {
 	var members sync.WaitGroup
 	defer members.Wait()
 	members.Go(func() { c.followMembers(ctx) })
+	members.Go(func() { c.followRules(ctx) })
 	c.followTemplates()
 	deadline := time.Now().Add(memberTimeout)
 	if !until(ctx, quickTick, func() bool {

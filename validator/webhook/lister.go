@@ -142,11 +142,19 @@ func (l cacheLister) Templates(ctx context.Context, like object.Ref) ([]*fleet.P
 func (l cacheLister) Binding(template object.Ref) object.Document {
 	for _, f := range l.bindings {
 		if found := f.ByIndex(byTemplate, templateKey(template)); len(found) > 0 {
-			placement, _ := cluster.Decode([]byte(found[0].placement.Value())) // it was encoded here
-			return placement
+			return l.decoded(found[0].placement)
 		}
 	}
 	return nil
+}
+
+func (c *controlPlaneCache) decoded(text unique.Handle[string]) object.Document {
+	placement, isKnown := c.placements.Get(text)
+	if !isKnown {
+		placement, _ = cluster.Decode([]byte(text.Value())) // it was encoded here
+		c.placements.Add(text, placement)
+	}
+	return object.Field[object.Document](placement)
 }
 
 // Bound implements [fleet.TemplateLister].

@@ -31,9 +31,9 @@ const (
 
 // An attempt is the last read of a member's schemas.
 type attempt struct {
-	cluster     *object.Object
-	at, rulesAt time.Time
-	err         error
+	cluster *object.Object
+	at      time.Time
+	err     error
 }
 
 // outdated reports whether the member may serve something else by now. Its status tells of an upgrade or a new CRD.
@@ -62,20 +62,14 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 		for _, cluster := range clusters {
 			last := attempts[cluster.Ref.Name]
 			if last != nil && !last.outdated(cluster) {
-				if last.cluster = cluster; time.Since(last.rulesAt) > rulesAge {
-					reads.Go(func() error {
-						_, _ = c.readRules(ctx, cluster.Ref.Name) // what it holds is unknown until it answers
-						last.rulesAt = time.Now()
-						return nil
-					})
-				}
+				last.cluster = cluster
 				continue
 			}
 			this := &attempt{cluster: cluster}
 			attempts[cluster.Ref.Name] = this
 			reads.Go(func() error {
 				this.err = c.readMember(ctx, cluster)
-				this.at, this.rulesAt = time.Now(), time.Now()
+				this.at = time.Now()
 				if this.err != nil && ctx.Err() == nil && (last == nil || last.err == nil) {
 					c.log.Warn("validating a member with its last known or the catalog's schemas", "member", cluster.Ref.Name, "error",
 						this.err)
@@ -87,6 +81,29 @@ func (c *controlPlaneCache) followMembers(ctx context.Context) {
 		c.membersRead.Store(true)
 		return false
 	})
+}
+
+// followRules asks the members in turn for their rules of admission. Asked all at once, they would hold up reviews.
+func (c *controlPlaneCache) followRules(ctx context.Context) {
+	var reads errgroup.Group
+	reads.SetLimit(membersAtOnce)
+	until(ctx, tick, func() bool {
+		clusters := c.clusters.List()
+		slices.SortFunc(clusters, func(a, b *object.Object) int { return a.Ref.Compare(b.Ref) })
+		for _, member := range clusters {
+			select {
+			case <-ctx.Done():
+				return true
+			case <-time.After(rulesAge / time.Duration(len(clusters))):
+			}
+			reads.Go(func() error {
+				_, _ = c.readRules(ctx, member.Ref.Name) // what it holds is unknown until it answers
+				return nil
+			})
+		}
+		return false
+	})
+	_ = reads.Wait() // none fails
 }
 
 // readMember downloads the schemas of the member's release if it does not answer, and the catalog lacks those.

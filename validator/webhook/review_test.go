@@ -12,7 +12,10 @@ func TestAReviewBlocksOnlyWhatAPolicyBrings(t *testing.T) {
 	want := map[string]struct {
 		blocks  bool
 		remarks int
-	}{"harmless": {false, 0}, "by-added-label": {true, 1}, "old": {false, 1}, "runs-later": {false, 1}}
+	}{
+		"harmless": {false, 0}, "before-delivery": {false, 0}, "by-added-label": {true, 1}, "old": {false, 1},
+		"runs-later": {false, 1},
+	}
 	for _, policy := range fleettest.Objects(t, "../../testdata/review/changes.yaml") {
 		var old *object.Object
 		if stored := plane.Policy(policy); stored != nil {
