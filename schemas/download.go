@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,14 +66,20 @@ func (s *Store) published(ctx context.Context, entry, address string) (*Snapshot
 	return s.Cache.keep(entry, text)
 }
 
-// credentials matches the parts of a URL that may hold a password or a token: its user and its query.
-var credentials = regexp.MustCompile(`^(https?://)(?:[^/]*@)?([^?]*).*`)
-
 // shown returns a path or URL as a message may give it.
-func shown(address string) string { return credentials.ReplaceAllString(address, "$1$2") }
+func shown(address string) string {
+	if !strings.Contains(address, "://") {
+		return address
+	}
+	// A template's query may have spaces, which would end it in a text.
+	return strings.ReplaceAll(WithoutCredentials(strings.ReplaceAll(address, " ", "\x00")), "\x00", " ")
+}
 
 // fetch returns what is at a URL. The error wraps [fs.ErrNotExist] if nothing is.
 func fetch(ctx context.Context, address string) ([]byte, error) {
+	if err := CheckPassword(address); err != nil {
+		return nil, fmt.Errorf("%s: %w", shown(address), err)
+	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)

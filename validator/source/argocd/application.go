@@ -247,7 +247,7 @@ func (s *source) expand(text string) string {
 			"$": "$", "ARGOCD_APP_NAME": s.Object.Ref.Name, "ARGOCD_APP_NAMESPACE": s.applicationSpec.Destination.Namespace,
 			"ARGOCD_APP_PROJECT_NAME": s.Project, "ARGOCD_APP_REVISION": anyCommit,
 			"ARGOCD_APP_REVISION_SHORT": anyCommit[:7], "ARGOCD_APP_REVISION_SHORT_8": anyCommit[:8],
-			"ARGOCD_APP_SOURCE_REPO_URL": s.RepoURL, "ARGOCD_APP_SOURCE_PATH": s.Path,
+			"ARGOCD_APP_SOURCE_REPO_URL": fetch.Shown(s.RepoURL), "ARGOCD_APP_SOURCE_PATH": s.Path,
 			"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
 		}[name]
 	})

@@ -1,14 +1,16 @@
 package fetch
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/fleetvet/fleetvet/schemas"
 )
 
 var (
-	userInURL  = regexp.MustCompile(`//[^/\s]*@`)
-	queryInURL = regexp.MustCompile(`\?[^\s"']*`)
+	userOfRegistry = regexp.MustCompile(`^oci://[^/]*@`)
 	// beforeHost is all that may stand there in a URL, or in an address such as git@host:path.
 	beforeHost = regexp.MustCompile(`(?i)^(git::)?([a-z]+://)?([^/]*@)?`)
 	hostColon  = regexp.MustCompile(`^([^/:]+):(?:22(/)|(\D))`)
@@ -18,8 +20,14 @@ var (
 )
 
 // Shown returns a text without the parts of its URLs that may hold a password or a token: the user and the query.
-func Shown(text string) string {
-	return queryInURL.ReplaceAllString(userInURL.ReplaceAllString(text, "//"), "")
+func Shown(text string) string { return schemas.WithoutCredentials(text) }
+
+// checkCredentials refuses an address whose password a client would quote in a form that Shown cannot know.
+func checkCredentials(address string) error {
+	if userOfRegistry.MatchString(address) {
+		return errors.New("a registry's address takes no user: log in with Helm or Docker")
+	}
+	return schemas.CheckPassword(address)
 }
 
 // isPinned reports whether a version is a commit, a digest or one whole release, none of which is meant to move.

@@ -59,8 +59,8 @@ func (f *Fetcher) Artifact(ctx context.Context, a Artifact) (string, error) {
 		return digestOf(layer), ".", unpack(layer, folder)
 	}
 	return f.get(ctx, download{
-		key: withOptions("artifact "+a.URL+" "+a.Version, a.TagFilter, a.MediaType), shown: Shown(a.URL) + " " + a.Version,
-		isPinned: isPinned(a.Version), into: into,
+		key: withOptions("artifact "+a.URL+" "+a.Version, a.TagFilter, a.MediaType), address: a.URL,
+		version: a.Version, isPinned: isPinned(a.Version), into: into,
 	})
 }
 

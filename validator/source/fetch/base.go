@@ -33,7 +33,8 @@ func (f *Fetcher) Base(ctx context.Context, address string) (string, error) {
 	if fileURL.MatchString(address) && !strings.Contains(address, ".git/") && !strings.Contains(address, "?ref=") {
 		return f.File(ctx, address)
 	}
-	if err != nil {
+	// Such a password may have been split between the repository and the folder.
+	if err := cmp.Or(checkCredentials(address), err); err != nil {
 		return "", err
 	}
 	root, err := f.Repository(ctx, repository)

@@ -70,7 +70,7 @@ func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
 	}
 	return f.get(ctx, download{
 		key: withOptions("chart "+chart.address()+" "+chart.Version, chart.TagFilter), isPinned: isPinned(chart.Version),
-		into: into, shown: strings.TrimSpace(Shown(chart.address()) + " " + chart.Version),
+		into: into, address: chart.address(), version: chart.Version,
 	})
 }
 

@@ -67,8 +67,8 @@ func (f *Fetcher) Missing() int { return int(f.missing.Load()) }
 
 // A download is one source that is not local.
 type download struct {
-	// key tells it from all others, and shown is what messages call it.
-	key, shown string
+	// key tells it from all others. Messages name it by its address and its version, if it has one.
+	key, address, version string
 	// isPinned says that it never changes, so that a cached copy is as good as a new one.
 	isPinned bool
 	// isOptional says that the input does not name it, so that it is never missing.
@@ -84,6 +84,9 @@ func withOptions(key string, options ...string) string {
 
 func (f *Fetcher) get(ctx context.Context, d download) (string, error) {
 	return f.found.Try(d.key, func() (string, error) {
+		if err := checkCredentials(d.address); err != nil {
+			return "", err
+		}
 		if path, isCached := f.cache.find(d.key); isCached && (d.isPinned || !f.options.MayDownload) {
 			return path, nil
 		}
@@ -97,7 +100,7 @@ func (f *Fetcher) get(ctx context.Context, d download) (string, error) {
 			return "", err
 		}
 		defer f.slots.Release(1)
-		f.announce(d.shown)
+		f.announce(strings.TrimSpace(Shown(d.address) + " " + d.version))
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 		defer cancel()
 		path, err := f.cache.keep(d.key, func(folder string) (string, string, error) { return d.into(ctx, folder) })

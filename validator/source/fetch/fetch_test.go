@@ -273,6 +273,33 @@ func TestADamagedCheckoutIsFetchedAgain(t *testing.T) {
 	}
 }
 
+func TestNoPartOfAPasswordIsShownOrSent(t *testing.T) {
+	isolate(t)
+	s := serve(t, http.NotFoundHandler())
+	var shown []string
+	f := fetch.New(fetch.Options{
+		Dir: "cache", MayDownload: true, Progress: func(source string) { shown = append(shown, source) },
+	})
+	note := func(_ string, err error) { shown = append(shown, fmt.Sprint(err)) }
+	host := strings.TrimPrefix(s.URL, "http://")
+	for _, password := range []string{"hun/ter2", "hun/a/b/ter2", "hun?ter2", "hun#ter2", "hun%ter2"} {
+		address := "://127.0.0.1:" + password + "@" + host + "/shop/web"
+		note(f.Base(t.Context(), "http"+address+"//base"))
+		note(f.File(t.Context(), "http"+address+"/values.yaml"))
+		note(f.Repository(t.Context(), fetch.Repository{URL: "http" + address}))
+		note(f.Chart(t.Context(), fetch.ChartRef{Repository: "http" + address, Name: "web"}))
+		note(f.Artifact(t.Context(), fetch.Artifact{URL: "oci" + address}))
+	}
+	note(f.Chart(t.Context(), fetch.ChartRef{Repository: "oci://ci:hunter2@" + host, Name: "web", Version: "1.0.0"}))
+	note(f.Artifact(t.Context(), fetch.Artifact{URL: "oci://ci:hunter2@" + host + "/web"}))
+	for _, text := range shown {
+		if strings.Contains(text, "hun") || strings.Contains(text, "ter2") || text == "<nil>" {
+			t.Errorf("got %s, want an error without the password", text)
+		}
+	}
+	Expect(t, s.asked())
+}
+
 // No address leads out of the folder that stands in for it, and none is shown with its password.
 func FuzzAddresses(f *testing.F) {
 	for _, seed := range []string{"//base?ref=v1", ".git/../..", "/_git/a//b", "/İ/%2e%2e", "@a:22/b"} {

@@ -24,7 +24,7 @@ func (f *Fetcher) File(ctx context.Context, address string) (string, error) {
 		return keepFile(folder, "remote"+path.Ext(Shown(address)), content)
 	}
 	return f.get(ctx, download{
-		key: "file " + address, shown: Shown(address), isPinned: slices.ContainsFunc(steps, isPinned), into: into,
+		key: "file " + address, address: address, isPinned: slices.ContainsFunc(steps, isPinned), into: into,
 	})
 }
 
@@ -36,7 +36,7 @@ func (f *Fetcher) OptionalFile(ctx context.Context, address string) (string, err
 	}
 	const absent = "absent"
 	path, err := f.get(ctx, download{
-		key: "optional " + address, shown: Shown(address), isOptional: true,
+		key: "optional " + address, address: address, isOptional: true,
 		into: func(ctx context.Context, folder string) (digest, name string, err error) {
 			content, err := read(ctx, account{}, address)
 			if errors.Is(err, errNotFound) { // which takes the place of what an earlier run has got

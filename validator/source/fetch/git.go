@@ -29,8 +29,7 @@ type Repository struct {
 // Repository returns a folder with the files of a revision. The git program fetches them, with the user's settings.
 func (f *Fetcher) Repository(ctx context.Context, r Repository) (string, error) {
 	return f.get(ctx, download{
-		key: fmt.Sprint("git ", r), shown: strings.TrimSpace(Shown(r.URL) + " " + r.Ref), isPinned: isPinned(r.Ref),
-		into: r.checkOut,
+		key: fmt.Sprint("git ", r), address: r.URL, version: r.Ref, isPinned: isPinned(r.Ref), into: r.checkOut,
 	})
 }
 

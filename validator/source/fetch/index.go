@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -63,7 +64,7 @@ func readIndex(ctx context.Context, as account, address *url.URL) (*index, error
 // read returns the archive, if it is the one that the index at an address has the digest of.
 func (e indexEntry) read(ctx context.Context, as account, index *url.URL) (packed, error) {
 	address, err := index.Parse(e.URLs[0])
-	if err != nil {
+	if err := cmp.Or(checkCredentials(e.URLs[0]), err); err != nil {
 		return packed{}, err
 	}
 	if reference, _ := url.Parse(e.URLs[0]); !reference.IsAbs() { // as Helm does, for a token in the query
