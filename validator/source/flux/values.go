@@ -13,10 +13,10 @@ import (
 	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
-// readValues returns a release's values in helm-controller's order: whole references, its own, then single values.
-// If it reports false, the step has to stop.
+// readValues returns a release's values in helm-controller's order. If it reports false, the step has to stop.
 func readValues(s *gitops.Step, references []dataReference) (layers []helm.Layer, ok bool) {
-	var single []helm.Layer
+	own := object.Field[object.Document](s.Object.Content, "spec", "values")
+	order := newValuesOrder(helm.Written(own, s.Object.Source, specPath.Child("values")))
 	for i, from := range references {
 		at, name := specPath.Child("valuesFrom").Item(i), cmp.Or(from.ValuesKey, "values.yaml")
 		obj := s.Find(from.key("", s.Object))
@@ -54,14 +54,12 @@ func readValues(s *gitops.Step, references []dataReference) (layers []helm.Layer
 			}
 		}
 		if layer.IsSecret = from.Kind == "Secret" && hasKey && !entry.IsEncrypted; from.TargetPath == "" {
-			layers = append(layers, layer)
+			order.merge(layer)
 		} else {
-			single = append(single, layer)
+			order.set(from.TargetPath, layer)
 		}
 	}
-	own := object.Field[object.Document](s.Object.Content, "spec", "values")
-	layers = append(layers, helm.Written(own, s.Object.Source, specPath.Child("values")))
-	layers = append(layers, single...)
+	layers = order.all()
 	for i := range layers {
 		layers[i].MayHavePlaceholders = true
 	}
