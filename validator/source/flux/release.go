@@ -35,10 +35,8 @@ type releaseSpec struct {
 		action
 		ServerSideApply string `json:"serverSideApply"`
 	} `json:"upgrade"`
-	Test struct {
-		Enable bool `json:"enable"`
-	} `json:"test"`
-	PostRenderStrategy string `json:"postRenderStrategy"`
+	Test               testSpec `json:"test"`
+	PostRenderStrategy string   `json:"postRenderStrategy"`
 	PostRenderers      []struct {
 		Kustomize patching `json:"kustomize"`
 	} `json:"postRenderers"`
@@ -51,6 +49,28 @@ type action struct {
 	DisableOpenAPIValidation bool   `json:"disableOpenAPIValidation"`
 	DisableSchemaValidation  bool   `json:"disableSchemaValidation"`
 	DisableTakeOwnership     bool   `json:"disableTakeOwnership"`
+}
+
+type testSpec struct {
+	Enable  bool `json:"enable"`
+	Filters []struct {
+		Name    string `json:"name"`
+		Exclude bool   `json:"exclude"`
+	} `json:"filters"`
+}
+
+// runs reports whether Helm creates a test's hook. Once a filter includes some by name, it creates no others.
+func (t testSpec) runs(hook render.Object) bool {
+	name := gitops.HeaderOf(hook).Name
+	var included []string
+	for _, filter := range t.Filters {
+		if !filter.Exclude {
+			included = append(included, filter.Name)
+		} else if filter.Name == name {
+			return false
+		}
+	}
+	return t.Enable && (included == nil || slices.Contains(included, name))
 }
 
 func (c *Controller) applyRelease(s *gitops.Step) {
@@ -108,9 +128,9 @@ func (r releaseSpec) way(given scope.Way) scope.Way {
 }
 
 func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Output {
-	isOff := func(event string) bool {
+	isOff := func(hook render.Object, event string) bool {
 		if strings.HasPrefix(event, "test") {
-			return !r.Test.Enable
+			return !r.Test.runs(hook)
 		}
 		return r.Install.DisableHooks && r.Upgrade.DisableHooks
 	}
@@ -118,7 +138,7 @@ func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Out
 	var passedBy []render.Object
 	output.Objects = slices.DeleteFunc(output.Objects, func(obj render.Object) bool {
 		switch {
-		case gitops.IsHookOnlyFor(obj, isOff):
+		case gitops.IsHookOnlyFor(obj, func(event string) bool { return isOff(obj, event) }):
 		case obj.IsNeverUpdated:
 			obj.IsNeverUpdated = r.Upgrade.CRDs != "CreateReplace"
 			passedBy = append(passedBy, common{}.marked(obj, s.Object))
