@@ -26,6 +26,17 @@ type parameters struct {
 	values object.Document
 	// origins are the list elements and files that they are written in.
 	origins []manifest.Value
+	// hasStringValues says that the parameter "values" is a git or cluster generator's, and so a map of strings.
+	hasStringValues bool
+}
+
+// forTemplates returns the parameters with that type, in which a key that is not there is an empty string.
+func (p parameters) forTemplates() object.Document {
+	all := maps.Clone(p.values)
+	if own, isMap := all["values"].(object.Document); isMap && p.hasStringValues {
+		all["values"] = flattened(own)
+	}
+	return all
 }
 
 var generatorKinds = []string{
@@ -126,7 +137,9 @@ func (s *set) fromList(spec object.Document, at object.Path) (all []parameters, 
 				return nil, &mistake{at.Child("elements").Item(i).Child(key), "without goTemplate, a parameter must be a string"}
 			}
 		}
-		all = append(all, parameters{s.shaped(object.Field[object.Document](element)), []manifest.Value{origin}})
+		all = append(all, parameters{
+			values: s.shaped(object.Field[object.Document](element)), origins: []manifest.Value{origin},
+		})
 	}
 	more := manifest.NewOriginal("", []byte(object.Field[string](spec, "elementsYaml")))
 	if more.IsBroken() {
@@ -147,6 +160,7 @@ func (s *set) withValues(p parameters, spec object.Document, at object.Path) (pa
 	}
 	filled, err := s.fill(spec["values"], p.values, at.Child("values"))
 	maps.Copy(p.values, s.shaped(object.Document{"values": filled}))
+	p.hasStringValues = true
 	return p, err
 }
 
@@ -183,7 +197,7 @@ func (s *set) fromClusters(spec object.Document, at object.Path) (all []paramete
 		if err != nil {
 			return nil, err
 		}
-		all, listed = append(all, p), append(listed, p.values)
+		all, listed = append(all, p), append(listed, p.forTemplates())
 	}
 	if object.Field[bool](spec, "flatList") {
 		return []parameters{{values: object.Document{"clusters": listed}}}, nil
@@ -198,7 +212,7 @@ func (s *set) fromMatrix(generators []any, at object.Path, depth int) (all []par
 	firsts, err := s.generateNested(generators[0], at.Item(0), depth)
 	for _, first := range firsts {
 		// The second may use the parameters of the first.
-		filled, err := s.fillGenerator(generators[1], first.values, at.Item(1))
+		filled, err := s.fillGenerator(generators[1], first.forTemplates(), at.Item(1))
 		if err != nil {
 			return nil, err
 		}
@@ -222,7 +236,11 @@ func (s *set) fromMatrix(generators []any, at object.Path, depth int) (all []par
 
 // with returns the parameters with others laid over them.
 func (p parameters) with(over parameters) parameters {
-	return parameters{loader.MergeMaps(p.values, over.values), slices.Concat(p.origins, over.origins)}
+	hasOnlyStrings := func(p parameters) bool { return p.hasStringValues || p.values["values"] == nil }
+	return parameters{
+		values: loader.MergeMaps(p.values, over.values), origins: slices.Concat(p.origins, over.origins),
+		hasStringValues: hasOnlyStrings(p) && hasOnlyStrings(over),
+	}
 }
 
 func (s *set) fromMerge(spec object.Document, at object.Path, depth int) (all []parameters, _ error) {

@@ -125,11 +125,15 @@ func (s *set) fromFile(path string, at object.Path) (all []parameters, _ error) 
 	}
 	items, isList := doc.Content.([]any)
 	if !isList {
-		return []parameters{{s.shaped(object.Field[object.Document](doc.Content)), []manifest.Value{doc}}}, nil
+		return []parameters{{
+			values: s.shaped(object.Field[object.Document](doc.Content)), origins: []manifest.Value{doc},
+		}}, nil
 	}
 	for i, item := range items {
 		origin := manifest.Value{Content: item, Source: render.Within(doc.Source, object.Path{}.Item(i))}
-		all = append(all, parameters{s.shaped(object.Field[object.Document](item)), []manifest.Value{origin}})
+		all = append(all, parameters{
+			values: s.shaped(object.Field[object.Document](item)), origins: []manifest.Value{origin},
+		})
 	}
 	return all, nil
 }

@@ -81,7 +81,7 @@ func (s *set) addApplications(generator object.Document, kind string, at object.
 	own := object.Field[object.Document](generator, kind, "template")
 	template := merged(object.Field[object.Document](s.Object.Content, "spec", "template"), withoutEmpty(own))
 	for _, p := range all {
-		doc, err := s.application(template, p.values)
+		doc, err := s.application(template, p.forTemplates())
 		if err != nil {
 			return err
 		}

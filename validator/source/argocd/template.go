@@ -139,10 +139,18 @@ func (t *templates) execute(out io.Writer, text string, parameters object.Docume
 }
 
 // typed returns a copy, since a function such as set writes into its argument, with the types that Argo CD has:
-// each number is a float, and a cluster's label or annotation that is not there is an empty string.
+// each number is a float, and a generator's values and a cluster's labels and annotations are maps of strings.
 func typed(parameters object.Document) (copied object.Document) {
 	text, _ := json.Marshal(parameters) // they hold only what JSON can
 	_ = json.Unmarshal(text, &copied)
+	if values, hasStrings := parameters["values"].(map[string]string); hasStrings {
+		copied["values"] = maps.Clone(values)
+	}
+	for i, item := range object.Field[[]any](parameters, "clusters") { // of a flatList
+		if cluster, isMap := item.(object.Document); isMap {
+			object.Field[[]any](copied, "clusters")[i] = typed(cluster)
+		}
+	}
 	if metadata := object.Field[object.Document](copied, "metadata"); copied["nameNormalized"] != nil {
 		for key, pairs := range metadata {
 			if key == "labels" || key == "annotations" {
