@@ -102,3 +102,16 @@ func TestARangeStandsForTheNewestTagInIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortVersionOfAChartMayBeARange(t *testing.T) {
+	isolate(t)
+	_, repository, _ := ociRegistry(t, "1.2", "1.2.1", "1.3.0")
+	for _, f := range []*fetch.Fetcher{online(), offline()} {
+		for isRange, want := range map[bool]string{false: "1.2", true: "1.2.1"} {
+			chart := fetch.ChartRef{Repository: repository, Name: "web", Version: "1.2", IsRange: isRange}
+			if got := Must(loader.Load(Must(f.Chart(t.Context(), chart))(t)))(t).Metadata.Version; got != want {
+				t.Errorf("%+v gave %s, want %s", chart, got, want)
+			}
+		}
+	}
+}

@@ -23,6 +23,8 @@ type ChartRef struct {
 	Repository, Name, Version string
 	// IsTag says that Version is a registry's tag as it stands, which need not be a version.
 	IsTag bool
+	// IsRange says that a Version such as 1.2 is a range in a registry too, where Helm takes it for a tag.
+	IsRange bool
 	// TagFilter is a regular expression for the tags of a registry that a range looks at.
 	TagFilter string
 }
@@ -42,6 +44,10 @@ func DigestOf(path string) string {
 }
 
 func (c ChartRef) address() string { return strings.TrimSuffix(c.Repository, "/") + "/" + c.Name }
+
+func (c ChartRef) isShortRange() bool {
+	return c.IsRange && registry.IsOCI(c.Repository) && shortVersion.MatchString(c.Version)
+}
 
 // Chart returns the path of a chart's archive or folder.
 func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
@@ -68,8 +74,12 @@ func (f *Fetcher) Chart(ctx context.Context, chart ChartRef) (string, error) {
 		}
 		return f.Chart(ctx, ChartRef{Repository: named.URL, Name: chart.Name, Version: chart.Version})
 	}
+	key := "chart " + chart.address() + " " + chart.Version
+	if chart.isShortRange() {
+		key += ".x"
+	}
 	return f.get(ctx, download{
-		key: withOptions("chart "+chart.address()+" "+chart.Version, chart.TagFilter), isPinned: isPinned(chart.Version),
+		key: withOptions(key, chart.TagFilter), isPinned: isPinned(chart.Version),
 		into: into, address: chart.address(), version: chart.Version,
 	})
 }

@@ -21,7 +21,7 @@ func fromRegistry(ctx context.Context, chart ChartRef) (packed, error) {
 		return pullReference(ctx, reference, nil)
 	case strings.HasPrefix(chart.Version, "sha256:"):
 		return pullReference(ctx, reference+"@"+chart.Version, nil)
-	case chart.IsTag || isPinned(chart.Version) || notOne == nil:
+	case chart.IsTag || isPinned(chart.Version) || notOne == nil && !chart.isShortRange():
 		return pullReference(ctx, reference+":"+chart.Version, nil)
 	}
 	return pullReference(ctx, reference, func(tags []string) (string, error) {

@@ -10,6 +10,9 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 )
 
+// shortVersion matches one that lacks its patch number, or more.
+var shortVersion = regexp.MustCompile(`^v?\d+(\.\d+)?([-+][\w-]+)?$`)
+
 // newest returns the newest of the versions of something that a range allows.
 func newest(name, allowed string, versions []string) (string, error) {
 	var parsed semver.Collection

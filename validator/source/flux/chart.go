@@ -93,7 +93,7 @@ func chartInRepository(s *gitops.Step, chart chartSpec, owner *object.Object, at
 	release.At = s.Object.Source.Locate(at.Child("chart"))
 	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: object.Field[string](repository.Content, "spec", "url"), Name: chart.Chart,
-		Version: chart.Version,
+		Version: chart.Version, IsRange: true,
 	}); !ok {
 		return release, false
 	}
@@ -125,7 +125,7 @@ func chartInRegistry(s *gitops.Step, repository *object.Object) (release helm.Re
 	release.At = s.Object.Source.Locate(specPath.Child("chartRef"))
 	if release.Chart, ok = s.Download(fetch.ChartRef{
 		Repository: folder, Name: name, Version: cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"),
-		IsTag: ref.Digest+ref.SemVer == "", TagFilter: ref.Filter,
+		IsTag: ref.Digest+ref.SemVer == "", IsRange: ref.SemVer != "", TagFilter: ref.Filter,
 	}); !ok {
 		return release, false
 	}
