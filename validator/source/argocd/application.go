@@ -187,7 +187,7 @@ func open(s *gitops.Step, of sourceSpec, path string) (gitops.Folder, bool) {
 			return s.Fetcher.Artifact(s.Context, fetch.Artifact{URL: url, Version: of.TargetRevision, IsRange: isRange})
 		}
 		return s.Fetcher.Repository(s.Context,
-			fetch.Repository{URL: url, Ref: revision, IsRange: isRange, TagPrefix: of.TagPrefix})
+			fetch.Repository{URL: url, Ref: revision, IsRange: isRange, TagPrefix: of.TagPrefix, AllowsShortCommit: true})
 	}}, path)
 }
 

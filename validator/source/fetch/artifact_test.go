@@ -3,6 +3,7 @@ package fetch_test
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -113,5 +114,26 @@ func TestAShortVersionOfAChartMayBeARange(t *testing.T) {
 				t.Errorf("%+v gave %s, want %s", chart, got, want)
 			}
 		}
+	}
+}
+
+func TestACommitMayBeNamedByItsBeginning(t *testing.T) {
+	isolate(t)
+	served := t.TempDir()
+	Write(t, filepath.Join(served, "fleet", "version"), "first")
+	t.Chdir(filepath.Join(served, "fleet"))
+	Commit(t)
+	short := string(Must(exec.CommandContext(t.Context(), "git", "rev-parse", "HEAD").Output())(t)[:7])
+	Write(t, "version", "second")
+	Commit(t)
+	t.Chdir(t.TempDir())
+	remote := fetch.Repository{URL: gitServer(t, served).URL + "/fleet", Ref: short}
+	if _, err := online().Repository(t.Context(), remote); err == nil {
+		t.Error("it is found for a tool that takes only a whole hash")
+	}
+	remote.AllowsShortCommit = true
+	folder := Must(online().Repository(t.Context(), remote))(t)
+	if got := string(Must(os.ReadFile(filepath.Join(folder, "version")))(t)); got != "first" {
+		t.Errorf("got the %s commit", got)
 	}
 }

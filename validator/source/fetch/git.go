@@ -24,6 +24,8 @@ type Repository struct {
 	// TagPrefix stands before the version in the tags that a range looks at.
 	TagPrefix    string
 	NoSubmodules bool
+	// AllowsShortCommit says that a Ref which names no branch or tag may be the beginning of a commit's hash.
+	AllowsShortCommit bool
 }
 
 // Repository returns a folder with the files of a revision. The git program fetches them, with the user's settings.
@@ -37,24 +39,39 @@ func (f *Fetcher) Repository(ctx context.Context, r Repository) (string, error) 
 var ofACheckout = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|GRAFT_FILE|` +
 	`NAMESPACE|\w*OBJECT_DIRECTOR\w+)=`)
 
+var shortCommit = regexp.MustCompile(`^[[:xdigit:]]{7,39}$`)
+
 func (r Repository) checkOut(ctx context.Context, folder string) (digest, path string, err error) {
 	if r.IsRange {
 		if r.Ref, err = r.resolveRange(ctx, folder); err != nil {
 			return "", "", err
 		}
 	}
-	var commit string
-	steps := [][]string{
-		{"init", "--quiet", "--template="}, {"remote", "add", "--", "origin", r.URL},
-		{"fetch", "--quiet", "--depth=1", "--no-tags", "--", "origin", cmp.Or(r.Ref, "HEAD")},
-		{"checkout", "--quiet", "--detach", "FETCH_HEAD"},
-		{"submodule", "update", "--quiet", "--init", "--recursive"}, {"rev-parse", "HEAD"},
+	git := func(args ...string) (string, error) {
+		return retried(func() (string, error) { return runGit(ctx, folder, args) })
 	}
-	for _, step := range steps {
+	for _, step := range [][]string{{"init", "--quiet", "--template="}, {"remote", "add", "--", "origin", r.URL}} {
+		if _, err := git(step...); err != nil {
+			return "", "", err
+		}
+	}
+	commit := "FETCH_HEAD"
+	_, err = git("fetch", "--quiet", "--depth=1", "--no-tags", "--", "origin", cmp.Or(r.Ref, "HEAD"))
+	if err != nil && r.AllowsShortCommit && shortCommit.MatchString(r.Ref) { // which no server looks up
+		commit = r.Ref + "^{commit}"
+		_, err = git("fetch", "--quiet", "--tags", "origin")
+	}
+	if err != nil {
+		return "", "", err
+	}
+	for _, step := range [][]string{
+		{"checkout", "--quiet", "--detach", commit, "--"},
+		{"submodule", "update", "--quiet", "--init", "--recursive"}, {"rev-parse", "HEAD"},
+	} {
 		if step[0] == "submodule" && r.NoSubmodules {
 			continue
 		}
-		if commit, err = retried(func() (string, error) { return runGit(ctx, folder, step) }); err != nil {
+		if commit, err = git(step...); err != nil {
 			return "", "", err
 		}
 	}
