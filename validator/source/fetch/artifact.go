@@ -34,6 +34,8 @@ type Artifact struct {
 	IsRange      bool
 	// TagFilter is a regular expression for the tags that a range looks at.
 	TagFilter string
+	// SkipsShortVersions says that a range passes over tags such as v2 and 20240101.
+	SkipsShortVersions bool
 	// MediaType, if set, picks the first layer of that type, and not the first of all.
 	MediaType string
 }
@@ -58,9 +60,13 @@ func (f *Fetcher) Artifact(ctx context.Context, a Artifact) (string, error) {
 		}
 		return digestOf(layer), ".", unpack(layer, folder)
 	}
+	key := "artifact " + a.URL + " " + a.Version
+	if a.IsRange && a.SkipsShortVersions {
+		key += " whole"
+	}
 	return f.get(ctx, download{
-		key: withOptions("artifact "+a.URL+" "+a.Version, a.TagFilter, a.MediaType), address: a.URL,
-		version: a.Version, isPinned: isPinned(a.Version), into: into,
+		key: withOptions(key, a.TagFilter, a.MediaType), address: a.URL, version: a.Version,
+		isPinned: isPinned(a.Version), into: into,
 	})
 }
 
@@ -82,6 +88,9 @@ func (a Artifact) readLayer(ctx context.Context, from *remote.Repository) (_ []b
 			return nil
 		}); err != nil {
 			return nil, err
+		}
+		if a.SkipsShortVersions {
+			tags = slices.DeleteFunc(tags, shortVersion.MatchString)
 		}
 		if version, err = newestTag(from.Reference.Repository, version, a.TagFilter, tags); err != nil {
 			return nil, err

@@ -137,3 +137,15 @@ func TestACommitMayBeNamedByItsBeginning(t *testing.T) {
 		t.Errorf("got the %s commit", got)
 	}
 }
+
+func TestARangeMayPassOverShortVersions(t *testing.T) {
+	isolate(t)
+	_, repository, _ := ociRegistry(t, "1.0.0", "20240101")
+	for skips, want := range map[bool]string{false: "20240101", true: "1.0.0"} {
+		artifact := fetch.Artifact{URL: repository + "/web", Version: ">=1.0.0", IsRange: true, SkipsShortVersions: skips}
+		folder := Must(online().Artifact(t.Context(), artifact))(t)
+		if got := Must(loader.Load(filepath.Join(folder, "web")))(t).Metadata.Version; got != want {
+			t.Errorf("%+v gave %s, want %s", artifact, got, want)
+		}
+	}
+}

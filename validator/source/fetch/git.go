@@ -26,6 +26,8 @@ type Repository struct {
 	NoSubmodules bool
 	// AllowsShortCommit says that a Ref which names no branch or tag may be the beginning of a commit's hash.
 	AllowsShortCommit bool
+	// SkipsShortVersions says that a range passes over tags such as v2 and 20240101.
+	SkipsShortVersions bool
 }
 
 // Repository returns a folder with the files of a revision. The git program fetches them, with the user's settings.
@@ -93,6 +95,9 @@ func (r Repository) resolveRange(ctx context.Context, folder string) (string, er
 		if version, hasPrefix := strings.CutPrefix(tag, r.TagPrefix); hasPrefix {
 			versions = append(versions, version)
 		}
+	}
+	if r.SkipsShortVersions {
+		versions = slices.DeleteFunc(versions, shortVersion.MatchString)
 	}
 	version, err := newest(Shown(r.URL), r.Ref, versions)
 	if err != nil && !strings.ContainsAny(r.Ref, "*^~<>=, ") {

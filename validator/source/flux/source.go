@@ -39,6 +39,7 @@ type sourceSpec struct {
 	BucketName     string   `json:"bucketName"`
 	Ignore         string   `json:"ignore"`
 	SparseCheckout []string `json:"sparseCheckout"`
+	Submodules     bool     `json:"recurseSubmodules"`
 	Ref            struct {
 		Branch string `json:"branch"`
 		Tag    string `json:"tag"`
@@ -112,7 +113,7 @@ func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, pa
 		remote.Fetch = func() (string, error) {
 			return s.Fetcher.Artifact(s.Context, fetch.Artifact{
 				URL: spec.URL, Version: version, IsRange: version == ref.SemVer, TagFilter: ref.Filter,
-				MediaType: spec.LayerSelector.MediaType,
+				MediaType: spec.LayerSelector.MediaType, SkipsShortVersions: true,
 			})
 		}
 		if version == "latest" {
@@ -124,7 +125,12 @@ func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, pa
 			return "", errors.New("fleetvet reads no bucket: give a local copy with --source")
 		}
 	default:
-		remote.IsRange = ref.SemVer != "" && remote.Revision == ref.SemVer
+		remote.Fetch = func() (string, error) {
+			return s.Fetcher.Repository(s.Context, fetch.Repository{
+				URL: spec.URL, Ref: revision, IsRange: ref.SemVer != "" && revision == ref.SemVer,
+				SkipsShortVersions: true, NoSubmodules: !spec.Submodules,
+			})
+		}
 	}
 	folder, ok := s.Open(remote, path)
 	if !ok {
