@@ -1,9 +1,6 @@
 package apply
 
 import (
-	"slices"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fleetvet/fleetvet/schemas"
@@ -28,20 +25,15 @@ func annotation(doc object.Document, key string) string {
 	return object.Field[string](doc, "metadata", "annotations", key)
 }
 
-func hasSyncOption(doc object.Document, option string) bool {
-	options := strings.Split(annotation(doc, "argocd.argoproj.io/sync-options"), ",")
-	return slices.ContainsFunc(options, func(given string) bool { return strings.TrimSpace(given) == option })
-}
-
 // waysOf returns the ways in which an object may be applied. Its own marks come before the scope's way.
 func waysOf(way scope.Way, doc object.Document) []scope.Way {
 	switch {
 	case way == scope.Helm3 || way == scope.Helm4 || way == scope.Replace:
 	case way == scope.Helm:
 		return []scope.Way{scope.Helm3, scope.Helm4}
-	case hasSyncOption(doc, "Replace=true"), annotation(doc, object.ArgoHook) != "" && !hasName(doc):
+	case object.HasSyncOption(doc, "Replace=true"), annotation(doc, object.ArgoHook) != "" && !hasName(doc):
 		way = scope.Replace
-	case hasSyncOption(doc, "ServerSideApply=true"):
+	case object.HasSyncOption(doc, "ServerSideApply=true"):
 		way = scope.ServerSide
 	case way == "" && annotation(doc, object.HelmHook) != "":
 		return []scope.Way{scope.Helm3, scope.Helm4}
@@ -53,13 +45,8 @@ func waysOf(way scope.Way, doc object.Document) []scope.Way {
 
 // IsReplaced reports whether an object is marked to be deleted and made anew, or never to be updated.
 func IsReplaced(doc object.Document) bool {
-	flux := func(key string) string {
-		key = "kustomize.toolkit.fluxcd.io/" + key
-		return strings.ToLower(annotation(doc, key) + " " + object.Field[string](doc, "metadata", "labels", key))
-	}
-	return slices.Contains(strings.Fields(flux("force")), "enabled") ||
-		slices.Contains(strings.Fields(flux("ssa")), "ifnotpresent") ||
-		hasSyncOption(doc, "Replace=true") && hasSyncOption(doc, "Force=true") ||
+	return object.HasFluxMark(doc, "force", "enabled") || object.HasFluxMark(doc, "ssa", "IfNotPresent") ||
+		object.HasSyncOption(doc, "Replace=true") && object.HasSyncOption(doc, "Force=true") ||
 		object.IsHook(doc)
 }
 

@@ -281,19 +281,20 @@ func isUnsupported(event string) bool {
 }
 
 func (a *application) withOptions(obj render.Object, metadata object.Document) render.Object {
-	own := object.Field[string](metadata, "annotations", "argocd.argoproj.io/sync-options")
-	options := slices.Concat(a.SyncPolicy.SyncOptions, strings.Split(strings.ReplaceAll(own, " ", ""), ","))
-	has := func(option string) bool { return slices.Contains(options, option) }
+	doc := object.Document{"metadata": metadata}
+	has := func(option string) bool {
+		return slices.Contains(a.SyncPolicy.SyncOptions, option) || object.HasSyncOption(doc, option)
+	}
 	switch obj.Way = scope.ClientSide; {
-	case metadata["name"] == nil && object.IsHook(object.Document{"metadata": metadata}): // Argo CD names it
+	case metadata["name"] == nil && object.IsHook(doc): // Argo CD names it
 		obj.Way = scope.Replace
 	case has("Replace=true"):
 		obj.Way = scope.Replace
-	case has("ServerSideApply=true") && !strings.Contains(own, "ServerSideApply=false"):
+	case has("ServerSideApply=true") && !object.HasSyncOption(doc, "ServerSideApply=false"):
 		obj.Way = scope.ServerSide
 	}
 	// kubectl deletes and creates what it cannot patch or replace. Only an object's own annotation asks for that.
-	obj.IsReplaced = obj.Way != scope.ServerSide && strings.Contains(own, "Force=true")
+	obj.IsReplaced = obj.Way != scope.ServerSide && object.HasSyncOption(doc, "Force=true")
 	obj.IsUnvalidated = has("Validate=false")
 	return obj
 }

@@ -138,7 +138,8 @@ func (k kustomizationSpec) applied(s *gitops.Step, output render.Output, v *vari
 	for i, obj := range output.Objects {
 		obj.Way, obj.IsReplaced = scope.ServerSide, k.Force
 		obj.HasNoPlaceholders = !s.IsPartial && !bytes.Contains(obj.JSON, []byte(`"ENC[`))
-		obj.IsLeftAlone = hasMark(obj, "reconcile", "disabled") || hasMark(obj, "ssa", "ignore")
+		marks := marksOf(obj)
+		obj.IsLeftAlone = object.HasFluxMark(marks, "reconcile", "disabled") || object.HasFluxMark(marks, "ssa", "Ignore")
 		if output.Objects[i] = obj; k.Decryption == nil && !s.IsPartial {
 			findings = append(findings, undecrypted(s, obj, at)...)
 		}
@@ -151,20 +152,17 @@ func (k kustomizationSpec) applied(s *gitops.Step, output render.Output, v *vari
 	return output
 }
 
-// hasMark reports whether an object has one of kustomize-controller's switches, as a label or an annotation.
-func hasMark(obj render.Object, name, value string) bool {
-	key := kustomizationKind.Group + "/" + name
-	if !bytes.Contains(obj.JSON, []byte(key)) {
-		return false
+// marksOf decodes as much of an object as holds kustomize-controller's switches, which for most is nothing.
+func marksOf(obj render.Object) object.Document {
+	if !bytes.Contains(obj.JSON, []byte(kustomizationKind.Group+"/")) {
+		return nil
 	}
-	metadata := gitops.HeaderOf(obj).Metadata
-	return strings.EqualFold(object.Field[string](metadata, "labels", key), value) ||
-		strings.EqualFold(object.Field[string](metadata, "annotations", key), value)
+	return object.Document{"metadata": gitops.HeaderOf(obj).Metadata}
 }
 
 // undecrypted takes an object of a Kustomization that decrypts nothing.
 func undecrypted(s *gitops.Step, obj render.Object, at object.Path) []finding.Finding {
-	if !bytes.Contains(obj.JSON, []byte(`"sops":`)) || hasMark(obj, "decrypt", "disabled") {
+	if !bytes.Contains(obj.JSON, []byte(`"sops":`)) || object.DisablesDecryption(marksOf(obj)) {
 		return nil
 	}
 	secret := obj.Decode()

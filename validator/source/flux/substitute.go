@@ -21,8 +21,6 @@ import (
 // A variable that is unknown or secret stays in the object as a placeholder. So no Secret's value can get into a
 // name, a chart or a message. What the values of Secrets make of an object is kept apart, to be validated only.
 
-const substituteSwitch = "kustomize.toolkit.fluxcd.io/substitute"
-
 var (
 	// expression matches "$$" so that the "${" after it is not. Its groups are the name and what follows.
 	expression = regexp.MustCompile(`\$\$|\$\{#?(\w+)((?:[:=/#%^,-][^{}]*)?)\}`)
@@ -53,7 +51,7 @@ func (v *variables) substitute(output render.Output) render.Output {
 
 // in reports false if Flux cannot substitute in the object.
 func (s *substitution) in(obj render.Object) (_ render.Object, ok bool) {
-	if !bytes.Contains(obj.JSON, []byte("$")) || hasMark(obj, "substitute", "disabled") {
+	if !bytes.Contains(obj.JSON, []byte("$")) || object.DisablesSubstitution(marksOf(obj)) {
 		return obj, true
 	}
 	// Flux prints the object first, which is where quotes are lost.
@@ -152,7 +150,7 @@ func (s *substitution) fail(written render.Object, cause error) {
 		}
 	})
 	found := finding.SyncFailed.At(at, "Flux cannot substitute variables here: %v", cause).
-		WithHint("write $${ for a dollar that is not Flux's, or set %s to disabled", substituteSwitch)
+		WithHint("write $${ for a dollar that is not Flux's, or set %s to disabled", object.FluxSubstitute)
 	if errors.Is(cause, errNoYAML) {
 		found.Hint, obj.Source = "put quotes inside the variable's value", s.sourceOf(written)
 	}
