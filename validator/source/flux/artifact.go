@@ -18,7 +18,8 @@ import (
 )
 
 type generatorSpec struct {
-	Sources []struct {
+	PathPattern string `json:"pathPattern"`
+	Sources     []struct {
 		reference
 		Alias string `json:"alias"`
 	} `json:"sources"`
@@ -39,12 +40,17 @@ type operation struct {
 type layout map[string]string
 
 func (c *Controller) openArtifact(s *gitops.Step, key object.Key) (source, bool) {
+	reason := "no ArtifactGenerator in the input makes its ExternalArtifact " + finding.Quote(key.Name)
 	for _, generator := range s.List(generatorKind, func(obj *object.Object) bool {
 		return obj.Ref.Namespace == key.Namespace || obj.Ref.Namespace == "" || key.Namespace == ""
 	}) {
 		spec, ok := gitops.Decode[generatorSpec](s, generator.Content["spec"])
 		if !ok {
 			return source{}, false
+		}
+		if spec.PathPattern != "" {
+			reason = fmt.Sprintf("fleetvet does not expand the pathPattern of %s", generator.Ref)
+			continue
 		}
 		for i, artifact := range spec.Artifacts {
 			if artifact.Name == key.Name {
@@ -53,7 +59,7 @@ func (c *Controller) openArtifact(s *gitops.Step, key object.Key) (source, bool)
 		}
 	}
 	if !s.Wait() {
-		s.Incomplete(fmt.Sprintf("no ArtifactGenerator in the input makes its ExternalArtifact %s", finding.Quote(key.Name)))
+		s.Incomplete(reason)
 	}
 	return source{}, false
 }
@@ -68,14 +74,16 @@ func (c *Controller) generate(s *gitops.Step, generator *object.Object, spec gen
 				key = each.key(sourceGroup, generator)
 			}
 		}
-		if op.Strategy != "" && op.Strategy != "Overwrite" || key.Kind == "ExternalArtifact" || key.Kind == "" {
+		if op.Strategy != "" && op.Strategy != "Overwrite" ||
+			!slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket"}, key.Kind) {
 			s.Incomplete(fmt.Sprintf("%s does more than copy the files of a repository", generator.Ref))
 			return source{}, false
 		}
 
-		top, _ := doublestar.SplitPattern(path.Clean(pattern))
-		if !strings.ContainsAny(pattern, "*?[") {
-			top = path.Clean(pattern)
+		pattern = path.Clean(pattern)
+		top := pattern
+		for strings.ContainsAny(top, "*?[]") {
+			top = path.Dir(top)
 		}
 		from, ok := c.open(s, key, top)
 		if !ok {
@@ -91,36 +99,52 @@ func (c *Controller) generate(s *gitops.Step, generator *object.Object, spec gen
 		s.Incomplete(fmt.Sprintf("%s finds nothing to copy at %s", generator.Ref, finding.Quote(op.From)))
 		return source{}, false
 	}
-	return c.artifact(s, files, doubt), true
+	generated := c.artifact(s, files, doubt)
+	// Flux's defaults hold for it, whatever its sources have in their place.
+	generated.excluded, generated.key = exclusions(nil, ""), "generated "+generated.key
+	return generated, true
 }
 
-// copy reports whether it has found any file. top is the part of the pattern that has no wildcard.
-func (l layout) copy(from source, op operation, pattern, top string) (hasFound bool) {
-	to := strings.TrimPrefix(op.To, "@artifact/")
+// copy reports whether its pattern matches anything. top is the part of that which has no wildcard.
+// To source-watcher, ** is the same as *: it matches one name, and a folder that matches is copied whole.
+func (l layout) copy(from source, op operation, pattern, top string) (hasMatch bool) {
+	to, depth := strings.TrimPrefix(op.To, "@artifact/"), strings.Count(pattern, "/")+1
 	from.each(top, func(name, origin string) {
-		below := strings.TrimPrefix(name, top+"/")
-		isExcluded := slices.ContainsFunc(op.Exclude, func(pattern string) bool {
-			return slices.ContainsFunc([]string{name, below, path.Base(name)}, func(name string) bool {
-				return doublestar.MatchUnvalidated(pattern+"{,/**}", name)
-			})
-		})
-		switch {
-		case isExcluded:
+		steps, below := strings.Split(name, "/"), strings.TrimPrefix(name, top+"/")
+		match := path.Join(steps[:min(depth, len(steps))]...)
+		if isMatch, _ := path.Match(pattern, match); pattern != top && (!isMatch || op.excludes(match, top)) {
 			return
+		}
+		hasMatch = true
+		for inner := name; inner != "." && (inner != top || name == top); inner = path.Dir(inner) {
+			if op.excludes(inner, top) {
+				return
+			} else if inner == match {
+				break
+			}
+		}
+		switch {
 		case name == top && (to == "" || strings.HasSuffix(to, "/") || l.hasFolder(to)):
 			name = path.Base(name)
 		case name == top:
 			name = ""
-		case path.Clean(pattern) == top: // a folder, which is copied under its own name
+		case pattern == top: // a folder, which is copied under its own name
 			name = path.Join(path.Base(top), below)
-		case !doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", name):
-			return
-		case path.Clean(pattern) == top+"/**":
+		case pattern == top+"/**":
 			name = below
 		}
-		l[path.Join("/", to, name)], hasFound = origin, true
+		l[path.Join("/", to, name)] = origin
 	})
-	return hasFound
+	return hasMatch
+}
+
+// excludes takes a file's or a folder's name from the top of its source.
+func (op operation) excludes(name, top string) bool {
+	return slices.ContainsFunc(op.Exclude, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, name) ||
+			doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, top+"/")) ||
+			!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name))
+	})
 }
 
 func (l layout) hasFolder(name string) bool {
