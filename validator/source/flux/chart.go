@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"strings"
@@ -144,8 +145,14 @@ func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *objec
 		return release, false
 	}
 	if _, isCopied := from.Files.(*tree.Copied); isCopied {
-		release.Chart = filepath.Dir(tree.Origin(from.Files, filepath.Join(release.Chart, "Chart.yaml")))
-		release.Root = s.Root()
+		var values string
+		if release.Chart, values, ok = from.originOfChart(s.Files, release.Chart); !ok {
+			s.Incomplete("its chart is not a whole copy of one folder, but for values.yaml: check the chart by itself")
+			return release, false
+		}
+		if release.Root = s.Root(); values != "" && chart.ValuesFiles == nil {
+			release.Values, release.SkipsDefaults = s.ReadValues(values, at), true
+		}
 	}
 	for i, name := range chart.ValuesFiles {
 		if _, err := from.Files.Stat(filepath.Join(from.Root, name)); err != nil && chart.IgnoreMissingValuesFiles {
@@ -159,4 +166,32 @@ func (c *Controller) chartInFolder(s *gitops.Step, chart chartSpec, owner *objec
 		release.Values = append(release.Values, s.ReadValues(tree.Origin(from.Files, file), field)...)
 	}
 	return release, true
+}
+
+// originOfChart returns the folder that a chart is copied from, and the file that takes the place of its values.yaml,
+// if one does. It reports false for a copy that differs in more.
+func (from source) originOfChart(files tree.FS, chart string) (folder, values string, ok bool) {
+	// helm-controller loads an artifact as a chart's archive, which has one folder at its top.
+	if entries, _ := from.Files.ReadDir(chart); len(entries) == 1 && entries[0].IsDir() {
+		chart = filepath.Join(chart, entries[0].Name())
+	}
+	folder, ok = filepath.Dir(tree.Origin(from.Files, filepath.Join(chart, "Chart.yaml"))), true
+	_ = tree.Walk(from.Files, chart, func(path string, entry fs.DirEntry) bool { // its folders are in memory
+		name, _ := tree.Below(chart, path)
+		switch origin := tree.Origin(from.Files, path); {
+		case entry.IsDir() || origin == filepath.Join(folder, name):
+		case name == "values.yaml":
+			values = origin
+		default:
+			ok = false
+		}
+		return ok
+	})
+	templates := filepath.Join(folder, "templates")
+	_ = tree.Walk(files, templates, func(path string, entry fs.DirEntry) bool { // it may have none
+		name, _ := tree.Below(folder, path)
+		ok = ok && (!entry.Type().IsRegular() || tree.Origin(from.Files, filepath.Join(chart, name)) == path)
+		return ok
+	})
+	return folder, values, ok
 }
