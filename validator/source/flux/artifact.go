@@ -185,7 +185,7 @@ func (c *Controller) withIncludes(s *gitops.Step, own source, obj *object.Object
 	files := layout{}
 	own.each(".", func(name, origin string) { files["/"+name] = origin })
 	for _, include := range spec.Include {
-		include.Repository.Kind = obj.Ref.Kind
+		include.Repository.Kind = "GitRepository"
 		other := s.FindAnywhere(include.Repository.key(sourceGroup, obj))
 		if other == nil {
 			if !s.Wait() {
@@ -198,7 +198,7 @@ func (c *Controller) withIncludes(s *gitops.Step, own source, obj *object.Object
 		if !ok {
 			return source{}, false
 		}
-		from, ok := c.openRemote(s, obj.Ref.Kind, otherSpec, ".")
+		from, ok := c.openRemote(s, include.Repository.Kind, otherSpec, ".")
 		if !ok {
 			return source{}, false
 		}

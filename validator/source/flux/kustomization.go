@@ -2,8 +2,6 @@ package flux
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -45,57 +43,6 @@ func (c *Controller) applyKustomization(s *gitops.Step) {
 	if from, ok := c.open(s, spec.SourceRef.key(sourceGroup, s.Object), spec.Path); ok {
 		build(s, from, spec, specPath)
 	}
-}
-
-// syncSpec is where a FluxInstance's cluster starts.
-type syncSpec struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-	URL  string `json:"url"`
-	Ref  string `json:"ref"`
-	Path string `json:"path"`
-}
-
-func (c *Controller) applyInstance(s *gitops.Step) {
-	sync, ok := gitops.Decode[syncSpec](s, object.Field[any](s.Object.Content, "spec", "sync"))
-	if !ok || sync.URL == "" {
-		return
-	}
-	s.Syncs = true
-	spec, ok := syncKustomization(s, sync)
-	if !ok {
-		return
-	}
-	if from, ok := c.openSync(s, sync, spec.Path); ok {
-		build(s, from, spec, specPath.Child("sync"))
-	}
-}
-
-// syncKustomization returns the one that a FluxInstance makes, with those of the instance's patches that are for it.
-func syncKustomization(s *gitops.Step, sync syncSpec) (spec kustomizationSpec, ok bool) {
-	at := specPath.Child("kustomize")
-	patching, ok := gitops.Decode[patching](s, s.Value(at).Content)
-	spec = kustomizationSpec{Path: sync.Path, Prune: true}
-	patches := slices.DeleteFunc(patching.all(), func(patch types.Patch) bool {
-		return patch.Target == nil || patch.Target.Kind != kustomizationKind.Kind
-	})
-	if len(patches) == 0 {
-		return spec, ok
-	}
-	namespace := s.Object.Ref.Namespace
-	text, _ := json.Marshal(object.Document{ // which has only strings
-		"apiVersion": kustomizationKind.Group + "/v1", "kind": kustomizationKind.Kind,
-		"metadata": object.Document{"name": cmp.Or(sync.Name, namespace, "flux-system"), "namespace": namespace},
-		"spec":     object.Document{"path": spec.Path, "prune": true, "force": false, "interval": "10m"},
-	})
-	made := render.Object{JSON: text, Source: func(*object.Object) object.Source { return s.Value(at).Source }}
-	output := s.Kustomize.Patch([]render.Object{made},
-		kustomize.Amendment{Spec: types.Kustomization{Patches: patches}, By: s.Value(at), Original: s.Original})
-	if len(output.Objects) != 1 {
-		s.Incomplete("its patches for the Kustomization that it makes cannot be applied")
-		return spec, false
-	}
-	return gitops.Decode[kustomizationSpec](s, output.Objects[0].Decode().Content["spec"])
 }
 
 // build follows a spec that the applier has at a path.

@@ -72,7 +72,14 @@ func (c *Controller) open(s *gitops.Step, key object.Key, path string) (source, 
 	if !ok {
 		return source{}, false
 	}
-	from, ok := c.openRemote(s, key.Kind, spec, path)
+	return c.openSpec(s, key.Kind, obj, spec, path)
+}
+
+// openSpec takes the object that has the source's spec, or that makes it.
+func (c *Controller) openSpec(s *gitops.Step, kind string, obj *object.Object, spec sourceSpec, path string) (
+	source, bool,
+) {
+	from, ok := c.openRemote(s, kind, spec, path)
 	if ok && spec.Include != nil {
 		return c.withIncludes(s, from, obj, spec)
 	}
@@ -86,7 +93,7 @@ func (c *Controller) openUndefined(s *gitops.Step, key object.Key, path string) 
 	for _, instance := range s.List(instanceKind, func(*object.Object) bool { return true }) {
 		sync, ok := gitops.Decode[syncSpec](s, object.Field[any](instance.Content, "spec", "sync"))
 		if ok && sync.Kind == key.Kind && cmp.Or(sync.Name, instance.Ref.Namespace) == key.Name {
-			return c.openSync(s, sync, path)
+			return c.openSync(s, instance, sync, path)
 		}
 	}
 	from, ok := c.openRemote(s, key.Kind, sourceSpec{}, path)
@@ -95,12 +102,6 @@ func (c *Controller) openUndefined(s *gitops.Step, key object.Key, path string) 
 		from.Doubt = fmt.Sprintf("its %s %s is not in the input", key.Kind, finding.Quote(key.Name))
 	}
 	return from, ok
-}
-
-func (c *Controller) openSync(s *gitops.Step, sync syncSpec, path string) (source, bool) {
-	spec := sourceSpec{URL: sync.URL}
-	spec.Ref.Tag = sync.Ref
-	return c.openRemote(s, sync.Kind, spec, path)
 }
 
 func (c *Controller) openRemote(s *gitops.Step, kind string, spec sourceSpec, path string) (source, bool) {
