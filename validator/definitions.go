@@ -3,7 +3,6 @@ package validator
 import (
 	"iter"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -85,8 +84,8 @@ func (d *definitions) define(crd *object.Object) *definition {
 
 // is looks first where the CRDs of two overlays mostly differ.
 func (d *definition) is(crd *object.Object) bool {
-	return reflect.DeepEqual(d.crd.Content["metadata"], crd.Content["metadata"]) &&
-		reflect.DeepEqual(d.crd.Content, crd.Content)
+	return object.Equal(d.crd.Content["metadata"], crd.Content["metadata"]) &&
+		object.Equal(d.crd.Content, crd.Content)
 }
 
 // note takes the response to a create of the CRD itself.

@@ -30,7 +30,7 @@ const manyNamespaces = 8
 
 // Lister gives live objects with their managedFields. It fetches each list once, and keeps it as JSON.
 // Get gives the version that is asked for if the cluster serves it, and takes no namespace for "default".
-// The error for what the user may not read wraps [ErrForbidden].
+// The error for what the user may not read wraps [scope.ErrForbidden].
 func (a *Connection) Lister() scope.Lister { return &lister{connection: a} }
 
 // ListerOfAll is a Lister that starts to fetch some kinds from all namespaces, for a reader that is sure to ask for
@@ -105,7 +105,7 @@ func (l *lister) Get(ctx context.Context, ref object.Ref) (*object.Object, error
 	if !byName {
 		objects, err = cache.list(ctx, name.Namespace)
 	}
-	if byName || errors.Is(err, ErrForbidden) {
+	if byName || errors.Is(err, scope.ErrForbidden) {
 		objects, err = cache.fetch(ctx, name)
 	}
 	if err != nil {

@@ -64,7 +64,7 @@ func TestLister(t *testing.T) {
 	get := func(t *testing.T, lister scope.Lister, refs ...object.Ref) (answers []string) {
 		for _, ref := range refs {
 			switch obj, err := lister.Get(t.Context(), ref); {
-			case errors.Is(err, ErrForbidden):
+			case errors.Is(err, scope.ErrForbidden):
 				answers = append(answers, "forbidden")
 			case err != nil:
 				answers = append(answers, "failed")
@@ -122,7 +122,7 @@ func TestLister(t *testing.T) {
 			get(t, lister, configMap("one"), configMap("one"), configMap("absent"), configMap("two"), configMap("a/b")),
 			"v1 one", "v1 one", "absent", "forbidden", "absent")
 		expect(t, "requests", requests(), configMaps, configMaps+"/one", configMaps+"/absent", configMaps+"/two")
-		if _, err := lister.List(t.Context(), schema.GroupKind{Kind: "ConfigMap"}, ns); !errors.Is(err, ErrForbidden) {
+		if _, err := lister.List(t.Context(), schema.GroupKind{Kind: "ConfigMap"}, ns); !errors.Is(err, scope.ErrForbidden) {
 			t.Errorf("a list gives the error %v", err)
 		}
 		answers := get(t, lister, append(elsewhere(scaler("v2")), scaler("v2"))...)

@@ -18,9 +18,6 @@ import (
 
 const longestStatus = 64 << 10
 
-// ErrForbidden is wrapped by the error for something that the user may not read.
-var ErrForbidden = scope.ErrForbidden
-
 // A statusError is an answer other than 200.
 type statusError struct {
 	code   int
@@ -39,9 +36,9 @@ func (r *statusError) Status() metav1.Status {
 	return metav1.Status{Code: int32(r.code), Message: r.status.Message}
 }
 
-// Is matches [ErrForbidden].
+// Is matches [scope.ErrForbidden].
 func (r *statusError) Is(target error) bool {
-	return target == ErrForbidden && r.code == http.StatusForbidden
+	return target == scope.ErrForbidden && r.code == http.StatusForbidden
 }
 
 // get passes a 200 answer to read.

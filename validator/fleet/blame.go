@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -116,7 +115,7 @@ func (d *dispatch) isDefault(path object.Path) bool {
 		again, err := d.validator.StoredForm(without, response)
 		stored, _ := path.Get(d.template.Stored)
 		restored, _ := path.Get(again)
-		return err == nil && reflect.DeepEqual(stored, restored)
+		return err == nil && object.Equal(stored, restored)
 	})
 }
 

@@ -37,7 +37,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 		d.plan(deliveries)
 	}
 	if p.ListsDifferences {
-		return d.report, deliveries
+		return d.finish(), deliveries
 	}
 	var reached karmada.MemberSet
 	for _, delivery := range deliveries {
@@ -48,7 +48,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 	if tally != nil {
 		tally.count(recipients{p.Fleet, reached})
 	}
-	return d.report, deliveries
+	return d.finish(), deliveries
 }
 
 // A dispatch is the checking of one template's deliveries.
@@ -61,7 +61,9 @@ type dispatch struct {
 	holdings *Holdings
 	classes  []class
 	tally    *Tally
-	report   Report
+	// notes join the report at the end.
+	report Report
+	notes  []karmada.Note
 	// past holds what the members have got so far, and failing those that have refused it.
 	past    []karmada.Delivery
 	failing karmada.MemberSet
@@ -80,7 +82,12 @@ type dispatch struct {
 	writes *writes
 }
 
-func (d *dispatch) add(notes ...karmada.Note) { d.addTemplateNotes(&d.report, d.template, notes...) }
+func (d *dispatch) add(notes ...karmada.Note) { d.notes = append(d.notes, notes...) }
+
+func (d *dispatch) finish() Report {
+	d.addTemplateNotes(&d.report, d.template, d.notes...)
+	return d.report
+}
 
 func (d *dispatch) check(delivery karmada.Delivery) {
 	members, failure, last := delivery.Members.And(d.focus), delivery.Failure, delivery.Last
@@ -137,7 +144,7 @@ func (d *dispatch) checkContent(final *variant, last *karmada.Revision, cohorts 
 			if note, isNew := d.blame(found, last, final, c.setting); isNew {
 				note.Finding = redactor.Redact(note.Finding)
 				note.Targets = d.targetsOn(d.support.views[c.view], c.members)
-				d.report.Findings = append(d.report.Findings, located(note, d.template.Object))
+				d.report.Findings = append(d.report.Findings, locator(d.template.Object)(note))
 				isRefused = isRefused || note.IsError() && note.Policy != nil
 			}
 		}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"fmt"
 	"path"
-	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -49,7 +48,7 @@ func (p *ControlPlane) addsMapsTo(ref object.Ref) bool {
 func (d *dispatch) addMaps() {
 	t := &d.template
 	stored, fixed := d.WithNeededMaps(t.Template, t.Was != nil || !t.IsFromFile)
-	isWritten := t.IsFromFile && (t.Was == nil || !reflect.DeepEqual(t.Was.Stored["spec"], t.Stored["spec"]))
+	isWritten := t.IsFromFile && (t.Was == nil || !object.Equal(t.Was.Stored["spec"], t.Stored["spec"]))
 	for _, note := range fixed {
 		if isWritten && (note.Policy.Source == nil || !d.Target.Schemas.Live && t.Was == nil ||
 			t.Was != nil && t.Was.Plane.Policy(note.Policy) != nil) {

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -32,7 +31,7 @@ func (m mutable) covers(was, now object.Document) bool {
 	for _, fields := range []object.Document{was, now} {
 		for key := range fields {
 			below, isListed := m[key]
-			if !isListed && !reflect.DeepEqual(was[key], now[key]) ||
+			if !isListed && !object.Equal(was[key], now[key]) ||
 				below != nil && !below.covers(object.Field[object.Document](was, key), object.Field[object.Document](now, key)) {
 				return false
 			}

@@ -14,6 +14,7 @@ var specPath = object.NewPath("spec")
 
 // addNotes adds Karmada's notes on a template, or with a nil one on policies alone, unless a placeholder causes them.
 func (p *ControlPlane) addNotes(to *Report, template *object.Object, notes ...karmada.Note) {
+	locate := locator(template)
 	for _, note := range notes {
 		if note.Members != nil {
 			if note.Targets = p.targetsOf(note.Members...); note.Targets == nil {
@@ -31,7 +32,7 @@ func (p *ControlPlane) addNotes(to *Report, template *object.Object, notes ...ka
 		case note.Rule == finding.OverrideFailed && dependsOnPlaceholder(note.Rule, template, note.Path):
 			to.Gaps = to.Join(placeholder.Gaps(template, note.Path)) // such as in an image that the step must parse
 		default:
-			to.Findings = append(to.Findings, located(note, template))
+			to.Findings = append(to.Findings, locate(note))
 		}
 	}
 }
@@ -49,18 +50,28 @@ func dependsOnPlaceholder(rule *finding.Rule, obj *object.Object, path object.Pa
 	return placeholder.At(obj.Content, path)
 }
 
-// located returns a note as a finding at its line: in its policy, or else in the template.
-func located(note karmada.Note, template *object.Object) finding.Finding {
-	source, subject := cmp.Or(note.Policy, template), object.Document{"kind": note.Object.Kind}
-	if template != nil {
-		note.Object, subject = template.Ref, template.Content
+// locator returns what turns a note into a finding at its line: in its policy, or else in the template.
+func locator(template *object.Object) func(karmada.Note) finding.Finding {
+	at := func(note karmada.Note, subject object.Document, redactor finding.Redactor) finding.Finding {
+		source := cmp.Or(note.Policy, template)
+		return redactor.Redact(structure.ExplainLiteral(note.Finding, subject, source, note.At)).At(source, note.At)
 	}
-	found := structure.ExplainLiteral(note.Finding, subject, source, note.At)
-	return finding.NewRedactor(subject).Redact(found).At(source, note.At)
+	if template == nil {
+		return func(note karmada.Note) finding.Finding {
+			subject := object.Document{"kind": note.Object.Kind}
+			return at(note, subject, finding.NewRedactor(subject))
+		}
+	}
+	redactor := finding.NewRedactor(template.Content) // which searches the template once for all notes
+	return func(note karmada.Note) finding.Finding {
+		note.Object = template.Ref
+		return at(note, template.Content, redactor)
+	}
 }
 
 // addTemplateNotes is addNotes for a template that may have faults of its own, or unknown defaults.
 func (p *ControlPlane) addTemplateNotes(to *Report, t ResourceTemplate, notes ...karmada.Note) {
+	var standing []karmada.Note
 	for _, note := range notes {
 		switch isFailure := note.Rule == finding.InterpreterFailed && !note.IsUnchecked; {
 		case isFailure && t.isRefused:
@@ -70,8 +81,9 @@ func (p *ControlPlane) addTemplateNotes(to *Report, t ResourceTemplate, notes ..
 		case note.Rule == finding.MemberLacksAPI && !note.IsError():
 			note.AwaitsMore = p.isCRDPropagated(t.Ref()) // members list a new kind only some seconds later
 		}
-		p.addNotes(to, t.Object, note)
+		standing = append(standing, note)
 	}
+	p.addNotes(to, t.Object, standing...)
 }
 
 func unlessDefaulted(failure karmada.Note) karmada.Note {

@@ -57,7 +57,8 @@ func (t ResourceTemplate) Replacing(before *ControlPlane, old ResourceTemplate, 
 
 // Succeeding returns the template as the successor of one that only files tell of.
 func (t ResourceTemplate) Succeeding(before *ControlPlane, old ResourceTemplate) ResourceTemplate {
-	t.Template, t.Was = before.Succeeding(old.withLacking(before), t.Template), &Predecessor{Plane: before, ResourceTemplate: old}
+	t.Template = before.Succeeding(old.withLacking(before), t.Template)
+	t.Was = &Predecessor{Plane: before, ResourceTemplate: old}
 	return t
 }
 

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -65,7 +64,7 @@ func (d *dispatch) recall(deliveries []karmada.Delivery) {
 }
 
 func isSameDelivery(was, now karmada.Delivery) bool {
-	return was.Failure == nil && (was.Last == now.Last || reflect.DeepEqual(was.Content, now.Content))
+	return was.Failure == nil && (was.Last == now.Last || object.Equal(was.Content, now.Content))
 }
 
 // cohorts divides the members that get a delivery. Members that have the same rules and the same older delivery
@@ -250,7 +249,7 @@ func asUpdatedByKarmada(findings []finding.Finding, sent, retained object.Docume
 		own, _ := found.Path.Get(sent)
 		kept, _ := found.Path.Get(retained)
 		return (found.Rule == finding.InvalidValue || found.Rule == finding.RatchetedValue) && len(found.Path) > 0 &&
-			!found.Path.Within(object.NewPath("metadata")) && !reflect.DeepEqual(own, kept)
+			!found.Path.Within(object.NewPath("metadata")) && !object.Equal(own, kept)
 	})
 	for i, found := range findings {
 		if found.MergeFault != "" {

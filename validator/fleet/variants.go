@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"math"
-	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
@@ -32,7 +31,7 @@ func (d *dispatch) variantOf(sent object.Document, last *karmada.Revision) *vari
 		}
 	}
 	for _, earlier := range d.variants[hash] {
-		if reflect.DeepEqual(earlier.doc, sent) {
+		if object.Equal(earlier.doc, sent) {
 			return earlier
 		}
 	}

@@ -1,7 +1,6 @@
 package karmada
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -104,7 +103,7 @@ func (p *Policy) AlsoRuns(other *Policy, at object.Path) (members MemberSet) {
 	wanted, _ := at.Get(other.Object.Content)
 	for _, step := range p.steps {
 		if own, _ := step.At.Get(p.Object.Content); step.At.Parent().Last() == at.Parent().Last() &&
-			reflect.DeepEqual(own, wanted) {
+			object.Equal(own, wanted) {
 			members = members.Or(step.target.members)
 		}
 	}

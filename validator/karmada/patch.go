@@ -111,7 +111,7 @@ func (p Patch) applyToValue(value any) (patched any, err error) {
 	return patched, json.Unmarshal(text, &patched)
 }
 
-// entries hold what one patch makes of a map with at most the entry that it is about, which is the same for all objects.
+// entries hold what one patch makes of the one entry of a map that it is about, which is the same for all objects.
 type entries = memo.Map[entryState, any]
 
 type entryState struct {

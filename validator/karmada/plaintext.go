@@ -2,7 +2,6 @@ package karmada
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func (p Patch) apply(step *OverrideStep, before *Revision, r *run) effect {
 	case p.Operator == Remove || inserts && p.Value != nil:
 	case p.Value == nil:
 		did.remarks = append(did.remarks, p.nulled(step, did.wrote))
-	case existed && reflect.DeepEqual(old, p.Value):
+	case existed && object.Equal(old, p.Value):
 		return step.unchanged(did.wrote)
 	case existed && p.Operator == Add:
 		did.remarks = append(did.remarks, r.wiped(step, did.wrote, old))
@@ -176,7 +175,7 @@ func (r *run) isDefault(path object.Path, value any) bool {
 	}
 	_, isWritten := path.Get(written)
 	stored, _ := path.Get(r.stored)
-	return !isWritten && reflect.DeepEqual(stored, value)
+	return !isWritten && object.Equal(stored, value)
 }
 
 // isSameItem reports whether now stands for the list item old, which may have defaults filled in.
@@ -185,10 +184,10 @@ func isSameItem(old, now any) bool {
 		return name == text(now, "name")
 	}
 	if len(fields(old)) == 0 || len(fields(now)) == 0 {
-		return reflect.DeepEqual(old, now)
+		return object.Equal(old, now)
 	}
 	for key, value := range fields(now) {
-		if before, existed := fields(old)[key]; existed && !reflect.DeepEqual(before, value) {
+		if before, existed := fields(old)[key]; existed && !object.Equal(before, value) {
 			return false
 		}
 	}

@@ -3,7 +3,6 @@ package karmada
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/karmada-io/karmada/pkg/resourceinterpreter/default/native/prune"
@@ -117,7 +116,7 @@ func prunedAbove(doc object.Document, path object.Path) (object.Path, bool) {
 		}
 		list, _ := above.Parent().Get(doc)
 		if left, _ := above.Parent().Get(kept); len(items(left)) != len(items(list)) { // the other items have moved up
-			return above, !slices.ContainsFunc(items(left), func(item any) bool { return reflect.DeepEqual(item, value) })
+			return above, !slices.ContainsFunc(items(left), func(item any) bool { return object.Equal(item, value) })
 		}
 		if _, isKept := above.Get(kept); !isKept {
 			return above, true

@@ -2,7 +2,6 @@ package karmada
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -99,5 +98,5 @@ func decodeWorkload(doc object.Document) error {
 func isSame(path object.Path, a, b object.Document) bool {
 	inA, _ := path.Get(a)
 	inB, _ := path.Get(b)
-	return reflect.DeepEqual(inA, inB)
+	return object.Equal(inA, inB)
 }

@@ -1,6 +1,24 @@
 package object
 
-import "slices"
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Equal is reflect.DeepEqual for the values of documents, at a fraction of its cost.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case Document:
+		b, isMap := b.(Document)
+		isShared := isMap && reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+		return isShared || isMap && maps.EqualFunc(a, b, Equal)
+	case []any:
+		b, isList := b.([]any)
+		return isList && slices.EqualFunc(a, b, Equal)
+	}
+	return a == b
+}
 
 // A FieldChange is a value that differs between two documents. Old or New is nil where that one has none.
 type FieldChange struct {

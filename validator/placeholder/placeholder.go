@@ -29,11 +29,9 @@ type syntax struct{ *regexp.Regexp }
 var compiled memo.Map[string, syntax]
 
 func syntaxOf(doc object.Document) syntax {
-	const fluxSwitch = "kustomize.toolkit.fluxcd.io/substitute"
 	annotation := func(key string) string { return object.Field[string](doc, "metadata", "annotations", key) }
-	label := object.Field[string](doc, "metadata", "labels", fluxSwitch)
 	expression := sopsValue
-	if annotation(fluxSwitch) != "disabled" && label != "disabled" {
+	if !object.DisablesSubstitution(doc) {
 		expression += "|" + fluxVariable + "|" + spacedVariable
 	}
 	if annotation("avp.kubernetes.io/ignore") != "true" {

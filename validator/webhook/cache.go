@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -197,7 +196,7 @@ func trimToSpec(content object.Document) (*object.Object, error) {
 
 // onFleetChange hears that a Cluster, policy, interpreter or mutating webhook has changed.
 func (c *controlPlaneCache) onFleetChange(was, now **object.Object) {
-	if was != nil && now != nil && reflect.DeepEqual((*was).Content, (*now).Content) {
+	if was != nil && now != nil && object.Equal((*was).Content, (*now).Content) {
 		return
 	}
 	c.mu.Lock()

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -64,7 +63,7 @@ func (r request) mayChangeDeliveries() bool {
 		!karmada.IsPolicy(r.obj.Ref):
 		return false
 	case karmada.IsPolicy(r.obj.Ref):
-		return r.old == nil || !reflect.DeepEqual(r.obj.Content["spec"], r.old.Content["spec"])
+		return r.old == nil || !object.Equal(r.obj.Content["spec"], r.old.Content["spec"])
 	}
 	return !karmada.IsFleetConfig(r.obj.Ref)
 }

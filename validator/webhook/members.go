@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -40,7 +39,7 @@ type attempt struct {
 func (v *attempt) outdated(cluster *object.Object) bool {
 	age := time.Since(v.at)
 	return age > schemaAge || v.err != nil && age > retryAge ||
-		v.cluster != cluster && !reflect.DeepEqual(v.cluster.Content["status"], cluster.Content["status"])
+		v.cluster != cluster && !object.Equal(v.cluster.Content["status"], cluster.Content["status"])
 }
 
 // followMembers keeps the members' schemas fresh, apart from all else, since a member may hang.

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -149,7 +148,7 @@ func reviewTemplate(ctx context.Context, plane *fleet.ControlPlane, lister fleet
 
 func mayMove(obj, old *object.Object) bool {
 	differsIn := func(keys ...string) bool {
-		return !reflect.DeepEqual(object.Field[any](obj.Content, keys...), object.Field[any](old.Content, keys...))
+		return !object.Equal(object.Field[any](obj.Content, keys...), object.Field[any](old.Content, keys...))
 	}
 	return differsIn("metadata", "labels") || differsIn("spec", "replicas") || differsIn("spec", "parallelism")
 }
