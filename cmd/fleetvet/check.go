@@ -133,7 +133,9 @@ func (o *checkOptions) settingsOf(ctx context.Context, entry clusterSettings, ge
 func (o *checkOptions) check(ctx context.Context, paths []string, options check.Options, edited map[string][]byte) (
 	*source.Input, finding.Result, error,
 ) {
-	reading := source.Options{Stdin: o.in, Edited: edited, Only: o.scope.cluster, BetweenTasks: memory.Collect}
+	reading := source.Options{
+		Stdin: o.in, Edited: edited, Only: o.scope.cluster, Base: o.base, BetweenTasks: memory.Collect,
+	}
 	for _, entry := range o.config.clusters {
 		reading.Clusters = append(reading.Clusters, source.ClusterEntry{Name: entry.name, Paths: entry.paths})
 	}

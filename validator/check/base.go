@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetvet/fleetvet/validator"
-	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/source"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
@@ -114,7 +113,7 @@ func (r *run) movedHere(ctx context.Context, in *groupScope, obj *object.Object,
 		return stays != nil || err != nil || r.input.MayHide(from.group, old.Object, r.Base) != nil
 	})
 	if len(gone) > 1 {
-		gone = slices.DeleteFunc(gone, func(old *baseObject) bool { return !reflect.DeepEqual(old.Content, obj.Content) })
+		gone = slices.DeleteFunc(gone, func(old *baseObject) bool { return !object.Equal(old.Content, obj.Content) })
 	}
 	return gone
 }
@@ -150,7 +149,7 @@ func (r *run) namesakeOf(ctx context.Context, in *groupScope, obj *object.Object
 	}
 	old, err = in.Current.Get(ctx, obj.Ref)
 	source := in.Name + ": " + obj.Ref.APIVersion + " " + obj.Ref.Kind
-	if errors.Is(err, cluster.ErrForbidden) {
+	if errors.Is(err, scope.ErrForbidden) {
 		gaps.Skipped = []finding.Gap{{Source: source, Reason: "what it replaces: the live object may not be read"}}
 	} else if err != nil {
 		gaps.Incomplete = []finding.Gap{{Source: source, Reason: "what it replaces is not known: " + err.Error()}}
@@ -165,7 +164,7 @@ func (r *run) removed() iter.Seq[*baseObject] {
 		for _, objects := range r.base.changed {
 			for _, old := range objects {
 				in := r.byName[old.group.Name]
-				stays := old.isKept.Load() || source.IsNeverUpdated(old.Object)
+				stays := old.isKept.Load() || source.IsNeverDeleted(old.Object)
 				if !stays && (in == nil || r.input.MayHide(in.group, old.Object, r.Base) == nil) && !yield(old) {
 					return
 				}

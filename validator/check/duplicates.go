@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -60,8 +59,8 @@ func (d *duplicates) add(obj *object.Object, owner object.Ref) {
 
 // yields reports whether a controller leaves an object to another that has it.
 func yields(obj *object.Object) bool {
-	policy := object.Field[string](obj.Content, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/ssa")
-	return source.IsNeverUpdated(obj) || strings.EqualFold(policy, "IfNotPresent") || strings.EqualFold(policy, "Ignore")
+	return source.IsNeverDeleted(obj) || object.HasFluxMark(obj.Content, "ssa", "IfNotPresent") ||
+		object.HasFluxMark(obj.Content, "ssa", "Ignore")
 }
 
 // mostRepeatsInFolder is how many objects plain files may repeat of each other before they look like alternatives.

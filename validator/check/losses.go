@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,12 +34,9 @@ func lossOf(removed *object.Object) (finding.Finding, bool) {
 }
 
 func isMarkedToKeep(doc object.Document) bool {
-	const fluxPrune = "kustomize.toolkit.fluxcd.io/prune"
-	annotation := func(key string) string { return object.Field[string](doc, "metadata", "annotations", key) }
-	syncOptions := strings.Split(strings.ReplaceAll(annotation("argocd.argoproj.io/sync-options"), " ", ""), ",")
-	return strings.EqualFold(strings.TrimSpace(annotation("helm.sh/resource-policy")), "keep") ||
-		annotation(fluxPrune) == "disabled" || object.Field[string](doc, "metadata", "labels", fluxPrune) == "disabled" ||
-		slices.Contains(syncOptions, "Prune=false")
+	policy := object.Field[string](doc, "metadata", "annotations", "helm.sh/resource-policy")
+	return strings.EqualFold(strings.TrimSpace(policy), "keep") || object.HasFluxMark(doc, "prune", "disabled") ||
+		object.HasSyncOption(doc, "Prune=false")
 }
 
 // reportRemoved warns of losses and, for a diff, lists all that is removed.
@@ -48,7 +44,8 @@ func (r *run) reportRemoved() {
 	for old := range r.removed() {
 		in := cmp.Or(r.byName[old.group.Name], r.fallback)
 		obj := in.Namespaced(old.Object)
-		r.to.ShowAs(obj.Ref, source.ShownRef(obj))
+		shown := source.ShownRef(obj)
+		r.to.ShowAs(obj.Ref, shown)
 		if found, isLoss := lossOf(obj); isLoss {
 			if old.group.IsNamed() || r.Live != nil {
 				found.Targets = []finding.TargetRef{{Cluster: old.group.Name}}
@@ -56,7 +53,7 @@ func (r *run) reportRemoved() {
 			r.to.Add(found)
 		}
 		if r.Diff {
-			r.addChange(old.group, source.ShownRef(obj), nil, source.Shown(obj, obj.Content), nil)
+			r.addChange(old.group, shown, nil, source.Shown(obj, obj.Content), nil)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator"
-	"github.com/fleetvet/fleetvet/validator/cluster"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/fleet"
 	"github.com/fleetvet/fleetvet/validator/memo"
@@ -119,7 +118,7 @@ func (r *run) checkReferencesOn(ctx context.Context, in *groupScope, targets []s
 		},
 		Unread: func(kind string, err error) {
 			const what = "references and clashes that depend on the live objects: "
-			if errors.Is(err, cluster.ErrForbidden) {
+			if errors.Is(err, scope.ErrForbidden) {
 				r.to.Skip(in.Name+": "+kind, what+"they may not be read")
 			} else {
 				r.to.Incomplete(in.Name+": "+kind, what+err.Error())

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -88,6 +89,9 @@ func Spool(name string, stream io.Reader) (*File, error) {
 func Unreadable(err error) string {
 	if aboutPath, is := err.(*fs.PathError); is { //nolint:errorlint // A wrapped one is about another path.
 		err = aboutPath.Err
+	}
+	if errors.Is(err, fs.ErrNotExist) && errors.Unwrap(err) == nil {
+		return "cannot be read: no such file or directory" // on disk and in a git revision alike
 	}
 	return "cannot be read: " + err.Error()
 }

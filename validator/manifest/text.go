@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"bytes"
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -46,4 +49,9 @@ func textOf(doc document) (Text, bool) {
 		return Text{}, false
 	}
 	return Text{doc.text, doc.at, doc.isJSON, p.root(), value}, true
+}
+
+// Mentions reports whether a text has one of the words anywhere.
+func Mentions(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }

@@ -25,7 +25,9 @@ func OpenBase(ctx context.Context, base string, input *Input) (*Input, error) {
 	if err == nil {
 		err = opened.usePath(base, info)
 	} else {
-		err = opened.useRevision(ctx, base)
+		var files *git.Tree
+		files, err = input.revision(ctx, base)
+		opened.tree, opened.closer = files, files
 	}
 	if err != nil {
 		return nil, err
@@ -58,37 +60,47 @@ func (in *Input) usePath(base string, info os.FileInfo) error {
 		return fmt.Errorf("%s could be the base of %s or of %s: give a folder that is laid out like the input",
 			base, groups[0].Name, groups[1].Name)
 	}
-	in.tree, in.paths, in.options.Only = tree.Disk{}, []string{base}, ""
+	in.tree, in.paths, in.options.Only = tree.Disk{}.Cached(), []string{base}, ""
 	if len(groups) == 1 {
 		in.options.Live = groups[0].Name
 	}
 	return nil
 }
 
-func (in *Input) useRevision(ctx context.Context, revision string) error {
+func (in *Input) revision(ctx context.Context, name string) (*git.Tree, error) {
+	return in.revisions.Try(name, func() (*git.Tree, error) { return in.findRevision(ctx, name) })
+}
+
+// lookUpBase has git find a revision while the input is walked.
+func (in *Input) lookUpBase() {
+	if _, err := os.Stat(in.options.Base); err != nil && in.options.Base != "" {
+		go in.revision(context.Background(), in.options.Base) //nolint:errcheck // OpenBase gets the error.
+	}
+}
+
+func (in *Input) findRevision(ctx context.Context, revision string) (*git.Tree, error) {
 	var folders []string
 	for _, path := range in.paths {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is no file or folder, and a git revision holds nothing of piped input: "+
+			return nil, fmt.Errorf("%s is no file or folder, and a git revision holds nothing of piped input: "+
 				"render the base too, and name that file", revision)
 		}
-		if !tree.IsFolder(tree.Disk{}, path) {
+		if !tree.IsFolder(in.tree, path) {
 			path = filepath.Dir(path)
 		}
-		folders = append(folders, tree.Disk{}.RealPath(path))
+		folders = append(folders, in.tree.RealPath(path))
 	}
-	files, err := git.MergeBase(ctx, folders[0], revision)
+	files, err := git.MergeBase(ctx, in.tree, folders[0], revision)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, folder := range folders {
 		if _, isInside := tree.Below(files.Root, folder); !isInside {
-			return fmt.Errorf("%s is outside the git checkout at %s, so %s says nothing of it",
+			return nil, fmt.Errorf("%s is outside the git checkout at %s, so %s says nothing of it",
 				in.paths[i], files.Root, revision)
 		}
 	}
-	in.tree, in.closer = files, files
-	return nil
+	return files, nil
 }
 
 // Close ends the git process that a base may have.

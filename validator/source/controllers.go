@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"path/filepath"
@@ -70,7 +71,7 @@ func (w *walker) followControllers(ctx context.Context, overlays *kustomize.Rend
 
 // candidates returns the files and units that may have an applier, or a source for one.
 func (f *following) candidates() (files map[*file][]*object.Object, units []*unit) {
-	byFile := f.objectsIn(f.files, gitops.Mentions)
+	byFile := f.objectsIn(f.mentioning(), gitops.Mentions)
 	files = map[*file][]*object.Object{}
 	for _, each := range f.files {
 		if objects := byFile[each.File]; objects != nil && each.realPath != "" {
@@ -91,6 +92,24 @@ func (f *following) candidates() (files map[*file][]*object.Object, units []*uni
 		}
 	}
 	return files, units
+}
+
+// mentioning spares splitting the files that a check beside a base may never read. It takes in more than it must.
+func (f *following) mentioning() []*file {
+	if f.options.Base == "" {
+		return f.files
+	}
+	files := slices.Clone(f.files)
+	workqueue.ParallelizeUntil(f.ctx, runtime.GOMAXPROCS(0), len(files), func(i int) {
+		if files[i].realPath == "" {
+			return
+		}
+		text, err := f.tree.ReadFile(files[i].Name, manifest.MaxObjectSize)
+		if isUTF16 := bytes.IndexByte(text, 0) >= 0; err == nil && !isUTF16 && !gitops.Mentions(text) {
+			files[i] = nil
+		}
+	})
+	return slices.DeleteFunc(files, func(each *file) bool { return each == nil })
 }
 
 func (f *following) objectsIn(files []*file, picks func([]byte) bool) map[*manifest.File][]*object.Object {

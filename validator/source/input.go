@@ -2,7 +2,6 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/gitops"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
@@ -41,6 +41,8 @@ type Options struct {
 	Live string
 	// Only, if set, is the one group that Each visits and reports.
 	Only string
+	// Base, if set, is what OpenBase is going to be given.
+	Base string
 	// Fetcher finds remote charts and bases. Without one, all of them are missing.
 	Fetcher *fetch.Fetcher
 	Helm    helm.Options
@@ -79,6 +81,9 @@ type Input struct {
 	differing, differingFolders memo.Map[string, bool]
 	// paired holds, by name, the files that the input's base has too.
 	paired map[string]*file
+	// These hold git's answers, by revision and by the user's path.
+	revisions  memo.Map[string, *git.Tree]
+	gitIgnored memo.Map[string, map[string]bool]
 }
 
 // contents are all of an input, or a part of it.
@@ -128,7 +133,8 @@ func Open(paths []string, options Options) (*Input, error) {
 	if options.Fetcher == nil {
 		options.Fetcher = fetch.New(fetch.Options{})
 	}
-	in := &Input{paths: paths, options: options, tree: tree.Disk{Edited: options.Edited}}
+	in := &Input{paths: paths, options: options, tree: tree.Disk{Edited: options.Edited}.Cached()}
+	in.lookUpBase()
 	if in.open(); options.Only != "" && in.only[0].folders == nil {
 		return nil, in.unknownGroup()
 	}
@@ -149,13 +155,7 @@ func (in *Input) Each(ctx context.Context, to *finding.Collector, visit func(*ob
 // It may visit other objects too, such as the rest of a small List.
 func (in *Input) Mentioning(ctx context.Context, words []string, visit func(*object.Object)) error {
 	r := manifest.NewReader(nil, visit)
-	needles := make([][]byte, len(words))
-	for i, word := range words {
-		needles[i] = []byte(word)
-	}
-	r.Wants = func(text []byte) bool {
-		return slices.ContainsFunc(needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
-	}
+	r.Wants = func(text []byte) bool { return manifest.Mentions(text, words...) }
 	return in.read(ctx, in.contents, r)
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 func (w *walker) whyNotOwn(realPath string) string {
 	if slices.ContainsFunc(w.options.Clusters, func(cluster ClusterEntry) bool {
 		return slices.ContainsFunc(cluster.Paths, func(path string) bool {
-			_, isBelow := tree.Below(realPath, w.clusterPaths.Get(path, func() string { return w.tree.RealPath(path) }))
+			_, isBelow := tree.Below(realPath, w.tree.RealPath(path))
 			return isBelow
 		})
 	}) {
@@ -28,7 +29,7 @@ func (w *walker) whyNotOwn(realPath string) string {
 	if name := filepath.Base(realPath); name == "testdata" || name == ".chainsaw-test" || w.holdsTestCase(realPath) {
 		return "the fixtures of tests: name it to check it"
 	}
-	ignored := w.gitIgnored.Get(w.root, func() map[string]bool {
+	ignored := cmp.Or(w.head, w.Input).gitIgnored.Get(w.root, func() map[string]bool {
 		return git.IgnoredFolders(context.Background(), tree.Disk{}.RealPath(w.root))
 	})
 	if ignored[realPath] {

@@ -100,7 +100,7 @@ func (n *narrowing) isTangled() (isTangled bool) {
 				texts = append(texts, n.textOf(path))
 			}
 		}
-		if slices.ContainsFunc(texts, func(text []byte) bool { return hasOneOf(text, tanglingWords) }) {
+		if slices.ContainsFunc(texts, func(text []byte) bool { return manifest.Mentions(text, tanglingWords...) }) {
 			mu.Lock()
 			defer mu.Unlock()
 			isTangled = true
@@ -145,7 +145,7 @@ func (c *change) addObject(obj *object.Object, groups []*Group, isPlaced bool) {
 			}
 		})
 	}
-	if obj.Ref.Kind == "Service" && hasOneOf(text, clashingWords) {
+	if obj.Ref.Kind == "Service" && manifest.Mentions(text, clashingWords...) {
 		words = clashingWords
 	}
 	if obj.Ref.Namespace == "" && obj.Ref.Kind != "" {
@@ -215,7 +215,7 @@ func (c *change) concerns(u *unit) bool {
 				}
 			}
 		}
-		return hasOneOf(text, words) ||
+		return manifest.Mentions(text, words...) ||
 			slices.ContainsFunc(namespaces, func(namespace string) bool { return mayName(text, namespace) })
 	})
 }
@@ -238,8 +238,4 @@ func mayName(text []byte, namespace string) bool {
 		}
 	}
 	return false
-}
-
-func hasOneOf(text []byte, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"iter"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
@@ -90,8 +90,7 @@ func (in *Input) surrounding(names *regexp.Regexp, words ...string) iter.Seq2[st
 	return func(yield func(string, []byte) bool) {
 		for _, path := range paths {
 			text, _ := in.tree.ReadFile(path, largestSurrounding)
-			has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-			if slices.ContainsFunc(words, has) && !yield(path, text) {
+			if manifest.Mentions(text, words...) && !yield(path, text) {
 				return
 			}
 		}

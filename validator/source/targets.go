@@ -142,6 +142,9 @@ func OrderInUnit(obj *object.Object) int {
 // IsNeverUpdated reports whether an object's tool only ever creates it.
 func IsNeverUpdated(obj *object.Object) bool { return renderedAs(obj).IsNeverUpdated }
 
+// IsNeverDeleted reports whether an object stays when its unit no longer has it.
+func IsNeverDeleted(obj *object.Object) bool { return renderedAs(obj).IsNeverDeleted }
+
 // IsLeftAlone reports whether an object's tool is told not to apply it.
 func IsLeftAlone(obj *object.Object) bool { return renderedAs(obj).IsLeftAlone }
 

@@ -23,7 +23,7 @@ func (in *Input) Prunes(removed *object.Object) bool {
 	if u != nil && u.twin != nil {
 		u = u.twin
 	}
-	return u != nil && u.output().Prunes && !IsNeverUpdated(removed)
+	return u != nil && u.output().Prunes && !IsNeverDeleted(removed)
 }
 
 // Unrendered counts the units of a group of which some objects are missing.

@@ -16,7 +16,6 @@ import (
 	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
-	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/source/helm"
 	"github.com/fleetvet/fleetvet/validator/source/kustomize"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -38,9 +37,7 @@ type walker struct {
 	// leftOut holds, by real path, the folders that are not the repository's own.
 	leftOut map[string]finding.Gap
 	// controlled holds the real paths of what Flux and Argo CD apply.
-	controlled   []string
-	gitIgnored   memo.Map[string, map[string]bool]
-	clusterPaths memo.Map[string, string]
+	controlled []string
 }
 
 func (in *Input) open() {
@@ -51,7 +48,9 @@ func (in *Input) open() {
 	}
 	ctx := context.Background() // a download has a time limit of its own
 	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher, charts)
-	overlays.IsMentioned = in.isMentioned
+	if overlays.IsMentioned = in.isMentioned; in.head != nil {
+		overlays.ShareParsing(in.head.overlays)
+	}
 	in.overlays, w.renderers = overlays, []render.Renderer{overlays, in.charts}
 	for _, path := range in.paths {
 		w.add(path)

@@ -134,12 +134,12 @@ func (r releaseSpec) postRender(s *gitops.Step, output render.Output) render.Out
 		}
 		return r.Install.DisableHooks && r.Upgrade.DisableHooks
 	}
-	// What is in crds/, which alone Helm never updates, is applied by helm-controller itself.
+	// What is in crds/, which alone Helm never deletes, is applied by helm-controller itself.
 	var passedBy []render.Object
 	output.Objects = slices.DeleteFunc(output.Objects, func(obj render.Object) bool {
 		switch {
 		case gitops.IsHookOnlyFor(obj, func(event string) bool { return isOff(obj, event) }):
-		case obj.IsNeverUpdated:
+		case obj.IsNeverDeleted:
 			obj.IsNeverUpdated = r.Upgrade.CRDs != "CreateReplace"
 			passedBy = append(passedBy, common{}.marked(obj, s.Object))
 		case r.PostRenderStrategy == "nohooks" && gitops.HookEvents(obj) != nil:

@@ -39,12 +39,12 @@ func (r repository) run(ctx context.Context, args ...string) (string, error) {
 
 // MergeBase returns the files of the merge base of a revision and HEAD, in the checkout that holds folder.
 // They can be read until the context ends or the tree is closed.
-func MergeBase(ctx context.Context, folder, revision string) (*Tree, error) {
+func MergeBase(ctx context.Context, disk tree.FS, folder, revision string) (*Tree, error) {
 	root, err := repository{folder}.run(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return nil, fmt.Errorf("%s is no file or folder, and git cannot look for such a revision: %w", revision, err)
 	}
-	r := repository{tree.Disk{}.RealPath(filepath.FromSlash(root))}
+	r := repository{disk.RealPath(filepath.FromSlash(root))}
 	commit, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("%s is no file or folder, and no revision in this clone: %s", revision, howToFetch(revision))
@@ -59,7 +59,7 @@ func MergeBase(ctx context.Context, folder, revision string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", err, fetchContents)
 	}
-	return newTree(r.folder, listing, &blobs{cmd: r.command(ctx, "cat-file", "--batch")}), nil
+	return newTree(disk, r.folder, listing, &blobs{cmd: r.command(ctx, "cat-file", "--batch")}), nil
 }
 
 const (

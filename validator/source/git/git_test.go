@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fleetvet/fleetvet/validator/source/tree"
 	"github.com/fleetvet/fleetvet/validator/testenv/sourcetest"
 )
 
@@ -37,7 +38,7 @@ func enterBranch(t *testing.T) {
 func TestReadsTheMergeBase(t *testing.T) {
 	enterBranch(t)
 	t.Chdir("a b")
-	files := sourcetest.Must(MergeBase(t.Context(), ".", "main"))(t)
+	files := sourcetest.Must(MergeBase(t.Context(), tree.Disk{}, ".", "main"))(t)
 	for path, want := range map[string]string{
 		"é.yaml": "base", "../link/é.yaml": "base", filepath.Join(files.Root, "link", "é.yaml"): "base",
 		"../loop": "too many links", "../module/a.yaml": "submodule", ".": "not a regular file",
@@ -61,7 +62,7 @@ func TestLeavesTheCheckoutAlone(t *testing.T) {
 		sourcetest.Git(t, "config", setting, "touch ran")
 	}
 	before := sourcetest.Must(os.Stat(".git/index"))(t)
-	files := sourcetest.Must(MergeBase(t.Context(), ".", "main"))(t)
+	files := sourcetest.Must(MergeBase(t.Context(), tree.Disk{}, ".", "main"))(t)
 	defer files.Close()
 	text := sourcetest.Must(files.ReadFile("a b/é.yaml", 10))(t)
 	if _, err := os.Stat("ran"); err == nil || string(text) != "base" {
@@ -85,7 +86,7 @@ func TestSaysWhatToFetch(t *testing.T) {
 	} {
 		clone := t.TempDir()
 		sourcetest.Git(t, append(strings.Fields("clone "+test.clone), origin, clone)...)
-		files, err := MergeBase(t.Context(), clone, test.revision)
+		files, err := MergeBase(t.Context(), tree.Disk{}, clone, test.revision)
 		if err == nil { // some releases of git list a file that they lack
 			_, err = files.ReadFile(filepath.Join(clone, "a b", "é.yaml"), 10)
 			_ = files.Close()

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fleetvet/fleetvet/schemas/limits"
@@ -24,7 +25,7 @@ type Tree struct {
 	// Root is the real path of the checkout.
 	Root string
 
-	disk    tree.Disk
+	disk    tree.FS
 	working string
 	// entries are keyed by real path.
 	entries map[string]*entry
@@ -36,6 +37,8 @@ type entry struct {
 	name, mode, id string
 	size           int64
 	children       []fs.DirEntry
+	// isOnDisk is set once the file on disk is known to have the same content.
+	isOnDisk atomic.Bool
 }
 
 const (
@@ -63,8 +66,8 @@ func (e *entry) Mode() fs.FileMode {
 	return 0
 }
 
-func newTree(root, listing string, contents *blobs) *Tree {
-	t := &Tree{Root: root, working: tree.Disk{}.RealPath("."), blobs: contents}
+func newTree(disk tree.FS, root, listing string, contents *blobs) *Tree {
+	t := &Tree{Root: root, disk: disk, working: disk.RealPath("."), blobs: contents}
 	t.entries = map[string]*entry{root: {name: filepath.Base(root), mode: folderMode}}
 	t.entries[filepath.Join(root, ".git")] = &entry{name: ".git", mode: folderMode} // which marks the top
 	for line := range strings.SplitSeq(listing, "\x00") {
@@ -180,7 +183,8 @@ func (t *Tree) content(path string, e *entry, limit int64) ([]byte, error) {
 		return nil, limits.Error(fmt.Sprintf("it is over the limit of %d MB", limit>>20))
 	}
 	// Most files are on disk as they were, and reading one there is far quicker than asking git.
-	if text, err := t.disk.ReadFile(path, e.size); err == nil && e.holds(text) {
+	if text, err := t.disk.ReadFile(path, e.size); err == nil && (e.isOnDisk.Load() || e.holds(text)) {
+		e.isOnDisk.Store(true)
 		return text, nil
 	}
 	return t.blobs.read(e.id)

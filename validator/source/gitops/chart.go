@@ -115,7 +115,7 @@ func (s *Step) pinned(layers []helm.Layer, field object.Path) []helm.Layer {
 
 // HookEvents returns those for which an object is a hook of Helm's.
 func HookEvents(obj render.Object) []string {
-	if !hasOneOf(obj.JSON, `"`+object.HelmHook+`"`) {
+	if !manifest.Mentions(obj.JSON, `"`+object.HelmHook+`"`) {
 		return nil
 	}
 	events := object.Field[string](HeaderOf(obj).Metadata, "annotations", object.HelmHook)

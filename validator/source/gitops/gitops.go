@@ -117,24 +117,28 @@ var (
 	dataKinds   = []string{"ConfigMap", "Secret"}
 )
 
-func hasOneOf(text []byte, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+// hasAPIGroup looks first for a part that starts with a rare letter, which is many times faster.
+func hasAPIGroup(text []byte) bool {
+	return manifest.Mentions(text, "xcd.", "j.io/") && manifest.Mentions(text, apiGroups...)
 }
 
 // MayApply reports whether a text may hold an applier.
-func MayApply(text []byte) bool { return hasOneOf(text, apiGroups...) && hasOneOf(text, kinds...) }
+func MayApply(text []byte) bool {
+	return hasAPIGroup(text) && manifest.Mentions(text, kinds...)
+}
 
 // Mentions reports whether a text may hold an applier, or a source or a cluster for one.
 func Mentions(text []byte) bool {
-	return hasOneOf(text, apiGroups...) && (hasOneOf(text, kinds...) || hasOneOf(text, sourceKinds...))
+	return hasAPIGroup(text) &&
+		(manifest.Mentions(text, kinds...) || manifest.Mentions(text, sourceKinds...))
 }
 
 // IsInventoried reports whether a text may hold an object that an applier can ask for.
-func IsInventoried(text []byte) bool { return hasOneOf(text, dataKinds...) || Mentions(text) }
+func IsInventoried(text []byte) bool { return manifest.Mentions(text, dataKinds...) || Mentions(text) }
 
 // IsCRD reports whether a document is one. The CRDs of Flux and Argo CD have all the words of their objects.
 func IsCRD(text []byte) bool {
-	return hasOneOf(text, "\nkind: CustomResourceDefinition") ||
+	return manifest.Mentions(text, "\nkind: CustomResourceDefinition") ||
 		bytes.HasPrefix(text, []byte(`{"apiVersion":"apiextensions.k8s.io/`))
 }
 

@@ -63,9 +63,7 @@ type Remote struct {
 	URL string
 	// Revision is a branch, a tag or a commit, or empty for the default branch.
 	Revision string
-	// IsRange says that Revision stands for the newest tag in a range of versions.
-	IsRange bool
-	// Fetch, if set, downloads what is no git repository.
+	// Fetch downloads it, unless URL is empty.
 	Fetch func() (string, error)
 }
 
@@ -107,12 +105,6 @@ func (s *Step) Open(remote Remote, path string) (Folder, bool) {
 	}
 	if s.Wait() {
 		return Folder{}, false
-	}
-	if remote.Fetch == nil {
-		remote.Fetch = func() (string, error) {
-			wanted := fetch.Repository{URL: remote.URL, Ref: remote.Revision, IsRange: remote.IsRange}
-			return s.Fetcher.Repository(s.Context, wanted)
-		}
 	}
 	root, err := remote.Fetch()
 	if err != nil {

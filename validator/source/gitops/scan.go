@@ -69,7 +69,7 @@ func (w *walk) mayBePatched(item *Item) bool {
 	return slices.ContainsFunc(w.namers(item), func(file string) bool {
 		return w.patchers.Get(file, func() bool {
 			text, _ := w.Files.ReadFile(file, manifest.MaxObjectSize) // it has been read before
-			return hasOneOf(text, "patches", "components")
+			return manifest.Mentions(text, "patches", "components")
 		})
 	})
 }

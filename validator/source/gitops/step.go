@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -81,7 +80,7 @@ func ask[T any](s *Step, question func(view) T, areSame func(a, b T) bool) T {
 
 func isSame(a, b *object.Object) bool {
 	return a == b || a != nil && b != nil && a.Source.Start() == b.Source.Start() &&
-		reflect.DeepEqual(a.Content, b.Content)
+		object.Equal(a.Content, b.Content)
 }
 
 // Find returns an object of the applier's own cluster, or nil.

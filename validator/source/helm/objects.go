@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	k8sjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -61,8 +62,9 @@ func (r *rendering) makeObjects() (objects []render.Object) {
 	for i, obj := range r.objects {
 		made := render.Object{
 			JSON: obj.applied(), Source: func(*object.Object) object.Source { return obj }, Way: r.Way,
-			IsNeverUpdated: obj.manifest.IsCRD && r.IsStored, Secrets: r.hidden,
+			IsNeverDeleted: obj.manifest.IsCRD && r.IsStored, Secrets: r.hidden,
 		}
+		made.IsNeverUpdated = made.IsNeverDeleted
 		if len(others) == len(r.objects) && others[i].parsedObject != obj.parsedObject {
 			made.Redrawn = others[i].applied()
 		}
@@ -91,7 +93,8 @@ func (o *renderedObject) applied() []byte {
 	if !isOwned && !needsNamespace {
 		return o.json
 	}
-	doc := o.again().Content
+	var doc object.Document
+	_ = k8sjson.Unmarshal(o.json, &doc) // it was encoded here
 	isMap := func(keys ...string) bool {
 		return object.Field[any](doc, keys...) == nil || object.Field[object.Document](doc, keys...) != nil
 	}

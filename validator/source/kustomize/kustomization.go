@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,7 +38,7 @@ type part struct {
 func newPart(l *library, path string, raw []byte) *part {
 	text := bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	if !utf8.Valid(text) {
-		text, _ = io.ReadAll(manifest.Decode(bytes.NewReader(raw))) // it is in memory
+		text = manifest.AsUTF8(raw)
 	}
 	original := manifest.NewOriginal(tree.Origin(l.FS, path), text, "items", "configMapGenerator", "secretGenerator")
 	return &part{original, path, raw, text}
@@ -114,11 +113,10 @@ func (l *library) load(path string) *kustomization {
 		k.part, k.faults = newPart(l, path, nil), []error{fmt.Errorf("%s %s", path, manifest.Unreadable(err))}
 		return k
 	}
-	if err := k.spec.Unmarshal(k.text); err != nil {
+	if k.spec, err = l.parse(k.text); err != nil {
 		k.faults = []error{mistakeIn(k, err.Error(), k.text)}
 		return k
 	}
-	k.spec.FixKustomization()
 	k.isEmpty = k.spec.CheckEmpty() != nil
 	l.loadEntries(k)
 	return k

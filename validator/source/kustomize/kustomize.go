@@ -75,9 +75,13 @@ func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher, charts *hel
 		library: newLibrary(ctx, files, fetcher), neighbours: newLibrary(ctx, files, nil), charts: charts,
 		overlays: map[render.Unit]*overlay{}, users: map[*kustomization][]*overlay{},
 	}
+	r.neighbours.specs = r.library.specs
 	r.idlePatches = sync.OnceValue(r.findIdleAmendments)
 	return r
 }
+
+// ShareParsing has a base parse no kustomization again that its input has too. Call it before any is claimed.
+func (r *Renderer) ShareParsing(input *Renderer) { r.library.specs = input.library.specs }
 
 // With this many, some are likely to be built side by side.
 const manyKustomizations = 8

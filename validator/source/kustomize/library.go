@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/memo"
@@ -31,8 +32,8 @@ type library struct {
 	inputs index[bool]
 	// data are those of them that generators take as they are.
 	data index[bool]
-	// realPaths saves looking at every folder on the way each time that a file is named.
-	realPaths index[string]
+	// specs holds what each text of a kustomization says. It is not modified.
+	specs *memo.Map[manifest.Digest, types.Kustomization]
 	// hollowed holds the texts that have tokens for schemas, and schemas those as JSON.
 	hollowed memo.Map[*part, []byte]
 	schemas  memo.Map[string, []byte]
@@ -40,7 +41,7 @@ type library struct {
 }
 
 func newLibrary(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *library {
-	return &library{FS: files, ctx: ctx, fetcher: fetcher}
+	return &library{FS: files, ctx: ctx, fetcher: fetcher, specs: &memo.Map[manifest.Digest, types.Kustomization]{}}
 }
 
 // An index is a map by paths that is safe for concurrent use.
@@ -54,13 +55,14 @@ func (i *index[V]) at(path string) V {
 	return value
 }
 
-func (l *library) RealPath(path string) string {
-	resolved := l.realPaths.at(path)
-	if resolved == "" {
-		resolved = l.FS.RealPath(path)
-		l.realPaths.set(path, resolved)
-	}
-	return resolved
+// parse returns a kustomization with its deprecated fields moved to their successors.
+func (l *library) parse(text []byte) (types.Kustomization, error) {
+	return l.specs.Try(manifest.DigestOfJSON(text), func() (spec types.Kustomization, err error) {
+		if err = spec.Unmarshal(text); err == nil {
+			spec.FixKustomization()
+		}
+		return spec, err
+	})
 }
 
 // shared returns one copy of an object that many overlays build alike.
@@ -119,7 +121,8 @@ func (l *library) holdsObjects(path string) bool {
 	if err != nil {
 		return false
 	}
-	if l.prefetch(path, p.text); !bytes.Contains(p.text, []byte("spec")) {
+	go l.readAhead(p)
+	if !bytes.Contains(p.text, []byte("spec")) {
 		return false
 	}
 	return slices.ContainsFunc(p.Values(), func(each manifest.Value) bool {

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/render"
@@ -34,21 +35,18 @@ func (k *kustomization) isRemote(name string) bool {
 
 func (k *kustomization) isMissing(name string) bool { return k.copies[name] == "" && k.isRemote(name) }
 
-// prefetch starts to get the bases of a kustomization, so that those of many are downloaded side by side.
-func (l *library) prefetch(path string, text []byte) {
-	k := &kustomization{library: l, part: &part{name: path}}
-	if !mayNameAddress.Match(text) || k.spec.Unmarshal(text) != nil {
-		return
-	}
-	k.spec.FixKustomization()
-	for _, name := range slices.Concat(k.spec.Resources, k.spec.Components) {
+// readAhead gets what a kustomization lists, so that the bases of many are read and downloaded side by side.
+func (l *library) readAhead(p *part) {
+	k := &kustomization{library: l, part: p}
+	spec, _ := l.parse(p.text) // loading it tells of every error here
+	for _, name := range slices.Concat(spec.Resources, spec.Components) {
 		if k.isRemote(name) {
-			go l.fetcher.Base(l.ctx, name) //nolint:errcheck // The fetcher tells findCopy.
+			go l.fetcher.Base(l.ctx, name) //nolint:errcheck // As above.
+		} else if filepath.IsLocal(name) && manifest.IsFileName(name) {
+			_, _ = l.ReadFile(k.pathTo(name), tree.LargestCached)
 		}
 	}
 }
-
-var mayNameAddress = regexp.MustCompile(`://.*(ref=|\.git|//|\.ya?ml)|github\.com|git@`)
 
 // findCopy looks for the local copy of a name, if that is an address.
 func (k *kustomization) findCopy(name string) error {
@@ -94,8 +92,11 @@ func (l *library) downloadOf(path string) string {
 // staysInDownload keeps someone else's kustomization from reading the user's files.
 func (k *kustomization) staysInDownload(path string) bool {
 	download := k.download()
+	if download == "" {
+		return true
+	}
 	_, isInside := tree.Below(download, k.library.RealPath(path))
-	return download == "" || isInside
+	return isInside
 }
 
 // findEntries returns, for each download, the user's own line that leads to it.

@@ -85,8 +85,10 @@ type Object struct {
 	Source func(*object.Object) object.Source
 	// Way is how its tool applies it. Empty stands for the scope's.
 	Way scope.Way
-	// IsNeverUpdated says that its tool creates it if it is missing, and neither changes nor deletes it.
+	// IsNeverUpdated says that its tool creates it if it is missing, and does not change it.
 	IsNeverUpdated bool
+	// IsNeverDeleted says that its tool does not own it, as with what a chart has in crds/.
+	IsNeverDeleted bool
 	// IsLeftAlone says that its tool is told not to apply it.
 	IsLeftAlone bool
 	// IsReplaced says that its tool deletes and creates it where an update is refused.

@@ -8,12 +8,14 @@ import (
 
 // Moved returns the disk as it would be if the file or folder at from stood at to, with all that is around it.
 func Moved(from, to string) FS {
-	var disk Disk
-	return moved{from: disk.RealPath(from), to: disk.RealPath(to), named: filepath.Clean(to), working: disk.RealPath(".")}
+	disk := Disk{}.Cached()
+	return moved{
+		disk: disk, from: disk.RealPath(from), to: disk.RealPath(to), named: filepath.Clean(to), working: disk.RealPath("."),
+	}
 }
 
 type moved struct {
-	disk Disk
+	disk FS
 	// named is to as it was given, which may go through links. The others are real paths.
 	from, to, named, working string
 }

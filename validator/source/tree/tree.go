@@ -2,14 +2,12 @@
 package tree
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 )
 
@@ -23,45 +21,6 @@ type FS interface {
 	ReadFile(path string, limit int64) ([]byte, error)
 	// RealPath returns the one absolute name of the file at path, as far as it can be told.
 	RealPath(path string) string
-}
-
-// Disk is the operating system's files.
-type Disk struct {
-	// Edited holds texts to read in place of the files of those names.
-	Edited map[string][]byte
-}
-
-// Stat follows links.
-func (Disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
-
-// ReadDir sorts the entries by name.
-func (Disk) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
-
-// Open also opens a pipe.
-func (d Disk) Open(path string) (io.ReadCloser, error) {
-	if text, isEdited := d.Edited[path]; isEdited {
-		return io.NopCloser(bytes.NewReader(text)), nil
-	}
-	return os.Open(path)
-}
-
-// ReadFile holds only what is on disk to the limit.
-func (d Disk) ReadFile(path string, limit int64) ([]byte, error) {
-	if text, isEdited := d.Edited[path]; isEdited {
-		return text, nil
-	}
-	return limits.ReadFile(path, limit)
-}
-
-// RealPath resolves links.
-func (Disk) RealPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // IsFolder follows links.
@@ -81,6 +40,9 @@ func Up(path string) iter.Seq[string] {
 
 // Below returns the way from folder down to path, and whether there is one. Both must be clean.
 func Below(folder, path string) (string, bool) {
+	if strings.HasPrefix(folder, "/") && strings.HasPrefix(path, "/") && !strings.HasPrefix(path, folder) {
+		return "", false // as most are, and far quicker
+	}
 	relative, err := filepath.Rel(folder, path)
 	return relative, err == nil && filepath.IsLocal(relative)
 }

@@ -3,11 +3,11 @@ package worker
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template/parse"
 
@@ -22,6 +22,8 @@ const anyKey = "\x00*"
 // A read is a value that some branch of some template uses. Its children are the fields that are used of it.
 type read struct {
 	children map[string]*read
+	// path tells it from the others of its analysis.
+	path string
 	// isWhole says that all below it is used, and inSecret that a Secret's template does so.
 	isWhole, inSecret bool
 }
@@ -31,7 +33,7 @@ func (r *read) child(key string) *read {
 		if r.children == nil {
 			r.children = map[string]*read{}
 		}
-		r.children[key] = &read{}
+		r.children[key] = &read{path: r.path + "\x01" + key}
 	}
 	return r.children[key]
 }
@@ -101,14 +103,14 @@ func union(terms ...term) (all term) {
 	return all
 }
 
-// signature is the same for terms that are.
-func (t term) signature() string {
-	text := fmt.Sprintf("%q", t.text)
+// appendSignature appends what is the same for terms that are.
+func (t term) appendSignature(text []byte) []byte {
+	text = strconv.AppendQuote(text, t.text)
 	for _, r := range t.reads {
-		text += fmt.Sprintf("%p", r)
+		text = append(append(text, r.path...), '\n')
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.fields)) {
-		text += key + "{" + t.fields[key].signature() + "}"
+		text = append(t.fields[key].appendSignature(append(append(text, key...), '{')), '}')
 	}
 	return text
 }
@@ -141,9 +143,12 @@ var secretKind = regexp.MustCompile(`kind"?:? *["']?Secret\b|stringData`)
 
 // analyze takes in the subcharts that are turned off too: their values are not mistakes.
 func (r *rendering) analyze() *read {
-	if r.reads != nil {
-		return r.reads
-	}
+	// The user's values bear on it only by the templates among them, so most releases of a chart share it.
+	given := slices.Compact(slices.Sorted(slices.Values(templatesIn(r.given))))
+	return r.analyses.Get(strings.Join(given, "\x00"), func() *read { return r.analyzeWith(given) })
+}
+
+func (r *rendering) analyzeWith(given []string) *read {
 	a := &analysis{
 		root: &read{}, trees: map[string][]*parse.Tree{}, visited: map[visit]bool{}, active: map[*parse.Tree]int{},
 		secrets: map[*parse.Tree]bool{}, steps: 2_000_000,
@@ -151,7 +156,7 @@ func (r *rendering) analyze() *read {
 	var embedded []*parse.Tree
 	a.embedded = func() []*parse.Tree {
 		if embedded == nil {
-			embedded = r.embeddedIn(r.root, append([]*parse.Tree{}, embeddedInValues(r.given)...))
+			embedded = r.embeddedIn(r.root, append([]*parse.Tree{}, treesOf(given)...))
 		}
 		return embedded
 	}
@@ -162,7 +167,6 @@ func (r *rendering) analyze() *read {
 	if a.steps <= 0 {
 		a.root.isWhole, a.root.inSecret = true, true
 	}
-	r.reads = a.root
 	return a.root
 }
 
@@ -234,7 +238,7 @@ func namesOf(sub, parent *chart.Chart) (names []string) {
 }
 
 func (r *rendering) embeddedIn(c *chart.Chart, trees []*parse.Tree) []*parse.Tree {
-	trees = append(trees, embeddedInValues(c.Values)...)
+	trees = append(trees, treesOf(templatesIn(c.Values))...)
 	for _, file := range c.Files {
 		if bytes.Contains(file.Data, []byte("{{")) && !strings.HasPrefix(file.Name, "README") {
 			trees = slices.AppendSeq(trees, maps.Values(r.parse(file).trees))
@@ -246,15 +250,23 @@ func (r *rendering) embeddedIn(c *chart.Chart, trees []*parse.Tree) []*parse.Tre
 	return trees
 }
 
-func embeddedInValues(value any) (trees []*parse.Tree) {
+// templatesIn returns the keys and strings of some values that tpl may make something of.
+func templatesIn(value any) (texts []string) {
 	if text := object.Field[string](value); strings.Contains(text, "{{") {
-		return slices.Collect(maps.Values(parseText([]byte(text)).trees))
+		return []string{text}
 	}
 	for key, child := range object.Field[map[string]any](value) {
-		trees = append(append(trees, embeddedInValues(key)...), embeddedInValues(child)...)
+		texts = append(append(texts, templatesIn(key)...), templatesIn(child)...)
 	}
 	for _, item := range object.Field[[]any](value) {
-		trees = append(trees, embeddedInValues(item)...)
+		texts = append(texts, templatesIn(item)...)
+	}
+	return texts
+}
+
+func treesOf(texts []string) (trees []*parse.Tree) {
+	for _, text := range texts {
+		trees = slices.AppendSeq(trees, maps.Values(parseText([]byte(text)).trees))
 	}
 	return trees
 }
@@ -275,7 +287,7 @@ func (a *analysis) call(tree *parse.Tree, dot term) {
 	outer := a.inSecret
 	defer func() { a.inSecret = outer }()
 	a.inSecret = outer || a.secrets[tree]
-	this := visit{tree, dot.signature(), a.inSecret}
+	this := visit{tree, string(dot.appendSignature(nil)), a.inSecret}
 	switch {
 	case a.visited[this] || dot.isEmpty():
 	case a.active[tree] > 1: // it recurses into what it is given

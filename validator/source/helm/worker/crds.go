@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var groupLine = regexp.MustCompile(`\bgroup"?: *["']?([a-z0-9.-]+)`)
+var groupLine = regexp.MustCompile(`group"?: *["']?([a-z0-9.-]+)`)
 
 // apisOfCRDs lists what the files of crds/ add to a cluster, but only from those whose group a template mentions:
 // they are slow to parse.

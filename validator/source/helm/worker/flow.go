@@ -189,7 +189,7 @@ func (f *flow) function(name string, args []term, command *parse.CommandNode) te
 		f.include(first.text, last)
 	case "tpl":
 		f.use(first)
-		for _, tree := range append(embeddedInValues(first.text), f.embedded()...) {
+		for _, tree := range append(treesOf(templatesIn(first.text)), f.embedded()...) {
 			if f.active[tree] == 0 {
 				f.call(tree, last)
 			}

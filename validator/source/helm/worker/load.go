@@ -14,6 +14,8 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/fleetvet/fleetvet/validator/memo"
 )
 
 // A loaded chart serves many jobs, each of which works on a copy.
@@ -28,6 +30,8 @@ type loaded struct {
 	parsed  map[*common.File]*parsedFile
 	schemas map[*common.File]*valuesSchema
 	apis    map[*common.File][]string
+	// analyses are by the templates among a job's values.
+	analyses memo.Map[string, *read]
 }
 
 func load(files *Files) *loaded {

@@ -33,8 +33,6 @@ type rendering struct {
 	templates map[string]*common.File
 	// given are the user's values, and values those with the chart's own.
 	given, values map[string]any
-	// reads is made by analyze.
-	reads *read
 	// tracer is nil unless the job is traced.
 	tracer *tracer
 	// lookupError is why the cluster gave no answer.
