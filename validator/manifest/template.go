@@ -36,3 +36,13 @@ func HasTemplateAt(obj *object.Object, path object.Path) bool {
 	value, _ := path.Get(obj.Content)
 	return isText && templateAction.MatchString(object.Field[string](value)) && source.doc.mayBeTemplate()
 }
+
+// HasTemplate reports whether a text has the braces of a template outside its comments.
+func HasTemplate(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if line, _, _ = bytes.Cut(line, []byte("#")); templateAction.Match(line) {
+			return true
+		}
+	}
+	return false
+}

@@ -218,6 +218,10 @@ func namesPatch(failure string, patch any) bool {
 
 // reportFaults tells why an overlay, or some of it, was not built.
 func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
+	if o.isTemplate {
+		to.Incomplete(o.root().name, manifest.IsTemplate)
+		return
+	}
 	aboutHeader := false
 	for _, err := range faults {
 		fault, isMistake := errors.AsType[*mistake](err)

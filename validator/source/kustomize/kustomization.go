@@ -62,6 +62,8 @@ type kustomization struct {
 	// outside are the files that it names beyond its folder, and cutShort those that Kustomize reads only the start of.
 	outside, cutShort []string
 	included, isEmpty bool
+	// mayBeTemplate says that it cannot be parsed, and has the braces of a template.
+	mayBeTemplate bool
 	// readsMore says that it has a plugin, whose own files are not known.
 	readsMore bool
 	// unlisted are the files beside it that no kustomization uses.
@@ -114,7 +116,7 @@ func (l *library) load(path string) *kustomization {
 		return k
 	}
 	if k.spec, err = l.parse(k.text); err != nil {
-		k.faults = []error{mistakeIn(k, err.Error(), k.text)}
+		k.faults, k.mayBeTemplate = []error{mistakeIn(k, err.Error(), k.text)}, manifest.HasTemplate(k.text)
 		return k
 	}
 	k.isEmpty = k.spec.CheckEmpty() != nil

@@ -51,6 +51,8 @@ type overlay struct {
 	chain   []*kustomization
 	built   func() (build, []error)
 	isAlone bool
+	// isTemplate says that some tool has yet to fill it in, and that nobody has named it.
+	isTemplate bool
 	// inflation is nil unless its charts have been rendered.
 	inflation *inflation
 	// entries holds the user's line for each download.
@@ -114,14 +116,16 @@ func (r *Renderer) Units(isNamed func(string) bool) (units []render.Unit, skippe
 		r.claimed = append(r.claimed, r.library.load(path))
 	}
 	built := map[*kustomization]bool{}
+	isChosen := func(k *kustomization) bool { return isNamed(k.name) || isNamed(filepath.Dir(k.name)) }
 	add := func(k *kustomization) []*kustomization {
 		o := r.use(k)
+		o.isTemplate = k.mayBeTemplate && !isChosen(k)
 		unit := render.Unit{Name: o.name, File: k.name}
 		units, r.overlays[unit] = append(units, unit), o
 		return o.chain
 	}
 	for _, k := range r.claimed {
-		if k.spec.Kind != types.ComponentKind && (!k.included || isNamed(k.name) || isNamed(filepath.Dir(k.name))) {
+		if k.spec.Kind != types.ComponentKind && (!k.included || isChosen(k)) {
 			for _, part := range add(k) {
 				built[part] = true
 			}
