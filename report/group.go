@@ -82,7 +82,7 @@ func (w wording) entries(result finding.Result) []*entry {
 func (w wording) withRemotesAlike(gaps []finding.Gap) []finding.Gap {
 	alike, reasons := slices.Clone(gaps), map[string]bool{}
 	for i, gap := range gaps {
-		if strings.HasSuffix(gap.Reason, finding.NotCached) {
+		if gap.IsUncached {
 			reasons[gap.Reason] = true
 			alike[i].Reason = "it needs a remote source, and " + finding.NotCached
 		}

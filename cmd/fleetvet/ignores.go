@@ -58,15 +58,12 @@ func (all ignores) match(found finding.Finding) bool {
 	return all.cover(s)
 }
 
-var (
-	lineSuffix = regexp.MustCompile(`(:\d+)+$`)
-	address    = regexp.MustCompile(`([a-z]+://|\w+@|[\w-]+\.[\w.-]+/)[^\s"(),]*[^\s"(),:]`)
-)
+var lineSuffix = regexp.MustCompile(`(:\d+)+$`)
 
 func (all ignores) accept(gap finding.Gap) bool {
 	return len(all.entries) > 0 && all.cover(subject{
 		rule: gapRule, object: gap.Object, files: append(slices.Clip(gap.Files), lineSuffix.ReplaceAllString(gap.Source, "")),
-		sources: append(address.FindAllString(gap.Source+" "+gap.Reason, -1), gap.Source),
+		sources: []string{gap.Remote, gap.Source},
 	})
 }
 

@@ -210,7 +210,8 @@ func distinct(gaps []Gap) []Gap {
 	result := []Gap{}
 	for _, gap := range slices.SortedFunc(slices.Values(gaps), Gap.compare) {
 		if len(result) == 0 || result[len(result)-1].compare(gap) != 0 {
-			result = append(result, Gap{Source: gap.Source, Reason: gap.Reason, isAccepted: gap.isAccepted})
+			result = append(result,
+				Gap{Source: gap.Source, Reason: gap.Reason, IsUncached: gap.IsUncached, isAccepted: gap.isAccepted})
 		}
 		last := &result[len(result)-1]
 		last.Objects, last.Files = last.Objects+gap.Objects, append(last.Files, gap.Files...)

@@ -54,6 +54,9 @@ type Gap struct {
 	Files   []string `json:"files,omitempty"`
 	// Object is the one that it is about, if any, until the gaps of several are added up.
 	Object object.Ref `json:"-"`
+	// Remote is the address of the source for want of which it is, if any. IsUncached says that --fetch would get that.
+	Remote     string `json:"-"`
+	IsUncached bool   `json:"-"`
 
 	// isAccepted says that it would be incomplete but for the user's ignores.
 	isAccepted bool
@@ -62,7 +65,7 @@ type Gap struct {
 // NotKubernetes is the reason of a file that is skipped for having no object.
 const NotKubernetes = "not a Kubernetes object"
 
-// NotCached ends the reason of a gap that a download would close.
+// NotCached says why a gap is there that a download would close.
 const NotCached = "it is not in the cache: add --fetch, or give a local copy with --source"
 
 // Gaps says what was not checked of one object.

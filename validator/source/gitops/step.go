@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/render"
 )
 
@@ -140,6 +142,8 @@ func (s *Step) Lacks(address string, cause error) {
 	s.err = fmt.Errorf("it needs %s, and %w", address, cause)
 	gap := s.gap("what it applies is not checked, for want of its source: " + cause.Error())
 	gap.Source += " (" + address + ")"
+	gap.Remote, _, _ = strings.Cut(address, " ") // a chart's has its version
+	gap.IsUncached = errors.Is(cause, fetch.ErrNotCached)
 	s.gaps.Incomplete = append(s.gaps.Incomplete, gap)
 }
 

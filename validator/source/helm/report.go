@@ -25,13 +25,19 @@ func (r *rendering) report(to *finding.Collector) {
 	for _, layer := range r.Values {
 		r.reportLayer(to, layer)
 	}
+	var gaps finding.Gaps
 	for _, d := range r.missing() {
-		name := fetch.Shown(d.Name + " " + d.Version)
-		to.Incomplete(r.name(), fmt.Sprintf("its dependency %s is not checked: %v", name, d.err))
+		err := fmt.Errorf("its dependency %s is not checked: %w", fetch.Shown(d.Name+" "+d.Version),
+			&fetch.MissingError{Address: strings.TrimSuffix(d.Repository, "/") + "/" + d.Name, Err: d.err})
+		gaps.Incomplete = append(gaps.Incomplete, fetch.GapFor(r.name(), err))
 	}
-	for _, reason := range r.result.Unchecked {
-		to.Incomplete(r.name(), fetch.Shown(reason))
+	for _, schema := range r.result.Unchecked {
+		reason := fmt.Sprintf("the values are not held to the schema of %s, which refers to %s, and %s",
+			schema.Chart, schema.Address, schema.Cause)
+		gaps.Incomplete = append(gaps.Incomplete,
+			finding.Gap{Source: r.name(), Reason: fetch.Shown(reason), Remote: fetch.Shown(schema.Address)})
 	}
+	to.AddGaps(gaps)
 	if r.reportRefusals(to); r.byHelm4 != nil {
 		r.byHelm4.reportAsHelm4s(to)
 	}

@@ -94,6 +94,7 @@ func (e chartEntry) release(ctx context.Context, charts *helm.Charts) (release h
 		release.Chart, err = k.library.fetcher.Chart(ctx,
 			fetch.ChartRef{Repository: e.Repo, Name: e.Name, Version: e.Version})
 		if err != nil {
+			err = &fetch.MissingError{Address: strings.TrimSuffix(e.Repo, "/") + "/" + e.Name, Err: err}
 			return release, omission{fmt.Errorf("%s lists the chart %s, and %w", k.name, e.Name, err)}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/source/fetch"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -29,6 +30,8 @@ func (m *mistake) Error() string { return m.message }
 
 // An omission is a source of objects that fleetvet cannot build, and that the rest of an overlay can do without.
 type omission struct{ error }
+
+func (o omission) Unwrap() error { return o.error }
 
 var errNotUTF8 = errors.New("it is not UTF-8, which Kustomize cannot read")
 
@@ -226,7 +229,7 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 	for _, err := range faults {
 		fault, isMistake := errors.AsType[*mistake](err)
 		if !isMistake {
-			to.Incomplete(o.label(), err.Error())
+			to.AddGaps(finding.Gaps{Incomplete: []finding.Gap{fetch.GapFor(o.label(), err)}})
 			continue
 		}
 		found := finding.BuildFailed.At(nil, "%s", fault.message)

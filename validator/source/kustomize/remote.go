@@ -55,7 +55,8 @@ func (k *kustomization) findCopy(name string) error {
 	}
 	path, err := k.library.fetcher.Base(k.library.ctx, name)
 	if err != nil {
-		return fmt.Errorf("%s lists the remote %s, and %w", k.name, fetch.Shown(name), err)
+		return fmt.Errorf("%s lists the remote %s, and %w", k.name, fetch.Shown(name),
+			&fetch.MissingError{Address: name, Err: err})
 	}
 	k.copies[name] = k.library.RealPath(path)
 	return nil

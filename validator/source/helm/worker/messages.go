@@ -59,9 +59,8 @@ type Result struct {
 	// Manifests are in the order of their names, after the CRDs.
 	Manifests []Manifest
 	// Failures, if any, are why there are no manifests.
-	Failures []Failure
-	// Unchecked says what was left out on the way.
-	Unchecked []string
+	Failures  []Failure
+	Unchecked []UncheckedSchema
 	// Asked holds each API that a template has asked about, with the answer. "*" stands for all.
 	Asked map[string]bool
 	// Charts are those that are turned on, parents first, and Absent the names of such that are missing.
@@ -136,6 +135,9 @@ type Float struct {
 	Path    object.Path
 	Printed string
 }
+
+// An UncheckedSchema is a chart's schema of values that refers to an address, which cannot be read.
+type UncheckedSchema struct{ Chart, Address, Cause string }
 
 // A Failure is why Helm gives up. Its message holds no value that may end in a Secret.
 type Failure struct {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -22,8 +21,8 @@ type valuesSchema struct {
 	*jsonschema.Schema
 	err error
 	ask func(Query) (map[string]any, error)
-	// outside says what it refers to and cannot have, and why.
-	outside string
+	// outside has an address if it refers to what it cannot have.
+	outside UncheckedSchema
 }
 
 // Load lets anything pass for a URN, as Helm does.
@@ -36,7 +35,7 @@ func (s *valuesSchema) Load(address string) (any, error) {
 		doc, err = s.ask(Query{URL: address})
 	}
 	if err != nil {
-		s.outside = address + ", and " + err.Error()
+		s.outside = UncheckedSchema{Address: address, Cause: err.Error()}
 	}
 	return doc, err
 }
@@ -66,9 +65,9 @@ func (r *rendering) checkSchemas(c *chart.Chart, prefix object.Path) {
 		}
 		at := Position{Origin: r.fileOf(c, chartutil.SchemafileName)}
 		switch s := r.schemas[c.Raw[0]]; {
-		case s.outside != "":
-			r.Unchecked = append(r.Unchecked, fmt.Sprintf("the values are not held to the schema of %s, which refers to %s",
-				c.Name(), s.outside))
+		case s.outside.Address != "":
+			s.outside.Chart = c.Name()
+			r.Unchecked = append(r.Unchecked, s.outside)
 		case s.err != nil:
 			r.Failures = append(r.Failures, Failure{At: at, Message: "it is no JSON Schema: " + s.err.Error()})
 		default:
