@@ -37,6 +37,7 @@ var (
 	leftOpen      = regexp.MustCompile(`^found unexpected end of stream$|^could not find expected ':'$|expected ','`)
 	// openTemplate finds a template action where YAML would take it for a map.
 	openTemplate   = regexp.MustCompile(`^\s*(?:- +)*(?:[^\s#"'][^#"']*: +)?(\{\{|\{%)`)
+	foreignMark    = regexp.MustCompile(`\{\{|\{%|[%$]\{|<%|^%`)
 	kubernetesKeys = regexp.MustCompile(`(?im)(^|[{,]|^\s+)["']?apiVersion["']?\s*:|^["']?(kind|metadata)["']?\s*:`)
 )
 
@@ -214,7 +215,6 @@ func (p *parsed) isForeign(err error) bool {
 	if p.file.IsNamed || p.list != nil || mentionsKubernetes(p.text) || bytes.IndexByte(p.text, 0) >= 0 {
 		return false
 	}
-	return strings.EqualFold(filepath.Ext(p.file.Name), ".json") || bytes.Contains(p.text, []byte("{{")) ||
-		bytes.Contains(p.text, []byte("{%")) || bytes.HasPrefix(p.text, []byte("%")) || p.root() != nil ||
+	return strings.EqualFold(filepath.Ext(p.file.Name), ".json") || foreignMark.Match(p.text) || p.root() != nil ||
 		strings.Contains(err.Error(), "unknown anchor")
 }

@@ -11,7 +11,8 @@ import (
 const IsTemplate = "a template: pipe what it renders to into `fleetvet check -`, or leave it out with -i"
 
 var (
-	templateAction = regexp.MustCompile(`\{\{.*\}\}|\{%`)
+	// templateAction matches Go's and Jinja's braces, Terraform's directives, and ERB's tags.
+	templateAction = regexp.MustCompile(`\{\{.*\}\}|\{%|%\{~? *(if|for|else|endif|endfor)\b|<%.*%>`)
 	// ownBraces matches the API groups whose objects hold templates for their controllers. There, braces that lack
 	// their quotes are a slip, unless fileBraces finds some that only make sense for the whole file.
 	ownBraces  = regexp.MustCompile(`\b(argoproj\.io|monitoring\.coreos\.com|external-secrets\.io|kyverno\.io)/v\d`)
@@ -37,7 +38,7 @@ func HasTemplateAt(obj *object.Object, path object.Path) bool {
 	return isText && templateAction.MatchString(object.Field[string](value)) && source.doc.mayBeTemplate()
 }
 
-// HasTemplate reports whether a text has the braces of a template outside its comments.
+// HasTemplate reports whether a text has the action of a template outside its comments.
 func HasTemplate(text []byte) bool {
 	for line := range bytes.Lines(text) {
 		if line, _, _ = bytes.Cut(line, []byte("#")); templateAction.Match(line) {
