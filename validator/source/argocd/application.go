@@ -139,7 +139,8 @@ func (s *source) hasUsableTool() bool {
 		s.Fail(finding.SyncFailed.At(s.at.Child(tools[1]), "Argo CD refuses a source with settings for both %s and %s",
 			tools[0], tools[1]).WithHint("remove one of them"))
 	} else if s.Plugin != nil {
-		s.Incomplete("fleetvet does not run the plugin " + finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for")))
+		name := finding.Quote(cmp.Or(s.Plugin.Name, "that it asks for"))
+		s.Incomplete("fleetvet does not run the plugin " + name + gitops.CheckOutput)
 	}
 	return len(tools) <= 1 && s.Plugin == nil
 }

@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	errOverBudget = errors.New("its templates take more than 5 s or 64 MiB")
+	errOverBudget = errors.New("its templates take more than 5 s or 64 MiB: make them simpler")
 	takesCount    = regexp.MustCompile(`^(until|untilStep|seq|repeat|n?indent|rand[A-Z]\w+)$`)
 )
 

@@ -51,7 +51,7 @@ func (s *source) applyDirectory() {
 		case !s.in.Holds(path):
 			s.Fail(finding.SyncFailed.At(s.at.Child("path"), "the link %s %s", finding.Quote(name), gitops.Outside))
 		case filepath.Ext(path) == ".jsonnet":
-			s.Incomplete("fleetvet does not run Jsonnet, which " + finding.Quote(name) + " is")
+			s.Incomplete("fleetvet does not run Jsonnet, which " + finding.Quote(name) + " is" + gitops.CheckOutput)
 		default:
 			paths = append(paths, path)
 		}

@@ -19,7 +19,7 @@ import (
 
 const mostApplications = 5_000
 
-var errTooMany = fmt.Errorf("its generators give more than %d Applications", mostApplications)
+var errTooMany = fmt.Errorf("its generators give more than %d Applications: split it", mostApplications)
 
 // parameters are what a generator gives for one Application. Without Go templates, their keys have dots.
 type parameters struct {
@@ -81,7 +81,7 @@ func (s *set) generate(generator object.Document, kind string, at object.Path, d
 	case kind == "merge":
 		all, err = s.fromMerge(spec, inner, depth+1)
 	default:
-		return nil, fmt.Errorf("fleetvet does not run the generator %s", finding.Quote(kind))
+		return nil, fmt.Errorf("fleetvet does not run the generator %s%s", finding.Quote(kind), gitops.CheckOutput)
 	}
 	if err != nil || generator["selector"] == nil {
 		return all, err

@@ -3,7 +3,6 @@ package argocd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -159,7 +158,7 @@ func (s *source) startsWithRef(name string) bool {
 func (s *source) findFiles(name string, at object.Path, mayBeMissing bool) (paths []string, ok bool) {
 	if strings.Contains(name, "://") {
 		if !strings.HasPrefix(name, "http") {
-			s.Incomplete(fmt.Sprintf("a plugin of Helm reads its values in %s", fetch.Shown(name)))
+			s.Incomplete("a plugin of Helm reads its values in " + fetch.Shown(name) + gitops.CheckOutput)
 			return nil, false
 		}
 		path, err := s.Fetcher.File(s.Context, name)

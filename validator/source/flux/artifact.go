@@ -40,7 +40,7 @@ type operation struct {
 type layout map[string]string
 
 func (c *Controller) openArtifact(s *gitops.Step, key object.Key) (source, bool) {
-	reason := "no ArtifactGenerator in the input makes its ExternalArtifact " + finding.Quote(key.Name)
+	reason := "no ArtifactGenerator in the input makes its ExternalArtifact " + finding.Quote(key.Name) + ": add it"
 	for _, generator := range s.List(generatorKind, func(obj *object.Object) bool {
 		return obj.Ref.Namespace == key.Namespace || obj.Ref.Namespace == "" || key.Namespace == ""
 	}) {
@@ -49,7 +49,7 @@ func (c *Controller) openArtifact(s *gitops.Step, key object.Key) (source, bool)
 			return source{}, false
 		}
 		if spec.PathPattern != "" {
-			reason = fmt.Sprintf("fleetvet does not expand the pathPattern of %s", generator.Ref)
+			reason = fmt.Sprintf("fleetvet does not expand the pathPattern of %s%s", generator.Ref, gitops.CheckOutput)
 			continue
 		}
 		for i, artifact := range spec.Artifacts {
@@ -76,7 +76,7 @@ func (c *Controller) generate(s *gitops.Step, generator *object.Object, spec gen
 		}
 		if op.Strategy != "" && op.Strategy != "Overwrite" ||
 			!slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket"}, key.Kind) {
-			s.Incomplete(fmt.Sprintf("%s does more than copy the files of a repository", generator.Ref))
+			s.Incomplete(generator.Ref.String() + " does more than copy the files of a repository" + gitops.CheckOutput)
 			return source{}, false
 		}
 
@@ -96,7 +96,7 @@ func (c *Controller) generate(s *gitops.Step, generator *object.Object, spec gen
 			field := specPath.Child("artifacts").Item(index).Child("copy").Item(i).Child("from")
 			s.ReportOn(generator, finding.SyncFailed.At(field, "%s matches no file", finding.Quote(op.From)))
 		}
-		s.Incomplete(fmt.Sprintf("%s finds nothing to copy at %s", generator.Ref, finding.Quote(op.From)))
+		s.Incomplete(fmt.Sprintf("%s finds nothing to copy at %s: correct that", generator.Ref, finding.Quote(op.From)))
 		return source{}, false
 	}
 	generated := c.artifact(s, files, doubt)
@@ -189,7 +189,7 @@ func (c *Controller) withIncludes(s *gitops.Step, own source, obj *object.Object
 		other := s.FindAnywhere(include.Repository.key(sourceGroup, obj))
 		if other == nil {
 			if !s.Wait() {
-				s.Incomplete(fmt.Sprintf("%s includes one that is not in the input", obj.Ref))
+				s.Incomplete(fmt.Sprintf("%s includes one that is not in the input: add that", obj.Ref))
 			}
 			return source{}, false
 		}

@@ -46,7 +46,7 @@ func (c *Controller) findChart(s *gitops.Step, spec releaseSpec) (release helm.R
 		}
 	}
 	if chart.Chart == "" {
-		s.Incomplete("it names no chart")
+		s.Incomplete("it names no chart: give it chart or chartRef")
 		return release, false
 	}
 	// source-controller packs the chart anew for a revision or for values files, which take the place of its own.
@@ -111,7 +111,7 @@ func chartInRepository(s *gitops.Step, chart chartSpec, owner *object.Object, at
 func findSource(s *gitops.Step, key object.Key) *object.Object {
 	obj := s.FindAnywhere(key)
 	if obj == nil && !s.Wait() {
-		s.Incomplete(fmt.Sprintf("its %s %s is not in the input", key.Kind, finding.Quote(key.Name)))
+		s.Incomplete(fmt.Sprintf("its %s %s is not in the input: add it", key.Kind, finding.Quote(key.Name)))
 	}
 	return obj
 }

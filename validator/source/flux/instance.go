@@ -92,7 +92,7 @@ func patchedSpec[T any](s *gitops.Step, instance *object.Object, kind schema.Gro
 	output := s.Kustomize.Patch([]render.Object{made},
 		kustomize.Amendment{Spec: types.Kustomization{Patches: patches}, By: by, Original: s.Original})
 	if len(output.Objects) != 1 {
-		s.Incomplete("the FluxInstance's patches for the " + kind.Kind + " that it makes cannot be applied")
+		s.Incomplete("the FluxInstance's patches for the " + kind.Kind + " that it makes fail: mend them")
 		return patched, false
 	}
 	return gitops.Decode[T](s, output.Objects[0].Decode().Content["spec"])

@@ -99,7 +99,7 @@ func (c *Controller) openUndefined(s *gitops.Step, key object.Key, path string) 
 	from, ok := c.openRemote(s, key.Kind, sourceSpec{}, path)
 	// The bootstrap's own is often put on the cluster by hand. Another may be defined out of view.
 	if key.Kind != "GitRepository" || key.Name != "flux-system" && (!s.SeesRepository || s.IsPartial) {
-		from.Doubt = fmt.Sprintf("its %s %s is not in the input", key.Kind, finding.Quote(key.Name))
+		from.Doubt = fmt.Sprintf("its %s %s is not in the input: add it", key.Kind, finding.Quote(key.Name))
 	}
 	return from, ok
 }

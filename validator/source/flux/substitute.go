@@ -157,7 +157,7 @@ func (s *substitution) fail(written render.Object, cause error) {
 	s.err = errors.New("its variables cannot be substituted")
 	s.reports = append(s.reports, func(to *finding.Collector) {
 		to.Report(obj, found)
-		to.Incomplete(obj.Ref.String(), "Flux cannot substitute its variables, so it is not checked")
+		to.Incomplete(obj.Ref.String(), "Flux cannot substitute its variables, so it is not checked: mend that first")
 	})
 }
 

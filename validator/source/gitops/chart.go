@@ -21,7 +21,7 @@ import (
 func (s *Step) Download(chart fetch.ChartRef) (string, bool) {
 	name := fetch.Shown(strings.TrimSuffix(chart.Repository, "/") + "/" + chart.Name)
 	if strings.Contains(name+chart.Version, "${") {
-		s.Incomplete("its chart's address or version has a variable whose value is not known")
+		s.Incomplete("its chart's address or version has " + unknownVariable)
 		return "", false
 	}
 	path, err := s.Fetcher.Chart(s.Context, chart)

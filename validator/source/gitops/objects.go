@@ -121,7 +121,7 @@ func (s *Step) Value(path object.Path) manifest.Value {
 func Decode[T any](s *Step, content any) (decoded T, ok bool) {
 	text, _ := json.Marshal(content) // it was decoded from JSON
 	if err := k8sjson.Unmarshal(text, &decoded); err != nil {
-		s.Incomplete("one of its fields, or of its source's, has the wrong type")
+		s.Incomplete("one of its fields, or of its source's, has the wrong type: give its CRD or --fetch to see which")
 		return decoded, false
 	}
 	return decoded, true

@@ -163,7 +163,7 @@ func (s *Step) Locate(in Folder, path string, field object.Path) (string, bool) 
 	case err == nil:
 		return located, true
 	case s.mayBeFilledIn(path):
-		s.Incomplete(fmt.Sprintf("its path %s has a variable whose value is not known", shown))
+		s.Incomplete(fmt.Sprintf("its path %s has %s", shown, unknownVariable))
 	case !errors.Is(err, fs.ErrNotExist):
 		s.Incomplete(err.Error())
 	case in.Doubt != "":

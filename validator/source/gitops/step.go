@@ -128,8 +128,13 @@ func (s *Step) ReportOn(obj *object.Object, found finding.Finding) {
 func (s *Step) Fail(found finding.Finding) {
 	s.Report(found)
 	// Ignoring the error must not turn what nobody has checked green.
-	s.Incomplete("it has an error")
+	s.Incomplete("it has an error: mend that first")
 }
+
+// CheckOutput ends the reason for what fleetvet cannot render.
+const CheckOutput = ": pipe what it gives into `fleetvet check -`, and accept this gap in the settings"
+
+const unknownVariable = "a variable whose value is not known: add the ConfigMap or Secret that has it"
 
 // Incomplete says why what the applier applies is not checked.
 func (s *Step) Incomplete(reason string) {

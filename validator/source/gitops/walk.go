@@ -185,11 +185,11 @@ func (w *walk) take(n *node, mayWait, isLast bool) *Step {
 	s.SeesRepository = w.Files.RealPath(n.root.Given) == w.Files.RealPath(s.view.repository.root)
 	switch {
 	case n.depth > mostDepth:
-		s.Incomplete(fmt.Sprintf("it lies more than %d appliers deep", mostDepth))
+		s.Incomplete(fmt.Sprintf("it lies more than %d appliers deep: check its folder by itself", mostDepth))
 	case len(w.nodes) > mostAppliers:
-		s.Incomplete(fmt.Sprintf("the input has more than %d appliers", mostAppliers))
+		s.Incomplete(fmt.Sprintf("the input has more than %d appliers: check it in parts", mostAppliers))
 	case isLast:
-		s.Incomplete("what it needs changes each time that it is applied")
+		s.Incomplete("what it needs changes each time that it is applied" + CheckOutput)
 	default:
 		w.controllerOf(n.obj).Apply(s)
 	}
