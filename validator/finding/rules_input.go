@@ -32,7 +32,8 @@ metadata:
 		Severity: Error,
 		Summary:  "Kustomize cannot build an overlay",
 		Explanation: "`kustomize build` fails too, so nothing of the overlay is applied, and none of its objects is " +
-			"checked. What only fleetvet cannot build, such as a remote base or a plugin, is incomplete instead.",
+			"checked. What only fleetvet cannot build, such as a remote base or a plugin, is incomplete instead. " +
+			"So is an overlay that lacks a file that git ignores, unless a controller applies it.",
 		ExampleFile: "kustomization.yaml",
 		Example: `resources:
   - gone.yaml

@@ -118,7 +118,7 @@ spec:
 		Summary:  "the target of a Kustomize patch matches no object",
 		Explanation: "Kustomize drops such a patch without a word. A target is matched before the kustomization's own " +
 			"namespace, prefix, suffix and labels are added. A Component's patch is reported only if it matches " +
-			"nothing in any overlay of the input.",
+			"nothing in any overlay of the input, and not if its target is just a built-in kind.",
 		ExampleFile: "kustomization.yaml",
 		Example: `configMapGenerator:
   - name: settings

@@ -44,3 +44,13 @@ func IgnoredFolders(ctx context.Context, folder string) map[string]bool {
 	}
 	return ignored
 }
+
+// Ignores reports whether git would ignore a file at a real path, whether or not there is one.
+func Ignores(ctx context.Context, path string) bool {
+	top := Top(path)
+	if top == "" {
+		return false
+	}
+	_, err := repository{top}.run(ctx, "check-ignore", "--quiet", "--", path)
+	return err == nil
+}

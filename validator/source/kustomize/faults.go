@@ -14,6 +14,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/manifest"
 	"github.com/fleetvet/fleetvet/validator/object"
 	"github.com/fleetvet/fleetvet/validator/source/fetch"
+	"github.com/fleetvet/fleetvet/validator/source/git"
 	"github.com/fleetvet/fleetvet/validator/source/tree"
 )
 
@@ -24,6 +25,8 @@ type mistake struct {
 	message, hint string
 	// isAboutHeader is set when a document in some resource is no object.
 	isAboutHeader bool
+	// missing is the file that is not there, if that is the mistake.
+	missing string
 }
 
 func (m *mistake) Error() string { return m.message }
@@ -41,7 +44,7 @@ func (k *kustomization) cannotRead(name, path string, err error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		fault.message += "there is no such file or folder"
-		fault.hint = tree.DidYouMean(k.library, path)
+		fault.hint, fault.missing = tree.DidYouMean(k.library, path), path
 	case errors.Is(err, errNotUTF8):
 		fault.message, fault.hint = fault.message+"it is not UTF-8", "save the file as UTF-8"
 	case tree.IsFolder(k.library, path):
@@ -232,6 +235,12 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 			to.AddGaps(finding.Gaps{Incomplete: []finding.Gap{fetch.GapFor(o.label(), err)}})
 			continue
 		}
+		if o.awaits(fault.missing) {
+			name, _ := filepath.Rel(o.name, fault.missing)
+			to.Incomplete(o.label(), fmt.Sprintf("it needs %s, which git ignores: make that file first",
+				finding.Quote(filepath.ToSlash(name))))
+			continue
+		}
 		found := finding.BuildFailed.At(nil, "%s", fault.message)
 		found.Hint, aboutHeader = fault.hint, aboutHeader || fault.isAboutHeader
 		o.report(to, fault.in, fault.at, found)
@@ -241,6 +250,12 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 	if len(faults) > 0 && o.refusedEntries() == nil {
 		o.reportSyntax(to, aboutHeader)
 	}
+}
+
+// awaits reports whether a missing file is one that its users make before they build, as a .env is.
+// A controller has only what git has.
+func (o *overlay) awaits(missing string) bool {
+	return missing != "" && o.root().amendment == nil && git.Ignores(o.library.ctx, o.library.RealPath(missing))
 }
 
 func (o *overlay) report(to *finding.Collector, k *kustomization, at object.Path, found finding.Finding) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
@@ -93,7 +94,7 @@ func (r *Renderer) findIdleAmendments() map[*kustomization][]finding.Finding {
 func (k *kustomization) unmatched(users []*overlay) (doubted []int) {
 	patches := k.targeted()
 	for i, patch := range patches {
-		if patch.Target != nil {
+		if patch.Target != nil && (k.spec.Kind != types.ComponentKind || !isWholeKind(patch.Target)) {
 			doubted = append(doubted, i)
 		}
 	}
@@ -131,6 +132,21 @@ func (k *kustomization) unmatched(users []*overlay) (doubted []int) {
 		doubted = o.probe(probes{k, doubted})
 	}
 	return doubted
+}
+
+// isWholeKind reports whether a target is every object of a built-in kind. A Component means by it whichever there are.
+func isWholeKind(target *types.Selector) bool {
+	if *target != (types.Selector{ResId: resid.ResId{Gvk: target.Gvk}}) {
+		return false
+	}
+	matches := matcherOf(target)
+	for kind := range clientscheme.Scheme.AllKnownTypes() {
+		gvk := resid.Gvk{Group: kind.Group, Version: kind.Version, Kind: kind.Kind}
+		if matches(identity{ResId: resid.ResId{Gvk: gvk}}) {
+			return true
+		}
+	}
+	return false
 }
 
 // probe returns those of the patches that certainly match nothing in the overlay.
