@@ -6,6 +6,7 @@ import (
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/karmada"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 )
 
 // Most overrides write labels, replicas or pods, which an update may change freely. Then a server says the same
@@ -40,12 +41,22 @@ func (m mutable) covers(was, now object.Document) bool {
 	return true
 }
 
-// isAsCreated reports whether bare servers of the members' releases have no error for a document that an update might
-// let pass.
-func (d *dispatch) isAsCreated(members karmada.MemberSet, sent *variant) bool {
+// isAsCreated reports whether bare servers of the members' releases say of a delivery as an update what they say of it
+// as a create. An update lets a fault pass only if the older delivery has one too, or the member's value is retained.
+func (d *dispatch) isAsCreated(members karmada.MemberSet, sent *variant, was karmada.Delivery) bool {
 	settings := settingsOf(d.bare(members))
+	if !d.hasFault(sent, settings) {
+		return true
+	}
+	retained, failure := d.Retain(sent.doc, was.Content)
+	return failure == nil && object.Equal(retained, sent.doc) && !d.template.Was.isPending &&
+		!placeholder.Below(was.Content, nil) && !d.hasFault(d.variantOf(was.Content, was.Last), settings)
+}
+
+// hasFault reports whether a create has an error that an update might let pass.
+func (d *dispatch) hasFault(sent *variant, settings []setting) bool {
 	d.validate(sent, settings...)
-	return !slices.ContainsFunc(settings, func(in setting) bool {
+	return slices.ContainsFunc(settings, func(in setting) bool {
 		return slices.ContainsFunc(sent.findings[in], func(found finding.Finding) bool {
 			return found.IsError() && found.Rule != finding.WrongType
 		})

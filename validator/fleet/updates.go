@@ -80,7 +80,7 @@ func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet,
 		isSame := isSameDelivery(was, delivery)
 		isPlain := !isSame && differsOnlyInMutableFields(was.Content, delivery.Content)
 		for _, c := range d.byRules(both) {
-			if c.isSame = isSame; isSame || isPlain && c.rules == nil && d.isAsCreated(both, final) {
+			if c.isSame = isSame; isSame || isPlain && c.rules == nil && d.isAsCreated(both, final, was) {
 				all = append(all, c)
 			} else if c.old = d.asHeld(past, c.view); len(d.running) > 0 && d.needsConfirming(final, c.setting) {
 				unsure = append(unsure, c)

@@ -20,6 +20,8 @@ const (
 	vaultInline    = `<path:[^>]+>`
 	vaultGeneric   = `<[\w.-]+(?:\s*\|[^>]*)?>`
 	sopsValue      = `^ENC\[.*\]$`
+	// Each placeholder has one of the openers.
+	openers = "$<["
 )
 
 // A syntax matches the placeholders of the tools that act on one object.
@@ -44,7 +46,7 @@ func syntaxOf(doc object.Document) syntax {
 
 // replace returns text with each placeholder replaced, and whether it has any.
 func (s syntax) replace(text string, value func(placeholder string) string) (replaced string, found bool) {
-	if !strings.ContainsAny(text, "$<[") {
+	if !strings.ContainsAny(text, openers) {
 		return text, false
 	}
 	replaced = s.ReplaceAllStringFunc(text, func(match string) string {
@@ -62,20 +64,41 @@ func (s syntax) literal(text string) (string, bool) {
 	return s.replace(text, func(string) string { return "" })
 }
 
+// has reports whether a text of a document has a placeholder.
+func has(doc object.Document, text string) bool {
+	if !strings.ContainsAny(text, openers) {
+		return false
+	}
+	_, found := syntaxOf(doc).literal(text)
+	return found
+}
+
 // At reports whether the key at path, or the text there, has a placeholder.
 func At(doc object.Document, path object.Path) bool {
 	value, _ := path.Get(doc)
-	return slices.ContainsFunc([]string{path.Last().Key, object.Field[string](value)}, func(text string) bool {
-		_, found := syntaxOf(doc).literal(text)
-		return found
-	})
+	return has(doc, path.Last().Key) || has(doc, object.Field[string](value))
 }
 
 // Below reports whether there is a placeholder at path or anywhere below it.
-func Below(doc object.Document, path object.Path) (found bool) {
+func Below(doc object.Document, path object.Path) bool {
+	var holds func(value any) bool
+	holds = func(value any) bool {
+		switch value := value.(type) {
+		case string:
+			return has(doc, value)
+		case []any:
+			return slices.ContainsFunc(value, holds)
+		case object.Document:
+			for key, below := range value {
+				if has(doc, key) || holds(below) {
+					return true
+				}
+			}
+		}
+		return false
+	}
 	value, _ := path.Get(doc)
-	object.Walk(value, func(below object.Path, _ any) { found = found || At(doc, path.Join(below)) })
-	return found
+	return has(doc, path.Last().Key) || holds(value)
 }
 
 // IsScalar reports whether the value at path could become a number, a boolean or anything else once it is filled in.
