@@ -2,11 +2,14 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"runtime"
 	"slices"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -24,9 +27,14 @@ type renderedObject struct {
 }
 
 func (r *rendering) objectsOf(result *worker.Result) (objects []*renderedObject) {
-	for _, m := range result.Manifests {
+	// A chart with large CRDs is often the last to be ready, while the other cores are idle.
+	parsed := make([]*parsedManifest, len(result.Manifests))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(parsed), func(i int) {
+		parsed[i] = r.parse(result.Manifests[i])
+	})
+	for i, m := range result.Manifests {
 		counts := map[string]int{}
-		for _, obj := range r.parse(m).objects {
+		for _, obj := range parsed[i].objects {
 			objects = append(objects, &renderedObject{obj, r, m, counts[obj.ref.Kind]})
 			counts[obj.ref.Kind]++
 		}

@@ -223,7 +223,7 @@ func namesPatch(failure string, patch any) bool {
 }
 
 // reportFaults tells why an overlay, or some of it, was not built.
-func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
+func (o *overlay) reportFaults(to *finding.Collector, built build, faults []error) {
 	if o.isTemplate {
 		to.Incomplete(o.root().name, manifest.IsTemplate)
 		return
@@ -247,7 +247,7 @@ func (o *overlay) reportFaults(to *finding.Collector, faults []error) {
 		// Ignoring the error must not turn what nobody has checked green.
 		to.Incomplete(o.label(), "Kustomize cannot build it, so its objects are not checked: mend the error first")
 	}
-	if len(faults) > 0 && o.refusedEntries() == nil {
+	if len(faults) > 0 && built.objects == nil && o.refusedEntries() == nil {
 		o.reportSyntax(to, aboutHeader)
 	}
 }

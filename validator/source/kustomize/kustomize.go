@@ -218,7 +218,7 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 		output.Objects = append(output.Objects, made)
 	}
 	output.Report = func(to *finding.Collector) {
-		if o.reportFaults(to, faults); faults == nil {
+		if o.reportFaults(to, built, faults); faults == nil {
 			o.reportMissedNames(to, built)
 		}
 		for _, k := range o.chain {

@@ -43,6 +43,9 @@ func (s *outputSize) excess() string {
 	return ""
 }
 
+// quickLevel is the lowest of gzip's that does well on base64, as which a release holds its chart's files.
+const quickLevel = 2
+
 // excessSize returns the size of a release as Helm stores it, or 0 if that fits in a Secret.
 func excessSize(c *chart.Chart, given map[string]any, texts map[string]string) int {
 	var manifest strings.Builder
@@ -56,7 +59,7 @@ func excessSize(c *chart.Chart, given map[string]any, texts map[string]string) i
 		return 0 // even if nothing could be compressed
 	}
 	size := 0
-	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} { // Helm's level is slow, and does no worse
+	for _, level := range []int{quickLevel, gzip.BestCompression} { // Helm's level is slow, and does no worse
 		var packed bytes.Buffer
 		packer, _ := gzip.NewWriterLevel(&packed, level)
 		_, _ = packer.Write(record) // memory cannot fail to be written
