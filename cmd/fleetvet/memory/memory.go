@@ -112,6 +112,8 @@ func pace() {
 	}
 	garbage = max(cmp.Or(allowance.Load(), max(garbage, leastGarbage)), live/3)
 	debug.SetGCPercent(int(100 * garbage / live))
+	// That percentage also applies to the next live heap, which may be far larger, until this runs again.
+	debug.SetMemoryLimit(int64(max(live+garbage, largeHeap) * 9 / 8))
 	due.Store(allocated + garbage*6/10)
 	late.Store(allocated + garbage*7/10)
 }
