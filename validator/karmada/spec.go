@@ -14,7 +14,6 @@ type policySpec struct {
 	Overriders    overridersSpec `json:"overriders"`
 
 	Priority           int64                    `json:"priority"`
-	Preemption         string                   `json:"preemption"`
 	PropagateDeps      bool                     `json:"propagateDeps"`
 	DependentOverrides []string                 `json:"dependentOverrides"`
 	SchedulerName      string                   `json:"schedulerName"`

@@ -36,13 +36,15 @@ func DigestOf(obj *object.Object) Digest {
 	return 0
 }
 
-// EachDigest visits the documents of a file in order, without parsing them, as far as it can be read.
-func (c *Cache) EachDigest(f *File, visit func(start object.Location, digest Digest)) {
+// Digests returns those of a file's documents, without parsing them, as far as it can be read.
+func (c *Cache) Digests(f *File) map[Digest]bool {
+	digests := map[Digest]bool{}
 	_ = c.split(f, func(doc document) { // a reading reports the error
 		for part := range doc.parts() {
-			visit(part.at, part.digest())
+			digests[part.digest()] = true
 		}
 	})
+	return digests
 }
 
 // DigestOfJSON returns that of a rendered object.

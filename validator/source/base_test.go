@@ -48,14 +48,10 @@ func TestChanges(t *testing.T) {
 		base := mustOpenBase(t, from, input)
 		sourcetest.Expect(t, changed(t, base), "plain edited map[a:old]", "plain gone", "overlays/prod one map[a:old]")
 
-		objects, result := sourcetest.Gather(t, sourcetest.All(input.Each))
+		objects, _ := sourcetest.Gather(t, sourcetest.All(input.Each))
 		objects = slices.DeleteFunc(objects, func(obj *object.Object) bool { return !input.IsUnchanged(obj) })
 		sourcetest.Expect(t, sourcetest.Outcome(objects, finding.Result{}), "overlays/steady/a.yaml:1:1",
 			"plain/a.yaml:8:1 ConfigMap same", "shared/kustomization.yaml:1:52 ConfigMap two")
-		if !input.IsUnchangedAt(*result.Findings[0].Location) ||
-			input.IsUnchangedAt(object.Location{File: "plain/a.yaml", Line: 4, Column: 1}) {
-			t.Error("the broken document is as it was, and the one before it is not")
-		}
 		if steady := base.byUnit["overlays/steady"]; &steady.output().Objects[0] != &steady.twin.output().Objects[0] {
 			t.Error("an overlay with the same files was built twice")
 		}

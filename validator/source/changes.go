@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/fleetvet/fleetvet/validator/finding"
@@ -16,7 +15,7 @@ import (
 
 // EachChanged is Each for a base, less the objects that the input has too: with the same text in the file of
 // the same name, or rendered the same by the unit of the same name. Their text is not parsed, so the collector
-// gets no finding about it (see IsUnchangedAt); it does get those about units, and all gaps about whole files.
+// gets no finding about it; it does get those about units, and all gaps about whole files.
 func (in *Input) EachChanged(ctx context.Context, to *finding.Collector, visit func(*object.Object)) error {
 	r := manifest.NewReader(to, visit)
 	r.Skips = func(f *manifest.File, digest manifest.Digest) bool { return in.byFile[f].twin.has(digest) }
@@ -34,31 +33,8 @@ func (in *Input) IsUnchanged(obj *object.Object) bool {
 	return f != nil && f.twin.has(manifest.DigestOf(obj))
 }
 
-// IsUnchangedAt reports whether a location is in a document of a plain file that the base has too,
-// for the findings about text that have no object.
-func (in *Input) IsUnchangedAt(at object.Location) bool {
-	f := in.paired[at.File]
-	if f == nil {
-		return false
-	}
-	documents := f.outline().documents
-	next := sort.Search(len(documents), func(i int) bool { return documents[i].start.Compare(at) > 0 })
-	return next > 0 && f.twin.has(documents[next-1].digest)
-}
-
-// An outline is a file's documents, unparsed.
-type outline struct {
-	documents []outlined
-	digests   map[manifest.Digest]bool
-}
-
-type outlined struct {
-	start  object.Location
-	digest manifest.Digest
-}
-
 func (f *file) has(digest manifest.Digest) bool {
-	return f != nil && digest != 0 && f.outline().digests[digest]
+	return f != nil && digest != 0 && f.digests()[digest]
 }
 
 func (u *unit) has(obj *render.Object) bool {
@@ -67,15 +43,15 @@ func (u *unit) has(obj *render.Object) bool {
 
 // pairWith links the files and units of a base to those of the input that have the same names.
 func (in *Input) pairWith(head *Input) {
-	in.cache.Fallback, head.paired = &head.cache, map[string]*file{}
+	in.cache.Fallback = &head.cache
 	byName := map[string]*file{}
 	for _, f := range head.files {
 		byName[f.Name] = f
 	}
 	for _, f := range in.files {
 		if twin := byName[f.Name]; twin != nil && f.sharesGroups(twin.place) {
-			f.twin, twin.twin, head.paired[f.Name] = twin, f, twin
-			f.outline, twin.outline = in.outlineOf(f), head.outlineOf(twin)
+			f.twin, twin.twin = twin, f
+			f.digests, twin.digests = in.digestsIn(f), head.digestsIn(twin)
 		}
 	}
 	for _, u := range in.units {
@@ -112,14 +88,8 @@ func (in *Input) differs(path string) bool {
 	})
 }
 
-func (in *Input) outlineOf(f *file) func() outline {
-	return sync.OnceValue(func() outline {
-		made := outline{digests: map[manifest.Digest]bool{}}
-		in.cache.EachDigest(f.File, func(start object.Location, digest manifest.Digest) {
-			made.documents, made.digests[digest] = append(made.documents, outlined{start, digest}), true
-		})
-		return made
-	})
+func (in *Input) digestsIn(f *file) func() map[manifest.Digest]bool {
+	return sync.OnceValue(func() map[manifest.Digest]bool { return in.cache.Digests(f.File) })
 }
 
 func digestsOf(u *unit) func() map[manifest.Digest]bool {

@@ -79,8 +79,6 @@ type Input struct {
 	// head is set in a base: it is the input that this is the base of. differing remembers their files' comparisons.
 	head                        *Input
 	differing, differingFolders memo.Map[string, bool]
-	// paired holds, by name, the files that the input's base has too.
-	paired map[string]*file
 	// These hold git's answers, by revision and by the user's path.
 	revisions  memo.Map[string, *git.Tree]
 	gitIgnored memo.Map[string, map[string]bool]
@@ -98,9 +96,9 @@ type file struct {
 	// realPath is empty for a pipe.
 	realPath string
 	place
-	// twin is the same file in the base, or in a base's input. Only a file with one has an outline.
+	// twin is the same file in the base, or in a base's input. Only a file with one has the digests of its documents.
 	twin    *file
-	outline func() outline
+	digests func() map[manifest.Digest]bool
 }
 
 type unit struct {
@@ -113,7 +111,7 @@ type unit struct {
 	// output is for all targets, and made holds what each of those has got.
 	output func() render.Output
 	made   []*render.Output
-	// twin and digests are like a file's twin and outline.
+	// twin and digests are like a file's.
 	twin    *unit
 	digests func() map[manifest.Digest]bool
 }
