@@ -41,6 +41,8 @@ var (
 	// Collect starts a collection once due bytes have been allocated. From late on, the runtime may have started one.
 	due, late  atomic.Uint64
 	collecting sync.Mutex
+	// atStart is what had been allocated before any work.
+	atStart uint64
 	// paced is one more than the collections that had ended when the goal was last set.
 	paced atomic.Uint64
 )
@@ -61,6 +63,8 @@ func allow(garbage uint64) {
 func init() {
 	runtime.MemProfileRate = 0 // Kubernetes links the profiler in, which would sample allocations for nobody
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		preferHugePages()
+		atStart = read(allocatedBytes)
 		paceAlways(struct{}{})
 	}
 }
@@ -100,7 +104,8 @@ func pace() {
 	if next := read(endedCycles) + 1; paced.Swap(next) == next {
 		return
 	}
-	live, allocated := max(read(liveBytes), 4<<20), read(allocatedBytes)
+	live, now := max(read(liveBytes), 4<<20), read(allocatedBytes)
+	allocated := now - atStart
 	room := largeHeap - min(live, largeHeap)
 	if allocated > steadyRun*live {
 		room = 5 * live
@@ -114,8 +119,8 @@ func pace() {
 	debug.SetGCPercent(int(100 * garbage / live))
 	// That percentage also applies to the next live heap, which may be far larger, until this runs again.
 	debug.SetMemoryLimit(int64(max(live+garbage, largeHeap) * 9 / 8))
-	due.Store(allocated + garbage*6/10)
-	late.Store(allocated + garbage*7/10)
+	due.Store(now + garbage*6/10)
+	late.Store(now + garbage*7/10)
 }
 
 func read(metric string) uint64 {
