@@ -31,6 +31,7 @@ const (
 
 const (
 	liveBytes      = "/gc/heap/live:bytes"
+	goalBytes      = "/gc/heap/goal:bytes"
 	allocatedBytes = "/gc/heap/allocs:bytes"
 	endedCycles    = "/gc/cycles/total:gc-cycles"
 )
@@ -119,6 +120,8 @@ func pace() {
 	debug.SetGCPercent(int(100 * garbage / live))
 	// That percentage also applies to the next live heap, which may be far larger, until this runs again.
 	debug.SetMemoryLimit(int64(max(live+garbage, largeHeap) * 9 / 8))
+	// The limit also counts what is no heap, and so may bring the runtime's own collection forward.
+	garbage = min(garbage, max(read(goalBytes), live)-live)
 	due.Store(now + garbage*6/10)
 	late.Store(now + garbage*7/10)
 }
