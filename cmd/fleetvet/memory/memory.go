@@ -23,8 +23,8 @@ const (
 	scanGarbage  = 32 << 20
 	// A large run gathers garbage up to this heap, and past it a third of what it keeps.
 	largeHeap = 330 << 20
-	// A run that has made this many times what it keeps would spend much of its time going over the same heap.
-	steadyRun = 40
+	// A run whose heap stays level for this many collections would spend much of its time going over the same heap.
+	steadyRun = 8
 	// Past a small heap, such as with a fleet's policies, each collection has more to go over.
 	smallHeap = 36 << 20
 )
@@ -46,6 +46,8 @@ var (
 	atStart uint64
 	// paced is one more than the collections that had ended when the goal was last set.
 	paced atomic.Uint64
+	// lastLive is what the last collection kept, and levelFor is how many in a row have kept about the same.
+	lastLive, levelFor atomic.Uint64
 )
 
 // Serve is for a command that runs for good, whose memory matters more than a few collections.
@@ -108,7 +110,7 @@ func pace() {
 	live, now := max(read(liveBytes), 4<<20), read(allocatedBytes)
 	allocated := now - atStart
 	room := largeHeap - min(live, largeHeap)
-	if allocated > steadyRun*live {
+	if isSteady(live) {
 		room = 5 * live
 	}
 	// Fresh memory is slow to touch, so only a long run gains by taking more.
@@ -124,6 +126,14 @@ func pace() {
 	garbage = min(garbage, max(read(goalBytes), live)-live)
 	due.Store(now + garbage*6/10)
 	late.Store(now + garbage*7/10)
+}
+
+// isSteady is told what each collection has kept.
+func isSteady(live uint64) bool {
+	if last := lastLive.Swap(live); max(live, last)-min(live, last) > live/32 {
+		levelFor.Store(0)
+	}
+	return levelFor.Add(1) > steadyRun
 }
 
 func read(metric string) uint64 {

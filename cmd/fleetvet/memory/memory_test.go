@@ -24,3 +24,18 @@ func TestCollectWaitsForACollectionOnlyOnceOneIsDue(t *testing.T) {
 		t.Errorf("%d collections were forced, and the next is due at %d bytes", read(forced)-before, due.Load())
 	}
 }
+
+func TestARunIsSteadyOnlyWhileItsHeapStaysLevel(t *testing.T) {
+	const level = 200 << 20
+	for collection := range uint64(steadyRun) {
+		if isSteady(level + collection<<20) {
+			t.Fatalf("steady after %d collections", collection+1)
+		}
+	}
+	if !isSteady(level + steadyRun<<20) {
+		t.Error("a level heap is not steady")
+	}
+	if isSteady(level * 11 / 10) {
+		t.Error("a heap that has grown is still steady")
+	}
+}
