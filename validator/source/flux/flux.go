@@ -86,8 +86,13 @@ type common struct {
 	} `json:"commonMetadata"`
 }
 
-func (c common) destination() string {
-	return cmp.Or(c.KubeConfig.SecretRef.Name, c.KubeConfig.ConfigMapRef.Name)
+// destination names a remote cluster by its kubeConfig, which Flux reads in the owner's namespace.
+func (c common) destination(owner *object.Object) string {
+	name := cmp.Or(c.KubeConfig.SecretRef.Name, c.KubeConfig.ConfigMapRef.Name)
+	if name == "" || owner.Ref.Namespace == "" {
+		return name
+	}
+	return owner.Ref.Namespace + "/" + name
 }
 
 // marked returns an object with the common metadata, and with the labels that name its owner.

@@ -78,7 +78,7 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	s.Destination, s.Namespace = spec.destination(), cmp.Or(spec.TargetNamespace, s.Object.Ref.Namespace)
+	s.Destination, s.Namespace = spec.destination(s.Object), cmp.Or(spec.TargetNamespace, s.Object.Ref.Namespace)
 	values, ok := readValues(s, spec.ValuesFrom)
 	if !ok {
 		return
