@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/fleetvet/fleetvet/validator/memo"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -89,10 +90,10 @@ type common struct {
 // destination names a remote cluster by its kubeConfig, which Flux reads in the owner's namespace.
 func (c common) destination(owner *object.Object) string {
 	name := cmp.Or(c.KubeConfig.SecretRef.Name, c.KubeConfig.ConfigMapRef.Name)
-	if name == "" || owner.Ref.Namespace == "" {
-		return name
+	if name == "" {
+		return ""
 	}
-	return owner.Ref.Namespace + "/" + name
+	return cache.NewObjectName(owner.Ref.Namespace, name).String()
 }
 
 // marked returns an object with the common metadata, and with the labels that name its owner.
