@@ -231,6 +231,28 @@ func TestE2EFleet(t *testing.T) {
 		}
 	})
 
+	kubectlApply := func(t *testing.T, file string, flags ...string) {
+		runPeer(t, plane.Client, nil, testenv.Kubectl(t), append([]string{"apply", "-f", file}, flags...)...)
+	}
+	t.Run("a Namespace has annotations to add to only if it is applied client-side", func(t *testing.T) {
+		file := writeTemp(t, "client.yaml", liveFixture(t, "annotated-namespace", "$NAME", "client"))
+		runLive(t, plane.Kubeconfig, "check", "--context=karmada", "--apply=client-side", "-o", "json", file).expect(0)
+		kubectlApply(t, file)
+		awaitText(t, newer.Client, "/api/v1/namespaces/client", `"team":"shop"`)
+
+		file = writeTemp(t, "server.yaml", liveFixture(t, "annotated-namespace", "$NAME", "server"))
+		runLive(t, plane.Kubeconfig, "check", "--context=karmada", "--apply=server-side", "-o", "json", file).
+			expect(1, `^error missing-parent Namespace server `)
+		kubectlApply(t, file, "--server-side")
+		awaitText(t, plane.Client, "/api/v1/events?fieldSelector=involvedObject.name=server", "ApplyOverridePolicyFailed")
+	})
+
+	t.Run("a ServiceExport needs no CRD of the user's", func(t *testing.T) {
+		file := writeTemp(t, "export.yaml", liveFixture(t, "service-export", "$NS", namespace))
+		runLive(t, plane.Kubeconfig, "check", "-o", "json", file).expect(0).expectObjects(1)
+		kubectlApply(t, file)
+	})
+
 	t.Run("with no list of members, deliveries are not passed", func(t *testing.T) {
 		plane.Apply(t, liveFixture(t, "dead-cluster-api"))
 		awaitText(t, plane.Client, "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.cluster.karmada.io",
