@@ -21,6 +21,7 @@ func (p *ControlPlane) CheckTemplate(ctx context.Context, t ResourceTemplate, ta
 	if d.support, d.holdings = p.supportOf(d.ref), t.Holdings; d.holdings == nil {
 		d.holdings = &Holdings{}
 	}
+	d.locate = locator(t.Object)
 	d.classes = cmp.Or(d.holdings.Rules, p.liveRules).classesIn(ctx, d.ref.Namespace)
 	if d.template.Lacking = d.support.lacking; p.addsMapsTo(d.ref) {
 		d.addMaps()
@@ -61,6 +62,7 @@ type dispatch struct {
 	holdings *Holdings
 	classes  []class
 	tally    *Tally
+	locate   func(karmada.Note) finding.Finding
 	// notes join the report at the end.
 	report Report
 	notes  []karmada.Note
@@ -144,7 +146,7 @@ func (d *dispatch) checkContent(final *variant, last *karmada.Revision, cohorts 
 			if note, isNew := d.blame(found, last, final, c.setting); isNew {
 				note.Finding = redactor.Redact(note.Finding)
 				note.Targets = d.targetsOn(d.support.views[c.view], c.members)
-				d.report.Findings = append(d.report.Findings, locator(d.template.Object)(note))
+				d.report.Findings = append(d.report.Findings, d.locate(note))
 				isRefused = isRefused || note.IsError() && note.Policy != nil
 			}
 		}

@@ -44,6 +44,9 @@ func (m mutable) covers(was, now object.Document) bool {
 // isAsCreated reports whether bare servers of the members' releases say of a delivery as an update what they say of it
 // as a create. An update lets a fault pass only if the older delivery has one too, or the member's value is retained.
 func (d *dispatch) isAsCreated(members karmada.MemberSet, sent *variant, was karmada.Delivery) bool {
+	if !differsOnlyInMutableFields(was.Content, sent.doc) {
+		return false
+	}
 	settings := settingsOf(d.bare(members))
 	if !d.hasFault(sent, settings) {
 		return true

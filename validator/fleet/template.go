@@ -62,6 +62,16 @@ func (t ResourceTemplate) Succeeding(before *ControlPlane, old ResourceTemplate)
 	return t
 }
 
+// NeverOverriddenBy returns the template as if the policy had not run on what the members have got so far.
+func (t ResourceTemplate) NeverOverriddenBy(policy *object.Object) ResourceTemplate {
+	if t.Was != nil {
+		was := *t.Was
+		was.Plane = was.Plane.Without(policy)
+		t.Was = &was
+	}
+	return t
+}
+
 // ErrRefused says that an object is too wrong to have a stored form.
 var ErrRefused = errors.New("the control plane refuses it")
 

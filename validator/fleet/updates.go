@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fleetvet/fleetvet/validator"
 	"github.com/fleetvet/fleetvet/validator/apply"
@@ -78,9 +79,9 @@ func (d *dispatch) cohorts(delivery karmada.Delivery, members karmada.MemberSet,
 		}
 		members = members.Minus(both)
 		isSame := isSameDelivery(was, delivery)
-		isPlain := !isSame && differsOnlyInMutableFields(was.Content, delivery.Content)
+		isAsCreated := sync.OnceValue(func() bool { return d.isAsCreated(both, final, was) })
 		for _, c := range d.byRules(both) {
-			if c.isSame = isSame; isSame || isPlain && c.rules == nil && d.isAsCreated(both, final, was) {
+			if c.isSame = isSame; isSame || c.rules == nil && isAsCreated() {
 				all = append(all, c)
 			} else if c.old = d.asHeld(past, c.view); len(d.running) > 0 && d.needsConfirming(final, c.setting) {
 				unsure = append(unsure, c)

@@ -114,7 +114,11 @@ func (f *Fleet) With(obj *object.Object) *Fleet {
 	changed.policies = maps.Clone(f.policies)
 	changed.policies[policy.ref] = policy
 	policy.bind(&changed)
-	changed.index()
+	if policy.propagation == nil {
+		changed.overrides = f.overrides.replacing(f.policies[policy.ref], policy)
+	} else {
+		changed.index()
+	}
 	return &changed
 }
 

@@ -68,6 +68,9 @@ func TestWithReplacesAPolicyAndLeavesTheOriginal(t *testing.T) {
 	if got := replicasByMember(before, web) + ", " + replicasByMember(after, web); got != "m00=6 m01=1, m00=6 m01=9" {
 		t.Errorf("before and after: %s", got)
 	}
+	if got := replicasByMember(after.Without(scale(9)), web); got != "m00=6 m01=6" || replicasByMember(after, web) == got {
+		t.Errorf("without the policy: %s", got)
+	}
 	other := metadataPath.Child("name").Set(web.Stored, "other")
 	if policy := after.Policy(scale(9)); !policy.Select(web.Stored) || policy.Select(other) {
 		t.Error("the policy must select web and nothing else")

@@ -117,6 +117,8 @@ type entries = memo.Map[entryState, any]
 type entryState struct {
 	path   string
 	exists bool
+	// isAppended stands for the item that the patch puts at the end of a list.
+	isAppended bool
 }
 
 // applyAlong runs the patch on doc. It gives json-patch only the part where the trail ends, which is
@@ -137,7 +139,7 @@ func (p Patch) applyAlong(t trail, doc object.Document, known *entries) (object.
 	case object.Document:
 		key := t.rest[0]
 		_, exists := node[key]
-		patched, err := known.Try(entryState{p.Path, exists}, func() (any, error) {
+		patched, err := known.Try(entryState{path: p.Path, exists: exists}, func() (any, error) {
 			if exists { // the old value is either overwritten, or is the null that ended the trail
 				return p.applyToValue(object.Document{key: nil})
 			}

@@ -59,7 +59,9 @@ func (r *run) patch(step *OverrideStep, t trail, doc object.Document) (object.Do
 	if len(list) == 0 || p.Operator != Add || !slices.Equal(t.rest, []string{"-"}) {
 		return p.applyAlong(t, doc, &step.entries)
 	}
-	added, err := Patch{Add, "/-", p.Value}.applyToValue([]any{})
+	added, err := step.entries.Try(entryState{isAppended: true}, func() (any, error) {
+		return Patch{Add, "/-", p.Value}.applyToValue([]any{})
+	})
 	if longest := r.longest[&list[0]]; len(longest) == len(list) {
 		longest = append(longest, items(added)...)
 		list = longest

@@ -2,6 +2,7 @@ package karmada
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
@@ -76,15 +77,40 @@ type match struct {
 	specificity
 }
 
-func (x index) add(p *Policy) {
+// indexed yields the policy's entries in an index, each with its key.
+func (p *Policy) indexed(yield func(object.Ref, indexed) bool) {
 	if len(p.Selectors) == 0 && p.propagation == nil {
-		key := object.Ref{Namespace: p.ref.Namespace}
-		x[key] = append(x[key], indexed{policy: p})
+		yield(object.Ref{Namespace: p.ref.Namespace}, indexed{policy: p})
 	}
 	for _, s := range p.Selectors {
 		key := object.Ref{APIVersion: s.APIVersion, Kind: s.Kind, Namespace: p.ref.Namespace, Name: s.Name}
-		x[key] = append(x[key], indexed{p, s})
+		if !yield(key, indexed{p, s}) {
+			return
+		}
 	}
+}
+
+func (x index) add(p *Policy) {
+	for key, entry := range p.indexed {
+		x[key] = append(x[key], entry)
+	}
+}
+
+// replacing returns a copy with one policy in place of another, which may be nil.
+func (x index) replacing(was, now *Policy) index {
+	changed := maps.Clone(x)
+	if was != nil {
+		for key := range was.indexed {
+			changed[key] = slices.DeleteFunc(slices.Clone(changed[key]), func(e indexed) bool { return e.policy == was })
+			if len(changed[key]) == 0 {
+				delete(changed, key)
+			}
+		}
+	}
+	for key, entry := range now.indexed {
+		changed[key] = append(slices.Clip(changed[key]), entry)
+	}
+	return changed
 }
 
 // keysFor returns the keys of the policies of a namespace that may select an object.

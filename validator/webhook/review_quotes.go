@@ -26,7 +26,8 @@ func policiesBehind(ctx context.Context, plane *fleet.ControlPlane, item remark,
 		case fleet.Blames(item.Finding, policy):
 			quoted = append(quoted, policy.Object.Ref)
 		default:
-			others, plane = append(others, policy.Object.Ref), plane.Without(policy.Object)
+			others = append(others, policy.Object.Ref)
+			plane, t = plane.Without(policy.Object), t.NeverOverriddenBy(policy.Object)
 		}
 	}
 	if len(others) == 0 {
@@ -68,13 +69,16 @@ func policiesRun(deliveries []karmada.Delivery) (policies []*karmada.Policy) {
 	return policies
 }
 
+// catalogValidator has seen nothing of the control plane.
+var catalogValidator validator.Validator
+
 // findAlone gives each remark the finding that says as much from the policy and the catalog alone, if there is one.
 func (r *review) findAlone(ctx context.Context, policy *object.Object) {
 	if len(r.remarks) == 0 {
 		return
 	}
 	catalog := []scope.Target{{Schemas: schemas.Catalog(schemas.Newest)}}
-	bare := fleet.New(&validator.Validator{}, karmada.New(karmada.Newest, []*object.Object{policy}, nil), catalog[0],
+	bare := fleet.New(&catalogValidator, karmada.New(karmada.Newest, []*object.Object{policy}, nil), catalog[0],
 		func(*karmada.Member) []scope.Target { return catalog })
 	alone := finding.Merge(bare.CheckPolicy(ctx, bare.Policy(policy), &fleet.Tally{}).Findings)
 	for i, item := range r.remarks {
