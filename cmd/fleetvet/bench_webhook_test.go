@@ -23,8 +23,9 @@ import (
 	"github.com/fleetvet/fleetvet/validator/testenv/karmadatest"
 )
 
-const benchTemplates, benchMembers = 10_000, 100
+const benchTemplates, benchMembers, reviewsASecond = 10_000, 100, 50
 
+// BenchmarkWebhook times the webhook, in turns with the fleetvet at $OTHER_BUILD if that is set.
 func BenchmarkWebhook(b *testing.B) {
 	plane := testenv.Start(b, testenv.Options{})
 	templates := storeFleet(b, plane)
@@ -37,23 +38,71 @@ func BenchmarkWebhook(b *testing.B) {
 			}
 			next.ServeHTTP(w, r)
 		}))
-	began := time.Now()
-	hook := startWebhook(b, account, plane.Certificate)
-	hook.await(b, `members{schemas="own"}`, benchMembers)
-	hook.await(b, `cached_objects{resource="resourcebindings.work.karmada.io"}`, benchTemplates)
-	cpu := func() float64 { return hook.metric(b, "process_cpu_seconds_total") }
-	fmt.Printf("webhook: 10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)\n",
-		time.Since(began).Seconds(), cpu())
-
+	hooks := []*timedWebhook{startTimedWebhook(b, "webhook", binary, account, plane)}
+	if other := os.Getenv("OTHER_BUILD"); other != "" {
+		hooks = append(hooks, startTimedWebhook(b, "other build", other, account, plane))
+	}
 	deployments := slices.DeleteFunc(templates, func(template object.Document) bool {
 		return template["kind"] != "Deployment"
 	})
-	times, memory, spent := make([]time.Duration, 50*60), []int{}, cpu()
+	// Short turns give each the same share of the machine's slow spells.
+	for range 30 {
+		for _, hook := range hooks {
+			hook.reviewWorkloads(b, deployments, 2*reviewsASecond)
+		}
+	}
+	for _, hook := range hooks {
+		times := slices.Sorted(slices.Values(hook.times))
+		hook.print("one workload, 50 a second for a minute: median %.1f ms, 99th percentile %.1f ms, slowest %.1f ms "+
+			"(%.1f ms of CPU each)", times[len(times)/2].Seconds()*1000, times[len(times)*99/100].Seconds()*1000,
+			times[len(times)-1].Seconds()*1000, hook.spent*1000/float64(len(times)))
+	}
+	for _, value := range []string{"gold", "gold", "gold", "-gold"} {
+		for _, hook := range hooks {
+			hook.reviewEverything(b, value, value == "gold")
+		}
+	}
+	for _, hook := range hooks {
+		hook.print("%d MiB now, %d MiB at most", hook.memory(b, "VmRSS"), hook.memory(b, "VmHWM"))
+	}
+	if hooks[0].memory(b, "VmHWM") >= 512 {
+		b.Error("that is over 512 MiB")
+	}
+}
+
+type timedWebhook struct {
+	*webhookProcess
+	name string
+	// times are those of the reviews of one workload, and spent is their seconds of CPU.
+	times []time.Duration
+	spent float64
+}
+
+func startTimedWebhook(b *testing.B, name, program string, account *testenv.Client, plane *testenv.Server,
+) *timedWebhook {
+	defer func(built string) { binary = built }(binary)
+	binary = program
+	began := time.Now()
+	w := &timedWebhook{webhookProcess: startWebhook(b, account, plane.Certificate), name: name}
+	w.await(b, `members{schemas="own"}`, benchMembers)
+	w.await(b, `cached_objects{resource="resourcebindings.work.karmada.io"}`, benchTemplates)
+	w.print("10,000 templates, their bindings and 100 members read in %.1f s (%.1f s of CPU)",
+		time.Since(began).Seconds(), w.cpu(b))
+	return w
+}
+
+func (w *timedWebhook) print(format string, args ...any) { fmt.Printf(w.name+": "+format+"\n", args...) }
+
+func (w *timedWebhook) cpu(b *testing.B) float64 { return w.metric(b, "process_cpu_seconds_total") }
+
+// reviewWorkloads sends policies of which one in four is denied. Time counts from when a request is due, so that
+// a stall is charged to all that it delays.
+func (w *timedWebhook) reviewWorkloads(b *testing.B, deployments []object.Document, count int) {
+	times, spent := make([]time.Duration, count), w.cpu(b)
 	var requests sync.WaitGroup
-	began = time.Now()
-	for n := range times {
-		// One policy in four is denied. Time counts from when a request is due, so that a stall is charged to all
-		// that it delays.
+	began := time.Now()
+	for i := range times {
+		n := len(w.times) + i
 		ref, isSound, value := object.RefOf(deployments[n*7%len(deployments)]), n%4 != 0, "{bad: bad1}"
 		if isSound {
 			value = "{name: bad, value: bad1}"
@@ -63,38 +112,26 @@ func BenchmarkWebhook(b *testing.B) {
  resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: %s}],
  overrideRules: [{overriders: {plaintext: [{operator: add, path: /spec/template/spec/containers/0/env/-,
   value: %s}]}}]}}`, ref.Namespace, ref.Name, value))
-		due := began.Add(time.Duration(n+1) * time.Second / 50)
+		due := began.Add(time.Duration(i+1) * time.Second / reviewsASecond)
 		time.Sleep(time.Until(due))
 		requests.Go(func() {
-			hook.expect(b, review, isSound)
-			times[n] = time.Since(due)
+			w.expect(b, review, isSound)
+			times[i] = time.Since(due)
 		})
-		if n%500 == 499 {
-			memory = append(memory, hook.memory(b, "VmRSS"))
-		}
 	}
 	requests.Wait()
-	slices.Sort(times)
-	fmt.Printf("webhook: one workload, 50 a second for a minute: median %.1f ms, 99th percentile %.1f ms, slowest "+
-		"%.1f ms (%.1f ms of CPU each)\n",
-		times[len(times)/2].Seconds()*1000, times[len(times)*99/100].Seconds()*1000, times[len(times)-1].Seconds()*1000,
-		(cpu()-spent)*1000/float64(len(times)))
-	fmt.Printf("webhook: MiB every 10 s: %v\n", memory)
+	w.times, w.spent = append(w.times, times...), w.spent+w.cpu(b)-spent
+}
 
-	for _, value := range []string{"gold", "gold", "gold", "-gold"} {
-		review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy,
+func (w *timedWebhook) reviewEverything(b *testing.B, label string, isSound bool) {
+	review := reviewOf(b, parsed(`{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy,
   metadata: {name: tried},
  spec: {overrideRules: [{overriders: {plaintext: [{operator: add, path: /metadata/labels/tier, value: %q}]}}]}}`,
-			value))
-		began, spent = time.Now(), cpu()
-		hook.expect(b, review, value == "gold")
-		fmt.Printf("webhook: the label %5s on everything: %.2f s (%.2f s of CPU), of a timeout of 10 s\n", value,
-			time.Since(began).Seconds(), cpu()-spent)
-	}
-	peak := hook.memory(b, "VmHWM")
-	if fmt.Printf("webhook: %d MiB at most\n", peak); peak >= 512 {
-		b.Error("that is over 512 MiB")
-	}
+		label))
+	began, spent := time.Now(), w.cpu(b)
+	w.expect(b, review, isSound)
+	w.print("the label %5s on everything: %.2f s (%.2f s of CPU), of a timeout of 10 s", label,
+		time.Since(began).Seconds(), w.cpu(b)-spent)
 }
 
 // storeFleet stores the templates, which it returns, their policies, and a binding of each to every member.
