@@ -9,8 +9,6 @@ import (
 	"maps"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/fleetvet/fleetvet/schemas/limits"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
@@ -221,42 +219,5 @@ func (r *Reader) items(list *object.Object, source *textSource) {
 	}
 	for i, item := range items {
 		r.object(item, &textSource{doc: source.doc, prefix: source.prefix.Join(path.Item(i))}, &list.Ref)
-	}
-}
-
-// repeatedKeys warns of each value that a later one with the same key replaces.
-func (r *Reader) repeatedKeys(obj *object.Object, source *textSource, isList bool) {
-	var walk func(node *yaml.Node, path object.Path)
-	walk = func(node *yaml.Node, path object.Path) {
-		if node.Kind == yaml.SequenceNode {
-			for i, item := range node.Content {
-				walk(item, path.Item(i))
-			}
-			return
-		}
-		earlier := map[string]int{}
-		for i := 0; i+1 < len(node.Content); i += 2 {
-			key, name := node.Content[i], nameOf(node.Content[i])
-			if isMerge(key) {
-				continue
-			}
-			if before, repeated := earlier[name]; repeated {
-				lost := source.doc.place(node.Content[before].Line, 1)
-				value := finding.Describe(obj.Content, path.Child(name), valueOf(node.Content[before+1]))
-				found := finding.RepeatedKey.At(path.Child(name), "%s is set again here, so %s on line %d is lost",
-					finding.Quote(name), value, lost.Line).WithHint("remove one of the two")
-				found.Object = obj.Ref
-				r.reportAt(source, source.doc.place(key.Line, key.Column), finding.NewRedactor(obj.Content).Redact(found))
-			}
-			earlier[name] = i
-			if value := node.Content[i+1]; len(value.Content) > 0 && (!isList || len(path) > 0 || name != "items") {
-				walk(value, path.Child(name))
-			}
-		}
-	}
-	if entry, inList := source.entry(nil); inList {
-		walk(entry.Value, nil)
-	} else if root := source.doc.root(); root != nil && len(source.prefix) == 0 {
-		walk(root, nil)
 	}
 }
