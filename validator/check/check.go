@@ -162,7 +162,7 @@ func Run(ctx context.Context, v *validator.Validator, input *source.Input, o Opt
 // conclude reports what can be said only once all objects of a scope have been visited.
 func (r *run) conclude(ctx context.Context, in *groupScope) {
 	r.checkReferences(ctx, in)
-	in.duplicates.report(r.to, in.group)
+	in.duplicates.report(r.to, in.group, r.input.AreAlternatives)
 	in.references, in.duplicates = scopeReferences{}, duplicates{}
 }
 

@@ -66,7 +66,7 @@ func yields(obj *object.Object) bool {
 // mostRepeatsInFolder is how many objects plain files may repeat of each other before they look like alternatives.
 const mostRepeatsInFolder = 3
 
-func (d *duplicates) report(to *finding.Collector, group *source.Group) {
+func (d *duplicates) report(to *finding.Collector, group *source.Group, areAlternatives func(a, b string) bool) {
 	var acrossFiles []finding.Finding
 	for id, copies := range d.repeated {
 		slices.SortFunc(copies, func(a, b occurrence) int {
@@ -92,7 +92,7 @@ func (d *duplicates) report(to *finding.Collector, group *source.Group) {
 			isInOneFile := later.location.File == copies[0].location.File
 			if later.isRendered || group.IsNamed() || isInOneFile || to.IsIgnored(found) {
 				to.Add(found)
-			} else {
+			} else if !areAlternatives(copies[0].location.File, later.location.File) {
 				acrossFiles = append(acrossFiles, found)
 			}
 		}

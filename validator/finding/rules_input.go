@@ -43,8 +43,9 @@ metadata:
 		ID:       "file-outside-kustomization",
 		Severity: Warning,
 		Summary:  "a kustomization names a file that is not in or below its folder",
-		Explanation: "kubectl and kustomize refuse such a file unless their load restrictor is turned off. Flux allows " +
-			"it, so nothing is reported if a Flux Kustomization in the input builds the overlay.",
+		Explanation: "kubectl and kustomize refuse such a file unless their load restrictor is turned off. Nothing is " +
+			"reported if Flux builds the overlay, or if a script, a document or a setting of the repository says " +
+			"LoadRestrictionsNone. For what Argo CD builds, only its buildOptions count.",
 		ExampleFile: "kustomization.yaml",
 		Example: `resources:
   - ../shared.yaml

@@ -106,7 +106,9 @@ var (
 		ID: "duplicate-object", Severity: Warning,
 		Summary: "the same object is in the input twice",
 		Explanation: "Whichever is applied last replaces the other. Only objects that share a cluster are " +
-			"compared. Plain files that repeat more than three of each other's objects get one finding together.",
+			"compared. Plain files that repeat more than three of each other's objects get one finding together. Two " +
+			"files of a folder are taken for alternatives if scripts or documents name both, or if they are below " +
+			"examples, samples, demos, docs, e2e or templates, unless you name that folder or the files.",
 		Example: "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n---\napiVersion: v1\nkind: Namespace\n" +
 			"metadata: {name: shop}\n",
 	})

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"regexp"
+	"strings"
 
 	"github.com/fleetvet/fleetvet/validator/object"
 )
@@ -11,8 +12,10 @@ import (
 const IsTemplate = "a template: pipe what it renders to into `fleetvet check -`, or leave it out with -i"
 
 var (
-	// templateAction matches Go's and Jinja's braces, Terraform's directives, and ERB's tags.
-	templateAction = regexp.MustCompile(`\{\{.*\}\}|\{%|%\{~? *(if|for|else|endif|endfor)\b|<%.*%>`)
+	// templateAction matches Go's and Jinja's braces, Terraform's directives, ERB's tags, and a line that envsubst fills.
+	templateAction = regexp.MustCompile(`\{\{.*\}\}|\{%|%\{~? *(if|for|else|endif|endfor)\b|<%.*%>|^\s*` +
+		shellVariable.String() + `\s*$`)
+	shellVariable = regexp.MustCompile(`\$[A-Z][A-Z0-9_]+`)
 	// ownBraces matches the API groups whose objects hold templates for their controllers. There, braces that lack
 	// their quotes are a slip, unless fileBraces finds some that only make sense for the whole file.
 	ownBraces  = regexp.MustCompile(`\b(argoproj\.io|monitoring\.coreos\.com|external-secrets\.io|kyverno\.io)/v\d`)
@@ -35,7 +38,9 @@ func (d *document) isTemplateAt(fault *syntaxError) bool {
 func HasTemplateAt(obj *object.Object, path object.Path) bool {
 	source, isText := obj.Source.(*textSource)
 	value, _ := path.Get(obj.Content)
-	return isText && templateAction.MatchString(object.Field[string](value)) && source.doc.mayBeTemplate()
+	text := object.Field[string](value)
+	isFilledIn := templateAction.MatchString(text) || shellVariable.MatchString(text) && !strings.Contains(text, " ")
+	return isText && isFilledIn && source.doc.mayBeTemplate()
 }
 
 // HasTemplate reports whether a text has the action of a template outside its comments.

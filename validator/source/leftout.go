@@ -26,7 +26,8 @@ func (w *walker) whyNotOwn(realPath string) string {
 	if isVendored(realPath) {
 		return "a vendored folder: name it to check it"
 	}
-	if name := filepath.Base(realPath); name == "testdata" || name == ".chainsaw-test" || w.holdsTestCase(realPath) {
+	if name := filepath.Base(realPath); name == "testdata" || name == ".chainsaw-test" || w.holdsTestCase(realPath) ||
+		w.holdsExpectedOutput(realPath) {
 		return "the fixtures of tests: name it to check it"
 	}
 	ignored := cmp.Or(w.head, w.Input).gitIgnored.Get(w.root, func() map[string]bool {
@@ -46,6 +47,17 @@ func (w *walker) holdsTestCase(folder string) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return strings.Contains(entry.Name(), "-") && testCaseFile.MatchString(entry.Name())
 	})
+}
+
+var testFolder = regexp.MustCompile(`(^|/)(tests?|e2e[\w-]*)/`)
+
+// holdsExpectedOutput reports whether a folder has what tests compare with, less the fields that vary.
+func (w *walker) holdsExpectedOutput(folder string) bool {
+	if !slices.Contains([]string{"compare", "expected", "golden"}, filepath.Base(folder)) {
+		return false
+	}
+	below, _ := tree.Below(w.tree.RealPath(w.root), folder)
+	return testFolder.MatchString(filepath.ToSlash(below))
 }
 
 func isVendored(folder string) bool {

@@ -21,14 +21,18 @@ type surroundings struct {
 	mentions memo.Lazy[map[string][]string]
 	// enabled holds, by API version, a file that has a server turn it on.
 	enabled memo.Lazy[map[string]string]
+	// unrestricted holds the answers of liftsLoadRestrictor.
+	unrestricted memo.Map[bool, bool]
 }
 
 const largestSurrounding = 1 << 20
 
 var (
 	scriptOrDocument = regexp.MustCompile(`(?i)(^(make|just|tilt)file|^taskfile\..*|\.(mk|just|sh|ps1|mdx?|adoc|rst))$`)
-	manifestPath     = regexp.MustCompile(`([\w.-]+/)?[\w.-]+\.ya?ml\b`)
+	manifestPath     = regexp.MustCompile(`(?:\$\w+/)?(([\w.-]+/)?[\w.-]+\.ya?ml)\b`)
 	serverSettings   = regexp.MustCompile(`\.(ya?ml|j2|tf|tfvars|nix|sh|toml)$`)
+	buildSettings    = regexp.MustCompile(scriptOrDocument.String() + `|\.(ya?ml|tf)$`)
+	forReading       = regexp.MustCompile(`(?i)(^|/)((ex|s)amples?|demos?|docs?|e2e[\w-]*|templates)/`)
 	turnsAPIOn       = regexp.MustCompile(`([a-z.0-9]+/v\d+(?:alpha|beta)\d+|api/(?:all|alpha|beta))"?(?:=|: *)"?true`)
 )
 
@@ -37,8 +41,8 @@ func (in *Input) isMentioned(realPath string) bool {
 	mentions := in.mentions.Get(func() map[string][]string {
 		found := map[string][]string{}
 		for path, text := range in.surrounding(scriptOrDocument, ".y") {
-			for _, name := range manifestPath.FindAll(text, -1) {
-				key := strings.TrimPrefix(string(name), "./")
+			for _, match := range manifestPath.FindAllSubmatch(text, -1) {
+				key := strings.TrimPrefix(string(match[1]), "./")
 				found[key] = append(found[key], filepath.Dir(path))
 			}
 		}
@@ -50,6 +54,35 @@ func (in *Input) isMentioned(realPath string) bool {
 			_, isBelow := tree.Below(folder, realPath)
 			return isBelow
 		})
+}
+
+// AreAlternatives reports whether two plain files that were found in one folder are applied one at a time:
+// they are among examples, or scripts and documents name each.
+func (in *Input) AreAlternatives(a, b string) bool {
+	a, b = in.tree.RealPath(a), in.tree.RealPath(b)
+	areExamples := false
+	for _, path := range in.paths {
+		given := in.tree.RealPath(path)
+		if given == a || given == b || given == filepath.Dir(a) {
+			return false // the user has put them together
+		}
+		below, isBelow := tree.Below(given, a)
+		areExamples = areExamples || isBelow && forReading.MatchString(filepath.ToSlash(below))
+	}
+	return areExamples || in.isMentioned(a) && in.isMentioned(b)
+}
+
+// liftsLoadRestrictor reports whether the repository has Kustomize read files in any folder.
+// Argo CD goes by its own buildOptions, whatever the scripts do.
+func (in *Input) liftsLoadRestrictor(inArgoCD bool) bool {
+	return in.unrestricted.Get(inArgoCD, func() bool {
+		for _, text := range in.surrounding(buildSettings, "LoadRestrictionsNone") {
+			if !inArgoCD || manifest.Mentions(text, "buildOptions") {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // Enabling returns a file of the repository that turns an API version on with a server's --runtime-config, or "".

@@ -48,7 +48,8 @@ func (in *Input) open() {
 	}
 	ctx := context.Background() // a download has a time limit of its own
 	overlays := kustomize.New(ctx, in.tree, in.options.Fetcher, charts)
-	if overlays.IsMentioned = in.isMentioned; in.head != nil {
+	overlays.IsMentioned, overlays.IsUnrestricted = in.isMentioned, in.liftsLoadRestrictor
+	if in.head != nil {
 		overlays.ShareParsing(in.head.overlays)
 	}
 	in.overlays, w.renderers = overlays, []render.Renderer{overlays, in.charts}

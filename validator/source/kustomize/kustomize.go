@@ -26,6 +26,8 @@ import (
 type Renderer struct {
 	// IsMentioned, if set, reports by its real path whether a file is applied in some other way.
 	IsMentioned func(string) bool
+	// IsUnrestricted, if set, reports whether overlays are built with the load restrictor off.
+	IsUnrestricted func(inArgoCD bool) bool
 
 	// library has the claimed kustomizations and all that they refer to; neighbours has those near other files.
 	library, neighbours *library
@@ -225,7 +227,7 @@ func (r *Renderer) outputOf(o *overlay) render.Output {
 			to.Add(r.warnings.Get(k, func() []finding.Finding { return r.findIdle(k) })...)
 			k.reportOverlooked(to)
 		}
-		o.reportPortability(to)
+		o.reportPortability(to, r.IsUnrestricted)
 	}
 	return output
 }

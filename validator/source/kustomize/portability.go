@@ -5,7 +5,7 @@ import (
 )
 
 // reportPortability reports what only Flux builds, unless Flux does, and what Kustomize silently drops.
-func (o *overlay) reportPortability(to *finding.Collector) {
+func (o *overlay) reportPortability(to *finding.Collector, isUnrestricted func(inArgoCD bool) bool) {
 	a := o.root().amendment
 	for _, k := range o.chain {
 		if k.download() != "" {
@@ -22,6 +22,9 @@ func (o *overlay) reportPortability(to *finding.Collector) {
 		if k.isEmpty && (k == o.root() || k == o.root().amends) {
 			o.report(to, k, nil, finding.BuildFailed.At(nil, "Kustomize cannot build this: the kustomization is empty").
 				WithHint("list its resources, or write resources: []"))
+		}
+		if k.outside != nil && isUnrestricted != nil && isUnrestricted(a != nil) {
+			continue
 		}
 		for _, name := range k.outside {
 			o.report(to, k, k.pathOf(name), finding.FileOutsideKustomization.At(nil,

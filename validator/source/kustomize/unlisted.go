@@ -28,8 +28,12 @@ var (
 	toolGroups = []string{"", "kustomize.config.k8s.io", "config.kubernetes.io", "kpt.dev", "skaffold", "kind.x-k8s.io"}
 )
 
-// A file with more objects than this is a bundle, such as the output of the build.
-const mostForgotten = 8
+const (
+	// A file with more objects than this is a bundle, such as the output of the build.
+	mostForgotten = 8
+	// More files than this are forgotten only by a kustomization that lists as many.
+	mostForgottenFiles = 4
+)
 
 // noteUnlisted takes a file that no kustomization uses.
 func (r *Renderer) noteUnlisted(path, realPath string) {
@@ -50,11 +54,15 @@ func (k *kustomization) unlistedManifests(isMentioned func(string) bool) (findin
 		return nil
 	}
 	mentions := k.mentionedNames()
-	for _, path := range k.unlisted {
+	unlisted := slices.DeleteFunc(slices.Clone(k.unlisted), func(path string) bool {
+		words := fileWord.FindAllString(filepath.Base(path), -1)
+		return words == nil || mentions[words[len(words)-1]]
+	})
+	if len(unlisted) > max(mostForgottenFiles, len(k.spec.Resources)) {
+		return nil // it picks a few from a collection
+	}
+	for _, path := range unlisted {
 		name := filepath.Base(path)
-		if words := fileWord.FindAllString(name, -1); words == nil || mentions[words[len(words)-1]] {
-			continue
-		}
 		p, err := k.library.read(path)
 		if err != nil || byHand.Match(p.text) || p.Len() > mostForgotten { // reading it as a plain file tells of the error
 			continue
