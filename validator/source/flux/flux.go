@@ -87,13 +87,11 @@ type common struct {
 	} `json:"commonMetadata"`
 }
 
-// destination names a remote cluster by its kubeConfig, which Flux reads in the owner's namespace.
-func (c common) destination(owner *object.Object) string {
-	name := cmp.Or(c.KubeConfig.SecretRef.Name, c.KubeConfig.ConfigMapRef.Name)
-	if name == "" {
-		return ""
+// setDestination names a remote cluster by its kubeConfig, which Flux reads in the owner's namespace.
+func (c common) setDestination(s *gitops.Step) {
+	if name := cmp.Or(c.KubeConfig.SecretRef.Name, c.KubeConfig.ConfigMapRef.Name); name != "" {
+		s.Destination, s.IsSpoke = cache.NewObjectName(s.Object.Ref.Namespace, name).String(), true
 	}
-	return cache.NewObjectName(owner.Ref.Namespace, name).String()
 }
 
 // marked returns an object with the common metadata, and with the labels that name its owner.

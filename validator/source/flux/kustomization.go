@@ -39,7 +39,8 @@ func (c *Controller) applyKustomization(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	s.Destination, s.Namespace, s.Syncs = spec.destination(s.Object), spec.TargetNamespace, true
+	spec.setDestination(s)
+	s.Namespace, s.Syncs = spec.TargetNamespace, true
 	if from, ok := c.open(s, spec.SourceRef.key(sourceGroup, s.Object), spec.Path); ok {
 		build(s, from, spec, specPath)
 	}

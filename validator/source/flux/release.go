@@ -78,7 +78,8 @@ func (c *Controller) applyRelease(s *gitops.Step) {
 	if !ok {
 		return
 	}
-	s.Destination, s.Namespace = spec.destination(s.Object), cmp.Or(spec.TargetNamespace, s.Object.Ref.Namespace)
+	spec.setDestination(s)
+	s.Namespace = cmp.Or(spec.TargetNamespace, s.Object.Ref.Namespace)
 	values, ok := readValues(s, spec.ValuesFrom)
 	if !ok {
 		return

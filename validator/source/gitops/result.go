@@ -18,6 +18,7 @@ func (w *walk) result() Result {
 	w.dropRepeats()
 	w.review()
 	w.nameHomes()
+	w.nameSpokes()
 	result := Result{Takes: func(path string) bool { return w.takers(path) != nil }, steps: w.steps}
 	result.Paths = slices.AppendSeq(slices.Collect(maps.Keys(w.files)), maps.Keys(w.folders))
 	result.Patched = map[*Item]bool{}
@@ -109,8 +110,23 @@ func (w *walk) nameHomes() {
 		}
 	}
 	for cluster, name := range suggested {
-		if users[name] == 1 && w.destinations[name] == nil {
+		if users[name] == 1 && w.destinations[destination{name: name}] == nil {
 			cluster.Name = name
+		}
+	}
+}
+
+// nameSpokes puts its hub's name before that of each spoke whose name another hub uses too.
+func (w *walk) nameSpokes() {
+	hubs, seen := map[string][]*Cluster{}, map[*Cluster]bool{}
+	for _, n := range w.nodes {
+		if name := n.step.Destination; n.step.IsSpoke && !slices.Contains(hubs[name], n.cluster) {
+			hubs[name] = append(hubs[name], n.cluster)
+		}
+	}
+	for _, n := range w.nodes { // in which a spoke comes before its own
+		if to := w.destinationOf(n); n.step.IsSpoke && len(hubs[n.step.Destination]) > 1 && !seen[to] {
+			to.Name, seen[to] = n.cluster.Name+":"+n.step.Destination, true
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Step struct {
 	SeesRepository bool
 	// Destination, if set, names the cluster that its units go to, in place of the one that it is in.
 	Destination string
+	// IsSpoke says that the name is only its own cluster's, and that another hub may mean another by it.
+	IsSpoke bool
 	// Namespace, if set, is where its units put their objects.
 	Namespace string
 	// HomeName, if set, suits the cluster that it is in. Syncs says that it keeps a cluster in step with a repository.

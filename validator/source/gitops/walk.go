@@ -28,7 +28,7 @@ type walk struct {
 	ctx          context.Context
 	repositories memo.Map[string, *repository]
 	byGiven      memo.Map[string, *repository]
-	destinations map[string]*Cluster
+	destinations map[destination]*Cluster
 
 	roots []*node
 	// appliedBy holds the items that have turned out to be applied, with the items that lead to them.
@@ -41,6 +41,12 @@ type walk struct {
 	// patchers holds, by real path, whether a file's appliers may have patches.
 	patchers memo.Map[string, bool]
 	survey
+}
+
+// A destination is a cluster that appliers name. Only a spoke has a hub.
+type destination struct {
+	hub  *Cluster
+	name string
 }
 
 // A slot is an applier on a cluster.
@@ -75,7 +81,7 @@ type survey struct {
 // Follow follows the appliers of the items that nothing else applies.
 func Follow(ctx context.Context, tools *Tools, items []*Item) Result {
 	w := &walk{
-		Tools: tools, ctx: ctx, destinations: map[string]*Cluster{}, appliedBy: map[*Item]*Item{},
+		Tools: tools, ctx: ctx, destinations: map[destination]*Cluster{}, appliedBy: map[*Item]*Item{},
 		steps: map[object.InputPosition][]*Step{}, current: map[slot]*Step{},
 	}
 	// Most of those that an applier names will turn out to be applied, and then need not be built alone.
@@ -258,14 +264,17 @@ func (w *walk) visit(n node) {
 }
 
 func (w *walk) destinationOf(n *node) *Cluster {
-	name := n.step.Destination
-	if name == "" {
+	to := destination{name: n.step.Destination}
+	if to.name == "" {
 		return n.cluster
 	}
-	if w.destinations[name] == nil {
-		w.destinations[name] = &Cluster{Name: name, IsNamed: true}
+	if n.step.IsSpoke {
+		to.hub = n.cluster
 	}
-	return w.destinations[name]
+	if w.destinations[to] == nil {
+		w.destinations[to] = &Cluster{Name: to.name, IsNamed: true}
+	}
+	return w.destinations[to]
 }
 
 // takers returns the items that lead to a controller's use of a file.
