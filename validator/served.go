@@ -7,6 +7,7 @@ import (
 	"github.com/fleetvet/fleetvet/schemas"
 	"github.com/fleetvet/fleetvet/validator/finding"
 	"github.com/fleetvet/fleetvet/validator/object"
+	"github.com/fleetvet/fleetvet/validator/placeholder"
 	"github.com/fleetvet/fleetvet/validator/scope"
 	"github.com/fleetvet/fleetvet/validator/upgrade"
 )
@@ -117,14 +118,14 @@ func (v *validation) withMigration(set *schemas.Set, found finding.Finding) find
 	response := moved.served(set, successor)
 	var fields []string
 	for _, other := range response.Findings {
-		if name := other.Path.Pattern(); other.IsError() && !slices.Contains(fields, name) {
-			fields = append(fields, name)
+		if other.IsError() && (other.IsAboutKey() || !placeholder.At(doc, other.Path)) {
+			fields = append(fields, other.Path.Pattern())
 		}
 	}
-	switch {
+	switch slices.Sort(fields); {
 	case len(fields) > 0:
-		found.Hint += ", and change " + strings.Join(fields, ", ")
-	case response.Incomplete == nil:
+		found.Hint += ", and change " + strings.Join(slices.Compact(fields), ", ")
+	case response.Incomplete == nil && !finding.HasError(response.Findings):
 		found.Hint += ", under which the object is valid as it stands"
 	}
 	return found
