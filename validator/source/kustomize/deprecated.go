@@ -3,9 +3,11 @@ package kustomize
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 )
@@ -21,10 +23,20 @@ var (
 		`(?s)^(.*)accumulating components: accumulateDirectory: \\*"recursed accumulation of path '[^']*#stage-\d#': (.*)`)
 )
 
+// muteNotes is for vars. The command has taken its own standard error by then, and so has a credential plugin.
+var muteNotes = sync.OnceFunc(func() {
+	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = nowhere
+	}
+})
+
 // withoutDeprecated returns the same kustomization in today's fields, and then its stages.
 //
 //nolint:staticcheck // The deprecated fields are the point.
 func withoutDeprecated(spec types.Kustomization) []types.Kustomization {
+	if spec.Vars != nil {
+		muteNotes()
+	}
 	if len(spec.CommonLabels) > 0 {
 		spec.Labels = append(slices.Clone(spec.Labels), types.Label{Pairs: spec.CommonLabels, IncludeSelectors: true})
 	}
