@@ -7,11 +7,14 @@ import (
 	"sync/atomic"
 )
 
-// startPool runs tasks on one goroutine per core. They are long-lived because validation needs deep stacks.
+// spareWorkers take the cores of those that wait, as the resources of a CRD do while one of them compiles it.
+const spareWorkers = 2
+
+// startPool runs tasks on about one goroutine per core. They are long-lived because validation needs deep stacks.
 func (in *Input) startPool(ctx context.Context) (run func(task func()), wait func()) {
 	var workers sync.WaitGroup
 	tasks := make(chan func(), 4*runtime.GOMAXPROCS(0))
-	for range runtime.GOMAXPROCS(0) {
+	for range runtime.GOMAXPROCS(0) + spareWorkers {
 		workers.Go(func() {
 			for task := range tasks {
 				if ctx.Err() == nil {

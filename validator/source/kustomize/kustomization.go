@@ -22,6 +22,7 @@ import (
 
 var (
 	builtinPlugin = regexp.MustCompile(`apiVersion"?:\s*["']?builtin`)
+	readingPlugin = regexp.MustCompile(`(Patch\w*|Replacement|ValueAdd)Transformer|Generator`)
 	pluginPath    = regexp.MustCompile(`(?m)^[ \t-]*(?:path:)?\s*([\w./-]+\.(?:ya?ml|json))\s*$`)
 	// remoteInPlugin finds such an address among the files that the configuration of a built-in plugin names.
 	remoteInPlugin = regexp.MustCompile(`(?i)(paths?"?:|files"?:|envs"?:|[-\[,])\s*\[?\s*["']?([\w.-]+=)?https?://`)
@@ -64,7 +65,7 @@ type kustomization struct {
 	included, isEmpty bool
 	// mayBeTemplate says that it cannot be parsed, and has the braces of a template.
 	mayBeTemplate bool
-	// readsMore says that it has a plugin, whose own files are not known.
+	// readsMore says that it has a plugin which may read files of its own, and those are not known.
 	readsMore bool
 	// unlisted are the files beside it that no kustomization uses.
 	unlisted      []string
@@ -210,7 +211,7 @@ func (l *library) readPlugin(k *kustomization, text []byte) {
 	if !builtinPlugin.Match(text) {
 		return
 	}
-	if k.readsMore = true; remoteInPlugin.Match(text) {
+	if k.readsMore = k.readsMore || readingPlugin.Match(text); remoteInPlugin.Match(text) {
 		k.faults = append(k.faults, fmt.Errorf(
 			"a plugin in %s may read a remote file, which fleetvet does not fetch: pipe `kustomize build` in", k.name))
 	}

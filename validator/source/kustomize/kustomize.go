@@ -79,13 +79,13 @@ func New(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher, charts *hel
 		library: newLibrary(ctx, files, fetcher), neighbours: newLibrary(ctx, files, nil), charts: charts,
 		overlays: map[render.Unit]*overlay{}, users: map[*kustomization][]*overlay{},
 	}
-	r.neighbours.specs = r.library.specs
+	r.neighbours.byContent = r.library.byContent
 	r.idlePatches = sync.OnceValue(r.findIdleAmendments)
 	return r
 }
 
-// ShareParsing has a base parse no kustomization again that its input has too. Call it before any is claimed.
-func (r *Renderer) ShareParsing(input *Renderer) { r.library.specs = input.library.specs }
+// ShareParsing has a base parse no kustomization or schema again that its input has too. Call it first.
+func (r *Renderer) ShareParsing(input *Renderer) { r.library.byContent = input.library.byContent }
 
 // With this many, some are likely to be built side by side.
 const manyKustomizations = 8

@@ -32,16 +32,21 @@ type library struct {
 	inputs index[bool]
 	// data are those of them that generators take as they are.
 	data index[bool]
-	// specs holds what each text of a kustomization says. It is not modified.
-	specs *memo.Map[manifest.Digest, types.Kustomization]
-	// hollowed holds the texts that have tokens for schemas, and schemas those as JSON.
+	// hollowed holds the texts that have tokens for schemas.
 	hollowed memo.Map[*part, []byte]
-	schemas  memo.Map[string, []byte]
-	texts    memo.Map[manifest.Digest, []byte]
+	*byContent
+}
+
+// byContent is what follows from a text alone, and so holds for any revision. Its values are not modified.
+type byContent struct {
+	// specs holds what each text of a kustomization says, and schemas the JSON that each token stands for.
+	specs   memo.Map[manifest.Digest, types.Kustomization]
+	schemas memo.Map[string, []byte]
+	texts   memo.Map[manifest.Digest, []byte]
 }
 
 func newLibrary(ctx context.Context, files tree.FS, fetcher *fetch.Fetcher) *library {
-	return &library{FS: files, ctx: ctx, fetcher: fetcher, specs: &memo.Map[manifest.Digest, types.Kustomization]{}}
+	return &library{FS: files, ctx: ctx, fetcher: fetcher, byContent: &byContent{}}
 }
 
 // An index is a map by paths that is safe for concurrent use.
