@@ -42,6 +42,7 @@ var (
 	// Collect starts a collection once due bytes have been allocated. From late on, the runtime may have started one.
 	due, late  atomic.Uint64
 	collecting sync.Mutex
+	isForcing  atomic.Bool
 	// atStart is what had been allocated before any work.
 	atStart uint64
 	// paced is one more than the collections that had ended when the goal was last set.
@@ -84,8 +85,15 @@ func Collect() {
 		return
 	}
 	before := read(endedCycles)
-	go runtime.GC() // it returns only after the sweep, which nobody need wait for
-	for read(endedCycles) == before {
+	// runtime.GC waits out a collection that is under way and then starts its own. Were another asked for during
+	// that one, they would follow each other for good.
+	if isForcing.CompareAndSwap(false, true) {
+		go func() {
+			runtime.GC() // it returns only after the sweep, which nobody need wait for
+			isForcing.Store(false)
+		}()
+	}
+	for read(endedCycles) == before && isForcing.Load() {
 		time.Sleep(200 * time.Microsecond)
 	}
 	pace()

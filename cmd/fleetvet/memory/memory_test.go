@@ -1,12 +1,15 @@
 package memory
 
 import (
+	"math"
 	"runtime"
 	"testing"
+	"time"
 )
 
+const forced = "/gc/cycles/forced:gc-cycles"
+
 func TestCollectWaitsForACollectionOnlyOnceOneIsDue(t *testing.T) {
-	const forced = "/gc/cycles/forced:gc-cycles"
 	runtime.GC()
 	pace()
 	before := read(forced)
@@ -22,6 +25,20 @@ func TestCollectWaitsForACollectionOnlyOnceOneIsDue(t *testing.T) {
 	}
 	if read(forced) == before || due.Load() <= read(allocatedBytes) {
 		t.Errorf("%d collections were forced, and the next is due at %d bytes", read(forced)-before, due.Load())
+	}
+}
+
+func TestCollectQueuesNoCollectionBehindOneThatItHasForced(t *testing.T) {
+	runtime.GC()
+	for !isForcing.CompareAndSwap(false, true) {
+		time.Sleep(time.Millisecond)
+	}
+	defer late.Store(late.Swap(math.MaxUint64))
+	before := read(forced)
+	time.AfterFunc(50*time.Millisecond, func() { isForcing.Store(false) })
+	due.Store(0)
+	if Collect(); read(forced) != before {
+		t.Error("it has forced another")
 	}
 }
 
