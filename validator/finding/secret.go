@@ -161,36 +161,3 @@ func IsSecretKey(doc object.Document, path object.Path) bool {
 	}
 	return IsInSecret(doc, path) && (len(path) > 1 || Closest(key, []string{"data", "stringData", "metadata"}) == "")
 }
-
-var (
-	keyOnLine = regexp.MustCompile(`^[ -]*[\w./-]+:( |$)`)
-	// holdsValues matches the groups and kinds of objects that give values to charts and templates,
-	// which may put them in a Secret.
-	holdsValues   = regexp.MustCompile(`fluxcd|argoproj.*App|kustomize|helm`)
-	headerLine    = regexp.MustCompile(`^(apiVersion: ([\w.-]+/)?v\d\w*|kind: [A-Z][A-Za-z]+)\s*$`)
-	mayHaveSecret = regexp.MustCompile(`(?i)secret|\b(string)?data\b|passw|token`)
-)
-
-// Excerpt returns as much as may be shown of the line that a finding is at. doc is the document that the line is in,
-// if its text can be decoded.
-func Excerpt(found Finding, line string, doc object.Document, text []byte) string {
-	ref := object.RefOf(doc)
-	key := keyOnLine.FindString(line)
-	switch {
-	case isSecretKind(found.Object.Kind) || isSecretKind(ref.Kind) || doc == nil && secretInText.Match(text),
-		strings.Contains(found.Message+found.Path.String(), Hidden):
-		return ""
-	case doc == nil && found.IsInChart && strings.Contains(line, "{{"), headerLine.MatchString(line):
-		return line
-	case doc == nil && mayHaveSecret.Match(text):
-		return ""
-	case ref.APIVersion != "" && IsSecret(doc, nil) || ref.APIVersion == "" && found.IsAboutKey() && !found.IsInChart:
-		return ""
-	case ref.APIVersion != "" && !found.IsInChart && !holdsValues.MatchString(ref.Group()+ref.Kind) &&
-		!strings.Contains(line, "@"):
-		return line
-	case len(key) < len(line) && key != "":
-		return key + "…"
-	}
-	return key
-}

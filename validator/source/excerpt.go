@@ -11,22 +11,21 @@ import (
 
 // Excerpts returns a function that gives what may be shown of the line that a finding is at, which may be nothing.
 func (in *Input) Excerpts() func(finding.Finding) string {
-	var byName memo.Map[string, manifest.Lines]
+	var byName memo.Map[string, *manifest.Lines]
 	piped := slices.DeleteFunc(slices.Clone(in.files), func(f *file) bool { return f.realPath != "" })
 	return func(found finding.Finding) string {
 		name := found.Location.File
-		line, doc, text := byName.Get(name, func() manifest.Lines {
+		return byName.Get(name, func() *manifest.Lines {
 			if i := slices.IndexFunc(piped, func(f *file) bool { return f.Name == name }); i >= 0 {
 				return manifest.LinesOf(piped[i].File)
 			}
 			info, err := in.tree.Stat(name)
 			if err != nil || !info.Mode().IsRegular() || info.Size() > manifest.MaxYAMLSize {
-				return manifest.Lines{}
+				return &manifest.Lines{}
 			}
 			return manifest.LinesOf(manifest.NewFile(name, info.Size(), func() (io.ReadCloser, error) {
 				return in.tree.Open(name)
 			}))
-		}).At(*found.Location)
-		return finding.Excerpt(found, line, doc, text)
+		}).Excerpt(found)
 	}
 }

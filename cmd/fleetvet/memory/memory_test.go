@@ -34,9 +34,9 @@ func TestCollectQueuesNoCollectionBehindOneThatItHasForced(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	defer late.Store(late.Swap(math.MaxUint64))
+	defer due.Store(due.Swap(0))
 	before := read(forced)
 	time.AfterFunc(50*time.Millisecond, func() { isForcing.Store(false) })
-	due.Store(0)
 	if Collect(); read(forced) != before {
 		t.Error("it has forced another")
 	}
