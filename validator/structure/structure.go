@@ -165,10 +165,21 @@ func (s *Shape) Independent(later []finding.Finding, keepCascading bool) []findi
 	if !keepCascading {
 		later = apiserver.Independent(s.Corrected, later, s.lost, s.options.Ignores)
 	}
-	said := s.options.Ignores.Unignored(s.Findings)
+	guessed, isErrorAt := map[string]bool{}, map[string]bool{}
+	for _, path := range s.guessed {
+		guessed[path.String()] = true
+	}
+	for _, said := range s.options.Ignores.Unignored(s.Findings) {
+		at := said.Path.String()
+		isErrorAt[at] = isErrorAt[at] || said.IsError()
+	}
 	return slices.DeleteFunc(later, func(found finding.Finding) bool {
-		return slices.ContainsFunc(s.guessed, found.Path.Within) || slices.ContainsFunc(said, func(e finding.Finding) bool {
-			return slices.Equal(e.Path, found.Path) && (e.IsError() || !found.IsError())
-		})
+		for depth := 0; depth <= len(found.Path) && len(guessed) > 0; depth++ {
+			if guessed[found.Path[:depth].String()] {
+				return true
+			}
+		}
+		isError, isSaid := isErrorAt[found.Path.String()]
+		return isError || isSaid && !found.IsError()
 	})
 }
