@@ -54,15 +54,11 @@ func (k *kustomization) unlistedManifests(isMentioned func(string) bool) (findin
 		return nil
 	}
 	mentions := k.mentionedNames()
-	unlisted := slices.DeleteFunc(slices.Clone(k.unlisted), func(path string) bool {
-		words := fileWord.FindAllString(filepath.Base(path), -1)
-		return words == nil || mentions[words[len(words)-1]]
-	})
-	if len(unlisted) > max(mostForgottenFiles, len(k.spec.Resources)) {
-		return nil // it picks a few from a collection
-	}
-	for _, path := range unlisted {
+	for _, path := range k.unlisted {
 		name := filepath.Base(path)
+		if words := fileWord.FindAllString(name, -1); words == nil || mentions[words[len(words)-1]] {
+			continue
+		}
 		p, err := k.library.read(path)
 		if err != nil || byHand.Match(p.text) || p.Len() > mostForgotten { // reading it as a plain file tells of the error
 			continue
@@ -77,6 +73,9 @@ func (k *kustomization) unlistedManifests(isMentioned func(string) bool) (findin
 				break
 			}
 		}
+	}
+	if len(findings) > max(mostForgottenFiles, len(k.spec.Resources)) {
+		return nil // it picks a few from a collection
 	}
 	return findings
 }
