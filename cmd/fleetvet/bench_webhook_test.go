@@ -91,7 +91,9 @@ func startTimedWebhook(b *testing.B, name, program string, account *testenv.Clie
 	return w
 }
 
-func (w *timedWebhook) print(format string, args ...any) { fmt.Printf(w.name+": "+format+"\n", args...) }
+func (w *timedWebhook) print(format string, args ...any) {
+	fmt.Printf(w.name+": "+format+"\n", args...)
+}
 
 func (w *timedWebhook) cpu(b *testing.B) float64 { return w.metric(b, "process_cpu_seconds_total") }
 
