@@ -99,7 +99,7 @@ func (w *walk) review() {
 	}
 }
 
-// nameHomes gives each cluster the name that its first root suggests, unless another's suggests it too.
+// nameHomes gives each cluster the name that its first root suggests, unless another cluster wants it too.
 func (w *walk) nameHomes() {
 	suggested, users := map[*Cluster]string{}, map[string]int{}
 	for _, n := range w.nodes {
@@ -109,8 +109,11 @@ func (w *walk) nameHomes() {
 			users[name]++
 		}
 	}
+	for to := range w.destinations {
+		users[to.name]++
+	}
 	for cluster, name := range suggested {
-		if users[name] == 1 && w.destinations[destination{name: name}] == nil {
+		if users[name] == 1 {
 			cluster.Name = name
 		}
 	}
@@ -118,15 +121,15 @@ func (w *walk) nameHomes() {
 
 // nameSpokes puts its hub's name before that of each spoke whose name another hub uses too.
 func (w *walk) nameSpokes() {
-	hubs, seen := map[string][]*Cluster{}, map[*Cluster]bool{}
+	hubs := map[string][]*Cluster{}
 	for _, n := range w.nodes {
 		if name := n.step.Destination; n.step.IsSpoke && !slices.Contains(hubs[name], n.cluster) {
 			hubs[name] = append(hubs[name], n.cluster)
 		}
 	}
 	for _, n := range w.nodes { // in which a spoke comes before its own
-		if to := w.destinationOf(n); n.step.IsSpoke && len(hubs[n.step.Destination]) > 1 && !seen[to] {
-			to.Name, seen[to] = n.cluster.Name+":"+n.step.Destination, true
+		if name := n.step.Destination; n.step.IsSpoke && len(hubs[name]) > 1 {
+			w.destinationOf(n).Name = n.cluster.Name + ":" + name
 		}
 	}
 }
