@@ -218,6 +218,8 @@ func TestE2EChanges(t *testing.T) {
 		f.members[name] = member
 		awaitText(t, f.Client, "/apis/cluster.karmada.io/v1alpha1/clusters/"+name, "rollouts")
 	}
+	f.Apply(t, "{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: us}, "+
+		"spec: {zones: [us-a, us-b]}}")
 	// Overrides go first, so that no member gets a template without them.
 	inOrder := func(objects []*unstructured.Unstructured) string {
 		slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {

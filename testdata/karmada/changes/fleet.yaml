@@ -13,5 +13,5 @@ status: {kubernetesVersion: v1.37.0}
 apiVersion: cluster.karmada.io/v1alpha1
 kind: Cluster
 metadata: {name: us}
-spec: {syncMode: Push}
+spec: {syncMode: Push, zones: [us-a, us-b]}
 status: {kubernetesVersion: v1.37.0}
